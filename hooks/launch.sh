@@ -1,0 +1,54 @@
+#!/bin/sh
+# launch.sh EVENT HOST REGISTRATION
+# Runs on every turn of every session, so it leaves before Node starts unless the event can concern a loop.
+# It always exits 0: some hosts read any other code as "keep the agent working".
+[ "${RALPH_HOOKS-}" = 0 ] && exit 0
+[ -n "${RALPH_HOOKS_LOOP-}" ] && exit 0
+
+event=$1
+package=${0%/*}/..
+
+# An empty file in a folder named open/ marks each session whose loop needs the hooks. A sandboxed agent cannot
+# write to the home folder, so the workspace has such a folder too.
+sessions=
+add_sessions() {
+  for marker in "$1"/open/*; do
+    [ -e "$marker" ] && marker=${marker##*/} && sessions="$sessions ${marker%%.*}"
+  done
+}
+add_sessions "$HOME/.local/share/ralph-hooks"
+folder=$PWD/
+while [ "$folder" != "${folder%/*}" ]; do
+  folder=${folder%/*}
+  [ -d "$folder/.ralph-hooks" ] && add_sessions "$folder/.ralph-hooks"
+done
+case $event in *stop) [ -n "$sessions" ] || exit 0 ;; esac
+
+# One read, because a host may never close its end.
+first=$(dd bs=65536 count=1 2>/dev/null)
+
+concerns_a_loop() {
+  case $event:$first in session-start:* | prompt:*[/$][Rr][Aa][Ll][Pp][Hh][!/]*) return 0 ;; esac
+  for session in $sessions; do
+    case $first in *"$session"*) return 0 ;; esac
+  done
+  # Only a whole payload can be ruled out.
+  case $first in *'}' | '') return 1 ;; esac
+}
+concerns_a_loop || exit 0
+
+run_with() {
+  { printf %s "$first"; cat <&3 2>/dev/null & } 3<&0 | "$1" "$package/dist/$event.cjs" "$2" "$3"
+}
+tell_user() {
+  [ "$event" = session-start ] || printf '{"systemMessage":"ralph-hooks %s, so no loop is held. Run: npx ralph-hooks doctor"}\n' "$1"
+}
+
+node=node
+command -v node >/dev/null || { read -r node <"$package/node-path"; } 2>/dev/null
+if command -v "$node" >/dev/null; then
+  run_with "$node" "$2" "$3" || tell_user 'could not start its hook'
+else
+  tell_user 'cannot find Node'
+fi
+exit 0

@@ -1,0 +1,75 @@
+export type HookName = 'session-start' | 'prompt' | 'stop' | 'subagent-stop';
+export type Environment = Record<string, string | undefined>;
+
+interface SessionEvent {
+  session: string;
+  /** Where the agent is now, when the host says. */
+  cwd?: string;
+  /** Where the host was started, when that can differ from `cwd`. */
+  launchFolder?: string;
+}
+
+export interface SessionStartEvent extends SessionEvent {}
+
+export interface PromptEvent extends SessionEvent {
+  /** What a person typed, with a skill's expansion undone. Empty when the host keeps the words from us. */
+  typed: string;
+}
+
+export interface StopEvent extends SessionEvent {
+  /** The agent's last message alone, without earlier ones. */
+  finalMessage?: string;
+  /** The user's last prompt, on a host that has no prompt hook to arm a loop with. */
+  lastTyped?: string;
+  /** Work that still runs. Left out on a host that will not wake the agent when it ends. */
+  background?: { subagents: number; commands: string[] };
+}
+
+export interface SubagentStopEvent extends SessionEvent {
+  agentId: string;
+  /** The subagent's name, with any plugin prefix. */
+  agentType: string;
+  message: string;
+}
+
+export interface HookEvents {
+  'session-start': SessionStartEvent;
+  prompt: PromptEvent;
+  stop: StopEvent;
+  'subagent-stop': SubagentStopEvent;
+}
+
+/** `notice` is for the user, `text` for the model. */
+export type Reply =
+  /** Let the host go on as it would have. */
+  | { kind: 'allow'; notice?: string }
+  /** Send the agent or subagent back to work. */
+  | { kind: 'continue'; text: string; notice?: string }
+  /** Add to what the model reads, on session start or with a prompt. */
+  | { kind: 'context'; text: string; notice?: string }
+  /** Answer a prompt ourselves, with no model call. */
+  | { kind: 'answer'; notice: string };
+
+/** How one host talks to hooks and to the commands that its agent runs. */
+export interface Protocol {
+  id: string;
+  name: string;
+  /** What the user types: `/ralph` or `$ralph`. */
+  invocation: string;
+  /** Its subagent-stop hook hears the reviewer's verdict first-hand. */
+  witnessesReview: boolean;
+  /** It ends a run whose tool calls repeat, so our commands must differ between iterations. */
+  endsRepeatingRuns?: boolean;
+  /** Variables that mark its agent's shell, and the one among them that holds the session id. */
+  shell: { markers: string[]; sessionVariable?: string };
+  /**
+   * Payload in. A reader throws on a payload that it cannot understand. It returns undefined for an event that must
+   * not touch a loop: another host running this entry, a wake-up, a subagent's prompt or stop, an interrupt, an API
+   * error, plan mode.
+   */
+  read: { [Name in HookName]?: (payload: unknown, env: Environment) => HookEvents[Name] | undefined };
+  /** Reply out: the exact text for stdout. */
+  write(hook: HookName, reply: Reply): string;
+  /** How many blocks in a row reach the model between two prompts, as the host is set up now. Undefined: no cap. */
+  blockCap?(env: Environment, folder: string): number | undefined;
+}

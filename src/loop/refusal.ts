@@ -1,0 +1,12 @@
+export const EXIT = { fine: 0, open: 1, usage: 2, refused: 3, stop: 4 } as const;
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+/** An expected "no". Its message names the cause and the way to mend it, and nothing was changed. */
+export class Refusal extends Error {
+  readonly exitCode: ExitCode = EXIT.refused;
+}
+
+/** A flag, JSON input or config value is wrong. */
+export class UsageError extends Refusal {
+  override readonly exitCode: ExitCode = EXIT.usage;
+}

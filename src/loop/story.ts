@@ -1,0 +1,36 @@
+export interface StorySpec {
+  id: string;
+  title: string;
+  description?: string;
+  criteria: string[];
+  /** Lower goes first. */
+  priority?: number;
+  dependsOn: string[];
+}
+
+export interface Story extends StorySpec {
+  passes: boolean;
+  /** One entry for each criterion. */
+  evidence: string[];
+  /** The files touched since the story before it passed. */
+  files: string[];
+  /** It was already done in the PRD: with an earlier approval, or on the user's word. */
+  arrivedDone?: 'approved' | 'trusted';
+  blockedBy?: string;
+}
+
+export function unmetDependencies(story: Story, stories: Story[]): string[] {
+  return story.dependsOn.filter((id) => stories.some((other) => other.id === id && !other.passes));
+}
+
+/** The one story to work on: lowest priority among those whose dependencies are done, else file order. */
+export function nextStory(stories: Story[]): Story | undefined {
+  const rank = (story: Story): number => story.priority ?? Number.MAX_VALUE;
+  return stories
+    .filter((story) => !story.passes && !story.blockedBy && unmetDependencies(story, stories).length === 0)
+    .sort((a, b) => rank(a) - rank(b))[0];
+}
+
+export function onlyBlockedStoriesLeft(stories: Story[]): boolean {
+  return stories.some((story) => story.blockedBy) && !nextStory(stories);
+}

@@ -1,0 +1,49 @@
+/** Where work happens. Outside git, `worktree` is the folder itself and the rest is null. */
+export interface Place {
+  worktree: string;
+  /** The git folder that all worktrees of one repository share. */
+  repository: string | null;
+  /** Null on a detached HEAD. */
+  branch: string | null;
+  /** Null before the first commit. */
+  head: string | null;
+}
+
+/** A file that differs from the baseline. */
+export interface Change {
+  /** Relative to the worktree, with forward slashes. */
+  path: string;
+  kind: 'added' | 'modified' | 'deleted';
+  /** Identifies the present content; empty when deleted. */
+  content: string;
+}
+
+export const FINDING_KINDS = [
+  'tests-removed',
+  'tests-skipped',
+  'checks-changed',
+  'stories-dropped',
+  'no-change',
+  'protected',
+] as const;
+export type FindingKind = (typeof FINDING_KINDS)[number];
+
+export interface FindingItem {
+  /** What a waiver remembers. Stable while this very change stands, and different for any further one. */
+  key: string;
+  /** A few words for people, such as `"adds two numbers" (test/sum.test.js)`. */
+  label: string;
+}
+
+export interface Finding {
+  kind: FindingKind;
+  items: FindingItem[];
+}
+
+/** How the working tree differs from the baseline. */
+export interface Survey {
+  changes: Change[];
+  /** Test files of the baseline that were modified or deleted. */
+  editedTests: string[];
+  findings: Finding[];
+}

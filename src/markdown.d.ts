@@ -1,0 +1,5 @@
+// The bundler inlines templates as text.
+declare module '*.md' {
+  const text: string;
+  export default text;
+}

@@ -1,0 +1,13 @@
+import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { Refusal } from '../loop/refusal.ts';
+
+/** Parses JSON that a person wrote, and names the line when it is broken. */
+export function parseJson(text: string, name: string, { comments = false } = {}): unknown {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { disallowComments: !comments });
+  const [first] = errors;
+  if (!first) return value;
+  const line = text.slice(0, first.offset).split('\n').length;
+  const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&');
+  throw new Refusal(`${name} is not valid JSON at line ${line}: ${cause.toLowerCase()}. Mend that line and try again.`);
+}

@@ -1,0 +1,17 @@
+const MB = 1024 * 1024;
+
+/** Far above real use. Past one of these we refuse at once rather than run slowly. */
+export const LIMITS = {
+  payloadBytes: 16 * MB,
+  taskBytes: 1 * MB,
+  inputBytes: 8 * MB,
+  prdBytes: 8 * MB,
+  configBytes: 1 * MB,
+  settingsBytes: 8 * MB,
+  filesOutsideGit: 20_000,
+  bytesOutsideGit: 512 * MB,
+} as const;
+
+export function megabytes(bytes: number): string {
+  return `${bytes / MB} MB`;
+}

@@ -1,0 +1,21 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'product',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/real-hosts/**'],
+          testTimeout: 120_000,
+        },
+      },
+      {
+        test: { name: 'hosts', include: ['test/real-hosts/**/*.test.ts'], testTimeout: 600_000, hookTimeout: 900_000 },
+      },
+    ],
+    // Tests wait on child processes, so every core gets a worker.
+    maxWorkers: '100%',
+  },
+});
