@@ -1,6 +1,16 @@
-// jsonc-parser's own `modify` parses the whole text again for each change, and reformats the lines around it.
+// jsonc-parser's `modify` and `applyEdits` go over the whole text for each change, and `modify` reformats lines near it.
 import type { Edit, Node } from 'jsonc-parser';
 import { valueAt } from './json-fields.ts';
+
+export function applyEdits(text: string, edits: Edit[]): string {
+  let position = 0;
+  let edited = '';
+  for (const { offset, length, content } of edits.toSorted((a, b) => a.offset - b.offset)) {
+    edited += text.slice(position, offset) + content;
+    position = offset + length;
+  }
+  return edited + text.slice(position);
+}
 
 export function replacement(node: Node, value: unknown): Edit {
   return { offset: node.offset, length: node.length, content: JSON.stringify(value) };

@@ -56,7 +56,7 @@ function lossesOf(was: StorySpec, now: StorySpec | undefined): FindingItem[] {
 
 function gainOf(was: StorySpec | undefined, now: StorySpec): StorySpec | undefined {
   if (!was) return now;
-  const gained = missingFrom([...was.criteria, now.description ?? now.title], now.criteria);
+  const gained = missingFrom(was.criteria, now.criteria);
   if (gained.length === 0 || lossesOf(was, now).length > 0) return undefined;
   return { ...now, criteria: [...was.criteria, ...gained] };
 }

@@ -18,6 +18,9 @@ export const KEYS = {
 
 export const DONE_WORDS = ['done', 'passed', 'complete', 'completed'] as const;
 
+/** Under a flag's name, anything else is the user's own data, such as the date of completion. */
+const FLAG_VALUES = ['true', 'false', 'yes', 'no', '1', '0', '', 'null'];
+
 const PRIORITY_WORDS = [
   ['critical', 'highest', 'urgent', 'blocker'],
   ['high', 'must', 'must-have'],
@@ -56,10 +59,8 @@ function priorityOf(story: Node): number | undefined {
 
 /** Only the likeliest flag counts: beside `passes`, `tested` means something else. */
 export function flagOf(story: Node): Field | undefined {
-  return fieldsOf(story, KEYS.flag).find(({ value }) => value.type === 'null' || isOneOf(value, FLAG_VALUES));
+  return fieldsOf(story, KEYS.flag).find(({ value }) => isOneOf(value, FLAG_VALUES));
 }
-
-const FLAG_VALUES = ['true', 'false', 'yes', 'no', '1', '0', ''];
 
 export function statusOf(story: Node): Field | undefined {
   return fieldsOf(story, KEYS.status).find((field) => field.value.type === 'string');

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { applyEdits, type Edit, type Node } from 'jsonc-parser';
+import type { Edit, Node } from 'jsonc-parser';
 import writeFileAtomic from 'write-file-atomic';
 import type { Story, StorySpec } from '../loop/story.ts';
-import { appendMembers, replacement, setFields } from './json-edits.ts';
+import { appendMembers, applyEdits, replacement, setFields } from './json-edits.ts';
 import { fieldsOf, isOneOf, isTrue, valueAt } from './json-fields.ts';
 import { inDialectOf, type Markers, markersOf } from './prd-dialect.ts';
 import { openPrd } from './prd-file.ts';
