@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 
@@ -15,6 +16,10 @@ export function installedCommandPath(): string {
 
 /** Hosts' allow rules match spelling, so every text for the agent spells the installed command this way. */
 export const INSTALLED_COMMAND = '~/.local/bin/ralph-hooks';
+
+export function commandName(): string {
+  return existsSync(installedCommandPath()) ? INSTALLED_COMMAND : 'ralph-hooks';
+}
 
 export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);

@@ -1,0 +1,9 @@
+import type { Loop } from './state.ts';
+
+/**
+ * After an unfinished ending, going on is the user's call: the agent may resume, or start again, only once the user
+ * has spoken. Where no hook listens we cannot tell, and holding the agent to it would leave no way on.
+ */
+export function agentMayGoOn(loop: Loop): boolean {
+  return !loop.unattended && (loop.userSpoke || !loop.owner?.hooked);
+}

@@ -1,0 +1,86 @@
+import type { ApprovedPlan } from './plan.ts';
+
+/** "The user" is a prompt that a person typed, or a command run outside any agent's shell. */
+export type Actor = 'user' | 'agent';
+
+export interface Check {
+  command: string;
+  by: Actor | 'config';
+}
+
+export interface VisualTarget {
+  images: string[];
+  imagesDir?: string;
+  url?: string;
+}
+
+export interface PrdSource {
+  /** Both paths are relative to the folder where the loop began. */
+  path: string;
+  canonicalPath: string;
+}
+
+/** What done means, and how long it may take. The agent may tighten it, never loosen it. */
+export interface Contract {
+  task: string;
+  checks: Check[];
+  maxIterations: number;
+  maxMinutes: number;
+  stallWindow: number;
+  light: boolean;
+  deslop: boolean;
+  selfReview: boolean;
+  protect: string[];
+  /** A verifier loop: the agent runs its own verifier and reports each round. */
+  goal: boolean;
+  keepPolicy: 'pass_only' | 'score_improvement';
+  plateauWindow: number;
+  /** What set the gate. Wording can be misread, so that gate can be waived. */
+  readOnly?: 'flag' | 'wording';
+  visual?: VisualTarget;
+  prd?: PrdSource;
+  plan?: ApprovedPlan;
+}
+
+/** The session that a loop belongs to, and what its host can do for us. */
+export interface Owner {
+  session: string;
+  host?: string;
+  /** Our hooks run there, so we hear when the user speaks. */
+  hooked: boolean;
+  witnessesReview: boolean;
+  /** What the user types there, such as `/ralph`. */
+  invocation: string;
+  /** The agent's shell does not know its session, so commands must name the loop. */
+  needsLoopId: boolean;
+  /** The host ends a run whose tool calls repeat, so commands must differ between iterations. */
+  needsVariedCommands: boolean;
+}
+
+/** The tree that the work is compared with. */
+export interface Baseline {
+  tree: string;
+  head: string | null;
+  /** The checksum of the stored file listing and test inventory. */
+  digest: string;
+  /** Fixed with the baseline, since trees compare only under the same rules. */
+  ignore: string[];
+  leaveOut: string[];
+}
+
+/** The only writer of a loop's count, and of its pass. */
+export type Driver = 'hook' | 'manual';
+
+export const DEFAULTS = {
+  maxIterations: 50,
+  maxRounds: 10,
+  maxMinutes: 480,
+  stallWindow: 3,
+  plateauWindow: 3,
+} as const;
+export const VISUAL_THRESHOLD = 90;
+export const REVIEWER = 'ralph-architect';
+
+export function isScored(contract: Contract): boolean {
+  return contract.keepPolicy === 'score_improvement';
+}

@@ -1,0 +1,56 @@
+import type { Actor } from './contract.ts';
+import type { Change } from './tree.ts';
+
+export const OUTCOMES = {
+  running: null,
+  passed: 'finished',
+  waiting: 'askuserQuestion',
+  paused: 'userinterlude',
+  exhausted: 'blocked',
+  stalled: 'blocked',
+  plateaued: 'blocked',
+  blocked: 'blocked',
+  failed: 'failed',
+  cancelled: 'userinterlude',
+} as const;
+export type Status = keyof typeof OUTCOMES;
+
+export interface Gate {
+  name: 'context' | 'stories' | 'checks' | 'integrity' | 'cleanup' | 'architect' | 'visual' | 'read_only' | 'audit';
+  ok: boolean;
+  detail: string;
+}
+
+/** A way out, and why it was taken. */
+export interface Exit {
+  status: Exclude<Status, 'running'>;
+  reason: string;
+  /** Left out when the loop's own rules decided. */
+  by?: Actor;
+  tried?: string;
+  needs?: string;
+}
+
+/** How things stood at the end, so that the receipt reads the same whatever happens to the tree later. */
+export interface Standing {
+  tree: string | null;
+  gates: Gate[];
+  /** The first of `changeCount` files. */
+  changes: Pick<Change, 'path' | 'kind'>[];
+  changeCount: number;
+  editedTests: string[];
+}
+
+export interface Ending extends Exit {
+  standing?: Standing;
+}
+
+/** Nothing goes on after these. */
+export function isFinal(status: Status): boolean {
+  return status === 'passed' || status === 'cancelled';
+}
+
+/** Running, or only interrupted. */
+export function isOpen(status: Status): boolean {
+  return status === 'running' || status === 'waiting' || status === 'paused';
+}

@@ -1,0 +1,75 @@
+import type { Actor, Baseline, Contract, Driver, Owner } from './contract.ts';
+import type { Ending } from './ending.ts';
+import type { CheckRun, CompletionAudit, Intake, Phase, Report, Review, VisualVerdict, Waiver } from './evidence.ts';
+import type { Story, StorySpec } from './story.ts';
+import type { Change, Place } from './tree.ts';
+
+/** Events are stored, so a change of shape needs a new version and a migration. */
+export const LEDGER_VERSION = 1;
+
+export interface Started {
+  type: 'started';
+  version: number;
+  id: string;
+  by: Actor;
+  contract: Contract;
+  driver: Driver;
+  /** `run` drives it: the agent's own `next` only looks. */
+  unattended: boolean;
+  owner?: Owner;
+  place: Place;
+  /** Where checks run. */
+  folder: string;
+  baseline: Baseline;
+  /** The unfinished loop whose baseline and checks this one inherits. */
+  predecessor?: string;
+}
+
+/** What had been achieved at a stop. The next stop is idle unless it adds to this. */
+export interface Mark {
+  tree: string | null;
+  closedGates: string[];
+  storiesDone: number;
+}
+
+export type NewStory = StorySpec & Pick<Story, 'arrivedDone'>;
+
+export type LoopEvent =
+  | Started
+  | { type: 'amended'; by: Actor; changes: Partial<Contract> }
+  | { type: 'intake-taken'; path: string; intake: Intake }
+  | { type: 'state-written'; phase?: Phase; hostObjective?: { text: string; source: Actor } }
+  /** `fromSource`: read from a PRD or a plan, rather than written through a command. */
+  | { type: 'stories-added'; stories: NewStory[]; fromSource?: boolean }
+  | { type: 'stories-replaced'; stories: StorySpec[] }
+  | { type: 'story-passed'; id: string; evidence: string[]; touched: Change[] }
+  | { type: 'story-blocked'; id: string; reason: string }
+  | { type: 'check-ran'; run: CheckRun }
+  | { type: 'round-checked'; tree: string; exitCode: number; note: string; score?: number }
+  | { type: 'recorded'; report: Report }
+  | { type: 'reviewed'; review: Review }
+  | { type: 'reviewer-sent-back'; agentId: string }
+  | { type: 'visual-recorded'; visual: VisualVerdict }
+  | { type: 'waived'; waiver: Waiver }
+  | { type: 'audit-accepted'; tree: string; audit: CompletionAudit }
+  | { type: 'audit-refused'; reason: string }
+  | { type: 'ticked' }
+  | { type: 'spent'; dollars: number }
+  | { type: 'advanced'; mark: Mark; idle: boolean }
+  | { type: 'wait-asked'; reason: string }
+  | { type: 'stop-excused'; reason: string }
+  | { type: 'wording-corrected'; tree: string | null }
+  /** A person typed. `tree` is given when that interrupted a running loop. */
+  | { type: 'prompted'; tree?: string | null }
+  /** The agent turned back to the loop after an interruption. */
+  | { type: 'attended' }
+  | { type: 'ended'; ending: Ending }
+  | { type: 'announced' }
+  | { type: 'resumed'; by: Actor; answer?: string }
+  | { type: 'adopted'; driver: Driver; unattended: boolean; owner?: Owner }
+  | { type: 'rebound'; place: Place; folder: string; by?: Actor }
+  | { type: 'repaired'; damage: string }
+  | { type: 'repair-told' };
+
+/** An event as the ledger holds it: numbered from 1, with its ISO time. */
+export type Entry = LoopEvent & { n: number; at: string };

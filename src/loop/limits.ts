@@ -1,0 +1,84 @@
+import { isScored } from './contract.ts';
+import type { Exit } from './ending.ts';
+import type { Attempt, Loop, Score } from './state.ts';
+import { onlyBlockedStoriesLeft } from './story.ts';
+import { counted } from './words.ts';
+
+const MINUTE_MS = 60_000;
+export const DORMANT_MS = 12 * 60 * MINUTE_MS;
+/** Some hosts override a hook, without telling it, after this many blocks with no tool call between them. */
+const MOST_IDLE_STOPS = 8;
+
+export function runningMs(loop: Loop, now: number): number {
+  const sinceLastEvent = Math.max(0, now - loop.lastEventAt);
+  return loop.runningMs + (loop.status === 'running' && sinceLastEvent < DORMANT_MS ? sinceLastEvent : 0);
+}
+
+export function remainingMs(loop: Loop, now: number): number {
+  return loop.contract.maxMinutes * MINUTE_MS - runningMs(loop, now);
+}
+
+/** Which budgets an exhausted loop needs more of. */
+export function spentBudgets(loop: Loop): { iterations: boolean; time: boolean } {
+  const exhausted = loop.status === 'exhausted';
+  return {
+    iterations: exhausted && loop.iteration >= loop.contract.maxIterations,
+    time: exhausted && remainingMs(loop, loop.lastEventAt) <= 0,
+  };
+}
+
+export function idleWindow(loop: Loop): number {
+  return Math.min(loop.contract.stallWindow, MOST_IDLE_STOPS);
+}
+
+export function dormancy(loop: Loop, now: number): Exit | undefined {
+  if (loop.status !== 'running' || now - loop.lastEventAt < DORMANT_MS) return undefined;
+  return { status: 'paused', reason: 'nothing happened for 12 hours' };
+}
+
+/** The limits that hold at any moment, not only at a stop: one turn can last hours. */
+export function limitReached(loop: Loop, now: number): Exit | undefined {
+  const { maxMinutes, stallWindow, plateauWindow } = loop.contract;
+  const dormant = dormancy(loop, now);
+  if (dormant) return dormant;
+  if (remainingMs(loop, now) <= 0) {
+    return { status: 'exhausted', reason: `the budget of ${counted(maxMinutes, 'minute')} is spent` };
+  }
+  if (sameFailureStreak(loop) >= stallWindow) {
+    return { status: 'stalled', reason: `the same failure on ${counted(stallWindow, 'attempt')} running` };
+  }
+  if (roundsWithoutGain(loop) >= plateauWindow) {
+    const reason = `no score above ${bestScore(loop)?.score} in ${counted(plateauWindow, 'round')}`;
+    return { status: 'plateaued', reason };
+  }
+  if (onlyBlockedStoriesLeft(loop.stories)) {
+    const blocked = loop.stories.filter((story) => story.blockedBy).map((story) => `${story.id}: ${story.blockedBy}`);
+    return { status: 'blocked', reason: `only blocked stories are left (${blocked.join('; ')})` };
+  }
+  return undefined;
+}
+
+/** How many attempts running ended in the same failures. A scored loop has its plateau instead. */
+export function sameFailureStreak(loop: Loop): number {
+  const last = loop.attempts.at(-1);
+  if (!last || isScored(loop.contract) || !Object.values(last.failures).some(Boolean)) return 0;
+  const signature = signatureOf(last);
+  return loop.attempts.length - 1 - loop.attempts.findLastIndex((attempt) => signatureOf(attempt) !== signature);
+}
+
+function signatureOf(attempt: Attempt): string {
+  return JSON.stringify(Object.entries(attempt.failures).sort());
+}
+
+/** The first of the highest: only a strictly higher score is a gain. */
+export function bestScore(loop: Loop): Score | undefined {
+  return loop.scores.reduce<Score | undefined>(
+    (best, next) => (best && best.score >= next.score ? best : next),
+    undefined,
+  );
+}
+
+export function roundsWithoutGain(loop: Loop): number {
+  const since = Math.max(bestScore(loop)?.round ?? 0, loop.plateauFromRound);
+  return new Set(loop.scores.map(({ round }) => round).filter((round) => round > since)).size;
+}

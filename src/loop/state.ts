@@ -1,0 +1,72 @@
+import type { Actor } from './contract.ts';
+import type { Ending, Status } from './ending.ts';
+import type { Mark, Started } from './events.ts';
+import type { CheckRun, CompletionAudit, Intake, Phase, Report, Review, VisualVerdict, Waiver } from './evidence.ts';
+import type { Story } from './story.ts';
+
+/** With the number of its ledger line, and the iteration in which it happened. */
+export type Dated<T> = T & { n: number; iteration: number };
+
+/** The failures seen on one tree: for each check, its signature. */
+export interface Attempt {
+  tree: string;
+  failures: Record<string, string>;
+}
+
+export interface Score {
+  round: number;
+  score: number;
+  /** The check that printed it; none when it was reported. */
+  command?: string;
+}
+
+/** Everything that the ledger says about a loop. */
+export interface Loop extends Omit<Started, 'type' | 'version'> {
+  status: Status;
+  ending?: Ending;
+  iteration: number;
+  phase: Phase;
+  startedAt: number;
+  lastEventAt: number;
+  /** Running time up to the last event. */
+  runningMs: number;
+  dollars?: number;
+  completedSlices: number;
+
+  context?: { path: string; intake: Intake };
+  hostObjective?: { text: string; source: Actor };
+  stories: Story[];
+  /** For each file that a story touched, its content when that story passed. */
+  storyFiles: Map<string, string>;
+  answers: { question: string; answer: string }[];
+
+  runs: Dated<CheckRun>[];
+  reports: Dated<Report>[];
+  reviews: Dated<Review>[];
+  waivers: Dated<Waiver>[];
+  visuals: Dated<VisualVerdict>[];
+  scores: Score[];
+  /** Checks of its own that the agent took back. */
+  droppedChecks: string[];
+  audit?: Dated<{ tree: string; audit: CompletionAudit }>;
+  auditRefusal?: string;
+
+  /** The stall windows: since the last story passed, or the last resume. */
+  attempts: Attempt[];
+  lastMark: Mark;
+  idleStops: number;
+  /** Scored rounds up to this one count towards no plateau. */
+  plateauFromRound: number;
+
+  /** Blocks since the user last typed: what a host's cap counts. */
+  blocksInTurn: number;
+  /** The tree when a person typed into the running loop, until the agent turns back to it. */
+  interruption?: { tree: string | null };
+  pendingWait?: string;
+  reviewersSentBack: string[];
+  wordingCorrectedOn?: string | null;
+  /** Since the ending: whether the user was shown it, and whether they have spoken. */
+  announced: boolean;
+  userSpoke: boolean;
+  untoldRepair?: string;
+}

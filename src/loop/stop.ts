@@ -1,0 +1,67 @@
+import type { LoopEvent } from './events.ts';
+import { advance, ended } from './judge.ts';
+import type { Observation } from './observation.ts';
+import { falseCleanClaim } from './read-only.ts';
+import type { Loop } from './state.ts';
+
+/** What the host tells us about a stop. */
+export interface Stop {
+  finalMessage?: string;
+  /** Only from a host that wakes the agent when this work ends. */
+  background?: { subagents: number; commands: string[] };
+  /** Blocks in a row that the host honours. */
+  blockCap?: number;
+}
+
+export interface StopDecision {
+  /** `continue` and `correct` block the stop. The others allow it. */
+  kind: 'continue' | 'correct' | 'excuse' | 'announce' | 'ignore';
+  events: LoopEvent[];
+}
+
+const VERIFY_COMMAND = /\bralph-hooks\S*\s+verify\b/;
+
+export function decideStop(loop: Loop, seen: Observation, stop: Stop): StopDecision {
+  const running = loop.status === 'running';
+  if (loop.driver !== 'hook' || (!running && loop.announced)) return { kind: 'ignore', events: [] };
+
+  const excuse = running && excuseFor(loop, stop);
+  if (excuse) return { kind: 'excuse', events: [{ type: 'stop-excused', reason: excuse }] };
+
+  const atCap = loop.blocksInTurn >= (stop.blockCap ?? Number.POSITIVE_INFINITY);
+  const mayCorrect = !atCap && loop.ending?.by !== 'user' && loop.wordingCorrectedOn !== seen.tree;
+  if (mayCorrect && falseCleanClaim(loop, seen, stop.finalMessage ?? '')) {
+    return { kind: 'correct', events: [{ type: 'wording-corrected', tree: seen.tree }] };
+  }
+  if (!running) return announce();
+
+  const move = advance(loop, seen);
+  if (move.type === 'ended' && move.ending.status === 'passed') return announce(move);
+  if (loop.interruption?.tree === seen.tree) return announce(pause(loop, seen, 'you took over'));
+  if (move.type === 'ended') return announce(move);
+  if (atCap) return announce(pause(loop, seen, `this host honours only ${stop.blockCap} continuations in a row`));
+  return { kind: 'continue', events: [move] };
+}
+
+function announce(...events: LoopEvent[]): StopDecision {
+  return { kind: 'announce', events: [...events, { type: 'announced' }] };
+}
+
+function pause(loop: Loop, seen: Observation, reason: string): LoopEvent {
+  return ended(loop, seen, { status: 'paused', reason });
+}
+
+/** A dev server never ends and so never wakes the agent: a command excuses a stop only when it is known to end. */
+function excuseFor(loop: Loop, { background }: Stop): string | undefined {
+  if (!background) return undefined;
+  if (background.subagents > 0) return 'a subagent';
+  if (background.commands.some((command) => VERIFY_COMMAND.test(command))) return '`verify`';
+  return background.commands.length > 0 ? loop.pendingWait : undefined;
+}
+
+/** Whether the session's hooks still have something to do: hold it, show the ending, or hear the user speak. */
+export function needsHooks(loop: Loop): boolean {
+  if (loop.status === 'running' || loop.status === 'waiting') return true;
+  const toAnnounce = loop.driver === 'hook' && !loop.announced;
+  return toAnnounce || (loop.status !== 'passed' && !loop.userSpoke);
+}
