@@ -1,0 +1,63 @@
+import { basename } from 'node:path';
+import { cosmiconfigSync, defaultLoadersSync, type LoaderSync, type PublicExplorerSync } from 'cosmiconfig';
+import { UsageError } from '../loop/refusal.ts';
+import { parseJson } from '../support/json.ts';
+import { LIMITS } from '../support/limits.ts';
+import { ancestorsOf, isInside } from '../support/paths.ts';
+import { readText } from '../support/text-file.ts';
+import { Config } from './config-schema.ts';
+import { validate } from './validate.ts';
+
+const NAME = 'ralph-hooks';
+const RC = `.${NAME}rc`;
+const EXAMPLE = '{"checks": ["npm test"], "maxIterations": 20}';
+
+/** The nearest config between this folder and the top of its worktree. */
+export function loadConfig(folder: string, worktree: string): Config {
+  const explorer = dataOnlyExplorer();
+  for (const candidate of ancestorsOf(folder).filter((ancestor) => isInside(worktree, ancestor))) {
+    const found = search(explorer, candidate);
+    if (found) return validate(Config, found.config, found.filepath, EXAMPLE);
+  }
+  return {};
+}
+
+function search(explorer: PublicExplorerSync, folder: string): ReturnType<PublicExplorerSync['search']> {
+  try {
+    return explorer.search(folder);
+  } catch (error) {
+    throw new UsageError(`${(error as Error).message}\nExample of a config: ${EXAMPLE}`);
+  }
+}
+
+const textOf = (path: string): string => readText(path, LIMITS.configBytes) ?? '';
+const yaml: LoaderSync = (path) => defaultLoadersSync['.yaml'](path, textOf(path));
+const json: LoaderSync = (path, content) => {
+  // A broken package.json may be the very task, and is none of our business unless it holds our key.
+  if (basename(path) === 'package.json' && !/"ralph-hooks"\s*:\s*[{[]/.test(content)) return {};
+  return parseJson(textOf(path), path, { comments: true });
+};
+const script: LoaderSync = (path) => {
+  throw new UsageError(`${path} is a script, and config is data only. Move its values into ${RC}.json.`);
+};
+
+/** cosmiconfig runs scripts that `$import` names, and one in the working directory as it starts. Hooks must not. */
+function dataOnlyExplorer(): PublicExplorerSync {
+  const cwd = process.cwd();
+  process.chdir(__dirname);
+  try {
+    return cosmiconfigSync(NAME, {
+      searchStrategy: 'none',
+      searchPlaces: [RC, `${RC}.json`, `${RC}.yaml`, `${RC}.yml`, 'package.json'],
+      loaders: {
+        ...Object.fromEntries(['.js', '.cjs', '.mjs', '.ts'].map((extension) => [extension, script])),
+        '.json': json,
+        '.yaml': yaml,
+        '.yml': yaml,
+        noExt: yaml,
+      },
+    });
+  } finally {
+    process.chdir(cwd);
+  }
+}

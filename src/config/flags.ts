@@ -1,0 +1,75 @@
+import * as z from 'zod/mini';
+import { UsageError } from '../loop/refusal.ts';
+import { text } from './validate.ts';
+
+/** One table serves the command line and the `/ralph` line. */
+export interface Flag<T = unknown> {
+  /** The long name comes first. */
+  names: [string, ...string[]];
+  help: string;
+  /** Left out for a switch. */
+  value?: { name: string; schema: z.ZodMiniType<T>; expects: string; example: string; optional?: boolean };
+  repeats?: boolean;
+}
+
+export type FlagTable = Record<string, Flag>;
+
+export type FlagValues<Table extends FlagTable> = {
+  [Key in keyof Table]?: Table[Key] extends { value: { schema: z.ZodMiniType<infer T> } }
+    ? Table[Key] extends { repeats: true }
+      ? T[]
+      : T
+    : true;
+};
+
+type Value<T> = NonNullable<Flag<T>['value']>;
+
+const numeric = (pattern: RegExp, schema: z.ZodMiniType<number>): z.ZodMiniType<number> =>
+  z.pipe(z.pipe(z.string().check(z.regex(pattern)), z.transform(Number)), schema as z.ZodMiniType<number, number>);
+const DECIMAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+
+export function words(name: string, example: string): Value<string> {
+  return { name, schema: text, expects: `a ${name}`, example };
+}
+
+export function wholeNumber(example: string, least = 1): Value<number> {
+  const schema = numeric(/^\d+$/, z.int().check(z.gte(least)));
+  return { name: 'n', schema, expects: `a whole number of ${least} or more`, example };
+}
+
+export function positiveNumber(example: string): Value<number> {
+  return { name: 'n', schema: numeric(DECIMAL, z.number().check(z.positive())), expects: 'a number above 0', example };
+}
+
+export function finiteNumber(example: string): Value<number> {
+  return { name: 'n', schema: numeric(DECIMAL, z.number()), expects: 'a finite number', example };
+}
+
+export function oneOf<const T extends string>(name: string, choices: readonly [T, ...T[]]): Value<T> {
+  return { name, schema: z.enum(choices), expects: `one of ${choices.join(', ')}`, example: choices[0] };
+}
+
+/** Checks what was given for each flag: `true` for a flag with no value, else its text. */
+export function readFlags<Table extends FlagTable>(
+  table: Table,
+  given: Iterable<readonly [key: string, raw: string | true]>,
+): FlagValues<Table> {
+  const values: Record<string, unknown> = {};
+  for (const [key, raw] of given) {
+    const flag = table[key] as Flag;
+    const value = readValue(flag, raw);
+    values[key] = flag.repeats ? [...((values[key] as unknown[]) ?? []), value] : value;
+  }
+  return values as FlagValues<Table>;
+}
+
+function readValue({ names: [name], value }: Flag, raw: string | true): unknown {
+  if (!value) {
+    if (raw === true) return true;
+    throw new UsageError(`${name} takes no value. Example: ${name}`);
+  }
+  const result = value.schema.safeParse(raw);
+  if (result.success) return result.data;
+  const got = raw === true ? '' : `, not ${JSON.stringify(raw)}`;
+  throw new UsageError(`${name} needs ${value.expects}${got}. Example: ${name} ${value.example}`);
+}

@@ -1,0 +1,99 @@
+import { UsageError } from '../loop/refusal.ts';
+import { type Flag, type FlagTable, type FlagValues, readFlags } from './flags.ts';
+import { LOOP_FLAGS, type LoopFlags, RESUME_FLAGS, type ResumeFlags } from './loop-flags.ts';
+
+export type RalphLine =
+  | { kind: 'task'; task: string; flags: LoopFlags }
+  | { kind: 'resume'; id?: string; flags: ResumeFlags }
+  | { kind: 'status' | 'pause' | 'cancel'; id?: string };
+
+const INVOCATION = /^\s*[/$](?:ralph-hooks:)?ralph(?:\s+|$)/i;
+const CONTROL = /^(status|pause|resume|cancel|abort|stop)(?:\s+([A-Za-z0-9][\w.-]*))?(?=\s*$|\s+--)/i;
+const NAME = /\s*(--[a-z][a-z-]*|-[a-z])(?=[=\s]|$)/y;
+const VALUE = /(=|\s+)(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|“([^”]*)”|((?!--|["'“])\S+))(?=\s|$)/y;
+/** Followed by anything else, these are words of the task: "use sed -i here", "--prd build it". */
+const ONLY_BEFORE: Record<string, RegExp> = { '-i': /\.(png|jpe?g|gif|webp|svg|avif|bmp)$/i, '--prd': /\.json$/i };
+
+type Given = [key: string, raw: string | true];
+
+/** Undefined unless the prompt begins with our command: a mere mention arms nothing. */
+export function parseRalphLine(prompt: string): RalphLine | undefined {
+  const invocation = INVOCATION.exec(prompt);
+  if (!invocation) return undefined;
+  const text = prompt.slice(invocation[0].length);
+  return parseControl(text) ?? { kind: 'task', ...splitFlags(text, LOOP_FLAGS) };
+}
+
+function parseControl(text: string): RalphLine | undefined {
+  const [head, word = '', id] = CONTROL.exec(text) ?? [];
+  if (!head) return undefined;
+  const kind = word.toLowerCase().replace(/abort|stop/, 'cancel') as 'status' | 'pause' | 'resume' | 'cancel';
+  const { task: rest, flags } = splitFlags(text.slice(head.length).trim(), kind === 'resume' ? RESUME_FLAGS : {});
+  if (rest) {
+    throw new UsageError(
+      `${word} does not take "${rest}". Example: resume --add 10. If this is a task, put -- before it.`,
+    );
+  }
+  return kind === 'resume' ? { kind, id, flags } : { kind, id };
+}
+
+/** Flags count at the start and at the end. What lies between is the task, byte for byte. */
+function splitFlags<Table extends FlagTable>(text: string, table: Table): { task: string; flags: FlagValues<Table> } {
+  const leading = flagsFrom(text, 0, table);
+  const rest = text.slice(leading.end).trimStart();
+  const [verbatim] = /^--(\s+|$)/.exec(rest) ?? [];
+  if (verbatim) return { task: rest.slice(verbatim.length), flags: readFlags(table, leading.given) };
+  refuseMisspeltFlag(rest, table);
+
+  let reached = 0;
+  for (const { index } of rest.matchAll(/(?<=\s)-/g)) {
+    if (index < reached) continue;
+    const trailing = flagsFrom(rest, index, table);
+    reached = trailing.end;
+    if (trailing.given.length > 0 && !/\S/.test(rest.slice(reached))) {
+      return { task: rest.slice(0, index).trimEnd(), flags: readFlags(table, [...leading.given, ...trailing.given]) };
+    }
+  }
+  return { task: rest, flags: readFlags(table, leading.given) };
+}
+
+/** The unbroken run of our flags that begins at `start`. */
+function flagsFrom(text: string, start: number, table: FlagTable): { given: Given[]; end: number } {
+  const given: Given[] = [];
+  let end = start;
+  for (let next = flagAt(text, end, table); next; next = flagAt(text, end, table)) {
+    given.push(next.given);
+    end = next.end;
+  }
+  return { given, end };
+}
+
+function flagAt(text: string, start: number, table: FlagTable): { given: Given; end: number } | undefined {
+  const [named = '', name = ''] = matchAt(NAME, text, start) ?? [];
+  const [key, flag]: [string?, Flag?] = Object.entries(table).find(([, { names }]) => names.includes(name)) ?? [];
+  if (!key || !flag) return undefined;
+
+  const end = start + named.length;
+  const [valued = '', separator, doubleQuoted, ...otherForms] = matchAt(VALUE, text, end) ?? [];
+  const value = doubleQuoted?.replace(/\\"/g, '"') ?? otherForms.find((form) => form !== undefined);
+  const belongs = separator === '=' || (flag.value && (ONLY_BEFORE[name]?.test(value ?? '') ?? true));
+  if (value !== undefined && belongs) return { given: [key, value], end: end + valued.length };
+  return name === '-i' ? undefined : { given: [key, true], end: text[end] === '=' ? end + 1 : end };
+}
+
+function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
+  pattern.lastIndex = index;
+  return pattern.exec(text);
+}
+
+/** Other tools' flags are task text, but `--max-iteration 3` surely meant ours. */
+function refuseMisspeltFlag(text: string, table: FlagTable): void {
+  const [, written] = /^(--[a-z-]{5,})(?=[=\s]|$)/i.exec(text) ?? [];
+  const stem = written?.toLowerCase().replace(/s$/, '');
+  const meant = Object.values(table).find(({ names }) => stem && names.some((name) => name.startsWith(stem)));
+  if (meant) {
+    throw new UsageError(
+      `There is no flag ${written}. Write ${meant.names[0]}, or put -- before a task that begins so.`,
+    );
+  }
+}

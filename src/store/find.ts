@@ -1,0 +1,75 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { isOpen } from '../loop/ending.ts';
+import { Refusal } from '../loop/refusal.ts';
+import { needsHooks } from '../loop/stop.ts';
+import { namesIn, readIfPresent } from '../support/files.ts';
+import { ancestorsOf } from '../support/paths.ts';
+import { placeOf, worktreesOf } from '../workspace/place.ts';
+import { allCopiesFolder, copiesFolder, type LoopRef, loopFile, stateFolder } from './layout.ts';
+import { LEDGER, Ledger, ledgerExists } from './ledger.ts';
+import { LOOP_ID } from './sessions.ts';
+
+export interface Listing {
+  /** The latest first. Nothing was written to read them. */
+  ledgers: Ledger[];
+  unreadable: { ref: LoopRef; cause: string }[];
+}
+
+/** Every loop of the workspace that holds this folder. */
+export function loopsAround(cwd: string): Listing {
+  const listing: Listing = { ledgers: [], unreadable: [] };
+  for (const ref of rootsAround(cwd).flatMap(refsIn)) {
+    try {
+      listing.ledgers.push(Ledger.peek(ref));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      listing.unreadable.push({ ref, cause: error.message });
+    }
+  }
+  listing.ledgers.sort((a, b) => b.loop.startedAt - a.loop.startedAt);
+  return listing;
+}
+
+/** Looks in this workspace first, then above it and in the repository's other worktrees. */
+export function loopById(id: string, cwd: string): LoopRef | undefined {
+  const among = (roots: string[]): LoopRef | undefined => roots.map((root) => ({ root, id })).find(isPresent);
+  if (!LOOP_ID.test(id)) return undefined;
+  return among([...rootsAround(cwd), ...ancestorsOf(cwd)]) ?? among(otherWorktrees(cwd).flatMap(rootsAround));
+}
+
+export function otherWorktrees(cwd: string): string[] {
+  return repositoryTop(cwd) ? worktreesOf(placeOf(cwd)).filter((worktree) => worktree !== repositoryTop(cwd)) : [];
+}
+
+function repositoryTop(folder: string): string | undefined {
+  return ancestorsOf(folder).find((ancestor) => existsSync(join(ancestor, '.git')));
+}
+
+/** In git, any folder of the worktree where a loop began. Outside git, the nearest such folder above. */
+function rootsAround(cwd: string): string[] {
+  const top = repositoryTop(cwd);
+  const above = ancestorsOf(cwd);
+  if (!top) return above.filter((root) => refsIn(root).length > 0).slice(0, 1);
+  const known = namesIn(allCopiesFolder()).flatMap(
+    (name) => readIfPresent(join(allCopiesFolder(), name, 'root')) ?? [],
+  );
+  return [...new Set([...above, ...known])].filter((root) => repositoryTop(root) === top);
+}
+
+function refsIn(root: string): LoopRef[] {
+  const ids = [stateFolder(root), copiesFolder(root)].flatMap((folder) => namesIn(join(folder, 'loops')));
+  return [...new Set(ids)].map((id) => ({ root, id })).filter((ref) => LOOP_ID.test(ref.id) && isPresent(ref));
+}
+
+/** Deleting the state folder clears away loops that are over, but is no way out of one that is not. */
+function isPresent(ref: LoopRef): boolean {
+  if (existsSync(loopFile(ref, LEDGER))) return true;
+  if (!ledgerExists(ref)) return false;
+  try {
+    const { loop } = Ledger.peek(ref);
+    return isOpen(loop.status) || (Boolean(loop.owner?.hooked) && needsHooks(loop));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,152 @@
+import { appendFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Entry, LoopEvent } from '../loop/events.ts';
+import { fold } from '../loop/fold.ts';
+import { Refusal } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import { readIfPresent, replaceFile } from '../support/files.ts';
+import { mirrorBaseline, writeBaseline } from './baseline.ts';
+import { type Chain, EMPTY_CHAIN, extend, mend, refuseNewerVersion } from './chain.ts';
+import { writeDocuments, writeStories } from './documents.ts';
+import { copiesFolder, copyFile, ensureStateFolder, ifWritable, type LoopRef, loopFile } from './layout.ts';
+import { withLock } from './lock.ts';
+import { markSession } from './sessions.ts';
+
+export const LEDGER = 'ledger.jsonl';
+
+/** Both files as they were read, and the history that they add up to. */
+interface Reading {
+  ledger: string | undefined;
+  copy: string;
+  chain: Chain;
+}
+
+/** One loop's append-only history on disk, with its copy in the home folder. */
+export class Ledger {
+  loop: Loop;
+
+  private constructor(
+    readonly ref: LoopRef,
+    private reading: Reading,
+  ) {
+    this.loop = fold(reading.chain.entries);
+  }
+
+  /** Reads without writing, whatever state the files are in. */
+  static peek(ref: LoopRef): Ledger {
+    return new Ledger(ref, read(ref));
+  }
+
+  /** Reads, and restores a ledger that is missing, cut or edited. */
+  static open(ref: LoopRef): Ledger {
+    const ledger = Ledger.peek(ref);
+    if (damageIn(ledger.reading)) ledger.update(() => []);
+    return ledger;
+  }
+
+  static create(ref: LoopRef, events: LoopEvent[], baseline: Buffer): Ledger {
+    ensureStateFolder(ref.root);
+    const path = loopFile(ref, LEDGER);
+    return withLock(path, () => {
+      if (existsSync(path)) throw new Refusal(`A loop named ${ref.id} exists already. Choose another --id.`);
+      const chain = extend(EMPTY_CHAIN, events, new Date());
+      const ledger = new Ledger(ref, { ledger: chain.text, copy: '', chain });
+      writeBaseline(ref, baseline);
+      writeStories(ref, ledger.loop, chain.entries);
+      // The copy of a deleted loop of this name would outrank the new ledger.
+      ifWritable(() => rmSync(copyFile(ref), { recursive: true, force: true }));
+      replaceFile(path, chain.text);
+      ledger.publish(chain.entries);
+      return ledger;
+    });
+  }
+
+  get entries(): readonly Entry[] {
+    return this.reading.chain.entries;
+  }
+
+  /** Appends what `decide` makes of the latest state. It runs under the lock, so it must be quick. */
+  update(decide: (loop: Loop) => LoopEvent[]): void {
+    ensureStateFolder(this.ref.root);
+    withLock(loopFile(this.ref, LEDGER), () => {
+      this.take(read(this.ref, this.reading));
+      this.repair();
+      this.append(decide(this.loop));
+    });
+  }
+
+  private take(reading: Reading): void {
+    if (reading.chain !== this.reading.chain) this.loop = fold(reading.chain.entries);
+    this.reading = reading;
+  }
+
+  private repair(): void {
+    const damage = damageIn(this.reading);
+    if (!damage) return;
+    const { ledger, chain } = this.reading;
+    if (ledger) writeFileSync(loopFile(this.ref, `ledger.damaged-${chain.entries.length}.jsonl`), ledger);
+    replaceFile(loopFile(this.ref, LEDGER), chain.text);
+    mirrorBaseline(copyFile(this.ref), loopFile(this.ref));
+    this.append([{ type: 'repaired', damage }]);
+  }
+
+  private append(events: LoopEvent[]): void {
+    const before = this.reading.chain;
+    const chain = events.length > 0 ? extend(before, events, new Date()) : before;
+    const added = chain.entries.slice(before.entries.length);
+    this.take({ ...this.reading, ledger: chain.text, chain });
+    writeStories(this.ref, this.loop, added);
+    if (added.length > 0) {
+      const path = loopFile(this.ref, LEDGER);
+      appendFileSync(path, chain.text.slice(before.text.length));
+      // Two processes can both take over a dead one's lock. Only the one whose lines came first may say "done".
+      if (!readIfPresent(path)?.startsWith(chain.text)) {
+        throw new Refusal('Another process wrote to the ledger at the same moment. Run the command again.');
+      }
+    }
+    this.publish(added);
+  }
+
+  /** Brings everything that follows from the ledger up to date. */
+  private publish(added: readonly Entry[]): void {
+    ifWritable(() => this.updateCopy());
+    markSession(this.ref, this.loop);
+    writeDocuments(this.ref, this.loop, this.entries, added);
+  }
+
+  private updateCopy(): void {
+    const { copy, chain } = this.reading;
+    const path = copyFile(this.ref, LEDGER);
+    if (copy && chain.text.startsWith(copy)) appendFileSync(path, chain.text.slice(copy.length));
+    else {
+      replaceFile(join(copiesFolder(this.ref.root), 'root'), this.ref.root);
+      mirrorBaseline(loopFile(this.ref), copyFile(this.ref));
+      replaceFile(path, chain.text);
+    }
+    this.reading = { ...this.reading, copy: chain.text };
+  }
+}
+
+export function ledgerExists(ref: LoopRef): boolean {
+  return existsSync(loopFile(ref, LEDGER)) || (existsSync(ref.root) && existsSync(copyFile(ref, LEDGER)));
+}
+
+function read(ref: LoopRef, last?: Reading): Reading {
+  const path = loopFile(ref, LEDGER);
+  // The copy is written second, so reading it first never makes the ledger look cut.
+  const copy = readIfPresent(copyFile(ref, LEDGER)) ?? '';
+  const ledger = readIfPresent(path);
+  if (last && last.ledger === ledger && last.copy === copy) return last;
+  refuseNewerVersion(ledger ?? copy, path);
+  const chain = mend(ledger ?? '', copy);
+  if (chain.entries.length === 0) {
+    throw new Refusal(`${path} is damaged from its first line, and has no copy. Remove its folder and start again.`);
+  }
+  return { ledger, copy, chain };
+}
+
+function damageIn({ ledger, chain }: Reading): string | undefined {
+  if (ledger === chain.text) return undefined;
+  if (ledger === undefined) return 'missing';
+  return chain.text.startsWith(ledger) || (ledger.startsWith(chain.text) && !ledger.endsWith('\n')) ? 'cut' : 'edited';
+}

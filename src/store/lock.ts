@@ -1,0 +1,32 @@
+import { mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { lockSync } from 'proper-lockfile';
+import { Refusal } from '../loop/refusal.ts';
+
+/** A lock is held for milliseconds and never across git or a check, so one this old belongs to a dead process. */
+const STALE_MS = 2000;
+const PATIENCE_MS = 20_000;
+
+export function withLock<T>(path: string, work: () => T): T {
+  mkdirSync(dirname(path), { recursive: true });
+  const release = acquire(path);
+  try {
+    return work();
+  } finally {
+    release();
+  }
+}
+
+/** The library's own retries would also wait out a full or read-only disk. */
+function acquire(path: string): () => void {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (Date.now() < deadline) {
+    try {
+      return lockSync(path, { realpath: false, stale: STALE_MS });
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5 + Math.random() * 20);
+    }
+  }
+  throw new Refusal(`Another process keeps ${path} locked. Try again, or remove ${path}.lock if none is running.`);
+}

@@ -1,0 +1,51 @@
+import { rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { digest } from '../support/digest.ts';
+import { namesIn, readIfPresent, replaceFile } from '../support/files.ts';
+import { dataFolder } from '../support/paths.ts';
+import { withLock } from './lock.ts';
+import { sessionKey } from './sessions.ts';
+
+// One event can reach us through several registrations: user settings, project settings, a plugin. The first to hear
+// a prompt owns the session until the next prompt, and the others stay silent.
+
+const ECHO_MS = 60_000;
+const FORGET_MS = 30 * 24 * 60 * 60_000;
+
+function turnPath(session: string): string {
+  return join(dataFolder(), 'turns', sessionKey(session));
+}
+
+/** Takes the session for this registration, unless another one has just heard the same thing. */
+export function claimTurn(session: string, registration: string, heard: string): boolean {
+  const path = turnPath(session);
+  return withLock(path, () => {
+    const [owner, lastHeard, at] = readIfPresent(path)?.split('\n') ?? [];
+    if (owner !== registration && lastHeard === digest(heard) && Date.now() - Number(at) < ECHO_MS) return false;
+    replaceFile(path, [registration, digest(heard), Date.now()].join('\n'));
+    return true;
+  });
+}
+
+export function ownsTurn(session: string, registration: string): boolean {
+  const [owner] = readIfPresent(turnPath(session))?.split('\n') ?? [];
+  return owner ? owner === registration : claimTurn(session, registration, '');
+}
+
+/** For a host that repeats the user's last prompt at every stop: true only the first time. */
+export function isNewPrompt(session: string, typed: string): boolean {
+  const path = `${turnPath(session)}.typed`;
+  if (readIfPresent(path) === digest(typed)) return false;
+  replaceFile(path, digest(typed));
+  return true;
+}
+
+/** Sessions end without notice. One that comes back gets its turn and its marker anew when it starts. */
+export function forgetOldSessions(): void {
+  for (const folder of ['turns', 'open'].map((name) => join(dataFolder(), name))) {
+    for (const path of namesIn(folder).map((name) => join(folder, name))) {
+      const modified = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+      if (Date.now() - modified > FORGET_MS) rmSync(path, { recursive: true, force: true });
+    }
+  }
+}
