@@ -1,0 +1,61 @@
+import { agentMayGoOn } from '../loop/authority.ts';
+import { type Exit, isFinal } from '../loop/ending.ts';
+import { spentBudgets } from '../loop/limits.ts';
+import type { Loop } from '../loop/state.ts';
+import { agentCommand, resumeCommand } from './commands.ts';
+import { oneLine, sentence } from './text.ts';
+
+const OPTIONS =
+  'what you tried, why it failed and what is missing. Offer two or three different strategies to pick from';
+
+const REPORTS: Record<Exit['status'], string> = {
+  passed: 'report the outcome with its evidence.',
+  waiting: 'put the question to the user, and end your turn.',
+  paused: 'end your turn, and say that the task is not finished.',
+  exhausted:
+    'tell the user that it is not finished. Sum up each round, name the closest to green, and ask whether to raise the bound, change approach or stop.',
+  stalled: `tell the user that it is not finished. Show the failure that repeats, ${OPTIONS}.`,
+  plateaued: `tell the user that it is not finished. Show the best score, ${OPTIONS}.`,
+  blocked: 'tell the user that it is not finished, what blocks it and what you need.',
+  failed: 'tell the user that it is not finished, and why it cannot be done as asked.',
+  cancelled: 'stop working on it, and say that it is not finished.',
+};
+
+/** An ending is an instruction. */
+export function adviceAfterEnding(loop: Loop): string {
+  if (!loop.ending) return '';
+  if (loop.userSpoke && !isFinal(loop.status) && agentMayGoOn(loop)) {
+    return `only if the user asks to go on, run \`${agentCommand(loop, `resume${budgetFlags(loop)}`)}\`.`;
+  }
+  return REPORTS[loop.ending.status];
+}
+
+/** `stalled: the same failure on 3 attempts running.` */
+export function endingSummary({ status, by, reason }: Exit): string {
+  const who = by && (status === 'cancelled' || status === 'paused') ? ` by the ${by}` : '';
+  return sentence(`${status}${who}${reason ? `: ${oneLine(reason, 600)}` : ''}`);
+}
+
+/** What an exhausted loop needs before it can go on. */
+export function budgetFlags(loop: Loop): string {
+  const { iterations, time } = spentBudgets(loop);
+  return (iterations ? ' --add 10' : '') + (time ? ' --add-minutes 60' : '');
+}
+
+/** For the user. */
+export function wayOn(loop: Loop): string | undefined {
+  if (loop.status === 'running' || isFinal(loop.status)) return undefined;
+  if (loop.status === 'waiting' && loop.driver === 'hook')
+    return 'Your next message is taken as the answer, and the loop goes on.';
+  const answer = loop.status === 'waiting' && loop.unattended ? ' -- "<answer>"' : '';
+  return `To go on: ${resumeCommand(loop)}${budgetFlags(loop)}${answer}`;
+}
+
+/** Why the agent may neither resume nor start again. */
+export function usersCall(loop: Loop): string {
+  return `${endedLine(loop)} Going on is the user's call.\nNext: tell the user where it stands, and end your turn.`;
+}
+
+export function endedLine({ id, ending }: Loop): string {
+  return `Loop ${id} is ${ending ? endingSummary(ending) : 'running.'}`;
+}
