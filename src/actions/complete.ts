@@ -1,0 +1,83 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { isAbsolute, resolve } from 'node:path';
+import { COMPLETE_INPUT } from '../config/inputs.ts';
+import type { CompletionAudit } from '../loop/evidence.ts';
+import { judge, type Situation } from '../loop/judge.ts';
+import { auditFromLedger, proofsOf } from '../loop/proof.ts';
+import { cleanlinessOf, cleanlinessSentence, falseCleanClaim } from '../loop/read-only.ts';
+import { Refusal } from '../loop/refusal.ts';
+import { parseJson } from '../support/json.ts';
+import { LIMITS } from '../support/limits.ts';
+import { isInside } from '../support/paths.ts';
+import { readText } from '../support/text-file.ts';
+import type { Caller } from './caller.ts';
+import { Work } from './work.ts';
+
+export interface Completion {
+  situation: Situation;
+  accepted: boolean;
+}
+
+/** Persists the completion audit, if every other gate is closed. The ledger keeps why it was refused. */
+export function complete(caller: Caller, input: unknown, work: Work = Work.running(caller)): Completion {
+  const tree = work.requireTree();
+  const given = keepingRefusal(work, () => {
+    const audit = givenAudit(input, work);
+    const { prompt_to_artifact_checklist: checklist, verification_evidence: evidence } =
+      audit ?? auditFromLedger(work.loop);
+    if (!falseCleanClaim(work.loop, work.seen, [...checklist, ...evidence].join('\n'))) return audit;
+    const sentence = cleanlinessSentence(cleanlinessOf(work.loop, work.seen));
+    throw new Refusal(`The audit says that nothing changed, and that is not verified. Say instead: "${sentence}"`);
+  });
+
+  work.add((loop) => {
+    const open = judge(loop, work.seen).gates.filter((gate) => !gate.ok && gate.name !== 'audit');
+    if (open.length > 0)
+      return [{ type: 'audit-refused', reason: open.map((it) => `${it.name}: ${it.detail}`).join('; ') }];
+    const audit = given ?? auditFromLedger(loop);
+    const proofs = proofsOf(loop, tree).map(({ source, text }) => `${source}: ${text}`);
+    return [
+      {
+        type: 'audit-accepted',
+        tree,
+        audit: { ...audit, verification_evidence: [...audit.verification_evidence, ...proofs] },
+      },
+    ];
+  });
+  return { situation: work.situation, accepted: work.loop.auditRefusal === undefined };
+}
+
+function keepingRefusal<T>(work: Work, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Refusal) work.add(() => [{ type: 'audit-refused', reason: error.message }]);
+    throw error;
+  }
+}
+
+function givenAudit(input: unknown, work: Work): CompletionAudit | undefined {
+  if (hasKey(input, 'prompt_to_artifact_checklist') || hasKey(input, 'verification_evidence')) {
+    throw new Refusal(`The two lists belong inside completion_audit. Example: ${COMPLETE_INPUT.example}`);
+  }
+  const { completion_audit: audit, completion_audit_path: path } = COMPLETE_INPUT.read(input ?? {});
+  if (audit && path) throw new Refusal('Give completion_audit or completion_audit_path, not both.');
+  if (!path) return audit;
+  const content = parseJson(readText(auditFile(path, work), LIMITS.inputBytes) ?? '', path);
+  return COMPLETE_INPUT.read(hasKey(content, 'completion_audit') ? content : { completion_audit: content })
+    .completion_audit;
+}
+
+function hasKey(value: unknown, key: string): boolean {
+  return typeof value === 'object' && value !== null && key in value;
+}
+
+function auditFile(path: string, { ledger, loop, cwd }: Work): string {
+  const found = [ledger.ref.root, cwd].map((folder) => resolve(folder, path)).find(existsSync);
+  const inside =
+    found && [ledger.ref.root, loop.place.worktree].some((folder) => isInside(folder, realpathSync(found)));
+  if (found && inside && !isAbsolute(path) && /\.json$/i.test(path)) return found;
+  throw new Refusal(
+    'completion_audit_path needs a relative .json file that exists inside the workspace. Example: .ralph-hooks/audits/audit.json',
+  );
+}

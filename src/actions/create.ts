@@ -1,0 +1,130 @@
+import { randomBytes } from 'node:crypto';
+import { loadConfig } from '../config/config-file.ts';
+import type { Baseline, Driver, Owner } from '../loop/contract.ts';
+import { LEDGER_VERSION, type LoopEvent, type Started } from '../loop/events.ts';
+import { fold } from '../loop/fold.ts';
+import { UsageError } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import { someOf } from '../loop/words.ts';
+import { writeCanonicalPrd } from '../plans/canonical-prd.ts';
+import { readBaseline } from '../store/baseline.ts';
+import { EMPTY_CHAIN, extend } from '../store/chain.ts';
+import { loopsAround } from '../store/find.ts';
+import { Ledger } from '../store/ledger.ts';
+import { bindSession, LOOP_ID } from '../store/sessions.ts';
+import { digest } from '../support/digest.ts';
+import { portableRelative } from '../support/paths.ts';
+import { captureBaseline } from '../workspace/baseline.ts';
+import { placeOf } from '../workspace/place.ts';
+import type { Snapshot } from '../workspace/snapshot.ts';
+import { suggestChecks } from '../workspace/suggest-checks.ts';
+import { newContract, type Terms, union } from './contract.ts';
+import { snapshotOf } from './observe.ts';
+import { storySource } from './story-source.ts';
+import { Work } from './work.ts';
+
+export interface NewLoop extends Terms {
+  task: string;
+  id?: string;
+  driver: Driver;
+  unattended?: boolean;
+  owner?: Owner;
+  /** The unfinished loop whose baseline and checks this one inherits. */
+  predecessor?: Ledger;
+  /** More events for the new loop, which may still refuse it. */
+  andThen?: (loop: Loop) => LoopEvent[];
+}
+
+export interface Created {
+  work: Work;
+  /** For the agent and the user alike. */
+  remarks: string[];
+}
+
+/** Everything that can refuse comes before the first write. */
+export function createLoop(request: NewLoop): Created {
+  const { root, predecessor, owner } = request;
+  if (request.id !== undefined && !LOOP_ID.test(request.id)) {
+    throw new UsageError('--id needs up to 64 letters, digits, dots and dashes. Example: --id tests');
+  }
+  const folder = predecessor?.loop.folder ?? root;
+  const place = placeOf(folder);
+  const config = loadConfig(folder, place.worktree);
+  const { task, stories, prd, plan } = storySource(request.task, request);
+  const contract = { ...newContract(task, request, config, predecessor?.loop.contract), plan };
+
+  const leaveOut = union(
+    predecessor?.loop.baseline.leaveOut ?? [],
+    prd ? [portableRelative(place.worktree, prd.path)] : [],
+  );
+  const rules = { ignore: predecessor?.loop.baseline.ignore ?? config.ignore ?? [], leaveOut };
+  const snapshot = snapshotOf(rules, place.worktree);
+  const { baseline, content } = predecessor ? inheritedBaseline(predecessor, rules) : freshBaseline(snapshot, rules);
+
+  const id = request.id ?? idFor(task);
+  const started: Started = {
+    type: 'started',
+    version: LEDGER_VERSION,
+    id,
+    by: request.by,
+    contract,
+    driver: request.driver,
+    unattended: request.unattended ?? false,
+    owner,
+    place,
+    folder,
+    baseline,
+    predecessor: predecessor?.loop.id,
+  };
+  const events: LoopEvent[] =
+    stories.length > 0 ? [started, { type: 'stories-added', stories, fromSource: true }] : [started];
+  events.push(...(request.andThen?.(fold(extend(EMPTY_CHAIN, events, new Date()).entries)) ?? []));
+
+  if (prd) {
+    const canonicalPath = writeCanonicalPrd(root, prd.content, task, new Date());
+    contract.prd = { path: portableRelative(root, prd.path), canonicalPath };
+  }
+  const ledger = Ledger.create({ root, id }, events, content);
+  if (owner) bindSession(owner.session, ledger.ref);
+  return { work: new Work(ledger, request.cwd, snapshot), remarks: remarksOn(ledger.loop, predecessor) };
+}
+
+type Rules = Pick<Baseline, 'ignore' | 'leaveOut'>;
+
+function freshBaseline(snapshot: Snapshot, rules: Rules): { baseline: Baseline; content: Buffer } {
+  const content = captureBaseline(snapshot);
+  return { baseline: { ...rules, tree: snapshot.tree, head: snapshot.place.head, digest: digest(content) }, content };
+}
+
+function inheritedBaseline({ ref, loop }: Ledger, rules: Rules): { baseline: Baseline; content: Buffer } {
+  return { baseline: { ...loop.baseline, ...rules }, content: readBaseline(ref, loop.baseline.digest) };
+}
+
+function idFor(task: string): string {
+  const words = task
+    .slice(0, 200)
+    .normalize('NFD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .match(/[a-z0-9]+/g) ?? ['loop'];
+  return `${words.slice(0, 3).join('-').slice(0, 24).replace(/-$/, '')}-${randomBytes(2).toString('hex')}`;
+}
+
+function remarksOn(loop: Loop, predecessor: Ledger | undefined): string[] {
+  const remarks: string[] = [];
+  const suggested = loop.contract.checks.length > 0 || loop.contract.goal ? [] : suggestChecks(loop.folder);
+  if (suggested.length > 0) remarks.push(`This project offers: ${suggested.map((it) => `\`${it}\``).join(', ')}`);
+  if (predecessor) remarks.push(`It inherits the baseline and checks of ${predecessor.loop.id}.`);
+  const rivals = loopsAround(loop.folder)
+    .ledgers.map((ledger) => ledger.loop)
+    .filter(
+      ({ id, status, owner }) =>
+        id !== loop.id && status === 'running' && !(owner && owner.session === loop.owner?.session),
+    )
+    .filter(({ place }) => place.worktree === loop.place.worktree);
+  if (rivals.length > 0) {
+    const ids = someOf(rivals.map(({ id }) => id));
+    remarks.push(`Warning: ${ids} also runs in this worktree. Each loop's edits make the other's evidence stale.`);
+  }
+  return remarks;
+}

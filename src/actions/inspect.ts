@@ -1,0 +1,68 @@
+import type { Situation } from '../loop/judge.ts';
+import { dormancy } from '../loop/limits.ts';
+import { Refusal } from '../loop/refusal.ts';
+import { type Listing, loopsAround } from '../store/find.ts';
+import type { Ledger } from '../store/ledger.ts';
+import { isInside } from '../support/paths.ts';
+import { placeOf } from '../workspace/place.ts';
+import type { Caller } from './caller.ts';
+import { find, locate } from './locate.ts';
+import { snapshotOf } from './observe.ts';
+import { Work } from './work.ts';
+
+/** The judge's word on a loop as things stand. Undefined when there is none. */
+export function inspect(caller: Caller, { allowWorktreeChange = false } = {}): Work | undefined {
+  const ledger = find(caller, { looking: true });
+  if (!ledger) return undefined;
+  const work = new Work(ledger, caller.cwd);
+  const { displaced } = work.seen;
+  if (!displaced) return work.enforceLimits();
+  if (work.loop.contract.goal && work.loop.status === 'running' && !allowWorktreeChange) {
+    throw new Refusal(
+      `Refused here: ${displaced.detail}. Look anyway with --allow-worktree-change, or move it with rebind-worktree.`,
+    );
+  }
+  return work;
+}
+
+/** On some hosts a subagent's shell has a session id of its own, so the reviewer may have to do without. */
+export function forReview(caller: Caller): Situation {
+  const ledger = find(caller, { looking: true }) ?? locate({ ...caller, session: undefined }, { looking: true });
+  const work = new Work(ledger, caller.cwd);
+  work.requireTree();
+  return work.situation;
+}
+
+export interface Audit {
+  situation: Situation;
+  /** The tree where the caller stands, which may be a copy or another worktree. */
+  tree: string | null;
+  passed: boolean;
+}
+
+/** Passes only for a loop that passed, on the tree as it is now. */
+export function audit(caller: Caller): Audit {
+  const ledger = locate(caller, { looking: true });
+  const { situation } = new Work(ledger, caller.cwd).enforceLimits();
+  const { loop, seen } = situation;
+  const { root } = ledger.ref;
+  const elsewhere = seen.displaced?.from === 'worktree' || !isInside(loop.place.worktree, root);
+  const here = (): string => placeOf(placeOf(caller.cwd).repository ? caller.cwd : root).worktree;
+  const tree = elsewhere ? snapshotOf(loop.baseline, here()).tree : seen.tree;
+  return { situation, tree, passed: loop.status === 'passed' && tree !== null && loop.ending?.standing?.tree === tree };
+}
+
+/** Yesterday's loop must not look as if it were still running. */
+export function listLoops(cwd: string): Listing {
+  const listing = loopsAround(cwd);
+  for (const ledger of listing.ledgers) pauseIfDormant(ledger);
+  return listing;
+}
+
+function pauseIfDormant(ledger: Ledger): void {
+  if (!dormancy(ledger.loop, Date.now())) return;
+  ledger.update((loop) => {
+    const ending = dormancy(loop, Date.now());
+    return ending ? [{ type: 'ended', ending }] : [];
+  });
+}

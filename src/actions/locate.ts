@@ -1,0 +1,95 @@
+import { isOpen } from '../loop/ending.ts';
+import { Refusal } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import { someOf } from '../loop/words.ts';
+import { loopById, loopsAround, otherWorktrees } from '../store/find.ts';
+import { Ledger, ledgerExists } from '../store/ledger.ts';
+import { loopOfSession } from '../store/sessions.ts';
+import { commandName, isInside } from '../support/paths.ts';
+import type { Caller } from './caller.ts';
+
+export interface Search {
+  /** The caller only reads, so any session's loop will do, and the latest of several. */
+  looking?: boolean;
+  /** A ledger that cannot be read is passed over, rather than refused. */
+  lenient?: boolean;
+  /** Which loop is meant when several are open. By default, the running one. */
+  prefer?: (loop: Loop) => boolean;
+}
+
+export function locate(caller: Caller, search: Search = {}): Ledger {
+  const ledger = find(caller, search);
+  if (ledger) return ledger;
+  const where = caller.session ? 'for this session' : 'here';
+  throw new Refusal(`There is no loop ${where}. Name one with --id, or begin one: ${commandName()} start "<task>"`);
+}
+
+/** The loop that `--id` names, else the session's latest, else the one meant in this workspace. */
+export function find(caller: Caller, search: Search = {}): Ledger | undefined {
+  const ledger = caller.id ? byId(caller.id, caller.cwd) : (ofSession(caller) ?? inWorkspace(caller, search));
+  if (ledger && !search.looking && belongsToAnother(ledger.loop, caller)) {
+    const { id, owner } = ledger.loop;
+    throw new Refusal(
+      `Loop ${id} belongs to another session. To move it here, the user types: ${owner?.invocation} resume ${id}`,
+    );
+  }
+  return ledger;
+}
+
+function belongsToAnother({ driver, owner }: Loop, { actor, session }: Caller): boolean {
+  return actor === 'agent' && driver === 'hook' && session !== undefined && owner?.session !== session;
+}
+
+function byId(id: string, cwd: string): Ledger {
+  const ref = loopById(id, cwd);
+  if (!ref) throw new Refusal(`There is no loop named "${id}" here. See them all with: ${commandName()} list`);
+  return Ledger.open(ref);
+}
+
+/** Not one that another session has adopted since. */
+export function ofSession({ session, cwd }: Pick<Caller, 'session' | 'cwd'>): Ledger | undefined {
+  const ref = session === undefined ? undefined : loopOfSession(session, cwd);
+  const ledger = ref && ledgerExists(ref) ? Ledger.open(ref) : undefined;
+  return ledger?.loop.owner?.session === session ? ledger : undefined;
+}
+
+function inWorkspace(caller: Caller, { looking, lenient, prefer = isRunning }: Search): Ledger | undefined {
+  const { ledgers, unreadable } = loopsAround(caller.cwd);
+  const near = ledgers.length > 0 ? ledgers : reboundHere(caller.cwd);
+  const candidates = near.filter(({ loop }) => isWithinReach(loop, caller));
+  const open = candidates.filter(({ loop }) => isOpen(loop.status));
+  if (open.length === 0 && unreadable[0] && !lenient) throw new Refusal(unreadable[0].cause);
+
+  const preferred = (looking ? open : candidates).filter(({ loop }) => prefer(loop));
+  const meant = [preferred.filter((ledger) => open.includes(ledger)), preferred.slice(0, 1), open].find(
+    (it) => it.length > 0,
+  );
+  if (meant && meant.length > 1 && !looking) {
+    throw new Refusal(
+      `Several loops are open here: ${someOf(
+        meant.map(({ loop }) => loop.id),
+        6,
+      )}. Name one with --id.`,
+    );
+  }
+  const [ledger] = meant?.length === 1 ? meant : candidates;
+  return ledger && Ledger.open(ledger.ref);
+}
+
+function isRunning(loop: Loop): boolean {
+  return loop.status === 'running';
+}
+
+/** A session reaches the open loops that nobody owns. An agent that does not know its session reaches its host's. */
+function isWithinReach({ owner, status, unattended }: Loop, { actor, session, host }: Caller): boolean {
+  if (session !== undefined) return !owner && !unattended && isOpen(status);
+  return actor === 'user' || !owner || !host || owner.host === host.id;
+}
+
+function reboundHere(cwd: string): Ledger[] {
+  return inOtherWorktrees(cwd).filter(({ loop }) => isInside(loop.place.worktree, cwd));
+}
+
+export function inOtherWorktrees(cwd: string): Ledger[] {
+  return otherWorktrees(cwd).flatMap((worktree) => loopsAround(worktree).ledgers);
+}

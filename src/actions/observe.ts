@@ -1,0 +1,88 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Baseline } from '../loop/contract.ts';
+import type { LoopEvent } from '../loop/events.ts';
+import type { Observation } from '../loop/observation.ts';
+import type { Loop } from '../loop/state.ts';
+import type { Place, Survey } from '../loop/tree.ts';
+import { prdDrift } from '../plans/prd-drift.ts';
+import { readBaseline } from '../store/baseline.ts';
+import { prdPath } from '../store/documents.ts';
+import type { LoopRef } from '../store/layout.ts';
+import type { Ledger } from '../store/ledger.ts';
+import { ancestorsOf, isInside } from '../support/paths.ts';
+import { descendsFrom, placeOf } from '../workspace/place.ts';
+import { type Snapshot, takeSnapshot } from '../workspace/snapshot.ts';
+import { survey } from '../workspace/survey.ts';
+
+export interface Look {
+  seen: Observation;
+  /** What the ledger should learn from it: a branch to follow, stories added to the PRD. */
+  news: LoopEvent[];
+}
+
+const UNCHANGED: Survey = { changes: [], editedTests: [], findings: [] };
+
+export function snapshotOf(rules: Pick<Baseline, 'ignore' | 'leaveOut'>, worktree: string): Snapshot {
+  const leaveOut = rules.leaveOut.map((path) => resolve(worktree, path));
+  return takeSnapshot(worktree, { ignore: rules.ignore, leaveOut });
+}
+
+/** Looks at the world and runs none of its code. It never throws: the ways out must work when git does not. */
+export function observe({ ref, loop }: Ledger, cwd: string, snapshot?: Snapshot): Look {
+  try {
+    return look(ref, loop, cwd, snapshot ?? snapshotOf(loop.baseline, loop.place.worktree));
+  } catch (error) {
+    const blindness = existsSync(loop.place.worktree) ? (error as Error).message : `${loop.place.worktree} is gone`;
+    return { seen: { ...UNCHANGED, now: Date.now(), tree: null, blindness, screenshotExists: false }, news: [] };
+  }
+}
+
+function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Look {
+  const { tree, place } = snapshot;
+  const { checks, protect, prd } = loop.contract;
+  const news: LoopEvent[] = [];
+
+  const rules = { folder: loop.folder, checks: checks.map(({ command }) => command), protect };
+  const found =
+    tree === loop.baseline.tree ? UNCHANGED : survey(readBaseline(ref, loop.baseline.digest), snapshot, rules);
+
+  const hasPrd = prd || existsSync(prdPath(ref, loop));
+  const drift = hasPrd ? prdDrift(loop.stories, prdPath(ref, loop)) : { dropped: [], added: [] };
+  if (prd && drift.added.length > 0) news.push({ type: 'stories-added', stories: drift.added, fromSource: true });
+
+  const displaced = awayFromWorktree(ref, loop, cwd) ?? awayFromBranch(loop, place);
+  if (!displaced && (place.branch !== loop.place.branch || place.repository !== loop.place.repository)) {
+    news.push({ type: 'rebound', place, folder: loop.folder });
+  }
+
+  const screenshot = loop.visuals.at(-1)?.screenshot;
+  const seen: Observation = {
+    ...found,
+    findings: [...found.findings, { kind: 'stories-dropped', items: drift.dropped }],
+    now: Date.now(),
+    tree,
+    displaced,
+    screenshotExists: screenshot !== undefined && existsSync(resolve(ref.root, screenshot)),
+  };
+  return { seen, news };
+}
+
+/** In another worktree of the repository, or in a copy of the project. A submodule or a scratch folder is neither. */
+function awayFromWorktree({ root }: LoopRef, { place }: Loop, cwd: string): Observation['displaced'] {
+  const top = ancestorsOf(cwd).find((folder) => existsSync(join(folder, '.git')));
+  const inCopy = isInside(root, cwd) && !isInside(place.worktree, cwd);
+  const inSibling = top && top !== place.worktree && place.repository && placeOf(top).repository === place.repository;
+  return inCopy || inSibling
+    ? { from: 'worktree', detail: `the loop is bound to the worktree ${place.worktree}` }
+    : undefined;
+}
+
+/** An agent that is held by a hook, or by `run`, may well make a feature branch. A script's loop stays where it is. */
+function awayFromBranch(loop: Loop, now: Place): Observation['displaced'] {
+  const { branch, head, repository } = loop.place;
+  if (now.branch === branch || repository === null || now.repository === null) return undefined;
+  const descends = (commit: string | null): boolean => commit === null || descendsFrom(now, commit);
+  if ((loop.driver === 'hook' || loop.unattended) && [loop.baseline.head, head].some(descends)) return undefined;
+  return { from: 'branch', detail: `the loop is bound to ${branch ? `the branch ${branch}` : 'a detached HEAD'}` };
+}

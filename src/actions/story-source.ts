@@ -1,0 +1,54 @@
+import { resolve } from 'node:path';
+import type { NewStory } from '../loop/events.ts';
+import type { ApprovedPlan } from '../loop/plan.ts';
+import { Refusal, UsageError } from '../loop/refusal.ts';
+import { someOf } from '../loop/words.ts';
+import { findPlan } from '../plans/plan-pair.ts';
+import { type Prd, type PrdStory, readPrd } from '../plans/prd-read.ts';
+import { STATE_FOLDER } from '../support/paths.ts';
+import type { Terms } from './contract.ts';
+
+export const DEFAULT_PRD = `${STATE_FOLDER}/prd.json`;
+
+/** The task, and the stories that come with it from a PRD or a plan. */
+export interface StorySource {
+  task: string;
+  stories: NewStory[];
+  prd?: { path: string; content: Prd };
+  plan?: ApprovedPlan;
+}
+
+export function storySource(task: string, terms: Terms): StorySource {
+  const { prd, reopen, trustDone } = terms.flags;
+  if (reopen && trustDone) throw new UsageError('Give --reopen or --trust-done, not both. Example: --prd --reopen');
+  if (prd) return fromPrd(task, prdFile(terms), terms);
+  if (reopen || trustDone) throw new UsageError('--reopen and --trust-done go with --prd. Example: --prd --reopen');
+  if (terms.goal) return { task, stories: [] };
+
+  // A launch hint quotes its task.
+  const found = findPlan(terms.root, task.trim().replace(/^(["“])(.*)["”]$/s, '$2'));
+  return found ? { task: found.plan.task, ...found } : { task, stories: [] };
+}
+
+export function prdFile({ flags, cwd, root }: Terms): string {
+  return typeof flags.prd === 'string' && flags.prd !== DEFAULT_PRD
+    ? resolve(cwd, flags.prd)
+    : resolve(root, DEFAULT_PRD);
+}
+
+function fromPrd(task: string, path: string, { flags }: Terms): StorySource {
+  const content = readPrd(path);
+  const unapproved = content.stories.filter((story) => story.done && !story.approved).map((story) => story.id);
+  if (unapproved.length > 0 && !flags.reopen && !flags.trustDone) {
+    throw new Refusal(
+      `${path} marks ${someOf(unapproved, 10)} as done, with no architect's approval. ` +
+        'Add --reopen to do them again, or --trust-done to keep them, labelled reported.',
+    );
+  }
+  const arriving = ({ done, approved, ...spec }: PrdStory): NewStory => {
+    if (!done || (!approved && flags.reopen)) return spec;
+    return { ...spec, arrivedDone: approved ? 'approved' : 'trusted' };
+  };
+  const fallback = content.goal ?? 'Complete the stories of the PRD';
+  return { task: task.trim() ? task : fallback, stories: content.stories.map(arriving), prd: { path, content } };
+}

@@ -1,0 +1,107 @@
+import { randomBytes } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { runOn } from '../loop/checks.ts';
+import type { CheckRun } from '../loop/evidence.ts';
+import { ended, judge, PASS } from '../loop/judge.ts';
+import { remainingMs } from '../loop/limits.ts';
+import { Refusal, UsageError } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import { loopFile } from '../store/layout.ts';
+import { portableRelative } from '../support/paths.ts';
+import { agentCommand } from '../views/commands.ts';
+import type { CheckOutcome } from '../views/verify.ts';
+import { runCheck } from '../workspace/run-check.ts';
+import { changesBetween, ignoreLinesFor, type Snapshot } from '../workspace/snapshot.ts';
+import { suggestChecks } from '../workspace/suggest-checks.ts';
+import { snapshotOf } from './observe.ts';
+import type { Work } from './work.ts';
+
+export const DEFAULT_TIMEOUT_SECONDS = 1800;
+
+export interface VerifyOptions {
+  only?: string[];
+  force?: boolean;
+  timeout?: number;
+  signal?: AbortSignal;
+  /** Called as each check ends: a suite can take a quarter of an hour. */
+  onOutcome?: (outcome: CheckOutcome) => void;
+}
+
+/** Runs the checks, and sees their exit codes for itself. */
+export async function verify(work: Work, options: VerifyOptions = {}): Promise<CheckOutcome[]> {
+  work.requireTree();
+  const outcomes: CheckOutcome[] = [];
+  let snapshot = snapshotOf(work.loop.baseline, work.loop.place.worktree);
+  for (const command of select(work.loop, options.only)) {
+    const earlier = runOn(work.loop, command, snapshot.tree);
+    let outcome: CheckOutcome;
+    if (earlier?.exitCode === 0 && !options.force) outcome = { kind: 'reused', command, run: earlier };
+    else ({ outcome, snapshot } = await attempt(work, command, snapshot, options));
+    outcomes.push(outcome);
+    options.onOutcome?.(outcome);
+    if (outcome.kind === 'killed') break;
+  }
+  work.lookAgain(snapshot);
+  // In a verifier loop `verify` takes the place of `check`, and so may end it.
+  work.add((loop) => (isOwnDriver(loop) && judge(loop, work.seen).proven ? [ended(loop, work.seen, PASS)] : []));
+  work.enforceLimits();
+  return outcomes;
+}
+
+function isOwnDriver(loop: Loop): boolean {
+  return loop.contract.goal && loop.driver === 'manual' && !loop.unattended;
+}
+
+async function attempt(
+  work: Work,
+  command: string,
+  before: Snapshot,
+  { timeout = DEFAULT_TIMEOUT_SECONDS, signal }: VerifyOptions,
+): Promise<{ outcome: CheckOutcome; snapshot: Snapshot }> {
+  const { loop, ref } = work.ledger;
+  const logPath = loopFile(ref, `logs/${loop.runs.length + 1}-${randomBytes(2).toString('hex')}.log`);
+  mkdirSync(dirname(logPath), { recursive: true });
+  const timeoutMs = Math.min(timeout * 1000, Math.max(1000, remainingMs(loop, Date.now())));
+  const result = await runCheck({ command, folder: loop.folder, logPath, timeoutMs, signal });
+  if (result.ending === 'killed') return { outcome: { kind: 'killed', command }, snapshot: before };
+
+  const snapshot = snapshotOf(loop.baseline, loop.place.worktree);
+  const { excerpt, signature, durationMs, score } = result;
+  const exitCode = result.ending === 'exited' ? result.exitCode : null;
+  const run: CheckRun = {
+    command,
+    tree: before.tree,
+    exitCode,
+    signature: exitCode ? signature : '',
+    excerpt: exitCode === 0 ? '' : excerpt,
+    log: portableRelative(ref.root, logPath),
+    durationMs: Math.round(durationMs),
+    score,
+  };
+  if (snapshot.tree !== before.tree) {
+    const changes = changesBetween(before, snapshot);
+    const files = changes.map(({ path }) => path);
+    return { outcome: { kind: 'void', command, run, files, ignoreLines: ignoreLinesFor(changes) }, snapshot };
+  }
+  work.add(() => [{ type: 'check-ran', run }]);
+  return { outcome: { kind: 'ran', command, run }, snapshot };
+}
+
+/** `--only` takes a check's whole command, its number, or a part that only it has. */
+function select(loop: Loop, only: string[] | undefined): string[] {
+  const commands = loop.contract.checks.map(({ command }) => command);
+  if (commands.length === 0) {
+    const [suggestion = '<command>'] = suggestChecks(loop.folder);
+    throw new Refusal(`This loop has no check. Add one: ${agentCommand(loop, `start --verify "${suggestion}"`)}`);
+  }
+  const named = (name: string): string => {
+    const partly = commands.filter((command) => command.includes(name));
+    const command =
+      commands.find((it) => it === name) ?? commands[Number(name) - 1] ?? (partly.length === 1 && partly[0]);
+    if (command) return command;
+    const choices = commands.map((it, index) => `${index + 1}. ${it}`).join('; ');
+    throw new UsageError(`--only "${name}" does not name one check (${choices}). Example: --only 1`);
+  };
+  return only ? [...new Set(only.map(named))] : commands;
+}

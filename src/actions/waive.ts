@@ -1,0 +1,44 @@
+import type { LoopEvent } from '../loop/events.ts';
+import type { Waiver } from '../loop/evidence.ts';
+import { isReadOnly, openFindings } from '../loop/findings.ts';
+import type { Situation } from '../loop/judge.ts';
+import type { Observation } from '../loop/observation.ts';
+import { Refusal } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import type { FindingItem } from '../loop/tree.ts';
+import { prdDrift } from '../plans/prd-drift.ts';
+import { prdPath } from '../store/documents.ts';
+import type { Caller } from './caller.ts';
+import { Work } from './work.ts';
+
+const OR_BLOCK = 'Undo your own changes; if they are needed, `block --reason` and let the user decide.';
+
+/** Clears the items listed at this moment, in sight of the reviewer and the user. */
+export function waive(caller: Caller, finding: Waiver['finding'], reason: string): Situation {
+  if (finding === 'protected')
+    throw new Refusal(`The user protected these paths, so this cannot be waived. ${OR_BLOCK}`);
+  const work = Work.running(caller);
+  work.requireTree();
+  work.add((loop) => {
+    const waiver = { finding, items: itemsOf(finding, loop, work.seen), reason, by: caller.actor };
+    const events: LoopEvent[] = [{ type: 'waived', waiver }];
+    const stories = finding === 'stories-dropped' && prdDrift(loop.stories, prdPath(work.ledger.ref, loop)).current;
+    return stories ? [...events, { type: 'stories-replaced', stories }] : events;
+  });
+  work.lookAgain();
+  return work.situation;
+}
+
+function itemsOf(finding: Waiver['finding'], loop: Loop, seen: Observation): FindingItem[] {
+  if (finding === 'read_only' && isReadOnly(loop)) {
+    if (loop.contract.readOnly === 'flag')
+      throw new Refusal(`--read-only was given, so this cannot be waived. ${OR_BLOCK}`);
+    return [{ key: 'read_only', label: 'the wording of the task forbade changes' }];
+  }
+  const open = openFindings(loop, seen);
+  const items = open.find(({ kind }) => kind === finding)?.items;
+  if (items) return items;
+  throw new Refusal(
+    `There is no open ${finding} finding to waive. Open: ${open.map(({ kind }) => kind).join(', ') || 'none'}.`,
+  );
+}
