@@ -1,0 +1,21 @@
+import type { Answer, Request, Wire } from './model.ts';
+
+/** All that the rig knows about one real host. */
+export interface RealHost {
+  id: string;
+  /** What the user types. */
+  invocation: string;
+  wire: Wire;
+  /** The host's own tool call for each kind of step. */
+  tools: {
+    shell(command: string): Answer;
+    write(path: string, content: string): Answer;
+    spawnArchitect?(prompt: string): Answer;
+    awaitArchitect?(request: Request): Answer;
+  };
+  /** Points the host at the model. `files` are relative to the home folder. */
+  setUp(url: string, project: string): { env: Record<string, string>; files?: Record<string, string> };
+  /** What a user adds so that an unattended agent may edit files and our hooks run. */
+  grants: string[];
+  headless(prompt: string): string[];
+}
