@@ -73,3 +73,62 @@ export interface Protocol {
   /** How many blocks in a row reach the model between two prompts, as the host is set up now. Undefined: no cap. */
   blockCap?(env: Environment, folder: string): number | undefined;
 }
+
+export type Scope = 'user' | 'project';
+
+/** What the installer knows when it asks a host what to write. */
+export interface Site {
+  scope: Scope;
+  /** The host's own folder in this scope. */
+  folder: string;
+  /** The shell command that runs one of our hooks. */
+  command(hook: HookName): string;
+  /** The commands that the agent may run unasked, spelled as it will type them. */
+  allowed: string[];
+  /** The `/ralph` skill and the reviewer, for a host that needs them in a form of its own. */
+  skill: Prose;
+  reviewer: Prose;
+}
+
+export interface Prose {
+  name: string;
+  description: string;
+  body: string;
+}
+
+/** One thing to install. `file` is relative to the host's folder, and `at` is a path of keys in a JSON file. */
+export type Addition =
+  /** A whole file of our own. */
+  | { file: string; text: string }
+  /** Our entries in a list that others share. */
+  | { file: string; at: string[]; items: unknown[] }
+  /** A setting that we supply unless the user has chosen a value. */
+  | { file: string; at: string[]; value: unknown };
+
+/** Where a host keeps things, and what we put there. */
+export interface Setup {
+  /** The host is present if one of these is on PATH, or if its user folder exists. */
+  programs: string[];
+  /** Relative to the home folder and to the project. `variable` (`NAME` or `NAME/subfolder`) moves the first. */
+  folders: { user: string; project: string; variable?: string };
+  /** The JSON file that registers our hooks. */
+  hooksFile: string;
+  allowsComments?: boolean;
+  /** It wants JSON from a hook that has nothing to say. */
+  needsReply?: boolean;
+  /** On Windows it passes quotes on as part of the argument. */
+  keepsQuotes?: boolean;
+  additions(site: Site): Addition[];
+  /** Settings that silence our hooks when they hold `value`. */
+  switches?: { file: string; at: string[]; value: unknown }[];
+  /** For a host that skips hooks until the user trusts them: the file in its user folder that records each one. */
+  trust?: { file: string; key(hooksPath: string, event: string, position: number): string };
+  /** What `install` cannot do for the user. */
+  userStep?: string;
+}
+
+export interface Host extends Protocol {
+  setup: Setup;
+  /** For the table in docs/hosts.md. `ranOn` is left out for a host built from its documentation. */
+  facts: { cap: string; ranOn?: string };
+}
