@@ -1,0 +1,81 @@
+import { type ChildProcess, type SpawnOptions, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const WINDOWS = process.platform === 'win32';
+const GRACE_MS = 1000;
+const POLL_MS = 20;
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface TreeOptions extends Pick<SpawnOptions, 'cwd' | 'env' | 'stdio' | 'shell'> {
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface TreeResult {
+  /** `killed` means that the caller's signal fired. */
+  ending: 'exited' | 'timed-out' | 'killed';
+  /** As a shell reports it: 128 plus the number of a fatal signal. */
+  exitCode: number;
+}
+
+export interface ProcessTree {
+  child: ChildProcess;
+  /** Settles once the program and all that it started are gone. Rejects when it cannot be started. */
+  done: Promise<TreeResult>;
+}
+
+/** Starts a program in a process group of its own, so that nothing it starts outlives it. */
+export function startProcessTree(program: string, args: string[], options: TreeOptions = {}): ProcessTree {
+  const { timeoutMs, signal, ...spawnOptions } = options;
+  const child = spawn(program, args, { ...spawnOptions, detached: !WINDOWS, windowsHide: true });
+  return { child, done: supervise(child, timeoutMs, signal) };
+}
+
+async function supervise(child: ChildProcess, timeoutMs = Infinity, signal?: AbortSignal): Promise<TreeResult> {
+  const exit = once(child, 'exit') as Promise<[number | null, NodeJS.Signals]>;
+  const killNow = (): boolean => signalTree(child, 'SIGKILL');
+  const over = new AbortController();
+  process.on('exit', killNow);
+  try {
+    const ending = await Promise.race([
+      exit.then(() => 'exited' as const),
+      sleep(Math.min(timeoutMs, LONGEST_TIMER_MS), 'timed-out' as const, { signal: over.signal }),
+      ...(signal ? [aborted(signal, over.signal)] : []),
+    ]);
+    await endTree(child);
+    const [code, fatalSignal] = await exit;
+    return { ending, exitCode: code ?? 128 + constants.signals[fatalSignal] };
+  } finally {
+    over.abort();
+    process.off('exit', killNow);
+  }
+}
+
+async function aborted(signal: AbortSignal, until: AbortSignal): Promise<'killed'> {
+  if (!signal.aborted) await once(signal, 'abort', { signal: until });
+  return 'killed';
+}
+
+/** Asks first, so that a test runner can take down its containers and servers. */
+async function endTree(child: ChildProcess): Promise<void> {
+  if (!signalTree(child, 'SIGTERM')) return;
+  for (let waited = 0; waited < GRACE_MS && signalTree(child, 0); waited += POLL_MS) await sleep(POLL_MS);
+  signalTree(child, 'SIGKILL');
+}
+
+/** False when nothing is left to wait for. */
+function signalTree({ pid, exitCode }: ChildProcess, signal: NodeJS.Signals | 0): boolean {
+  if (pid === undefined) return false;
+  if (WINDOWS) {
+    if (exitCode === null) spawnSync('taskkill', ['/pid', String(pid), '/T', '/F'], { stdio: 'ignore' });
+    return false;
+  }
+  try {
+    return process.kill(-pid, signal);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,78 @@
+import { spawnSync } from 'node:child_process';
+import { Refusal } from '../loop/refusal.ts';
+
+/** Without these, git runs programs that the workspace names, writes beside the real index, or misses edits. */
+const SAFE_SETTINGS = {
+  'core.fsmonitor': 'false',
+  'core.hooksPath': '/dev/null',
+  'core.splitIndex': 'false',
+  'core.untrackedCache': 'false',
+  'core.ignoreStat': 'false',
+  'core.safecrlf': 'false',
+  'index.sparse': 'false',
+};
+
+/** Git sets these for its own hooks, and they would point us at another repository. */
+const REDIRECTING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|\w+_PATHSPECS)$/;
+
+export interface GitResult {
+  status: number | null;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Git in one folder, set up to run none of the workspace's code and to reach no network. */
+export class Git {
+  private constructor(
+    private readonly folder: string,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {}
+
+  static in(folder: string): Git {
+    const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !REDIRECTING.test(name)));
+    const ours = { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' };
+    return new Git(folder, { ...inherited, ...ours }).withSettings(SAFE_SETTINGS);
+  }
+
+  withEnv(env: NodeJS.ProcessEnv): Git {
+    return new Git(this.folder, { ...this.env, ...env });
+  }
+
+  /** Through the environment, because `-c` cannot spell a name that holds `=`. */
+  withSettings(settings: Record<string, string>): Git {
+    const env: NodeJS.ProcessEnv = {};
+    let count = Number(this.env.GIT_CONFIG_COUNT ?? 0);
+    for (const [key, value] of Object.entries(settings)) {
+      env[`GIT_CONFIG_KEY_${count}`] = key;
+      env[`GIT_CONFIG_VALUE_${count++}`] = value;
+    }
+    return this.withEnv({ ...env, GIT_CONFIG_COUNT: String(count) });
+  }
+
+  /** `stdin` is an open file, because a pipe into a child hangs in some hosts' sandboxes. */
+  attempt(args: string[], stdin: number | 'ignore' = 'ignore'): GitResult {
+    const { status, stdout, stderr, error } = spawnSync('git', ['-C', this.folder, ...args], {
+      env: this.env,
+      stdio: [stdin, 'pipe', 'pipe'],
+      maxBuffer: Infinity,
+      windowsHide: true,
+    });
+    if (!stdout) throw cannotStart(error);
+    return { status, stdout, stderr: stderr.toString() };
+  }
+
+  run(args: string[], stdin?: number): Buffer {
+    const result = this.attempt(args, stdin);
+    if (result.status !== 0) throw this.failure(result);
+    return result.stdout;
+  }
+
+  failure({ stderr }: GitResult): Refusal {
+    return new Refusal(`git cannot read ${this.folder}: ${stderr.trim().replace(/\s+/g, ' ').slice(0, 400)}`);
+  }
+}
+
+function cannotStart(error: NodeJS.ErrnoException | undefined): Refusal {
+  const cause = error?.code === 'ENOENT' ? 'git was not found' : `git did not start (${error?.message})`;
+  return new Refusal(`${cause}. Install git 2.31 or later and put it on the PATH.`);
+}

@@ -1,0 +1,37 @@
+import { STATE_FOLDER } from '../support/paths.ts';
+
+/** What coding agents write into a project by themselves. */
+const HOST_SCRATCH = [
+  '**/.claude/settings.local.json',
+  '**/.claude/worktrees/',
+  '**/.claude/scheduled_tasks.*',
+  '**/.gemini/tmp/',
+  '**/.qwen/tmp/',
+  '**/.qwen/worktrees/',
+];
+
+/** What running a check, or opening a folder, leaves behind. */
+const CACHES = [
+  'node_modules',
+  '__pycache__/',
+  '*.pyc',
+  '.pytest_cache/',
+  '.mypy_cache/',
+  '.ruff_cache/',
+  '.hypothesis/',
+  '.tox/',
+  '.venv/',
+  '.coverage',
+  '.coverage.*',
+  '.nyc_output/',
+  '.eslintcache',
+  '*.tsbuildinfo',
+  '.gradle/',
+  '.DS_Store',
+];
+
+/** In gitignore syntax. Tracked files are left out too, or a careless `git add -A` would move the fingerprint. */
+export const ALWAYS_LEFT_OUT = [`${STATE_FOLDER}/`, ...HOST_SCRATCH, ...CACHES];
+
+/** Every path that those patterns match holds one of these. */
+export const LEFT_OUT_HINTS = ALWAYS_LEFT_OUT.map((pattern) => pattern.replace(/^\*\*\/|\*/g, ''));

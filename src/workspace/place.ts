@@ -1,0 +1,52 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Place } from '../loop/tree.ts';
+import { ancestorsOf } from '../support/paths.ts';
+import { Git } from './git.ts';
+
+export interface Checkout {
+  place: Place;
+  /** The worktree's index file, which need not exist yet. Null outside git. */
+  index: string | null;
+}
+
+const FOLDERS = ['--path-format=absolute', '--show-toplevel', '--git-common-dir', '--git-path', 'index'];
+
+export function placeOf(folder: string): Place {
+  return checkoutOf(folder).place;
+}
+
+/** A folder that an outer repository ignores counts as outside git: that repository cannot see its files. */
+export function checkoutOf(given: string): Checkout {
+  const folder = realpathSync.native(given);
+  const outside = { place: { worktree: folder, repository: null, branch: null, head: null }, index: null };
+  if (!ancestorsOf(folder).some((ancestor) => existsSync(join(ancestor, '.git')))) return outside;
+
+  const git = Git.in(folder);
+  const answer = git.attempt(['rev-parse', ...FOLDERS, 'HEAD', '--symbolic-full-name', 'HEAD', '--']);
+  const [top, repository, index, head, ref] = answer.stdout.toString().split('\n');
+  if (!top || !repository || !index) {
+    if (/not a git repository|must be run in a work tree/.test(answer.stderr)) return outside;
+    throw git.failure(answer);
+  }
+  const worktree = resolve(top);
+  if (worktree !== folder && git.attempt(['check-ignore', '-q', folder]).status === 0) return outside;
+
+  const hasCommit = answer.status === 0;
+  const fullName = hasCommit ? ref : git.attempt(['symbolic-ref', '-q', 'HEAD']).stdout.toString();
+  const branch = fullName?.match(/^refs\/heads\/(.+)/)?.[1] ?? null;
+  return { place: { worktree, repository: resolve(repository), branch, head: (hasCommit && head) || null }, index };
+}
+
+export function descendsFrom({ worktree, head }: Place, commit: string): boolean {
+  if (head === null) return false;
+  const question = ['merge-base', '--is-ancestor', '--end-of-options', commit, head];
+  return head === commit || Git.in(worktree).attempt(question).status === 0;
+}
+
+/** Every worktree of the repository that still exists, this one included. */
+export function worktreesOf({ worktree, repository }: Place): string[] {
+  if (repository === null) return [worktree];
+  const listing = Git.in(worktree).run(['worktree', 'list', '--porcelain']).toString();
+  return (listing.match(/(?<=^worktree ).+/gm) ?? []).map((path) => resolve(path)).filter(existsSync);
+}
