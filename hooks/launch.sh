@@ -22,7 +22,7 @@ while [ "$folder" != "${folder%/*}" ]; do
   folder=${folder%/*}
   [ -d "$folder/.ralph-hooks" ] && add_sessions "$folder/.ralph-hooks"
 done
-case $event in *stop) [ -n "$sessions" ] || exit 0 ;; esac
+case $event in *stop) [ -n "$sessions${RALPH_HOOKS_SELFTEST-}" ] || exit 0 ;; esac
 
 # One read, because a host may never close its end.
 first=$(dd bs=65536 count=1 2>/dev/null)
@@ -35,7 +35,7 @@ concerns_a_loop() {
   # Only a whole payload can be ruled out.
   case $first in *'}' | '') return 1 ;; esac
 }
-concerns_a_loop || exit 0
+[ -n "${RALPH_HOOKS_SELFTEST-}" ] || concerns_a_loop || exit 0
 
 run_with() {
   { printf %s "$first"; cat <&3 2>/dev/null & } 3<&0 | "$1" "$package/dist/$event.cjs" "$2" "$3"

@@ -2,7 +2,7 @@ import { isOpen } from '../loop/ending.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import { someOf } from '../loop/words.ts';
-import { loopById, loopsAround, otherWorktrees } from '../store/find.ts';
+import { loopById, loopsAround, nearestRoot, otherWorktrees } from '../store/find.ts';
 import { Ledger, ledgerExists } from '../store/ledger.ts';
 import { loopOfSession } from '../store/sessions.ts';
 import { commandName, isInside } from '../support/paths.ts';
@@ -92,4 +92,9 @@ function reboundHere(cwd: string): Ledger[] {
 
 export function inOtherWorktrees(cwd: string): Ledger[] {
   return otherWorktrees(cwd).flatMap((worktree) => loopsAround(worktree).ledgers);
+}
+
+/** The folder whose `.ralph-hooks/` holds the documents: the loop's, else the nearest that has one, else this one. */
+export function documentsRoot(caller: Caller): string {
+  return find(caller, { looking: true, lenient: true })?.ref.root ?? nearestRoot(caller.cwd);
 }

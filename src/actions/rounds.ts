@@ -1,3 +1,4 @@
+import { isDrivenByNext } from '../loop/authority.ts';
 import { isScored } from '../loop/contract.ts';
 import { advance, ended, judge, PASS, type Situation } from '../loop/judge.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
@@ -10,9 +11,9 @@ import { Work } from './work.ts';
 /** Advances a manual loop. Where a hook or `run` drives, it only shows the next step. */
 export function next(caller: Caller): Situation {
   const work = new Work(locate(caller), caller.cwd);
-  const { status, driver, unattended, interruption } = work.loop;
+  const { status, interruption } = work.loop;
   if (status !== 'running') return work.situation;
-  if (driver === 'manual' && !unattended) {
+  if (isDrivenByNext(work.loop)) {
     work.requireTree();
     work.ledger.update((loop) => (loop.status === 'running' ? [advance(loop, work.seen)] : []));
   } else if (work.enforceLimits().loop.status === 'running' && interruption) work.add(() => []);

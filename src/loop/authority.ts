@@ -7,3 +7,8 @@ import type { Loop } from './state.ts';
 export function agentMayGoOn(loop: Loop): boolean {
   return !loop.unattended && (loop.userSpoke || !loop.owner?.hooked);
 }
+
+/** A script's loop, or one whose session has no hook to drive it. */
+export function isDrivenByNext({ driver, unattended, owner }: Loop): boolean {
+  return !unattended && (driver === 'manual' || !owner?.hooked);
+}

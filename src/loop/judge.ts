@@ -1,3 +1,4 @@
+import { isDrivenByNext } from './authority.ts';
 import type { Exit, Gate, Standing } from './ending.ts';
 import type { LoopEvent, Mark } from './events.ts';
 import { weighGates } from './gates.ts';
@@ -71,7 +72,7 @@ function exitAtStop(loop: Loop, seen: Observation, idle: boolean): Exit | undefi
 
 /** A plain `next` is no stop, and neither is the move that opens an unattended run. */
 function countsIdleStops(loop: Loop): boolean {
-  return loop.driver === 'hook' || (loop.unattended && loop.blocksInTurn > 0);
+  return loop.unattended ? loop.blocksInTurn > 0 : !isDrivenByNext(loop);
 }
 
 function isProgress(before: Mark, now: Mark): boolean {

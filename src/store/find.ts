@@ -4,7 +4,7 @@ import { isOpen } from '../loop/ending.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { needsHooks } from '../loop/stop.ts';
 import { namesIn, readIfPresent } from '../support/files.ts';
-import { ancestorsOf } from '../support/paths.ts';
+import { ancestorsOf, isInside } from '../support/paths.ts';
 import { placeOf, worktreesOf } from '../workspace/place.ts';
 import { allCopiesFolder, copiesFolder, type LoopRef, loopFile, stateFolder } from './layout.ts';
 import { LEDGER, Ledger, ledgerExists } from './ledger.ts';
@@ -36,6 +36,12 @@ export function loopById(id: string, cwd: string): LoopRef | undefined {
   const among = (roots: string[]): LoopRef | undefined => roots.map((root) => ({ root, id })).find(isPresent);
   if (!LOOP_ID.test(id)) return undefined;
   return among([...rootsAround(cwd), ...ancestorsOf(cwd)]) ?? among(otherWorktrees(cwd).flatMap(rootsAround));
+}
+
+/** The nearest folder of this repository that has a state folder, else this one. */
+export function nearestRoot(cwd: string): string {
+  const top = repositoryTop(cwd) ?? cwd;
+  return ancestorsOf(cwd).find((folder) => isInside(top, folder) && existsSync(stateFolder(folder))) ?? cwd;
 }
 
 export function otherWorktrees(cwd: string): string[] {

@@ -1,4 +1,4 @@
-import { rmSync, statSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../support/digest.ts';
 import { namesIn, readIfPresent, replaceFile } from '../support/files.ts';
@@ -30,6 +30,11 @@ export function claimTurn(session: string, registration: string, heard: string):
 export function ownsTurn(session: string, registration: string): boolean {
   const [owner] = readIfPresent(turnPath(session))?.split('\n') ?? [];
   return owner ? owner === registration : claimTurn(session, registration, '');
+}
+
+/** One of our hooks has run in this session. */
+export function wasHeard(session: string): boolean {
+  return existsSync(turnPath(session));
 }
 
 /** For a host that repeats the user's last prompt at every stop: true only the first time. */

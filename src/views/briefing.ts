@@ -101,3 +101,18 @@ export function neighbourNotice(loop: Loop, invocation: string): string {
   const state = loop.status === 'running' ? 'running in another session' : `unfinished (${loop.status})`;
   return `Ralph loop ${loop.id} ("${task}") is ${state}. It does not hold this session. To take it up here, the user types: ${invocation} resume ${loop.id}`;
 }
+
+export function unheldWarning({ owner }: Loop): string | undefined {
+  if (owner?.hooked) return undefined;
+  const cause = owner
+    ? 'the hooks are not installed here (`npx ralph-hooks doctor` says why)'
+    : 'it belongs to no session';
+  return `WARNING: no hook will hold this loop, because ${cause}. Only \`next\` advances and ends it.`;
+}
+
+export function hookFailure(atStop: boolean, error: Error): string {
+  // A schema's own message is a page of JSON.
+  const cause = 'issues' in error ? 'the payload has an unknown shape' : oneLine(error.message, 400).replace(/\.$/, '');
+  const effect = atStop ? 'The stop was allowed, and any loop is not finished' : 'No loop was armed or changed';
+  return `Ralph: a hook failed: ${cause}. ${effect}. See: ralph-hooks doctor`;
+}

@@ -1,5 +1,6 @@
 import template from '../../templates/continuation.md';
 import { lastFailure, resultOf } from '../loop/checks.ts';
+import type { Gate } from '../loop/ending.ts';
 import type { Situation } from '../loop/judge.ts';
 import { idleWindow } from '../loop/limits.ts';
 import { cleanlinessOf, cleanlinessSentence } from '../loop/read-only.ts';
@@ -17,14 +18,13 @@ const FAILURE_LINES = 6;
 export function continuation(situation: Situation): string {
   const { loop, gates } = situation;
   const { detail = differences(loop) ?? '', instruction } = stepWords(situation);
-  const open = gates.filter((gate) => !gate.ok);
   const fill = (task: string, failure: string, about: string): string =>
     render(template, {
       iteration: loop.iteration,
       max: loop.contract.maxIterations,
       warning: warningFor(loop),
       task,
-      gates: open.map(({ name, detail }) => ({ name, detail: oneLine(detail, Math.max(50, 400 / open.length)) })),
+      gates: openGates(gates),
       failure,
       ask: agentCommand(loop, 'ask "<question>"'),
       step: lines(about, `Next: ${instruction}`),
@@ -34,6 +34,11 @@ export function continuation(situation: Situation): string {
   const failure = clip(failureText(loop), Math.max(room / 2, room - Buffer.byteLength(detail)));
   const about = fitted(detail, room - Buffer.byteLength(failure), `(\`${agentCommand(loop, 'status')}\` has it all)`);
   return fill(taskText(loop), failure, about);
+}
+
+export function openGates(gates: Gate[]): string {
+  const open = gates.filter((gate) => !gate.ok);
+  return lines(...open.map(({ name, detail }) => `- ${name}: ${oneLine(detail, Math.max(50, 400 / open.length))}`));
 }
 
 function fitted(text: string, room: number, pointer: string): string {

@@ -1,7 +1,8 @@
 import template from '../../templates/receipt.md';
 import { lastFailure, resultOf } from '../loop/checks.ts';
-import { type Ending, OUTCOMES } from '../loop/ending.ts';
+import { type Ending, OUTCOMES, type Standing } from '../loop/ending.ts';
 import type { Waiver } from '../loop/evidence.ts';
+import { PASS } from '../loop/judge.ts';
 import { hasWitnessedCheck, proofsOf } from '../loop/proof.ts';
 import type { Loop } from '../loop/state.ts';
 import type { Story } from '../loop/story.ts';
@@ -12,35 +13,33 @@ import { duration, firstOf, oneLine, present, render } from './text.ts';
 const MOST_STORIES = 12;
 
 export function receipt(loop: Loop, ending: Ending): string {
-  const { standing } = ending;
-  const editedTests = standing?.editedTests ?? [];
-  const sections = [
-    { title: 'Done', items: done(loop, ending) },
-    { title: 'Evidence', items: evidenceLines(loop, standing?.tree ?? null) },
-    ...(editedTests.length > 0
-      ? [
-          {
-            title: 'Edited tests',
-            items: firstOf(
-              editedTests.map((it) => oneLine(it)),
-              8,
-            ),
-          },
-        ]
-      : []),
-    { title: 'Waivers', items: loop.waivers.map(waiverLine) },
-    { title: 'Known gaps', items: knownGaps(loop, ending) },
-  ];
-  const task = oneLine(loop.contract.task, 200);
   const values = {
     headline: headline(loop, ending),
     id: loop.id,
     usage: usage(loop),
-    task,
-    sections,
+    task: oneLine(loop.contract.task, 200),
+    sections: sectionsOf(loop, ending),
     wayOn: wayOn(loop),
   };
   return `${render(template, values)}\n`;
+}
+
+/** The receipt as it will read, for the agent's final message. It gives no outcome: that is the driver's to write. */
+export function receiptBody(loop: Loop, standing: Standing): string {
+  const sections = sectionsOf(loop, { ...PASS, standing });
+  return `${render(template, { id: loop.id, usage: usage(loop), sections })}\n`;
+}
+
+function sectionsOf(loop: Loop, ending: Ending): { title: string; items: string[] }[] {
+  const { editedTests = [], tree = null } = ending.standing ?? {};
+  const edited = editedTests.map((path) => oneLine(path));
+  return [
+    { title: 'Done', items: done(loop, ending) },
+    { title: 'Evidence', items: evidenceLines(loop, tree) },
+    ...(edited.length > 0 ? [{ title: 'Edited tests', items: firstOf(edited, 8) }] : []),
+    { title: 'Waivers', items: loop.waivers.map(waiverLine) },
+    { title: 'Known gaps', items: knownGaps(loop, ending) },
+  ];
 }
 
 export function headline(loop: Loop, ending: Ending): string {

@@ -44,6 +44,7 @@ export function statusJson(situation: Situation): object {
   const failure = lastFailure(loop);
   const cleanliness = contract.readOnly && cleanlinessOf(loop, seen);
   return {
+    exists: true,
     ...summaryJson(loop, seen.now),
     tree: seen.tree,
     baseline_tree: loop.baseline.tree,

@@ -1,3 +1,4 @@
+import { isDrivenByNext } from '../loop/authority.ts';
 import { resultOf } from '../loop/checks.ts';
 import { REVIEWER } from '../loop/contract.ts';
 import { needsWitnessedReview } from '../loop/gates.ts';
@@ -96,8 +97,7 @@ export function stepWords(situation: Situation): StepWords {
     case 'complete':
       return say(`run ${run('complete')}.`);
     case 'finish':
-      if (loop.driver === 'manual' && !loop.unattended)
-        return say(`every gate is closed. Run ${run('next')} to end the loop.`);
+      if (isDrivenByNext(loop)) return say(`every gate is closed. Run ${run('next')} to end the loop.`);
       return say('every gate is closed. Edit nothing more, and end your turn with the outcome and its evidence.');
   }
 }

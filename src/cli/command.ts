@@ -1,0 +1,43 @@
+import type { Caller } from '../actions/caller.ts';
+import type { FlagTable, FlagValues } from '../config/flags.ts';
+import type { ExitCode } from '../loop/refusal.ts';
+
+export interface Call<Table extends FlagTable> {
+  args: string[];
+  flags: FlagValues<Table>;
+  caller: Caller;
+  /** `--json` was given, so nothing else may go to stdout. */
+  json: boolean;
+}
+
+/** What a command has to say. One that prints as it goes may leave out `text` and `json`. */
+export interface Outcome {
+  /** Control characters in it are shown as symbols. */
+  text?: string;
+  /** In place of `text`: printed as it is, for a view that adds colour to text that it has made safe. */
+  screen?: string;
+  json?: object;
+  /** Goes to stderr, with or without `--json`. */
+  warning?: string;
+  exit?: ExitCode;
+}
+
+export interface Command<Table extends FlagTable = FlagTable> {
+  /** One word, or two for a subcommand. */
+  name: string;
+  aliases?: string[];
+  /** In commander's notation, such as `<id>` or `[task...]`. */
+  args?: string;
+  summary: string;
+  flags?: Table;
+  /** It is about no single loop, so it takes neither `--id` nor `--session-id`. */
+  loopless?: boolean;
+  /** Each is what follows `ralph-hooks`. Help and usage errors show them. */
+  examples: string[];
+  run(call: Call<Table>): Outcome | Promise<Outcome>;
+}
+
+/** Gives `run` the types of its own flags. */
+export function command<const Table extends FlagTable>(definition: Command<Table>): Command {
+  return definition as unknown as Command;
+}

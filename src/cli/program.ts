@@ -1,0 +1,109 @@
+import { CommanderError, Option, Command as Parser } from 'commander';
+import { version } from '../../package.json';
+import { DEFAULT_PRD } from '../actions/story-source.ts';
+import { type Flag, readFlags, wholeNumber, words } from '../config/flags.ts';
+import { EXIT, type ExitCode, UsageError } from '../loop/refusal.ts';
+import { callerOf } from './caller.ts';
+import type { Command } from './command.ts';
+import { show, showFailure } from './output.ts';
+import { FAMILIES, GROUPS, OVERVIEW } from './table.ts';
+
+const JSON_FLAG = { json: { names: ['--json'], help: 'print JSON' } } satisfies Record<string, Flag>;
+const LOOP_NAMING = {
+  id: {
+    names: ['--id'],
+    help: "the loop (default: this session's, or the one that is open here)",
+    value: words('name', 'tests'),
+  },
+  sessionId: {
+    names: ['--session-id'],
+    help: "the session (default: the host's variable)",
+    value: words('session', 'abc123'),
+  },
+  // Only there to differ between iterations, for a host that ends a run whose tool calls repeat.
+  turn: { names: ['--turn'], help: '', value: wholeNumber('1', 0) },
+} satisfies Record<string, Flag>;
+
+export async function main(argv: string[]): Promise<ExitCode> {
+  const end = argv.includes('--') ? argv.indexOf('--') : argv.length;
+  const options = respelled(argv.slice(0, end));
+  const asJson = options.includes('--json');
+  let exit: ExitCode = EXIT.fine;
+  const program = buildProgram((code) => {
+    exit = code;
+  });
+  try {
+    await program.parseAsync(argv.length > 0 ? [...options, ...argv.slice(end)] : ['--help'], { from: 'user' });
+    return exit;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) return showFailure(error, asJson);
+    return error.exitCode === 0 ? EXIT.fine : EXIT.usage;
+  }
+}
+
+/** `--json` may lead, and alone it starts the latest plan. A word after `--prd` is its file only if it ends in .json. */
+function respelled(options: string[]): string[] {
+  const [first, ...rest] = options;
+  if (first === '--json') return [...respelled(rest.length > 0 ? rest : ['start']), first];
+  return options.map((word, index) => {
+    return word === '--prd' && !/\.json$/i.test(options[index + 1] ?? '') ? `--prd=${DEFAULT_PRD}` : word;
+  });
+}
+
+function buildProgram(onExit: (code: ExitCode) => void): Parser {
+  const program = new Parser('ralph-hooks')
+    .description(OVERVIEW.before)
+    .version(version)
+    .helpCommand(false)
+    .configureOutput({ outputError: () => {} })
+    .addHelpText('after', `\n${OVERVIEW.after}`)
+    .exitOverride(usageErrors('See: ralph-hooks --help'));
+  for (const [heading, commands] of Object.entries(GROUPS)) {
+    program.commandsGroup(`${heading}:`);
+    for (const command of commands) register(parentOf(command, program), command, onExit);
+  }
+  return program;
+}
+
+function parentOf({ name }: Command, program: Parser): Parser {
+  const [family = '', member] = name.split(' ');
+  if (!member) return program;
+  const known = program.commands.find((parser) => parser.name() === family);
+  return known ?? program.command(family).description(FAMILIES[family] ?? '');
+}
+
+function register(parent: Parser, command: Command, onExit: (code: ExitCode) => void): void {
+  const examples = command.examples.map((example) => `ralph-hooks ${example}`);
+  const parser = parent
+    .command([command.name.split(' ').at(-1), command.args].filter(Boolean).join(' '))
+    .aliases(command.aliases ?? [])
+    .description(command.summary)
+    .addHelpText('after', `\nExamples:\n  ${examples.join('\n  ')}`)
+    .exitOverride(usageErrors(`Example: ${examples[0]}`));
+
+  const table = { ...command.flags, ...(command.loopless ? {} : LOOP_NAMING), ...JSON_FLAG };
+  const given: [string, string | true][] = [];
+  for (const [key, flag] of Object.entries<Flag>(table)) {
+    const option = optionFor(flag);
+    parser.addOption(option).on(`option:${option.name()}`, (raw?: string) => given.push([key, raw ?? true]));
+  }
+  parser.action(async () => {
+    const flags = readFlags(table as typeof LOOP_NAMING & typeof JSON_FLAG, given);
+    const json = Boolean(flags.json);
+    onExit(show(await command.run({ args: parser.args, flags: flags as object, caller: callerOf(flags), json }), json));
+  });
+}
+
+function optionFor({ names, help, value }: Flag): Option {
+  const placeholder = value ? (value.optional ? ` [${value.name}]` : ` <${value.name}>`) : '';
+  return new Option(names.toReversed().join(', ') + placeholder, help).hideHelp(help === '');
+}
+
+function usageErrors(pointer: string): (error: CommanderError) => never {
+  return (error) => {
+    if (error.exitCode === 0 || error.code === 'commander.help') throw error;
+    throw new UsageError(
+      `${error.message.replace(/^error: (.)/, (_, first: string) => first.toUpperCase())}\n${pointer}`,
+    );
+  };
+}

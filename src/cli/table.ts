@@ -1,0 +1,37 @@
+import type { Command } from './command.ts';
+import { ARTIFACTS, planHandoff, STATE } from './commands/documents.ts';
+import { brief, complete, record, recordVisual, waive } from './commands/evidence.ts';
+import { check, next, rebindWorktree, tick } from './commands/rounds.ts';
+import { audit, list, progress, status } from './commands/seeing.ts';
+import { start } from './commands/start.ts';
+import { STORIES } from './commands/story.ts';
+import { verify } from './commands/verify.ts';
+import { ask, block, cancel, fail, pause, resume, wait } from './commands/ways-out.ts';
+
+/** Every command, as `--help` groups them. */
+export const GROUPS: Record<string, Command[]> = {
+  'Setting up': [],
+  'For you': [status, list, progress, audit, pause, resume, cancel],
+  'For the agent, daily': [start, verify, ...STORIES, record, complete, next, ask, block],
+  'For the agent, when told': [brief, waive, wait, fail, rebindWorktree, tick, check, recordVisual],
+  Documents: [planHandoff, ...ARTIFACTS, ...STATE],
+};
+
+/** The first words of two-word commands. */
+export const FAMILIES: Record<string, string> = {
+  story: 'add, pass, block or list stories',
+  plan: 'handoff: inspect the plan that would start',
+  artifact: 'list, read or write large documents',
+  state: 'read the state, or write notes to it',
+};
+
+export const OVERVIEW = {
+  before: 'Keeps a coding agent working until the task is proven done, or says plainly why it is not.',
+  after: `Examples:
+  npx ralph-hooks install      then type /ralph <task> into your agent
+  ralph-hooks status           what is done, and what is lacking
+  ralph-hooks verify --help    the flags and examples of one command
+
+Exit codes: 0 fine, 1 a check failed or gates are open, 2 usage, 3 refused,
+4 a stop verdict.`,
+};
