@@ -16,6 +16,7 @@ export function ownerOf(session: string, host: Protocol | undefined, hooked: boo
     session,
     host: host?.id,
     hooked,
+    hearsUser: hooked && Boolean(host?.read.prompt),
     witnessesReview: hooked && Boolean(host?.witnessesReview),
     invocation: host?.invocation ?? '/ralph',
     needsLoopId: !host?.shell.sessionVariable,

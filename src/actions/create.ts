@@ -86,7 +86,8 @@ export function createLoop(request: NewLoop): Created {
   }
   const ledger = Ledger.create({ root, id }, events, content);
   if (owner) bindSession(owner.session, ledger.ref);
-  return { work: new Work(ledger, request.cwd, snapshot), remarks: remarksOn(ledger.loop, predecessor) };
+  const remarks = remarksOn(ledger.loop, predecessor, prd?.content.skipped ?? []);
+  return { work: new Work(ledger, request.cwd, snapshot), remarks };
 }
 
 type Rules = Pick<Baseline, 'ignore' | 'leaveOut'>;
@@ -110,8 +111,8 @@ function idFor(task: string): string {
   return `${words.slice(0, 3).join('-').slice(0, 24).replace(/-$/, '')}-${randomBytes(2).toString('hex')}`;
 }
 
-function remarksOn(loop: Loop, predecessor: Ledger | undefined): string[] {
-  const remarks: string[] = [];
+function remarksOn(loop: Loop, predecessor: Ledger | undefined, skipped: string[]): string[] {
+  const remarks = skipped.length > 0 ? [`The PRD says to skip ${someOf(skipped)}.`] : [];
   const suggested = loop.contract.checks.length > 0 || loop.contract.goal ? [] : suggestChecks(loop.folder);
   if (suggested.length > 0) remarks.push(`This project offers: ${suggested.map((it) => `\`${it}\``).join(', ')}`);
   if (predecessor) remarks.push(`It inherits the baseline and checks of ${predecessor.loop.id}.`);

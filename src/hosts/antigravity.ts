@@ -9,7 +9,7 @@ const EVENTS: EventNames = { SessionStart: 'session-start', Stop: 'stop' };
 const NORMAL_STOPS = ['NO_TOOL_CALL', 'model_stop'];
 
 const session = z.object({ conversationId: id, workspacePaths: z.nullish(z.array(z.string())), cwd: text });
-const stop = z.object({ terminationReason: z.string(), fullyIdle: z.nullish(z.boolean()), lastUserInput: text });
+const stop = z.object({ terminationReason: z.string(), fullyIdle: z.nullish(z.boolean()) });
 
 /** Hooks run in the folder of hooks.json, so the project comes from the payload. */
 function readSession(payload: unknown): { session: string; cwd?: string } {
@@ -31,11 +31,11 @@ export const antigravity: Host = {
   read: {
     'session-start': readSession,
     stop(payload) {
-      const { terminationReason, fullyIdle, lastUserInput } = stop.parse(payload);
+      const { terminationReason, fullyIdle } = stop.parse(payload);
       if (!NORMAL_STOPS.includes(terminationReason)) return undefined;
       // It does not say what still runs, only that it will wake the agent afterwards.
       const background = { subagents: fullyIdle === false ? 1 : 0, commands: [] };
-      return { ...readSession(payload), lastTyped: lastUserInput ?? undefined, background };
+      return { ...readSession(payload), background };
     },
   },
   write: (_hook, reply) => `${JSON.stringify(replyFields(reply))}\n`,

@@ -19,8 +19,6 @@ export interface PromptEvent extends SessionEvent {
 export interface StopEvent extends SessionEvent {
   /** The agent's last message alone, without earlier ones. */
   finalMessage?: string;
-  /** The user's last prompt, on a host that has no prompt hook to arm a loop with. */
-  lastTyped?: string;
   /** Work that still runs. Left out on a host that will not wake the agent when it ends. */
   background?: { subagents: number; commands: string[] };
 }

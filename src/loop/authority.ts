@@ -5,7 +5,7 @@ import type { Loop } from './state.ts';
  * has spoken. Where no hook listens we cannot tell, and holding the agent to it would leave no way on.
  */
 export function agentMayGoOn(loop: Loop): boolean {
-  return !loop.unattended && (loop.userSpoke || !loop.owner?.hooked);
+  return !loop.unattended && (loop.userSpoke || !loop.owner?.hearsUser);
 }
 
 /** A script's loop, or one whose session has no hook to drive it. */

@@ -46,8 +46,10 @@ export interface Contract {
 export interface Owner {
   session: string;
   host?: string;
-  /** Our hooks run there, so we hear when the user speaks. */
+  /** Our hooks run there. */
   hooked: boolean;
+  /** One of them hears when the user speaks. */
+  hearsUser: boolean;
   witnessesReview: boolean;
   /** What the user types there, such as `/ralph`. */
   invocation: string;

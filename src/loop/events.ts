@@ -32,7 +32,7 @@ export interface Mark {
   storiesDone: number;
 }
 
-export type NewStory = StorySpec & Pick<Story, 'arrivedDone'>;
+export type NewStory = StorySpec & Pick<Story, 'arrivedDone' | 'blockedBy'>;
 
 export type LoopEvent =
   | Started

@@ -63,5 +63,5 @@ function excuseFor(loop: Loop, { background }: Stop): string | undefined {
 export function needsHooks(loop: Loop): boolean {
   if (loop.status === 'running' || loop.status === 'waiting') return true;
   const toAnnounce = loop.driver === 'hook' && !loop.announced;
-  return toAnnounce || (loop.status !== 'passed' && !loop.userSpoke);
+  return toAnnounce || (loop.status !== 'passed' && !loop.userSpoke && Boolean(loop.owner?.hearsUser));
 }

@@ -37,14 +37,6 @@ export function wasHeard(session: string): boolean {
   return existsSync(turnPath(session));
 }
 
-/** For a host that repeats the user's last prompt at every stop: true only the first time. */
-export function isNewPrompt(session: string, typed: string): boolean {
-  const path = `${turnPath(session)}.typed`;
-  if (readIfPresent(path) === digest(typed)) return false;
-  replaceFile(path, digest(typed));
-  return true;
-}
-
 /** Sessions end without notice. One that comes back gets its turn and its marker anew when it starts. */
 export function forgetOldSessions(): void {
   for (const folder of ['turns', 'open'].map((name) => join(dataFolder(), name))) {

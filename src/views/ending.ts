@@ -24,10 +24,10 @@ const REPORTS: Record<Exit['status'], string> = {
 /** An ending is an instruction. */
 export function adviceAfterEnding(loop: Loop): string {
   if (!loop.ending) return '';
-  if (loop.userSpoke && !isFinal(loop.status) && agentMayGoOn(loop)) {
-    return `only if the user asks to go on, run \`${agentCommand(loop, `resume${budgetFlags(loop)}`)}\`.`;
-  }
-  return REPORTS[loop.ending.status];
+  const report = REPORTS[loop.ending.status];
+  if (isFinal(loop.status) || !agentMayGoOn(loop)) return report;
+  const resume = `\`${agentCommand(loop, `resume${budgetFlags(loop)}`)}\``;
+  return loop.userSpoke ? `only if the user asks to go on, run ${resume}.` : `${report} If they then want to go on: ${resume}`;
 }
 
 /** `stalled: the same failure on 3 attempts running.` */
@@ -45,7 +45,7 @@ export function budgetFlags(loop: Loop): string {
 /** For the user. */
 export function wayOn(loop: Loop): string | undefined {
   if (loop.status === 'running' || isFinal(loop.status)) return undefined;
-  if (loop.status === 'waiting' && loop.driver === 'hook')
+  if (loop.status === 'waiting' && loop.owner?.hearsUser)
     return 'Your next message is taken as the answer, and the loop goes on.';
   const answer = loop.status === 'waiting' && loop.unattended ? ' -- "<answer>"' : '';
   return `To go on: ${resumeCommand(loop)}${budgetFlags(loop)}${answer}`;
