@@ -65,6 +65,7 @@ export const claude: Host = {
       { file: SETTINGS, at: ['env', 'CLAUDE_CODE_STOP_HOOK_BLOCK_CAP'], value: '100' },
       { file: `agents/${reviewer.name}.md`, text: markdownAgent(reviewer, { tools: 'Read, Grep, Glob, Bash' }) },
     ],
+    plugin: /"ralph-hooks@[^"]*"\s*:\s*true/,
     switches: [SETTINGS, 'settings.local.json'].map((file) => ({ file, at: ['disableAllHooks'], value: true })),
   },
   facts: { cap: 'None while the agent uses tools', ranOn: '2.1.358' },

@@ -40,6 +40,7 @@ export const codex: Host = {
       ),
       { file: `agents/${name}.toml`, text: toml({ name, description, developer_instructions: body }) },
     ],
+    switches: [{ file: 'config.toml', line: /^[ \t]*(features\.)?hooks\s*=\s*false/m }],
     trust: {
       file: 'config.toml',
       key: (hooksPath, event, position) =>

@@ -68,7 +68,7 @@ export const copilot: Host = {
     hooksFile: HOOKS,
     // No allow rule: Copilot can allow only the whole command, `run` and `install` included.
     additions: ({ command, reviewer }) => [
-      { file: HOOKS, at: ['version'], value: 1 },
+      { file: HOOKS, at: ['version'], value: 1, neededBy: 'hooks' },
       ...hookEntries(HOOKS, EVENTS, (hook) => ({
         type: 'command',
         command: command(hook),

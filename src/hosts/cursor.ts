@@ -47,7 +47,7 @@ export const cursor: Host = {
     folders: { user: '.cursor', project: '.cursor' },
     hooksFile: HOOKS,
     additions: ({ command, reviewer }) => [
-      { file: HOOKS, at: ['version'], value: 1 },
+      { file: HOOKS, at: ['version'], value: 1, neededBy: 'hooks' },
       ...hookEntries(HOOKS, EVENTS, (hook) => ({
         command: command(hook),
         timeout: TIMEOUT_SECONDS,

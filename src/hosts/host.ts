@@ -1,4 +1,5 @@
-export type HookName = 'session-start' | 'prompt' | 'stop' | 'subagent-stop';
+export const HOOK_NAMES = ['session-start', 'prompt', 'stop', 'subagent-stop'] as const;
+export type HookName = (typeof HOOK_NAMES)[number];
 export type Environment = Record<string, string | undefined>;
 
 interface SessionEvent {
@@ -77,8 +78,6 @@ export type Scope = 'user' | 'project';
 /** What the installer knows when it asks a host what to write. */
 export interface Site {
   scope: Scope;
-  /** The host's own folder in this scope. */
-  folder: string;
   /** The shell command that runs one of our hooks. */
   command(hook: HookName): string;
   /** The commands that the agent may run unasked, spelled as it will type them. */
@@ -100,8 +99,8 @@ export type Addition =
   | { file: string; text: string }
   /** Our entries in a list that others share. */
   | { file: string; at: string[]; items: unknown[] }
-  /** A setting that we supply unless the user has chosen a value. */
-  | { file: string; at: string[]; value: unknown };
+  /** A setting that we supply unless the user has chosen a value. It stays while the file has the key `neededBy`. */
+  | { file: string; at: string[]; value: unknown; neededBy?: string };
 
 /** Where a host keeps things, and what we put there. */
 export interface Setup {
@@ -117,8 +116,10 @@ export interface Setup {
   /** On Windows it passes quotes on as part of the argument. */
   keepsQuotes?: boolean;
   additions(site: Site): Addition[];
-  /** Settings that silence our hooks when they hold `value`. */
-  switches?: { file: string; at: string[]; value: unknown }[];
+  /** Settings that silence our hooks: a JSON field that is or lists `value`, or a line of another format. */
+  switches?: ({ file: string; at: string[]; value: unknown } | { file: string; line: RegExp })[];
+  /** Matches the hooks file when the user has switched our plugin on. */
+  plugin?: RegExp;
   /** For a host that skips hooks until the user trusts them: the file in its user folder that records each one. */
   trust?: { file: string; key(hooksPath: string, event: string, position: number): string };
   /** What `install` cannot do for the user. */

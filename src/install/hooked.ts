@@ -1,16 +1,48 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { userFolder } from '../hosts/additions.ts';
-import type { Host } from '../hosts/host.ts';
+import type { Host, Scope } from '../hosts/host.ts';
 import { readIfPresent } from '../support/files.ts';
 import { ancestorsOf } from '../support/paths.ts';
 
 /** Every hook command that we write, or that an older version wrote, names the runtime's folder. */
 export const HOOK_MARK = '.local/share/ralph-hooks/';
 
+/** One host in one scope. `root` is the home folder or the project, and `folder` is the host's own. */
+export interface Target {
+  host: Host;
+  scope: Scope;
+  root: string;
+  folder: string;
+}
+
+export function userTarget(host: Host): Target {
+  return { host, scope: 'user', root: homedir(), folder: userFolder(host.setup.folders, process.env) };
+}
+
+export function projectTarget(host: Host, root: string): Target {
+  return { host, scope: 'project', root, folder: join(root, host.setup.folders.project) };
+}
+
+export function projectRoot(cwd: string): string {
+  return ancestorsOf(cwd).find((folder) => folder !== homedir() && existsSync(join(folder, '.git'))) ?? cwd;
+}
+
+export function hooksPath({ host, folder }: Target): string {
+  return join(folder, host.setup.hooksFile);
+}
+
+export function isRegistered(target: Target): boolean {
+  return Boolean(readIfPresent(hooksPath(target))?.includes(HOOK_MARK));
+}
+
+export function hasPlugin(target: Target): boolean {
+  return Boolean(target.host.setup.plugin?.test(readIfPresent(hooksPath(target)) ?? ''));
+}
+
 /** Whether the user's settings, or those of a project around `folder`, register our hooks with this host. */
-export function isHooked({ setup }: Host, folder: string): boolean {
-  const projects = ancestorsOf(folder).map((root) => join(root, setup.folders.project));
-  return [userFolder(setup.folders, process.env), ...projects].some((each) =>
-    readIfPresent(join(each, setup.hooksFile))?.includes(HOOK_MARK),
-  );
+export function isHooked(host: Host, folder: string): boolean {
+  const targets = [userTarget(host), ...ancestorsOf(folder).map((root) => projectTarget(host, root))];
+  return targets.some((target) => isRegistered(target) || hasPlugin(target));
 }

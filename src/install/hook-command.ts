@@ -1,0 +1,39 @@
+import { win32 } from 'node:path';
+import type { HookName } from '../hosts/host.ts';
+import { HOOK_MARK, type Target } from './hooked.ts';
+
+/** The text holds no version, so an upgrade leaves it, and a host's trust in it, as it was. */
+export function hookCommand(target: Target, hook: HookName, platform: string = process.platform): string {
+  return platform === 'win32' ? windowsCommand(target, hook) : posixCommand(target, hook);
+}
+
+function posixCommand({ host, scope }: Target, hook: HookName): string {
+  const launch = `sh "$HOME/${HOOK_MARK}hooks/launch.sh" ${hook} ${host.id} ${scope}`;
+  // A teammate may lack the runtime, and should not hear of it.
+  const run = scope === 'project' ? `${launch} 2>/dev/null` : launch;
+  if (host.setup.needsReply) return `${run} | grep . || echo '{}'`;
+  // A missing script makes sh exit with 2 or 127, which hosts read as "keep the agent working". 1 is only a warning.
+  return `${run} || exit ${scope === 'project' ? 0 : 1}`;
+}
+
+/** Begins with a bare word, since PowerShell takes a leading quoted path for a string. */
+function windowsCommand({ host, scope, root, folder }: Target, hook: HookName): string {
+  const script = `${HOOK_MARK}dist/${hook}.cjs`;
+  const words = `${host.id} ${scope}`;
+  if (scope === 'project') {
+    // With no blank, shell operator or double quote, the code needs quoting only where quotes work.
+    const code = `try{require(require('os').homedir()+'/${script}')}catch{}`;
+    return `node -e ${host.setup.keepsQuotes ? code : `"${code}"`} ralph-hooks ${words}`;
+  }
+  const path = win32.join(root, script);
+  // Such a host runs hooks in its own folder, and the way from there passes no name with a blank in it.
+  if (host.setup.keepsQuotes) return `node ${forward(win32.relative(folder, path))} ${words}`;
+  return `node ${quoted(forward(path))} ${words}`;
+}
+
+const forward = (path: string): string => path.replaceAll('\\', '/');
+
+/** Double quotes suit PowerShell, cmd and Git Bash alike, unless PowerShell would expand something between them. */
+function quoted(path: string): string {
+  return /[$`]/.test(path) ? `'${path.replace(/['‘’]/g, '$&$&')}'` : `"${path}"`;
+}

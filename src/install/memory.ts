@@ -1,0 +1,43 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'jsonc-parser';
+import * as z from 'zod/mini';
+import { readIfPresent, replaceFile } from '../support/files.ts';
+import { dataFolder } from '../support/paths.ts';
+
+const strings = z.array(z.string());
+const stored = z.catch(z.object({ theirs: strings, projects: strings }), { theirs: [], projects: [] });
+
+/** What `uninstall` cannot tell from the files alone. Without it, it errs only by removing something empty or equal to ours. */
+export class Memory {
+  /** Projects whose settings call the runtime. */
+  readonly projects: Set<string>;
+  readonly #theirs: Set<string>;
+  readonly #path = join(dataFolder(), 'installed.json');
+
+  constructor() {
+    const { theirs, projects } = stored.parse(parse(readIfPresent(this.#path) ?? ''));
+    this.#theirs = new Set(theirs);
+    this.projects = new Set(projects);
+  }
+
+  /** A path, then perhaps a place in that file, then perhaps a value there. */
+  markTheirs(...thing: unknown[]): void {
+    this.#theirs.add(JSON.stringify(thing));
+  }
+
+  isTheirs(...thing: unknown[]): boolean {
+    return this.#theirs.has(JSON.stringify(thing));
+  }
+
+  save(): void {
+    replaceFile(
+      this.#path,
+      `${JSON.stringify({ theirs: [...this.#theirs], projects: [...this.projects] }, null, 2)}\n`,
+    );
+  }
+
+  erase(): void {
+    rmSync(this.#path, { force: true });
+  }
+}

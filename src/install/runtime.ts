@@ -1,0 +1,66 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { readIfPresent } from '../support/files.ts';
+import { dataFolder, installedCommandPath } from '../support/paths.ts';
+import { type Change, differs, isLink } from './change.ts';
+import { HOOK_MARK } from './hooked.ts';
+import { FILE_MARK, filesBelow, removeOwn, writeOwn } from './own-files.ts';
+import { readShipped, runtimeFiles } from './shipped.ts';
+
+const NODE_PATH = 'node-path';
+/** The rest of the data folder belongs to the loops. */
+const FOLDERS = ['dist', 'hooks', 'skills', 'templates'];
+
+const COMMAND = `#!/bin/sh
+# ${FILE_MARK}.
+runtime="$HOME/${HOOK_MARK.slice(0, -1)}"
+node=node
+command -v node >/dev/null || read -r node <"$runtime/${NODE_PATH}"
+command -v "$node" >/dev/null && exec "$node" "$runtime/dist/cli.cjs" "$@"
+echo 'ralph-hooks cannot find Node. Install Node 20 or later, then run: npx ralph-hooks install' >&2
+exit 3
+`;
+
+export const WINDOWS_COMMAND = `@rem ${FILE_MARK}.\r\n@node "%~dp0..\\share\\ralph-hooks\\dist\\cli.cjs" %*\r\n`;
+
+export function nodePathFile(): string {
+  return join(dataFolder(), NODE_PATH);
+}
+
+/** Hooks run this copy, so they outlive the npx cache and the checkout that it came from. */
+export function installRuntime(force: boolean): Change[] {
+  const wanted = new Map(runtimeFiles().map((name) => [name, readShipped(name)]));
+  wanted.set(NODE_PATH, `${process.execPath}\n`);
+  const copies = [...new Set([...wanted.keys(), ...presentFiles()])].map((name) => copy(name, wanted.get(name)));
+  const commands = commandFiles().flatMap(([path, text]) => writeOwn(path, text, force));
+  return [...copies, ...commands.map((change) => ({ ...change, mode: 0o755 }))].filter(differs);
+}
+
+export function removeRuntime(): Change[] {
+  const commands = commandFiles().flatMap(([path]) => removeOwn(path));
+  return [...commands, ...presentFiles().map((name) => copy(name, undefined))].filter(differs);
+}
+
+function commandFiles(): [path: string, text: string][] {
+  const path = installedCommandPath();
+  // With ~/.local as its prefix, npm links the command there itself.
+  if (isLink(path) && existsSync(path)) return [];
+  return process.platform === 'win32'
+    ? [
+        [path, COMMAND],
+        [`${path}.cmd`, WINDOWS_COMMAND],
+      ]
+    : [[path, COMMAND]];
+}
+
+function presentFiles(): string[] {
+  return [
+    NODE_PATH,
+    ...FOLDERS.flatMap((folder) => filesBelow(join(dataFolder(), folder)).map((name) => join(folder, name))),
+  ];
+}
+
+function copy(name: string, after: string | undefined): Change {
+  const path = join(dataFolder(), name);
+  return { path, before: readIfPresent(path), after, shipped: true };
+}

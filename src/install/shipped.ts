@@ -1,0 +1,44 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Prose } from '../hosts/host.ts';
+import { namesIn } from '../support/files.ts';
+import { INSTALLED_COMMAND } from '../support/paths.ts';
+import { filesBelow } from './own-files.ts';
+
+const REVIEWER_FILE = join('templates', 'architect.md');
+const BARE_COMMAND = /(?<=^[ \t]*|`)ralph-hooks(?= [a-z])/gm;
+
+/** The package, or its copy in the home folder: the bundle lies in dist/ of either. */
+const packageFolder = (): string => dirname(__dirname);
+
+export function readShipped(name: string): string {
+  return readFileSync(join(packageFolder(), name), 'utf8');
+}
+
+/** All that the hooks need, and all that `install` needs to run again from the copy. */
+export function runtimeFiles(): string[] {
+  const bundles = namesIn(join(packageFolder(), 'dist')).filter((name) => name.endsWith('.cjs'));
+  return [...bundles.map((name) => join('dist', name)), join('hooks', 'launch.sh'), REVIEWER_FILE, ...skillFiles()];
+}
+
+export function skillFolders(): string[] {
+  return namesIn(join(packageFolder(), 'skills')).map((name) => join('skills', name));
+}
+
+export function skillFiles(): string[] {
+  return filesBelow(join(packageFolder(), 'skills')).map((name) => join('skills', name));
+}
+
+/** With each command spelled as the allow rules spell it. */
+export function agentText(name: string): string {
+  return readShipped(name).replaceAll('\r\n', '\n').replace(BARE_COMMAND, INSTALLED_COMMAND);
+}
+
+export const ralphSkill = (): Prose => proseOf(agentText(join('skills', 'ralph', 'SKILL.md')));
+export const reviewer = (): Prose => proseOf(agentText(REVIEWER_FILE));
+
+function proseOf(text: string): Prose {
+  const [, front = '', body = ''] = /^---\n(.*?)\n---\n(.*)$/s.exec(text) ?? [];
+  const field = (key: string) => new RegExp(`^${key}: (.*)$`, 'm').exec(front)?.[1] ?? '';
+  return { name: field('name'), description: field('description'), body };
+}
