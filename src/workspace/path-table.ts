@@ -35,6 +35,12 @@ export function valueAt(table: PathTable, path: string): string | undefined {
   return row?.path === path ? row.value : undefined;
 }
 
+export function hasFolder(table: PathTable, folder: string): boolean {
+  const prefix = folder === '.' ? '' : `${folder}/`;
+  const start = seek(table, prefix);
+  return start < table.length && rowAt(table, start).path.startsWith(prefix);
+}
+
 export function without(table: PathTable, path: string): PathTable {
   if (valueAt(table, path) === undefined) return table;
   const start = seek(table, path);

@@ -1,0 +1,66 @@
+import type { FindingItem } from '../../loop/tree.ts';
+import { digest } from '../../support/digest.ts';
+import { comparable, type TestInventory } from './test-inventory.ts';
+
+/** A changed file's tests at the baseline and now. Files that did not change cancel out, so none is read. */
+export interface ChangedTests {
+  path: string;
+  before?: TestInventory;
+  after?: TestInventory;
+}
+
+interface Occurrence {
+  identity: string;
+  path: string;
+  words: string;
+}
+
+type Side = 'before' | 'after';
+
+export function removedTests(files: ChangedTests[]): FindingItem[] {
+  const cases = (side: Side): Occurrence[] =>
+    files.flatMap(({ path, [side]: tests }) =>
+      (tests?.cases ?? []).map((name) => ({ identity: comparable(name), path, words: quoted(name) })),
+    );
+  return surplus(cases('before'), cases('after'));
+}
+
+export function skippedTests(files: ChangedTests[]): FindingItem[] {
+  const skips = (side: Side): Occurrence[] =>
+    files.flatMap(({ path, [side]: tests }) =>
+      (tests?.skips ?? []).map(({ marker, subject }) => ({
+        identity: `${marker} ${comparable(subject)}`,
+        path,
+        words: subject ? `${marker} on ${quoted(subject)}` : marker,
+      })),
+    );
+  return surplus(skips('after'), skips('before'));
+}
+
+/** Those of `these` that have no partner in `those`. Partners in one file pair off first, so the right file is named. */
+function surplus(these: Occurrence[], those: Occurrence[]): FindingItem[] {
+  const inSameFile = ({ identity, path }: Occurrence): string => `${identity}\0${path}`;
+  const [mine, theirs] = [unpaired(these, those, inSameFile), unpaired(those, these, inSameFile)];
+  const seen = new Map<string, number>();
+  return unpaired(mine, theirs, ({ identity }) => identity).map(({ identity, path, words }) => ({
+    key: `${digest(identity)}#${add(seen, identity, 1)}`,
+    label: `${words} (${path})`,
+  }));
+}
+
+function unpaired(these: Occurrence[], those: Occurrence[], keyOf: (it: Occurrence) => string): Occurrence[] {
+  const partners = new Map<string, number>();
+  for (const occurrence of those) add(partners, keyOf(occurrence), 1);
+  return these.filter((occurrence) => add(partners, keyOf(occurrence), -1) < 0);
+}
+
+function add(counts: Map<string, number>, key: string, amount: number): number {
+  const count = (counts.get(key) ?? 0) + amount;
+  counts.set(key, count);
+  return count;
+}
+
+function quoted(name: string): string {
+  const words = name.replace(/\\(['"`])/g, '$1').replace(/\s+/g, ' ');
+  return `"${words.length > 80 ? `${words.slice(0, 77)}...` : words}"`;
+}

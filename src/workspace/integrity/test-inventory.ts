@@ -1,0 +1,82 @@
+import type { Language } from './languages.ts';
+
+export interface Skip {
+  marker: string;
+  /** The name of the case or group that it marks. */
+  subject: string;
+}
+
+export interface TestInventory {
+  cases: string[];
+  skips: Skip[];
+}
+
+interface Found {
+  start: number;
+  end: number;
+  text: string;
+}
+
+const PLACEHOLDERS: Record<string, string> = {
+  // Masking leaves no bracket inside a literal, so these balance.
+  ARGS: Array.from({ length: 8 }).reduce<string>((inner) => `\\((?:[^()]|${inner})*\\)`, '\\([^()]*\\)'),
+  TEXT: '"\\d+"',
+  NAME: '[\\w\\u00a1-\\uffff]+',
+};
+
+/** Reads one file's test cases and skip markers. What is commented out, or inside a string, is neither. */
+export function inventoryOf(source: string, language: Language): TestInventory {
+  const { code, literals } = mask(source, language);
+  const find = (pattern: RegExp | undefined): Found[] =>
+    [...(pattern ? code.matchAll(expanded(pattern)) : [])].map((match) => ({
+      start: match.index,
+      end: match.index + match[0].length,
+      text: (match[1] ?? match[0]).replace(/"(\d+)"/g, (_, number) => literals[number] ?? ''),
+    }));
+
+  const cases = language.cases.flatMap(find);
+  const [before, within] = [find(language.skipsNext), find(language.skipsWithin)];
+  const hasSkips = before.length + within.length > 0;
+  const subjects = hasSkips ? [...cases, ...find(language.groups)].sort((a, b) => a.start - b.start) : [];
+  const skips = [
+    ...before.map((marker) =>
+      skipOf(
+        marker,
+        subjects.find(({ end }) => end > marker.start),
+      ),
+    ),
+    ...within.map((marker) =>
+      skipOf(
+        marker,
+        subjects.findLast(({ start }) => start < marker.start),
+      ),
+    ),
+  ];
+  return { cases: cases.map(({ text }) => text), skips };
+}
+
+/** Equal for names that differ only in what a formatter changes. */
+export function comparable(name: string): string {
+  return name.replace(/[\s\\'"`()]/g, '');
+}
+
+function skipOf(marker: Found, subject: Found | undefined): Skip {
+  return { marker: marker.text.replace(/\s+/g, '').replace(/[(:=]$|\(\)$/, ''), subject: subject?.text ?? '' };
+}
+
+/** Drops the comments, and puts `"<number>"` in the place of each literal. */
+function mask(source: string, { tokens }: Language): { code: string; literals: string[] } {
+  const literals: string[] = [];
+  const token = RegExp(`(${tokens.comment.source})|${tokens.literal.source}`, 'gm');
+  const code = source.replace(token, (text: string, comment?: string) =>
+    comment ? ' ' : `"${literals.push(text.slice(1, -1)) - 1}"`,
+  );
+  return { code, literals };
+}
+
+function expanded({ source }: RegExp): RegExp {
+  return RegExp(
+    source.replace(/ARGS|TEXT|NAME/g, (name) => `(?:${PLACEHOLDERS[name]})`),
+    'gm',
+  );
+}

@@ -1,0 +1,62 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { posix } from 'node:path';
+import ignore from 'ignore';
+import type { Change, Finding, FindingItem, Survey } from '../loop/tree.ts';
+import { portableRelative } from '../support/paths.ts';
+import { openBaseline, testsIn } from './baseline.ts';
+import { changedChecks } from './integrity/check-findings.ts';
+import { languageOf } from './integrity/languages.ts';
+import { type ChangedTests, removedTests, skippedTests } from './integrity/test-findings.ts';
+import { hasFolder } from './path-table.ts';
+import { changesBetween, type Snapshot } from './snapshot.ts';
+
+export interface SurveyRules {
+  /** Where the checks run. */
+  folder: string;
+  checks: string[];
+  /** In gitignore syntax, from that folder or from the top of the worktree. */
+  protect: string[];
+}
+
+/** Compares a tree with the baseline. It reads only files that changed, and those that the checks lead to. */
+export function survey(content: Buffer, snapshot: Snapshot, rules: SurveyRules): Survey {
+  const { root } = snapshot;
+  const folder = (existsSync(rules.folder) && portableRelative(root, realpathSync.native(rules.folder))) || '.';
+  const baseline = openBaseline(content);
+  const changes = changesBetween(baseline, snapshot);
+  const tests: ChangedTests[] = changes
+    .filter(({ path }) => languageOf(path))
+    .map(({ path, kind }) => ({
+      path,
+      before: baseline.factsOf(path).tests,
+      after: kind === 'deleted' ? undefined : testsIn(root, path),
+    }));
+  const checks = changedChecks(changes, {
+    root,
+    folder,
+    checks: rules.checks,
+    definitionsBefore: (path) => baseline.factsOf(path).definitions ?? {},
+    existedBefore: (path) => hasFolder(baseline.listing, path),
+    hadTests: baseline.hasTests,
+  });
+  const findings: Finding[] = [
+    { kind: 'tests-removed', items: removedTests(tests) },
+    { kind: 'tests-skipped', items: skippedTests(tests) },
+    { kind: 'checks-changed', items: checks },
+    { kind: 'protected', items: protectedChanges(changes, rules.protect, folder) },
+  ];
+  return {
+    changes,
+    editedTests: tests.filter(({ before }) => before).map(({ path }) => path),
+    findings: findings.filter(({ items }) => items.length > 0),
+  };
+}
+
+function protectedChanges(changes: Change[], globs: string[], folder: string): FindingItem[] {
+  if (globs.length === 0) return [];
+  const matcher = ignore({ allowRelativePaths: true }).add(globs.map((glob) => glob.replace(/^\.\//, '/')));
+  const spellings = (path: string): string[] => [path, posix.relative(`/${folder}`, `/${path}`)];
+  return changes
+    .filter(({ path }) => spellings(path).some((spelling) => matcher.ignores(spelling)))
+    .map(({ path, kind, content }) => ({ key: `${path}:${content}`, label: `${path} (${kind})` }));
+}
