@@ -27,7 +27,9 @@ export function adviceAfterEnding(loop: Loop): string {
   const report = REPORTS[loop.ending.status];
   if (isFinal(loop.status) || !agentMayGoOn(loop)) return report;
   const resume = `\`${agentCommand(loop, `resume${budgetFlags(loop)}`)}\``;
-  return loop.userSpoke ? `only if the user asks to go on, run ${resume}.` : `${report} If they then want to go on: ${resume}`;
+  return loop.userSpoke
+    ? `only if the user asks to go on, run ${resume}.`
+    : `${report} If they then want to go on: ${resume}`;
 }
 
 /** `stalled: the same failure on 3 attempts running.` */
