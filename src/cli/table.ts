@@ -2,6 +2,7 @@ import type { Command } from './command.ts';
 import { ARTIFACTS, planHandoff, STATE } from './commands/documents.ts';
 import { brief, complete, record, recordVisual, waive } from './commands/evidence.ts';
 import { check, next, rebindWorktree, tick } from './commands/rounds.ts';
+import { run } from './commands/run.ts';
 import { audit, list, progress, status } from './commands/seeing.ts';
 import { start } from './commands/start.ts';
 import { STORIES } from './commands/story.ts';
@@ -11,7 +12,7 @@ import { ask, block, cancel, fail, pause, resume, wait } from './commands/ways-o
 /** Every command, as `--help` groups them. */
 export const GROUPS: Record<string, Command[]> = {
   'Setting up': [],
-  'For you': [status, list, progress, audit, pause, resume, cancel],
+  'For you': [status, list, progress, audit, pause, resume, cancel, run],
   'For the agent, daily': [start, verify, ...STORIES, record, complete, next, ask, block],
   'For the agent, when told': [brief, waive, wait, fail, rebindWorktree, tick, check, recordVisual],
   Documents: [planHandoff, ...ARTIFACTS, ...STATE],

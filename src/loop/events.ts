@@ -55,6 +55,9 @@ export type LoopEvent =
   | { type: 'audit-refused'; reason: string }
   | { type: 'ticked' }
   | { type: 'spent'; dollars: number }
+  /** Under `run`: the agent's process came to its end, with these last words. */
+  | { type: 'turn-ended'; message: string; failure?: string; log: string }
+  | { type: 'backed-off'; cause: string; waitMs: number }
   | { type: 'advanced'; mark: Mark; idle: boolean }
   | { type: 'wait-asked'; reason: string }
   | { type: 'stop-excused'; reason: string }

@@ -35,14 +35,14 @@ export function writeDocuments(ref: LoopRef, loop: Loop, entries: readonly Entry
   const { context, ending } = loop;
 
   const progress = loopFile(ref, 'progress.md');
-  if (existsSync(progress)) appendFileSync(progress, timelineMarkdown(added));
+  if (existsSync(progress)) appendFileSync(progress, timelineMarkdown(entries, entries.length - added.length));
   else replaceFile(progress, `# Progress of ${loop.id}\n\n${timelineMarkdown(entries)}`);
 
   keep(loopFile(ref, 'task.md'), false, () => loop.contract.task);
   keep(loopFile(ref, 'session-instructions.md'), happened('amended'), () => sessionInstructions(loop));
   if (context)
     keep(join(ref.root, context.path), happened('intake-taken'), () => contextSnapshot(loop, context.intake));
-  if (ending) keep(loopFile(ref, 'receipt.md'), happened('ended'), () => receipt(loop, ending));
+  if (ending) keep(loopFile(ref, 'receipt.md'), happened('ended') || happened('spent'), () => receipt(loop, ending));
   else if (happened('resumed')) rmSync(loopFile(ref, 'receipt.md'), { force: true });
 
   const passed = happened('ended') && loop.status === 'passed';

@@ -62,7 +62,7 @@ export function failureText(loop: Loop, mostLines = FAILURE_LINES): string {
   return lines(`Last failure: \`${oneLine(run.command, 60)}\` ${resultOf(run)} (${run.log})`, indent(excerpt));
 }
 
-function warningFor(loop: Loop): string {
+export function warningFor(loop: Loop): string {
   if (loop.iteration >= loop.contract.maxIterations) return 'This is the last iteration: finish, or say what is left.';
   const idle = loop.idleStops === idleWindow(loop) - 1 && 'One more stop without progress stalls the loop.';
   return present(stallWarning(loop), idle)[0] ?? '';

@@ -8,7 +8,7 @@ import type { Loop } from '../loop/state.ts';
 import type { Story } from '../loop/story.ts';
 import { counted, someOf } from '../loop/words.ts';
 import { endingSummary, wayOn } from './ending.ts';
-import { duration, firstOf, oneLine, present, render } from './text.ts';
+import { dollars, duration, firstOf, oneLine, present, render } from './text.ts';
 
 const MOST_STORIES = 12;
 
@@ -51,7 +51,7 @@ export function headline(loop: Loop, ending: Ending): string {
 
 export function usage(loop: Loop, ms = loop.runningMs): string {
   const budget = counted(loop.contract.maxIterations, loop.contract.goal ? 'round' : 'iteration');
-  const cost = loop.dollars !== undefined && `$${loop.dollars.toFixed(2)}`;
+  const cost = loop.dollars !== undefined && dollars(loop.dollars);
   return present(`${loop.iteration} of ${budget}`, duration(ms), cost).join(', ');
 }
 

@@ -51,3 +51,7 @@ export function duration(ms: number): string {
   if (seconds < 60) return `${seconds} s`;
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
+
+export function dollars(amount: number): string {
+  return `$${amount > 0 && amount < 0.01 ? Number(amount.toPrecision(2)) : amount.toFixed(2)}`;
+}

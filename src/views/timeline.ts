@@ -3,32 +3,85 @@ import type { Entry } from '../loop/events.ts';
 import { counted, someOf } from '../loop/words.ts';
 import { endingSummary } from './ending.ts';
 import { waiverLine } from './receipt.ts';
+import { paint, type Screen, type Tone, toneOf, wrap } from './screen.ts';
 import { duration, oneLine } from './text.ts';
 
 export interface Moment {
   n: number;
   at: string;
+  iteration: number;
   type: Entry['type'];
   text: string;
+  tone: Tone;
 }
 
-export function timeline(entries: readonly Entry[]): Moment[] {
+/** The moments after line `after` of a whole ledger. */
+export function timeline(entries: readonly Entry[], after = 0): Moment[] {
+  let iteration = 0;
   return entries.flatMap((entry) => {
-    const text = describe(entry);
-    return text ? { n: entry.n, at: entry.at, type: entry.type, text: oneLine(text, 500) } : [];
+    const { n, at, type } = entry;
+    if (type === 'advanced') iteration += 1;
+    const text = n > after && describe(entry, iteration);
+    return text ? { n, at, iteration, type, text: oneLine(text, 500), tone: toneOfEntry(entry) } : [];
   });
 }
 
-export function timelineMarkdown(entries: readonly Entry[]): string {
-  return timeline(entries)
-    .map(({ at, text }) => `- ${at.slice(0, 19)}Z ${text}\n`)
+export function plainMoment({ at, text }: Moment): string {
+  return `${at.slice(0, 19)}Z ${text}`;
+}
+
+export function timelineMarkdown(entries: readonly Entry[], after = 0): string {
+  return timeline(entries, after)
+    .map((moment) => `- ${plainMoment(moment)}\n`)
     .join('');
+}
+
+/** For a terminal: the local time, then the text, with each iteration as a heading. */
+export function momentLines({ at, type, text, tone }: Moment, screen: Screen): string[] {
+  const time = paint(screen, 'quiet', new Date(at).toTimeString().slice(0, 8));
+  if (type === 'advanced') return ['', `${time} ${screen.colors.bold(text)}`];
+  const mark = paint(screen, tone, MARKS[tone]);
+  return wrap(text, screen.columns - 11, 3).map((line, index) => {
+    return `${index === 0 ? `${time} ${mark}` : ' '.repeat(10)} ${tone === 'quiet' ? paint(screen, tone, line) : line}`;
+  });
+}
+
+const MARKS: Record<Tone, string> = { good: '✓', bad: '✗', warn: '!', quiet: ' ', plain: '·' };
+
+function toneOfEntry(entry: Entry): Tone {
+  const goodIf = (passed: boolean): Tone => (passed ? 'good' : 'bad');
+  switch (entry.type) {
+    case 'check-ran':
+      return goodIf(entry.run.exitCode === 0);
+    case 'round-checked':
+      return goodIf(entry.exitCode === 0);
+    case 'reviewed':
+      return goodIf(entry.review.approved);
+    case 'visual-recorded':
+      return goodIf(entry.visual.verdict === 'pass');
+    case 'story-passed':
+    case 'audit-accepted':
+      return 'good';
+    case 'story-blocked':
+    case 'audit-refused':
+    case 'waived':
+    case 'backed-off':
+    case 'reviewer-sent-back':
+    case 'repaired':
+      return 'warn';
+    case 'turn-ended':
+      return entry.failure ? 'warn' : 'quiet';
+    case 'ended':
+      return toneOf(entry.ending.status);
+    default:
+      return 'plain';
+  }
 }
 
 const scored = (score: number | undefined): string => (score === undefined ? '' : `, score ${score}`);
 
 /** Bookkeeping that tells a reader nothing has no line. */
-function describe(entry: Entry): string | undefined {
+function describe(entry: Entry, iteration: number): string | undefined {
   switch (entry.type) {
     case 'started':
       return `started by the ${entry.by}${entry.predecessor ? `, after ${entry.predecessor}` : ''}: ${entry.contract.task}`;
@@ -67,7 +120,13 @@ function describe(entry: Entry): string | undefined {
     case 'ticked':
       return 'slice finished (reported)';
     case 'advanced':
-      return `next iteration${entry.idle ? ', after a stop without progress' : ''}`;
+      return `iteration ${iteration}${entry.idle ? ', after a stop without progress' : ''}`;
+    case 'turn-ended':
+      return entry.failure
+        ? `the turn failed (${entry.log}): ${entry.failure}`
+        : `the agent said: ${entry.message || 'nothing'}`;
+    case 'backed-off':
+      return `trying again in ${duration(entry.waitMs)}: ${entry.cause}`;
     case 'stop-excused':
       return `stop allowed while waiting for ${entry.reason}`;
     case 'wording-corrected':

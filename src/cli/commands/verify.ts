@@ -5,6 +5,7 @@ import { EXIT } from '../../loop/refusal.ts';
 import { stallWarning } from '../../views/step.ts';
 import { type CheckOutcome, isPass, outcomeJson, outcomeText, scoreText } from '../../views/verify.ts';
 import { command } from '../command.ts';
+import { interruption } from '../interruption.ts';
 import { say } from '../output.ts';
 import { withNextStep } from '../step-outcome.ts';
 
@@ -39,10 +40,3 @@ export const verify = command({
     };
   },
 });
-
-/** A check runs in a process group of its own, so a signal to us must be passed on. */
-function interruption(): AbortSignal {
-  const controller = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => controller.abort());
-  return controller.signal;
-}

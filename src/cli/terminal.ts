@@ -1,0 +1,31 @@
+import { createColors } from 'picocolors';
+import type { Screen } from '../views/screen.ts';
+
+const COLUMNS = { least: 40, usual: 80, most: 120 };
+
+export function isTerminal(): boolean {
+  return Boolean(process.stdout.isTTY) && process.env.TERM !== 'dumb';
+}
+
+export function screen(): Screen {
+  const { NO_COLOR, FORCE_COLOR = '0' } = process.env;
+  return {
+    // Left to itself, the library would colour a pipe wherever CI is set.
+    colors: createColors(!NO_COLOR && (isTerminal() || !['0', ''].includes(FORCE_COLOR))),
+    columns: Math.min(Math.max(process.stdout.columns || COLUMNS.usual, COLUMNS.least), COLUMNS.most),
+  };
+}
+
+/** Lines that are drawn again in place, under whatever has been printed for good. */
+export class LiveLines {
+  private height = 0;
+
+  draw(lines: string[], above: string[] = []): void {
+    const erase = this.height > 0 ? `\r\x1b[${this.height}A\x1b[J` : '';
+    const shown = lines.slice(0, (process.stdout.rows || Number.POSITIVE_INFINITY) - 1);
+    // A line that wrapped would spoil the count, so the terminal cuts these.
+    const live = shown.map((line) => `\x1b[?7l${line}\x1b[?7h`);
+    process.stdout.write(erase + [...above, ...live].map((line) => `${line}\n`).join(''));
+    this.height = shown.length;
+  }
+}

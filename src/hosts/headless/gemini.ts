@@ -1,0 +1,24 @@
+import * as z from 'zod/mini';
+import { firstOf, type Headless, unlessGiven, when } from './headless.ts';
+
+export const gemini: Headless = {
+  id: 'gemini',
+  program: 'gemini',
+  reportsCost: false,
+  args: ({ edits, commands }, own) => [
+    ...commands.map((command) => `--allowed-tools=run_shell_command(${command})`),
+    ...['--output-format', 'stream-json'],
+    ...unlessGiven(own, /^(-y$|--(yolo|approval-mode))/, '--approval-mode', edits ? 'auto_edit' : 'default'),
+    ...own,
+  ],
+  hear: firstOf(
+    // A message comes in pieces, and ends where a tool is used.
+    when({ type: z.literal('message'), role: z.literal('assistant'), content: z.string() }, ({ content }, before) => ({
+      message: (before.message ?? '') + content,
+    })),
+    when({ type: z.literal('tool_use') }, () => ({ message: undefined })),
+    when({ type: z.literal('result'), error: z.object({ message: z.string() }) }, ({ error }) => ({
+      error: error.message,
+    })),
+  ),
+};

@@ -1,0 +1,67 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import type { Grant, Headless } from '../hosts/headless/headless.ts';
+import { HEADLESS, HEADLESS_IDS, type HeadlessId } from '../hosts/headless/table.ts';
+import { Refusal, UsageError } from '../loop/refusal.ts';
+import { commandName } from '../support/paths.ts';
+import type { Settings } from './settings.ts';
+
+export type Role = 'agent' | 'architect';
+
+/** What `run` starts: a host that we know, or the user's own command. */
+export interface Agent {
+  name: string;
+  host?: Headless;
+  commandLine(role: Role, maxDollars: number | undefined): { program: string; args: string[]; shell: boolean };
+}
+
+const OUR_COMMANDS = {
+  agent: 'start next status verify check story record record-visual waive artifact complete ask block fail'.split(' '),
+  architect: ['brief', 'status'],
+};
+const READING_GIT = ['git diff', 'git log', 'git show', 'git status'];
+
+/** With neither `--host` nor `--agent`, the one host that is installed. */
+export function withAgentChosen(settings: Settings): Settings {
+  if (settings.host || settings.agent) return settings;
+  const found = HEADLESS_IDS.filter(isInstalled);
+  if (found.length === 1) return { ...settings, host: found[0] };
+  throw new UsageError(
+    found.length > 1
+      ? `Several hosts are installed (${found.join(', ')}). Choose one. Example: --host ${found[0]}`
+      : `No host is on PATH (${HEADLESS_IDS.join(', ')}). Install one, or give a command that reads the prompt on stdin: --agent "<command>"`,
+  );
+}
+
+export function agentOf({ host: id, agent, hostArg = [], maxCost }: Settings): Agent {
+  if (id && agent) throw new UsageError('Give --host or --agent, not both. Example: --host claude');
+  const host = id && HEADLESS[id];
+  if (maxCost !== undefined && !host?.reportsCost) {
+    throw new UsageError(
+      `--max-cost cannot hold: ${id ?? 'an --agent command'} reports no cost. Use --max-iterations or --max-minutes.`,
+    );
+  }
+  if (!host) {
+    if (hostArg.length > 0) throw new UsageError('--host-arg goes with --host. Put the flag in the --agent command.');
+    return { name: 'the agent', commandLine: () => ({ program: agent ?? '', args: [], shell: true }) };
+  }
+  if (!isInstalled(id)) throw new Refusal(`\`${host.program}\` is not on PATH. Install it, or choose another --host.`);
+  return {
+    name: host.program,
+    host,
+    commandLine: (role, maxDollars) => {
+      return { program: host.program, args: host.args({ ...grantFor(role), maxDollars }, hostArg), shell: false };
+    },
+  };
+}
+
+function grantFor(role: Role): Grant {
+  const spellings = [...new Set([commandName(), 'ralph-hooks'])];
+  const ours = spellings.flatMap((name) => OUR_COMMANDS[role].map((word) => `${name} ${word}`));
+  return { edits: role === 'agent', commands: [...ours, ...READING_GIT] };
+}
+
+function isInstalled(id: HeadlessId): boolean {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  return folders.some((folder) => existsSync(join(folder, HEADLESS[id].program)));
+}

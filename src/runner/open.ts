@@ -1,0 +1,56 @@
+import type { Caller } from '../actions/caller.ts';
+import { createLoop } from '../actions/create.ts';
+import { locate } from '../actions/locate.ts';
+import { resume } from '../actions/resume.ts';
+import type { Work } from '../actions/work.ts';
+import type { LoopFlags, ResumeFlags } from '../config/loop-flags.ts';
+import { isFinal } from '../loop/ending.ts';
+import { Refusal } from '../loop/refusal.ts';
+import type { Ledger } from '../store/ledger.ts';
+import { liveRunner } from '../store/runner-mark.ts';
+import { resumeCommand } from '../views/commands.ts';
+import { dollars } from '../views/text.ts';
+import { type Agent, agentOf, withAgentChosen } from './agent.ts';
+import { type Settings, saveSettings, settingsFor } from './settings.ts';
+
+/** A running loop that is ours to drive. Everything that can refuse has had its say before the first write. */
+export interface Opened {
+  work: Work;
+  agent: Agent;
+  settings: Settings;
+  remarks: string[];
+}
+
+export function openNew({ cwd, id }: Caller, task: string, flags: LoopFlags & Settings): Opened {
+  const settings = withAgentChosen(settingsFor(undefined, flags));
+  const agent = agentOf(settings);
+  const terms = { flags, goal: false, by: 'user', cwd, root: cwd } as const;
+  const { work, remarks } = createLoop({ ...terms, task, id, driver: 'manual', unattended: true });
+  saveSettings(work.ledger.ref, settings);
+  return { work, agent, settings, remarks };
+}
+
+export function openAgain(caller: Caller, answer: string | undefined, flags: ResumeFlags & Settings): Opened {
+  const ledger = locate(caller, { prefer: (loop) => loop.unattended && !isFinal(loop.status) });
+  const settings = withAgentChosen(settingsFor(ledger.ref, flags));
+  const agent = agentOf(settings);
+  refuseToTakeOver(ledger, settings);
+  const work = resume(caller, { flags, answer, holder: { driver: 'manual', unattended: true } }, ledger);
+  saveSettings(ledger.ref, settings);
+  return { work, agent, settings, remarks: [] };
+}
+
+function refuseToTakeOver({ ref, loop }: Ledger, { maxCost }: Settings): void {
+  const pid = liveRunner(ref);
+  if (pid) throw new Refusal(`Process ${pid} is running loop ${loop.id}. Watch it with: ralph-hooks status --watch`);
+  if (loop.contract.goal) {
+    throw new Refusal(
+      `Loop ${loop.id} is a --goal loop, which its agent drives. Start a new one: run --light --verify`,
+    );
+  }
+  const spent = loop.dollars ?? 0;
+  if (maxCost !== undefined && spent >= maxCost && !isFinal(loop.status)) {
+    const more = `${resumeCommand(loop)} --max-cost ${Math.ceil(spent + maxCost)}`;
+    throw new Refusal(`Loop ${loop.id} has spent ${dollars(spent)} of ${dollars(maxCost)}. Give it more: ${more}`);
+  }
+}

@@ -1,0 +1,61 @@
+import { complete } from '../actions/complete.ts';
+import { verify } from '../actions/verify.ts';
+import { runOn } from '../loop/checks.ts';
+import { Refusal } from '../loop/refusal.ts';
+import { readVerdict } from '../loop/verdict.ts';
+import { reviewPrompt } from '../views/iteration.ts';
+import { oneLine } from '../views/text.ts';
+import { outcomeText } from '../views/verify.ts';
+import { iterationStart } from './iterations.ts';
+import type { Run } from './run.ts';
+import { takeTurn } from './turn.ts';
+
+const MOST_REVIEWERS = 3;
+
+/** The runner's share of the work, between two turns: the checks, the review and the audit. */
+export async function prove(run: Run): Promise<void> {
+  const isNext = (kind: string): boolean => run.goesOn && run.work.situation.step.kind === kind;
+  if (isNext('blind') || isNext('rebind')) return;
+  await runChecks(run);
+  if (isNext('review')) await review(run);
+  if (isNext('complete')) audit(run);
+}
+
+async function runChecks(run: Run): Promise<void> {
+  const { work, loop, signal, settings } = run;
+  // An older failure gets another go even on the same tree: what it lacked may be outside the tree.
+  const only = loop.contract.checks
+    .map(({ command }) => command)
+    .filter((command) => {
+      const last = runOn(loop, command, work.seen.tree);
+      return !last || (last.exitCode !== 0 && last.n < iterationStart(work.ledger.entries));
+    });
+  if (only.length === 0) return;
+  run.doing('running the checks');
+  const outcomes = await verify(work, { only, signal, timeout: settings.timeout });
+  run.remarks.push(...outcomes.filter(({ kind }) => kind === 'void').map(outcomeText));
+}
+
+async function review(run: Run): Promise<void> {
+  const { tree } = run.work.seen;
+  for (let reviewers = 1; run.work.seen.tree === tree; reviewers++) {
+    const turn = await takeTurn(run, 'architect', () => reviewPrompt(run.work.situation));
+    if (!turn) return;
+    const verdict = readVerdict(turn.message);
+    if (verdict?.tree === tree) return run.add(() => [{ type: 'reviewed', review: { ...verdict, witnessed: true } }]);
+    if (reviewers === MOST_REVIEWERS) {
+      const cause = turn.failure ? `: ${oneLine(turn.failure.text, 300)}` : '';
+      return run.end({ status: 'blocked', reason: `the architect gave no verdict on ${tree} (${turn.log})${cause}` });
+    }
+    run.add(() => [{ type: 'reviewer-sent-back', agentId: turn.log }]);
+  }
+}
+
+function audit(run: Run): void {
+  try {
+    complete({ actor: 'user', cwd: run.work.cwd }, undefined, run.work);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    run.remarks.push(`The audit was refused: ${error.message}`);
+  }
+}

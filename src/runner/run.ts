@@ -1,0 +1,93 @@
+import { statSync } from 'node:fs';
+import type { Work } from '../actions/work.ts';
+import type { Exit } from '../loop/ending.ts';
+import type { LoopEvent } from '../loop/events.ts';
+import { ended } from '../loop/judge.ts';
+import type { Loop } from '../loop/state.ts';
+import { loopFile } from '../store/layout.ts';
+import { LEDGER } from '../store/ledger.ts';
+import type { Agent } from './agent.ts';
+import type { Settings } from './settings.ts';
+
+/** Whoever watches the run. */
+export interface Audience {
+  /** Called several times a second. The ledger's lines after this one are new, whichever process wrote them. */
+  happened(after: number): void;
+  /** What the runner now waits for. */
+  doing(activity: string): void;
+}
+
+/** An agent that has ended the loop itself gets this long for its last words. */
+const LAST_WORDS_MS = 120_000;
+
+/** One process's hold on a loop. */
+export class Run {
+  /** What the next prompt should say, beyond what the ledger holds. */
+  remarks: string[] = [];
+  /** The agent has worked at least once, so it is set up well enough. */
+  hasWorked = false;
+  private readonly halt = new AbortController();
+  private shown: number;
+  private size?: number;
+
+  constructor(
+    readonly work: Work,
+    readonly agent: Agent,
+    readonly settings: Settings,
+    private readonly audience: Audience,
+  ) {
+    this.shown = work.ledger.entries.findLastIndex(({ type }) => type === 'started' || type === 'resumed');
+  }
+
+  get loop(): Loop {
+    return this.work.loop;
+  }
+
+  /** Fires when whatever we started must end now. */
+  get signal(): AbortSignal {
+    return this.halt.signal;
+  }
+
+  get goesOn(): boolean {
+    return isOurs(this.loop) && !this.signal.aborted;
+  }
+
+  interrupt(): void {
+    this.halt.abort();
+  }
+
+  doing(activity: string): void {
+    this.follow();
+    this.audience.doing(activity);
+  }
+
+  /** Catches up with the agent's commands, and with the user's in another terminal. */
+  follow(): void {
+    const { ledger } = this.work;
+    const size = statSync(loopFile(ledger.ref, LEDGER), { throwIfNoEntry: false })?.size;
+    if (size !== this.size) ledger.update(() => []);
+    this.size = size;
+    const after = this.shown;
+    this.shown = ledger.entries.length;
+    this.audience.happened(after);
+
+    const { ending, unattended, lastEventAt } = this.loop;
+    const lingers = ending && Date.now() - lastEventAt > LAST_WORDS_MS;
+    if (!unattended || ending?.by === 'user' || lingers) this.halt.abort();
+  }
+
+  /** Adds to the loop, unless it has ended or left our hands. */
+  add(decide: (loop: Loop) => LoopEvent[]): void {
+    this.work.ledger.update((loop) => (isOurs(loop) ? decide(loop) : []));
+    this.follow();
+  }
+
+  end(exit: Exit): void {
+    this.work.lookAgain();
+    this.add((loop) => [ended(loop, this.work.seen, exit)]);
+  }
+}
+
+function isOurs({ status, unattended }: Loop): boolean {
+  return status === 'running' && unattended;
+}

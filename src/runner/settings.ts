@@ -1,0 +1,40 @@
+import * as z from 'zod/mini';
+import { HEADLESS_IDS } from '../hosts/headless/table.ts';
+import { copyFile, type LoopRef } from '../store/layout.ts';
+import { readIfPresent, replaceFile } from '../support/files.ts';
+import { parseJson } from '../support/json.ts';
+
+export const RUN_DEFAULTS = { turnMinutes: 60, maxRetries: 12, retryWait: 5 };
+
+const Settings = z.partial(
+  z.object({
+    host: z.enum(HEADLESS_IDS),
+    agent: z.string(),
+    hostArg: z.array(z.string()),
+    maxCost: z.number(),
+    turnMinutes: z.number(),
+    timeout: z.number(),
+    maxRetries: z.number(),
+    retryWait: z.number(),
+    onEnd: z.string(),
+  }),
+);
+/** How a loop is run, as opposed to what done means. */
+export type Settings = z.infer<typeof Settings>;
+
+// They name commands that we run, so they are kept in the home folder, where a sandboxed agent cannot write.
+const FILE = 'run.json';
+
+export function saveSettings(ref: LoopRef, settings: Settings): void {
+  replaceFile(copyFile(ref, FILE), JSON.stringify(settings));
+}
+
+/** What was given now, over what the loop was last run with. One agent's flags never reach another. */
+export function settingsFor(ref: LoopRef | undefined, given: Settings): Settings {
+  const text = ref && readIfPresent(copyFile(ref, FILE));
+  const saved = (text && Settings.safeParse(parseJson(text, copyFile(ref, FILE))).data) || {};
+  const { host, agent, hostArg, maxCost, ...general } = saved;
+  const changesAgent = (given.host ?? given.agent) !== undefined && (given.host !== host || given.agent !== agent);
+  const defined = Object.entries(Settings.parse(given)).filter(([, value]) => value !== undefined);
+  return { ...(changesAgent ? general : saved), ...Object.fromEntries(defined) };
+}
