@@ -4,6 +4,7 @@ import { brief, complete, record, recordVisual, waive } from './commands/evidenc
 import { check, next, rebindWorktree, tick } from './commands/rounds.ts';
 import { run } from './commands/run.ts';
 import { audit, list, progress, status } from './commands/seeing.ts';
+import { doctor, install, uninstall } from './commands/setup.ts';
 import { start } from './commands/start.ts';
 import { STORIES } from './commands/story.ts';
 import { verify } from './commands/verify.ts';
@@ -11,7 +12,7 @@ import { ask, block, cancel, fail, pause, resume, wait } from './commands/ways-o
 
 /** Every command, as `--help` groups them. */
 export const GROUPS: Record<string, Command[]> = {
-  'Setting up': [],
+  'Setting up': [install, uninstall, doctor],
   'For you': [status, list, progress, audit, pause, resume, cancel, run],
   'For the agent, daily': [start, verify, ...STORIES, record, complete, next, ask, block],
   'For the agent, when told': [brief, waive, wait, fail, rebindWorktree, tick, check, recordVisual],

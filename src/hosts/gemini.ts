@@ -46,6 +46,7 @@ export const gemini: Host = {
   write: (hook, reply) => jsonLine(replyFields(hook, reply, 'BeforeAgent')),
   setup: {
     programs: ['gemini'],
+    sign: SETTINGS,
     folders: { user: '.gemini', project: '.gemini', variable: 'GEMINI_CLI_HOME/.gemini' },
     hooksFile: SETTINGS,
     allowsComments: true,

@@ -106,6 +106,8 @@ export type Addition =
 export interface Setup {
   /** The host is present if one of these is on PATH, or if its user folder exists. */
   programs: string[];
+  /** For a folder that another host uses too: the file in it that shows this one is present. */
+  sign?: string;
   /** Relative to the home folder and to the project. `variable` (`NAME` or `NAME/subfolder`) moves the first. */
   folders: { user: string; project: string; variable?: string };
   /** The JSON file that registers our hooks. */

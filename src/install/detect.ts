@@ -8,7 +8,7 @@ import { userTarget } from './hooked.ts';
 export const HOST_IDS = HOSTS.map(({ id }) => id).join(', ');
 
 export function isPresent(host: Host): boolean {
-  return existsSync(userTarget(host).folder) || host.setup.programs.some(isOnPath);
+  return existsSync(join(userTarget(host).folder, host.setup.sign ?? '')) || host.setup.programs.some(isOnPath);
 }
 
 export function isOnPath(program: string): boolean {

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { getNodeValue, type Node } from 'jsonc-parser';
 import type { Addition } from '../hosts/host.ts';
@@ -32,6 +33,7 @@ export function reconcile(file: SettingsFile, wanted: Entry[], known: Entry[], m
 /** Notes what the user has that would later look like ours: empty containers, and before a first install, equal entries. */
 export function noteTheirs(file: SettingsFile, known: Entry[], isFirst: boolean, memory: Memory): void {
   if (file.isBlank) memory.markTheirs(file.path);
+  if (file.isBlank || !existsSync(file.path)) return;
   for (const entry of known) {
     const { at } = entry;
     for (const path of selfAndAbove(at)) if (file.isEmpty(path)) memory.markTheirs(file.path, path);

@@ -1,0 +1,165 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { parse } from 'jsonc-parser';
+import type { Host } from '../hosts/host.ts';
+import { HOSTS } from '../hosts/table.ts';
+import { readIfPresent } from '../support/files.ts';
+import { dataFolder } from '../support/paths.ts';
+import { HOST_IDS, isOnPath, isPresent } from './detect.ts';
+import {
+  HOOK_MARK,
+  hasPlugin,
+  hooksPath,
+  isRegistered,
+  projectRoot,
+  projectTarget,
+  type Target,
+  userTarget,
+} from './hooked.ts';
+import { installChanges } from './host-changes.ts';
+import { nodeAt } from './json-text.ts';
+import { Memory } from './memory.ts';
+import { attempt } from './plan.ts';
+import { short } from './report.ts';
+import { installRuntime, nodePathFile } from './runtime.ts';
+import { selfTest } from './self-test.ts';
+import { SettingsFile } from './settings-file.ts';
+
+export interface Problem {
+  kind: 'missing' | 'outdated' | 'broken' | 'untrusted' | 'twice' | 'off' | 'node' | 'self-test';
+  problem: string;
+  fix: string;
+}
+
+/** The runtime, or one host. `found` is what is right with it. */
+export interface Finding {
+  id: string;
+  name: string;
+  found: string;
+  problems: Problem[];
+}
+
+const INSTALL = 'npx ralph-hooks install';
+
+/** Changes nothing. */
+export function examine(cwd: string, named?: Host[]): Finding[] {
+  const root = projectRoot(cwd);
+  const targetsOf = (host: Host) => [userTarget(host), ...(root === homedir() ? [] : [projectTarget(host, root)])];
+  const registered = (host: Host) => targetsOf(host).filter((target) => attempt(() => isRegistered(target)).result);
+  const hosts = named ?? HOSTS.filter((host) => isPresent(host) || registered(host).length > 0);
+  if (hosts.length === 0) {
+    const fix = `Install one, or run: ${INSTALL} --host <one of ${HOST_IDS}>`;
+    return [
+      {
+        id: 'hosts',
+        name: 'Hosts',
+        found: '',
+        problems: [{ kind: 'missing', problem: 'No coding agent was found.', fix }],
+      },
+    ];
+  }
+  const needsRuntime = hosts.some((host) => registered(host).length > 0);
+  return [...(needsRuntime ? [examineRuntime()] : []), ...hosts.map((host) => examineHost(host, targetsOf(host)))];
+}
+
+function examineRuntime(): Finding {
+  const fix = `Run: ${INSTALL}`;
+  const { result: changes = [], problem } = attempt(() => installRuntime(false));
+  const [stale] = changes.filter(({ path }) => path !== nodePathFile());
+  const problems: Problem[] = problem ? [{ kind: 'broken', problem, fix }] : [];
+  if (stale && stale.before === undefined)
+    problems.push({ kind: 'missing', problem: `${short(stale.path)} is missing.`, fix });
+  else if (stale) problems.push({ kind: 'outdated', problem: "It is not this version's.", fix });
+
+  const node = readIfPresent(nodePathFile())?.trim();
+  if (node && !existsSync(node)) {
+    const effect = isOnPath('node') ? 'a host without Node on its PATH cannot' : 'with none on PATH, no host can';
+    problems.push({
+      kind: 'node',
+      problem: `The Node seen at install (${node}) is gone, so ${effect} run the hooks.`,
+      fix,
+    });
+  }
+  if (process.env.RALPH_HOOKS === '0') {
+    problems.push({ kind: 'off', problem: 'RALPH_HOOKS=0 switches the hooks off.', fix: 'Unset RALPH_HOOKS.' });
+  }
+  return {
+    id: 'runtime',
+    name: 'Runtime',
+    found: `current, in ${short(dataFolder())}, with Node at ${node}`,
+    problems,
+  };
+}
+
+function examineHost(host: Host, targets: Target[]): Finding {
+  const { id, name } = host;
+  const { result, problem } = attempt(() => {
+    const registered = targets.filter(isRegistered);
+    const places = [
+      ...registered.map(({ scope }) => `${scope} settings`),
+      ...(targets.some(hasPlugin) ? ['the plugin'] : []),
+    ];
+    for (const target of targets) new SettingsFile(hooksPath(target), host.setup.allowsComments);
+    const problems = [
+      ...countProblems(host, places),
+      ...targets.flatMap(switchedOff),
+      ...registered.flatMap(registrationProblems),
+    ];
+    const tested = registered.length > 0 ? '; current; its hooks run' : '';
+    return { found: `installed through ${places.join(' and ')}${tested}`, problems };
+  });
+  const broken: Problem = { kind: 'broken', problem: problem ?? '', fix: `Then run: ${INSTALL} --host ${id}` };
+  return { id, name, ...(result ?? { found: '', problems: [broken] }) };
+}
+
+function countProblems({ id }: Host, places: string[]): Problem[] {
+  if (places.length === 0)
+    return [{ kind: 'missing', problem: 'The hooks are not installed.', fix: `Run: ${INSTALL} --host ${id}` }];
+  if (places.length === 1) return [];
+  const problem = `The hooks are registered twice (${places.join(', ')}). A stop still counts once, but takes longer.`;
+  const fix = `Keep one. Run: ralph-hooks uninstall --host ${id}${places.includes('user settings') ? '' : ' --project'}`;
+  return [{ kind: 'twice', problem, fix }];
+}
+
+function registrationProblems(target: Target): Problem[] {
+  const fix = `Run: ${INSTALL} --host ${target.host.id}${target.scope === 'project' ? ' --project' : ''}`;
+  const [stale] = installChanges(target, {}, new Memory());
+  const failure = selfTest(target);
+  const problems: Problem[] = [];
+  if (stale)
+    problems.push({ kind: 'outdated', problem: `${short(stale.path)} is not as this version writes it.`, fix });
+  if (failure) problems.push({ kind: 'self-test', problem: failure, fix });
+  return [...problems, ...untrusted(target)];
+}
+
+function switchedOff({ host, folder }: Target): Problem[] {
+  return (host.setup.switches ?? []).flatMap((off) => {
+    const path = join(folder, off.file);
+    const text = readIfPresent(path) ?? '';
+    const setting =
+      'line' in off ? off.line.exec(text)?.[0].trim() : holds(text, off.at, off.value) && `"${off.at.join('.')}"`;
+    return setting
+      ? [{ kind: 'off', problem: `${setting} switches the hooks off.`, fix: `Change it in ${short(path)}.` }]
+      : [];
+  });
+}
+
+function holds(text: string, at: string[], value: unknown): boolean {
+  const node = nodeAt(text, at);
+  return Boolean(node && (node.children ?? [node]).some((each) => each.value === value));
+}
+
+function untrusted(target: Target): Problem[] {
+  const { trust, userStep = '' } = target.host.setup;
+  if (!trust) return [];
+  const path = hooksPath(target);
+  // In TOML, as in JSON, a backslash in a quoted key is doubled.
+  const record = readIfPresent(join(userTarget(target.host).folder, trust.file))?.replaceAll('\\\\', '\\') ?? '';
+  const events = Object.entries<unknown>(parse(readIfPresent(path) ?? '')?.hooks ?? {}).filter(([event, groups]) => {
+    const position = [groups].flat().findIndex((group) => JSON.stringify(group).includes(HOOK_MARK));
+    return position >= 0 && !record.includes(trust.key(path, event, position));
+  });
+  const problem = `These hooks are not trusted yet, so they are skipped: ${events.map(([event]) => event).join(', ')}.`;
+  return events.length > 0 ? [{ kind: 'untrusted', problem, fix: userStep }] : [];
+}
