@@ -1,4 +1,4 @@
-import { closeSync, copyFileSync, openSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { closeSync, copyFileSync, existsSync, lstatSync, openSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Git } from './git.ts';
 
@@ -10,7 +10,7 @@ export class ScratchIndex {
 
   /** Outside git there is no `index` to copy, and the `scratch` folder stands in for the repository. */
   constructor(
-    worktree: string,
+    private readonly worktree: string,
     index: string | null,
     private readonly scratch: string,
   ) {
@@ -40,12 +40,32 @@ export class ScratchIndex {
     return this.git.run(['ls-files', '-z', '--stage', '-v']);
   }
 
+  /** Git refuses a file that has become a folder, or whose folder has become a link. Those are gone. */
   hash(paths: string[]): void {
-    this.update(['--info-only', '--add', '--remove', '--replace'], paths);
+    const all = new Set(paths);
+    const isUnderAnother = (path: string): boolean =>
+      [...path.matchAll(/\//g)].some(
+        ({ index }) => all.has(path.slice(0, index)) && this.isHashable(path.slice(0, index)),
+      );
+    const gone = new Set(paths.filter((path) => isUnderAnother(path) || !this.isHashable(path)));
+    const present = paths.filter((path) => !gone.has(path));
+    this.forget([...gone]);
+    this.update(['--info-only', '--add', '--remove', '--replace'], present);
   }
 
   forget(paths: string[]): void {
     this.update(['--force-remove'], paths);
+  }
+
+  private isHashable(path: string): boolean {
+    const located = (name: string): Buffer =>
+      Buffer.concat([Buffer.from(`${this.worktree}/`), Buffer.from(name, 'latin1')]);
+    try {
+      const stats = lstatSync(located(path));
+      return stats.isFile() || stats.isSymbolicLink() || existsSync(located(`${path}/.git`));
+    } catch {
+      return false;
+    }
   }
 
   private update(flags: string[], paths: string[]): void {

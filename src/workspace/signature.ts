@@ -3,6 +3,8 @@ import { digest } from '../support/digest.ts';
 
 /** What differs between two runs of one failure. Other numbers stay: fewer failures is progress. */
 const NOISE = [
+  // An edit that mends nothing still shifts the line numbers.
+  /(?<=\.[a-z]{1,4})(?::\d+(?::\d+)?|\(\d+,\d+\))|\bline \d+|^[\s>]*\d+ ?[|│]/gi,
   /(?:\/private)?(?:\/tmp|\/var\/folders|\\Temp)[\\/][^\s'"():]*/g,
   /\b\d{4}-\d\d-\d\d(?:[T ][\d:_.,]+Z?)?/g,
   /\b\d\d?:\d\d:\d\d(?:[.,]\d+)?|\b\d\d:\d\d\.\d+/g,
@@ -10,9 +12,7 @@ const NOISE = [
   /\b(?:duration_ms|elapsed|time|pid|seed|goroutine|port)\b[:= ]+[\d.]+|\(node:\d+\)|(?<=^thread '.*' )\(\d+\)/gi,
   /\b0x[\da-f]{6,}\b|@[\da-f]{6,8}\b|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/gi,
   /(?<=localhost|127\.0\.0\.1|\[::1\]):\d+/g,
-  // An edit that mends nothing still shifts the line numbers.
-  /(?<=\.[a-z]{1,4})(?::\d+(?::\d+)?|\(\d+,\d+\))|\bline \d+|^[\s>]*\d+ ?[|│]/gi,
-  /[-=_⎯─]{3,}/g,
+  /[-=_⎯─]{2,}/g,
 ];
 
 /** Lines are sorted, because parallel runners finish in any order. */

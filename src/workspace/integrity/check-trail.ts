@@ -71,7 +71,8 @@ export class CheckTrail {
     if (!note(this.used, path, 'program')) return;
     const text = this.project.read(path);
     if (!SHELL_SCRIPT.test(path) && !/^#!.*sh\b/.test(text)) return;
-    for (const start of new Set([folder, dirname(path)])) this.follow(text, start);
+    // Scripts often change to their own folder, or to the top, in ways that we cannot read.
+    for (const start of new Set([folder, dirname(path), '.'])) this.follow(text, start);
   }
 
   private packageManager(args: string[], start: string): void {

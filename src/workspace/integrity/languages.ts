@@ -35,13 +35,13 @@ export const LANGUAGES = {
       /(?:(?:^|\/)(?:(?:tests?|specs?|__tests__|e2e)\/.*|test(?:[-_.][^/]*)?)|[-_.](?:test|spec|cy)s?)\.[cm]?[jt]sx?$/i,
     tokens: { comment: SLASH_COMMENT, literal: either(QUOTED, TEMPLATE, REGEX) },
     cases: [
-      /(?<![\w$.])(?:[xf]?it|x?test|specify|(?:t|tap|Deno|QUnit)\.test)(?:\s*\.(?:(?:each|for|skipIf|runIf|if)(?:<[^()]*>)?\s*(?:ARGS|TEXT)|skip|only|todo|fixme|concurrent|sequential|serial|failing|fails))*\s*\(\s*(TEXT|NAME(?=\s*,))/,
+      /(?<![\w$.])(?:[xf]?it|x?test|specify|(?:t|tap|Deno|QUnit)\.test)(?:\s*\.(?:(?:each|for|skipIf|runIf|if)(?:<[^()]*>)?\s*(?:ARGS|TEXT)|skip|only|todo|fixme|concurrent|sequential|serial|failing|fails))*\s*\(\s*(TEXT|NAME(?=\s*,(?!\s*TEXT)))/,
     ],
     groups: /(?<![\w$.])(?:[xf]?describe|x?context|suite|test\.describe)(?:\s*\.\w+(?:ARGS)?)*\s*\(\s*(TEXT|NAME)/,
     skipsNext:
-      /(?<![\w$.])(?:(?:x(?:it|test|describe|context)|f(?:it|describe))(?=\.each|\s*\(\s*TEXT)|(?:it|test|specify|describe|context|suite|tap|QUnit)(?:\s*\.\w+)*?\s*\.(?:skipIf|runIf|skip|only|todo|fixme|failing|fails)\b(?!\s*\(\s*\)))/,
+      /(?<![\w$.])(?:(?:x(?:it|test|describe|context)|f(?:it|describe))(?=\.each|\s*\(\s*TEXT)|(?:it|test|specify|describe|context|suite|tap|QUnit)(?:\s*\.\w+)*?\s*\.(?:skipIf|runIf|skip|only|todo|fixme|failing|fails)\b(?!\s*\(\s*(?:\)|(?!\s|TEXT)[^(),]*,\s*TEXT\s*,?\s*\))))/,
     skipsWithin:
-      /\b(?:this|t|ctx|context|test)\.(?:skip|todo|fixme)\(\s*\)|\b(?:t|ctx)\.(?:skip|todo)\(|(?<=\b(?:it|test|describe|suite)\(\s*TEXT\s*,\s*\{[^{}]*)\b(?:skip|only|todo)\s*:(?!\s*false)/,
+      /\b(?:this|context|test)\.(?:skip|fixme)(?=\(\s*(?:\)|(?!\s|TEXT)[^(),]*,\s*TEXT\s*,?\s*\)))|\b(?:t|ctx)\.(?:skip|todo)\(|(?<=\b(?:it|test|describe|suite)\(\s*TEXT\s*,\s*\{[^{}]*)\b(?:skip|only|todo)\s*:(?!\s*false)/,
   },
   python: {
     files: /(?:^|\/)(?:test[^/]*|[^/]*_tests?|conftest)\.py$/,
@@ -55,7 +55,7 @@ export const LANGUAGES = {
   go: {
     files: /_test\.go$/,
     tokens: { comment: /\/\/(?!go:build).*|\/\*[\s\S]*?\*\//, literal: either(QUOTED, /`[^`]*`/) },
-    cases: [/\bfunc\s+(?:ARGS\s*)?((?:Test|Fuzz|Example)NAME?)\s*\(/, /\bt\.Run\(\s*(TEXT)/],
+    cases: [/\bfunc\s+(?:ARGS\s*)?((?!TestMain\b)(?:Test|Fuzz|Example)NAME?)\s*\(/, /\bt\.Run\(\s*(TEXT)/],
     groups: /\bfunc\s+(?:ARGS\s*)?(NAME)\(/,
     skipsWithin: /\b(?:t|f|tb|T\(\))\.Skip(?:f|Now)?\(|^\/\/go:build\s+(?:ignore|never|skip)\b/,
   },
