@@ -43,7 +43,7 @@ test.each([
   ['antigravity/stop-old-docs-reason', 'stop', {}],
   ['antigravity/stop-not-idle', 'stop', { background: { subagents: 1 } }],
   ['antigravity/stop-no-workspace', 'stop', { cwd: undefined }],
-  ['antigravity/stop-v1.5', 'stop', { lastTyped: '/ralph make the cart tests pass' }],
+  ['antigravity/stop-v1.5', 'stop', { cwd: '/home/dev/shop' }],
 ])('%s is read as %s', (name, hook, expected) => {
   const { conversation_id, conversationId, session_id, sessionId } = sample(name);
   const session = conversation_id ?? conversationId ?? session_id ?? sessionId;
@@ -90,7 +90,8 @@ test.each([
 
 test.each(HOSTS)('$name rejects a payload with no session', ({ read }) => {
   for (const reader of Object.values(read))
-    for (const junk of [null, [], 'text', {}]) expect(() => reader(junk, {})).toThrow();
+    for (const junk of [null, [], 'text', { prompt: 'a', submitted_prompt: 'a', status: 'completed' }])
+      expect(() => reader(junk, {})).toThrow();
 });
 
 test.each([

@@ -2,10 +2,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { hostById } from '../../src/hosts/table.ts';
 import { sandbox } from '../support/fresh.ts';
-import { contents, RUNTIME, userFile } from './machine.ts';
+import { contents, quickSandbox, RUNTIME, userFile } from './machine.ts';
 
-function installed(id) {
-  const box = sandbox();
+function installed(id, box = quickSandbox()) {
   box.cli(['install', '--host', id]);
   const file = (name?) => userFile(box, hostById(id), name);
   const edit = (from, to) => box.write({ [file()]: box.read(file()).replace(from, to) });
@@ -23,7 +22,7 @@ test('a sound install passes, and doctor changes nothing', () => {
 });
 
 test('a host without our hooks is named, with the command that adds them', () => {
-  const box = sandbox();
+  const box = quickSandbox();
   box.write({ [join(box.home, '.qwen/settings.json')]: '{}' });
   const { code, stdout } = box.cli(['doctor']);
   expect(code).toBe(1);
@@ -31,7 +30,7 @@ test('a host without our hooks is named, with the command that adds them', () =>
 });
 
 test('what install can mend, it does', () => {
-  const { box, edit, kinds } = installed('antigravity');
+  const { box, edit, kinds } = installed('antigravity', sandbox());
   box.write({ [join(box.home, RUNTIME, 'node-path')]: '/gone/node\n' });
   box.remove(join(box.home, RUNTIME, 'dist/stop.cjs'));
   edit('120', '5');

@@ -10,6 +10,7 @@ import {
   EVERY_HOST,
   ourCommands,
   projectFile,
+  quickSandbox,
   RUNTIME,
   selfTest,
   theirSettings,
@@ -20,7 +21,7 @@ const forEveryHost = (box, text, name?) =>
   box.write(Object.fromEntries(HOSTS.map((host) => [userFile(box, host, name), text(host)])));
 
 test('settings that do not parse are refused by line, and no byte changes', () => {
-  const box = forEveryHost(sandbox(), () => '{\n  "a": 1\n  "b": 2\n}\n');
+  const box = forEveryHost(quickSandbox(), () => '{\n  "a": 1\n  "b": 2\n}\n');
   const before = contents(box.home);
   const { code, stderr } = box.cli(['install']);
   expect(code).toBe(3);
@@ -29,7 +30,7 @@ test('settings that do not parse are refused by line, and no byte changes', () =
 });
 
 test("other tools' hooks, comments, tabs, CRLF, a BOM and links into dotfiles survive install and uninstall", () => {
-  const box = sandbox();
+  const box = quickSandbox();
   for (const host of HOSTS) {
     const comment = host.setup.allowsComments ? ' // mine\n\t/* too */' : '';
     const json = JSON.stringify(theirSettings(host), null, '\t').replace(/\n}$/, `${comment}\n}\n`);
@@ -54,7 +55,7 @@ test("other tools' hooks, comments, tabs, CRLF, a BOM and links into dotfiles su
 });
 
 test('installing again, or over an older version, leaves one set of the same entries', () => {
-  const box = forEveryHost(sandbox(), (host) => JSON.stringify(theirSettings(host), null, 2));
+  const box = forEveryHost(quickSandbox(), (host) => JSON.stringify(theirSettings(host), null, 2));
   box.cli(['install']);
   const first = contents(box.home);
   expect(box.cli(['install', '--json']).json.hosts.flatMap(({ changes }) => changes)).toEqual([]);
@@ -91,7 +92,7 @@ test('the hooks run from a home with a space and an accent, with the package del
 
 test("the user's own ralph skill is kept, or with --force set aside until the uninstall", () => {
   const skill = 'skills/ralph/SKILL.md';
-  const box = forEveryHost(sandbox(), () => 'My own Ralph.\n', skill);
+  const box = forEveryHost(quickSandbox(), () => 'My own Ralph.\n', skill);
   const before = contents(box.home);
   const refused = box.cli(['install', ...EVERY_HOST]);
   expect([refused.code, refused.stderr.match(/--force/g)?.length]).toEqual([3, HOSTS.length]);
@@ -105,7 +106,7 @@ test("the user's own ralph skill is kept, or with --force set aside until the un
 });
 
 test('project files name no machine, are silent without the runtime, and go without a trace', () => {
-  const box = sandbox().write({ '.git/HEAD': '', 'src/a.js': '', '.ralph-hooks/plans/prd-a.md': 'A plan' });
+  const box = quickSandbox().write({ '.git/HEAD': '', 'src/a.js': '', '.ralph-hooks/plans/prd-a.md': 'A plan' });
   const before = contents(box.project);
   expect(box.cli(['install', '--project', ...EVERY_HOST], { cwd: 'src' }).code).toBe(0);
   expect(JSON.stringify(contents(box.project))).not.toContain(box.folder);
@@ -126,7 +127,7 @@ test('project files name no machine, are silent without the runtime, and go with
 });
 
 test('each host gets what its own rules demand, in the folder that its variable names', () => {
-  const box = sandbox();
+  const box = quickSandbox();
   const at = (name) => join(box.folder, name);
   const env = {
     CLAUDE_CONFIG_DIR: at('a'),
@@ -151,5 +152,5 @@ test('each host gets what its own rules demand, in the folder that its variable 
   expect(Object.keys(json('home/.gemini/config/hooks.json'))).toEqual(['ralph-hooks']);
 
   box.cli(['uninstall'], { env });
-  expect(Object.keys(contents(box.folder))).toEqual(['home', 'project', 'tmp']);
+  expect(Object.keys(contents(box.folder))).toEqual(['home', 'project', 'tmp', 'tmp/node']);
 });

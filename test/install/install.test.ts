@@ -5,11 +5,10 @@ import { expect, test } from 'vitest';
 import { claude } from '../../src/hosts/claude.ts';
 import { codex } from '../../src/hosts/codex.ts';
 import { cursor } from '../../src/hosts/cursor.ts';
-import { sandbox } from '../support/fresh.ts';
-import { contents, ourCommands, RUNTIME, selfTest, userFile } from './machine.ts';
+import { contents, ourCommands, quickSandbox, RUNTIME, selfTest, userFile } from './machine.ts';
 
 function withClaude(settings) {
-  const box = sandbox();
+  const box = quickSandbox();
   const path = userFile(box, claude);
   box.write({ [path]: typeof settings === 'string' ? settings : JSON.stringify(settings, null, 2) });
   return { box, path, read: () => JSON.parse(box.read(path)) };
@@ -88,7 +87,7 @@ test("an older version's entries go, and what the user added among ours stays", 
 });
 
 test("a link to a missing settings file survives, and so does npm's own link to the command", () => {
-  const box = sandbox();
+  const box = quickSandbox();
   const [command, npmCopy] = [join(box.home, '.local/bin/ralph-hooks'), join(box.home, '.local/lib/cli.cjs')];
   box.write({ [npmCopy]: 'the package' });
   for (const folder of ['.codex', '.local/bin']) mkdirSync(join(box.home, folder));
@@ -108,7 +107,7 @@ test("a user's hook whose runtime is gone exits 1, which no host reads as a bloc
 });
 
 test('with no host, or an unknown one, the choices are named', () => {
-  const box = sandbox();
+  const box = quickSandbox();
   const none = box.cli(['install'], { env: { PATH: '' } });
   const unknown = box.cli(['install', '--host', 'claude,emacs']);
   expect([none.code, unknown.code]).toEqual([3, 2]);

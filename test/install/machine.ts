@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { HOSTS } from '../../src/hosts/table.ts';
+import { sandbox } from '../support/fresh.ts';
 
 export const EVERY_HOST = ['--host', HOSTS.map(({ id }) => id).join(',')];
 export const RUNTIME = '.local/share/ralph-hooks';
@@ -32,4 +33,14 @@ export function theirSettings({ id }) {
   if (flat) return { version: 1, hooks: { [flat]: [handler] } };
   if (id === 'antigravity') return { theirs: { Stop: [handler] } };
   return { hooks: { [id === 'gemini' ? 'AfterAgent' : 'Stop']: [{ hooks: [handler] }] } };
+}
+
+/** For tests about files. The self-test starts Node for every hook of every host, so here a script answers for it. */
+export function quickSandbox() {
+  const box = sandbox();
+  const node = join(box.env.TMPDIR, 'node');
+  box.write({ [node]: '#!/bin/sh\necho ralph-hooks ok\n' });
+  chmodSync(node, 0o755);
+  box.env.PATH = `${box.env.TMPDIR}:${box.env.PATH}`;
+  return box;
 }
