@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
@@ -154,11 +154,12 @@ function untrusted(target: Target): Problem[] {
   const { trust, userStep = '' } = target.host.setup;
   if (!trust) return [];
   const path = hooksPath(target);
+  const spellings = [path, realpathSync(path), hooksPath({ ...target, folder: realpathSync(target.folder) })];
   // In TOML, as in JSON, a backslash in a quoted key is doubled.
   const record = readIfPresent(join(userTarget(target.host).folder, trust.file))?.replaceAll('\\\\', '\\') ?? '';
   const events = Object.entries<unknown>(parse(readIfPresent(path) ?? '')?.hooks ?? {}).filter(([event, groups]) => {
     const position = [groups].flat().findIndex((group) => JSON.stringify(group).includes(HOOK_MARK));
-    return position >= 0 && !record.includes(trust.key(path, event, position));
+    return position >= 0 && !spellings.some((each) => record.includes(trust.key(each, event, position)));
   });
   const problem = `These hooks are not trusted yet, so they are skipped: ${events.map(([event]) => event).join(', ')}.`;
   return events.length > 0 ? [{ kind: 'untrusted', problem, fix: userStep }] : [];
