@@ -8,7 +8,7 @@ export default defineConfig({
   // cosmiconfig would pull in the TypeScript compiler for script configs, which we refuse anyway.
   noExternal: [/^(?!typescript$)/],
   external: ['typescript'],
-  loader: { '.md': 'text' },
+  loader: { '.md': 'text', '.html': 'text', '.css': 'text' },
   clean: true,
   silent: true,
 });

@@ -114,7 +114,7 @@ function armedLoop(caller: Caller, current: Ledger | undefined, task: string): L
   const isSame = !task || task === named.loop.contract.task || named.loop.driver === 'hook' || named.loop.unattended;
   if (isOpen(named.loop.status) && isSame) return named;
   throw new Refusal(
-    `A loop named ${caller.id} exists already (${named.loop.status}). Choose another --id, or clear ended loops with \`list --prune\`.`,
+    `A loop named ${caller.id} exists already (${named.loop.status}). Choose another --id, or clear ended loops with \`list --prune --older-than 0\`.`,
   );
 }
 

@@ -3,9 +3,10 @@ import { ARTIFACTS, planHandoff, STATE } from './commands/documents.ts';
 import { brief, complete, record, recordVisual, waive } from './commands/evidence.ts';
 import { check, next, rebindWorktree, tick } from './commands/rounds.ts';
 import { run } from './commands/run.ts';
-import { audit, list, progress, status } from './commands/seeing.ts';
+import { audit, list, progress, report } from './commands/seeing.ts';
 import { doctor, install, uninstall } from './commands/setup.ts';
 import { start } from './commands/start.ts';
+import { status } from './commands/status.ts';
 import { STORIES } from './commands/story.ts';
 import { verify } from './commands/verify.ts';
 import { ask, block, cancel, fail, pause, resume, wait } from './commands/ways-out.ts';
@@ -13,7 +14,7 @@ import { ask, block, cancel, fail, pause, resume, wait } from './commands/ways-o
 /** Every command, as `--help` groups them. */
 export const GROUPS: Record<string, Command[]> = {
   'Setting up': [install, uninstall, doctor],
-  'For you': [status, list, progress, audit, pause, resume, cancel, run],
+  'For you': [status, list, progress, report, audit, pause, resume, cancel, run],
   'For the agent, daily': [start, verify, ...STORIES, record, complete, next, ask, block],
   'For the agent, when told': [brief, waive, wait, fail, rebindWorktree, tick, check, recordVisual],
   Documents: [planHandoff, ...ARTIFACTS, ...STATE],

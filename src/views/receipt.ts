@@ -43,16 +43,19 @@ function sectionsOf(loop: Loop, ending: Ending): { title: string; items: string[
 }
 
 export function headline(loop: Loop, ending: Ending): string {
-  const outcome = `Outcome: ${OUTCOMES[ending.status]}.`;
-  if (ending.status !== 'passed') return `Ralph: not finished, ${endingSummary(ending)} ${outcome}`;
-  if (hasWitnessedCheck(loop, ending.standing?.tree ?? null)) return `Ralph: passed. ${outcome}`;
-  return `Ralph: passed with no witnessed check, on the agent's report. ${outcome}`;
+  return `${verdictLine(loop, ending)} Outcome: ${OUTCOMES[ending.status]}.`;
 }
 
-export function usage(loop: Loop, ms = loop.runningMs): string {
+export function verdictLine(loop: Loop, ending: Ending): string {
+  if (ending.status !== 'passed') return `Ralph: not finished, ${endingSummary(ending)}`;
+  if (hasWitnessedCheck(loop, ending.standing?.tree ?? null)) return 'Ralph: passed.';
+  return "Ralph: passed with no witnessed check, on the agent's report.";
+}
+
+export function usage(loop: Loop, ms = loop.runningMs, ofLimit = ''): string {
   const budget = counted(loop.contract.maxIterations, loop.contract.goal ? 'round' : 'iteration');
   const cost = loop.dollars !== undefined && dollars(loop.dollars);
-  return present(`${loop.iteration} of ${budget}`, duration(ms), cost).join(', ');
+  return present(`${loop.iteration} of ${budget}`, duration(ms) + ofLimit, cost).join(', ');
 }
 
 export function evidenceLines(loop: Loop, tree: string | null): string[] {
@@ -87,7 +90,8 @@ function storyLine({ id, title, evidence, arrivedDone }: Story): string {
   return `${oneLine(`${id} ${title}`)} (reported: ${evidence.length > 0 ? oneLine(evidence.join('; ')) : arrived})`;
 }
 
-export function knownGaps(loop: Loop, { status, standing, tried, needs }: Ending): string[] {
+export function knownGaps(loop: Loop, { standing, tried, needs }: Partial<Ending>): string[] {
+  const { status } = loop;
   const gates = (standing?.gates ?? [])
     .filter((gate) => !gate.ok)
     .map(({ name, detail }) => `open gate ${name}: ${detail}`);

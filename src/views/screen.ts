@@ -1,4 +1,4 @@
-import type { createColors } from 'picocolors';
+import { createColors } from 'picocolors';
 import type { Status } from '../loop/ending.ts';
 import type { Loop } from '../loop/state.ts';
 import { printable } from './text.ts';
@@ -8,6 +8,9 @@ export interface Screen {
   colors: ReturnType<typeof createColors>;
   columns: number;
 }
+
+/** For the agent, and for a host that wraps lines itself. */
+export const PLAIN: Screen = { colors: createColors(false), columns: 4000 };
 
 export type Tone = 'good' | 'bad' | 'warn' | 'quiet' | 'plain';
 

@@ -36,6 +36,15 @@ export function timelineMarkdown(entries: readonly Entry[], after = 0): string {
     .join('');
 }
 
+/** With the date wherever it changes: a loop can run through a night, or rest for a week. */
+export function timelineLines(moments: Moment[], screen: Screen): string[] {
+  const dayOf = (moment?: Moment): string | undefined => moment && new Date(moment.at).toDateString();
+  return moments.flatMap((moment, index) => {
+    const day = dayOf(moment) === dayOf(moments[index - 1]) ? [] : [screen.colors.bold(dayOf(moment))];
+    return [...day, ...momentLines(moment, screen)];
+  });
+}
+
 /** For a terminal: the local time, then the text, with each iteration as a heading. */
 export function momentLines({ at, type, text, tone }: Moment, screen: Screen): string[] {
   const time = paint(screen, 'quiet', new Date(at).toTimeString().slice(0, 8));

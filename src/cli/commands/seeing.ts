@@ -1,40 +1,55 @@
-import { audit as auditLoop, inspect, listLoops } from '../../actions/inspect.ts';
+import { audit as auditLoop, listLoops } from '../../actions/inspect.ts';
 import { locate } from '../../actions/locate.ts';
-import { EXIT } from '../../loop/refusal.ts';
+import { PRUNE_AFTER_DAYS, prune } from '../../actions/prune.ts';
+import { Work } from '../../actions/work.ts';
+import { oneOf, wholeNumber } from '../../config/flags.ts';
+import { EXIT, UsageError } from '../../loop/refusal.ts';
+import { counted, someOf } from '../../loop/words.ts';
+import { loopTable } from '../../views/glance.ts';
 import { receipt } from '../../views/receipt.ts';
+import { htmlReport } from '../../views/report/html.ts';
+import { markdownReport } from '../../views/report/markdown.ts';
+import { reportOf } from '../../views/report/report.ts';
 import { statusText } from '../../views/status.ts';
 import { statusJson, summaryJson } from '../../views/status-json.ts';
-import { lines, oneLine } from '../../views/text.ts';
-import { timeline, timelineMarkdown } from '../../views/timeline.ts';
+import { lines } from '../../views/text.ts';
+import { plainMoment, timeline, timelineLines } from '../../views/timeline.ts';
 import { command } from '../command.ts';
-
-export const status = command({
-  name: 'status',
-  summary: 'show the gates, the budget and the next step',
-  flags: { allowWorktreeChange: { names: ['--allow-worktree-change'], help: 'look from another worktree or branch' } },
-  examples: ['status'],
-  run({ flags, caller }) {
-    const work = inspect(caller, flags);
-    if (!work) return { text: 'There is no loop here. Begin one with: /ralph <task>', json: { exists: false } };
-    return { text: statusText(work.situation), json: statusJson(work.situation) };
-  },
-});
+import { isTerminal, screen } from '../terminal.ts';
 
 export const list = command({
   name: 'list',
   summary: 'show every loop in the workspace',
   loopless: true,
-  examples: ['list'],
-  run({ caller }) {
+  flags: {
+    prune: { names: ['--prune'], help: 'remove old ended loops, with their logs' },
+    olderThan: {
+      names: ['--older-than'],
+      help: `days after which an ended loop is old (default ${PRUNE_AFTER_DAYS})`,
+      value: wholeNumber('30', 0),
+    },
+  },
+  examples: ['list', 'list --prune --older-than 30'],
+  run({ flags, caller }) {
+    if (flags.olderThan !== undefined && !flags.prune) {
+      throw new UsageError('--older-than goes with --prune. Example: list --prune --older-than 30');
+    }
+    const pruned = flags.prune && prune(caller, flags.olderThan);
     const { ledgers, unreadable } = listLoops(caller.cwd);
-    const rows = ledgers.map(({ loop }) => `${loop.id}  ${loop.status}  ${oneLine(loop.contract.task, 60)}`);
+    const loops = ledgers.map(({ loop }) => loop);
+    const table = loops.length > 0 ? loopTable(loops, Date.now(), screen()) : 'There is no loop here.';
     return {
-      text: lines(...rows) || 'There is no loop here.',
-      json: { loops: ledgers.map(({ loop }) => summaryJson(loop, Date.now())) },
+      screen: lines(pruned && prunedText(pruned, flags.olderThan), table),
+      json: { loops: loops.map((loop) => summaryJson(loop, Date.now())), pruned },
       warning: lines(...unreadable.map(({ cause }) => cause)),
     };
   },
 });
+
+function prunedText(ids: string[], days = PRUNE_AFTER_DAYS): string {
+  if (ids.length > 0) return `Removed ${counted(ids.length, 'loop')}: ${someOf(ids, 10)}`;
+  return days > 0 ? `No loop ended ${counted(days, 'day')} ago or more; --older-than sets that.` : 'No loop has ended.';
+}
 
 export const progress = command({
   name: 'progress',
@@ -42,7 +57,30 @@ export const progress = command({
   examples: ['progress'],
   run({ caller }) {
     const { loop, entries } = locate(caller, { looking: true });
-    return { text: timelineMarkdown(entries), json: { id: loop.id, events: timeline(entries) } };
+    const events = timeline(entries);
+    const shown = isTerminal() ? timelineLines(events, screen()) : events.map(plainMoment);
+    return { screen: shown.join('\n'), json: { id: loop.id, events } };
+  },
+});
+
+export const report = command({
+  name: 'report',
+  summary: 'print what was done, and its evidence',
+  flags: {
+    format: {
+      names: ['--format'],
+      help: 'md (the default, for a pull request), json or html',
+      value: oneOf('format', ['md', 'json', 'html']),
+    },
+  },
+  examples: ['report', 'report --format html > /tmp/report.html'],
+  run({ flags: { format = 'md' }, caller }) {
+    const { situation, loop, ledger, seen } = new Work(locate(caller, { looking: true }), caller.cwd).enforceLimits();
+    const content = reportOf(situation);
+    const moments = timeline(ledger.entries);
+    const json = { ...content, timeline: moments };
+    if (format === 'json') return { json, screen: JSON.stringify(json, null, 2) };
+    return { json, screen: format === 'md' ? markdownReport(content) : htmlReport(content, loop, moments, seen.now) };
   },
 });
 
