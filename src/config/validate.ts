@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { toDotPath } from 'zod/v4/core';
 import english from 'zod/v4/locales/en.js';
 import { UsageError } from '../loop/refusal.ts';
 
@@ -10,7 +11,7 @@ export function validate<T>(schema: z.ZodMiniType<T>, value: unknown, source: st
   const result = schema.safeParse(value, { error: english().localeError });
   if (result.success) return result.data;
   const faults = result.error.issues.slice(0, 3).map(({ path, message }) => {
-    return [z.core.toDotPath(path), message.replace(/^Invalid input: /, '')].filter(Boolean).join(': ');
+    return [toDotPath(path), message.replace(/^Invalid input: /, '')].filter(Boolean).join(': ');
   });
   throw new UsageError(`${source}: ${faults.join('; ')}. Example: ${example}`);
 }

@@ -35,7 +35,9 @@ export function mend(ledger: string, copy: string): Chain {
   const lines: string[] = [];
   const entries: Entry[] = [];
   let sum = '';
-  for (const line of (ledger.startsWith(copy) ? ledger : `${copy}\n${ledger}`).split(/\r?\n/)) {
+  const texts = ledger.startsWith(copy) ? [ledger] : [copy, ledger];
+  // Trimming drops the BOM that an editor may add.
+  for (const line of texts.flatMap((text) => text.trimStart().split(/\r?\n/))) {
     const body = line.slice(0, -TAIL_LENGTH);
     const next = digest(sum + body);
     if (!line.endsWith(tailFor(next))) continue;

@@ -76,6 +76,16 @@ export class Session {
   }
 }
 
+const EVENTS = { prompt: 'UserPromptSubmit', stop: 'Stop', 'subagent-stop': 'SubagentStop' };
+
+/** Runs the commands that `install` put into the settings, as the host would. */
+export class InstalledSession extends Session {
+  hookCall(event, input) {
+    const { hooks } = JSON.parse(this.box.read(join(this.box.home, '.claude/settings.json')));
+    return ['sh', ['-c', hooks[EVENTS[event]][0].hooks[0].command], super.hookCall(event, input)[2]];
+  }
+}
+
 /** `reason` is set only on a block. `context` goes to the model, and `notice` to the user. */
 export function replyOf({ code, stdout, stderr }) {
   if (code !== 0 || stderr) throw new Error(`A hook must exit 0 in silence, but gave ${code}: ${stderr}`);

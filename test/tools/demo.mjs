@@ -1,20 +1,9 @@
 // The main job, with no account and no host: a scripted agent goes through the installed hooks and real checks.
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
 import colours from 'picocolors';
 import { Sandbox } from '../support/sandbox.mjs';
-import { Session } from '../support/session.mjs';
+import { InstalledSession } from '../support/session.mjs';
 import { CLEANUP, FIX, HEADER, INTAKE, SUM_PROJECT, ZERO } from '../support/sum-project.mjs';
-
-const EVENTS = { prompt: 'UserPromptSubmit', stop: 'Stop', 'subagent-stop': 'SubagentStop' };
-
-/** Runs the commands that `install` put into the settings, as the host would. */
-class InstalledSession extends Session {
-  hookCall(event, input) {
-    const { hooks } = JSON.parse(this.box.read(join(this.box.home, '.claude/settings.json')));
-    return ['sh', ['-c', hooks[EVENTS[event]][0].hooks[0].command], super.hookCall(event, input)[2]];
-  }
-}
 
 function scene(title, text = '') {
   console.log(`\n${colours.bold(title)}`);
