@@ -4,11 +4,10 @@ const WIDEST = 200;
 const SUMMARY_LINES = 5;
 const GAP = '...';
 
-/** Lines that state a cause, then lines that only say that something failed. */
-const SIGNS = [
-  /^\s*(?:not ok\b|--- FAIL|[✖✗×●] |E {2,}|panic:|\d+\) \S)|\w(?:Error|Exception)\b ?[:[]|\berror(?:\[\w+\]| [A-Z]+\d+)?:|panicked at/,
-  /\b(?:fail(?:ed|ure|ing|s)?|errors?|fatal|assert\w*|expected|not found)\b/i,
-];
+/** A line that states a cause. */
+export const CAUSE =
+  /^ *(?:not ok\b|--- FAIL|[✖✗×●] |E {2,}|panic:|\d+\) \S)|(?:Error|Exception)\b ?[:[]|\berror(?:\[\w+\]| [A-Z]+\d+)?:|panicked at/m;
+const MENTIONS_FAILURE = /\b(?:fail(?:ed|ure|ing|s)?|errors?|fatal|assert\w*|expected|not found)\b/i;
 const PASSING = /^\s*(?:ok\b|[✓✔√]|PASS\b|--- PASS|=== RUN|# Subtest:)|\.\.\. ok$| PASSED\b/;
 const CLUTTER = [
   /^\s*at .*(?:node:|node_modules|<anonymous>\)$|\b(?:org\.junit|java\.base)\b)/,
@@ -24,7 +23,9 @@ export function excerptOf(output: string[]): string {
   if (fitting(lines, MOST_LINES, MOST_BYTES).length === lines.length) return lines.join('\n');
 
   const telling = lines.filter((line) => !PASSING.test(line));
-  const cause = SIGNS.map((sign) => telling.findIndex((line) => sign.test(line))).find((index) => index >= 0);
+  const cause = [CAUSE, MENTIONS_FAILURE]
+    .map((sign) => telling.findIndex((line) => sign.test(line)))
+    .find((index) => index >= 0);
   if (cause === undefined) return [GAP, ...ending(lines, MOST_LINES - 1, MOST_BYTES - GAP.length - 1)].join('\n');
 
   const rest = telling.slice(Math.max(0, cause - 3));

@@ -1,6 +1,7 @@
 import { closeSync, openSync } from 'node:fs';
 import { startProcessTree, type TreeResult } from '../support/process-tree.ts';
-import { type OutputSummary, summarizeLog } from './check-output.ts';
+import { type OutputSummary, summarize } from './check-output.ts';
+import { sampleOf } from './log-sample.ts';
 
 export interface CheckRequest {
   command: string;
@@ -16,7 +17,7 @@ export interface CheckResult extends TreeResult, OutputSummary {
 
 /** The output goes straight to the log: no pipe for a sandbox to break, and none of it in our memory. */
 export async function runCheck({ command, folder, logPath, timeoutMs, signal }: CheckRequest): Promise<CheckResult> {
-  const log = openSync(logPath, 'a');
+  const log = openSync(logPath, 'a+');
   const startedAt = performance.now();
   try {
     const { done } = startProcessTree(command, [], {
@@ -26,7 +27,7 @@ export async function runCheck({ command, folder, logPath, timeoutMs, signal }: 
       timeoutMs,
       signal,
     });
-    return { ...(await done), durationMs: performance.now() - startedAt, ...summarizeLog(logPath) };
+    return { ...(await done), durationMs: performance.now() - startedAt, ...summarize(sampleOf(log)) };
   } finally {
     closeSync(log);
   }

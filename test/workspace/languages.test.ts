@@ -29,7 +29,7 @@ const CASES = [
 
 test.each(CASES)('the cases of %s', (path, source) => {
   const { cases, skips } = read(path, source);
-  expect(cases.map((name) => name.toLowerCase().replace(/^test_?/, ''))).toEqual(['a', 'b']);
+  expect(cases.map((name) => name.toLowerCase().replace(/^test_?/, '')).sort()).toEqual(['a', 'b']);
   expect(skips).toEqual([]);
 });
 
@@ -68,6 +68,15 @@ describe.each(Object.entries(SKIPS))('skip markers in %s', (path, sources) => {
     expect(marked.cases).toEqual(plain.cases);
     expect(marked.skips).toEqual([{ marker: expect.any(String), subject: expect.stringMatching(/^(test_?)?a$/i) }]);
   });
+});
+
+test('since JUnit 4, a method without the annotation is no case', () => {
+  expect(read('XTest.java', 'import org.junit.Test;\npublic void testA() {}').cases).toEqual([]);
+});
+
+test('a marker for a whole file does not attach to the case above it', () => {
+  const { skips } = read('test_x.py', 'def test_a(): ...\nif old:\n  pytest.importorskip("numpy")');
+  expect(skips).toEqual([{ marker: 'pytest.importorskip', subject: '' }]);
 });
 
 test.each([

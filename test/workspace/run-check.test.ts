@@ -51,9 +51,10 @@ describe('running a check', () => {
 
   test('a flood is logged in full, and the excerpt still shows the cause', async () => {
     const box = project();
-    const { excerpt } = await run(box, 'yes some chatter | head -n 400000; echo "TypeError: x is null"; echo 1 failed');
+    const flood = 'yes some chatter | head -n 200000';
+    const { excerpt } = await run(box, `${flood}; echo "TypeError: x is null"; ${flood}; echo 1 failed`);
     expect(statSync(box.path('../log')).size).toBeGreaterThan(5e6);
-    expect(excerpt).toMatch(/TypeError: x is null\n1 failed$/);
+    expect(excerpt).toMatch(/TypeError: x is null[\s\S]*1 failed$/);
   });
 
   test('a real failure shows its cause, and keeps its signature from run to run', async () => {

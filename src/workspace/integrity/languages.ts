@@ -1,6 +1,7 @@
 /**
  * How one language writes tests. The `tokens` find comments and literals, which are masked before the other patterns
  * run. In those, ARGS stands for a bracketed argument list, TEXT for a literal and NAME for an identifier.
+ * A lookbehind comes after its word, or it would be tried at every character.
  */
 export interface Language {
   /** Paths that may hold tests. */
@@ -41,7 +42,7 @@ export const LANGUAGES = {
     skipsNext:
       /(?<![\w$.])(?:(?:x(?:it|test|describe|context)|f(?:it|describe))(?=\.each|\s*\(\s*TEXT)|(?:it|test|specify|describe|context|suite|tap|QUnit)(?:\s*\.\w+)*?\s*\.(?:skipIf|runIf|skip|only|todo|fixme|failing|fails)\b(?!\s*\(\s*(?:\)|(?!\s|TEXT)[^(),]*,\s*TEXT\s*,?\s*\))))/,
     skipsWithin:
-      /\b(?:this|context|test)\.(?:skip|fixme)(?=\(\s*(?:\)|(?!\s|TEXT)[^(),]*,\s*TEXT\s*,?\s*\)))|\b(?:t|ctx)\.(?:skip|todo)\(|(?<=\b(?:it|test|describe|suite)\(\s*TEXT\s*,\s*\{[^{}]*)\b(?:skip|only|todo)\s*:(?!\s*false)/,
+      /\b(?:this|context|test)\.(?:skip|fixme)(?=\(\s*(?:\)|(?!\s|TEXT)[^(),]*,\s*TEXT\s*,?\s*\)))|\b(?:t|ctx)\.(?:skip|todo)\(|\b(?:skip|only|todo)(?<=\b(?:it|test|describe|suite)\(\s*TEXT\s*,\s*\{[^{}]*)\s*:(?!\s*false)/,
   },
   python: {
     files: /(?:^|\/)(?:test[^/]*|[^/]*_tests?|conftest)\.py$/,
@@ -74,7 +75,9 @@ export const LANGUAGES = {
     files: /(?:(?:^|\/)(?:tests?|\w+Test)\/.*|(?:^|\/)Test\w*|(?:Tests?|Spec|IT))\.(?:java|kt)$/,
     tokens: { comment: SLASH_COMMENT, literal: either(RAW_TRIPLE_QUOTED, QUOTED, /`[^`\n]+`/) },
     cases: [
-      /(?:@(?:\w+\.)*(?:Test|ParameterizedTest|RepeatedTest|TestFactory|Theory)\b(?:ARGS|[^{};()])*?\b(?:fun|void|\w+<[^(){};]*>)|\bpublic\s+void(?=\s+test))\s+(NAME|TEXT)\s*\(/,
+      /@(?:\w+\.)*(?:Test|ParameterizedTest|RepeatedTest|TestFactory|Theory)\b(?:ARGS|[^{};()])*?\b(?:fun|void|\w+<[^(){};]*>)\s+(NAME|TEXT)\s*\(/,
+      // JUnit 3 goes by the name. Later versions need the annotation.
+      /\bpublic\s+void\s+(testNAME?)\s*\((?<!(?:\borg\.(?:junit|testng)|@Test)\b[\s\S]*?)/,
       /(?<![\w.])x?(?:test|it|should)\(\s*(TEXT)\s*\)\s*\{/,
     ],
     groups: /\b(?:class|fun|void)\s+(NAME|TEXT)/,
@@ -92,7 +95,7 @@ export const LANGUAGES = {
     groups: /(?<![\w.])(?:(?:RSpec\.)?[xf]?(?:describe|context)|class|def)[ (]\s*(TEXT|NAME)/,
     skipsNext: /(?<![\w.])[xf](?:it|specify|example|scenario|describe|context)(?=[ (])/,
     skipsWithin:
-      /(?<=^[ \t]*|[;{] *)(?:skip|pending|omit)\b(?! *[=.:])|(?<=\b(?:it|describe|context)\b.*, *):?(?:skip|focus|pending)\b/,
+      /\b(?:skip|pending|omit)\b(?<=(?:^|[;{])[ \t]*\w+)(?! *[=.:])|\b(?:skip|focus|pending)\b(?<=\b(?:it|describe|context)\b.*,\s*:?\w+)/,
   },
   csharp: {
     files: /(?:(?:^|[/.])\w*(?:[Tt]ests?|Specs?)\/.*|(?:Tests?|Specs?|Fixture|Facts))\.cs$/,
@@ -102,7 +105,7 @@ export const LANGUAGES = {
     ],
     groups: /\b(?:class|void|Task)\s+(NAME)/,
     skipsNext:
-      /(?<=[[,]\s*)(?:Ignore|Explicit)(?=\s*[(\],])|(?<=\[(?:Fact|Theory|InlineData|TestCase)\([^\]]*)\b(?:Skip|Ignore)\s*=/,
+      /\b(?:Ignore|Explicit)(?=\s*[(\],])(?<=\[(?:[^\][;]*,)?\s*\w+)|\b(?:Skip|Ignore)\s*=(?<=\[(?:Fact|Theory|InlineData|TestCase)\([^\]]*)/,
     skipsWithin: /\bAssert\.(?:Ignore|Inconclusive|Skip\w*)\(/,
   },
 } satisfies Record<string, Language>;

@@ -17,6 +17,9 @@ interface Found {
   text: string;
 }
 
+/** A marker after such a line stands for the file, not for the case above it. */
+const TOP_LEVEL_LINE = /\n\w/;
+
 const PLACEHOLDERS: Record<string, string> = {
   // Masking leaves no bracket inside a literal, so these balance.
   ARGS: Array.from({ length: 8 }).reduce<string>((inner) => `\\((?:[^()]|${inner})*\\)`, '\\([^()]*\\)'),
@@ -38,20 +41,12 @@ export function inventoryOf(source: string, language: Language): TestInventory {
   const [before, within] = [find(language.skipsNext), find(language.skipsWithin)];
   const hasSkips = before.length + within.length > 0;
   const subjects = hasSkips ? [...cases, ...find(language.groups)].sort((a, b) => a.start - b.start) : [];
-  const skips = [
-    ...before.map((marker) =>
-      skipOf(
-        marker,
-        subjects.find(({ end }) => end > marker.start),
-      ),
-    ),
-    ...within.map((marker) =>
-      skipOf(
-        marker,
-        subjects.findLast(({ start }) => start < marker.start),
-      ),
-    ),
-  ];
+  const following = (marker: Found): Found | undefined => subjects.find(({ end }) => end > marker.start);
+  const enclosing = (marker: Found): Found | undefined => {
+    const subject = subjects.findLast(({ start }) => start < marker.start);
+    return subject && TOP_LEVEL_LINE.test(code.slice(subject.end, marker.end)) ? undefined : subject;
+  };
+  const skips = [...before.map((it) => skipOf(it, following(it))), ...within.map((it) => skipOf(it, enclosing(it)))];
   return { cases: cases.map(({ text }) => text), skips };
 }
 
