@@ -40,6 +40,15 @@ describe('tests', () => {
     expect(labels(look())['tests-removed']).toHaveLength(count);
   });
 
+  test('a plain script of assertions may become a case, but not vanish', () => {
+    const box = project({ 'test/sum.js': 'assert.equal(sum(1, 2), 3);' });
+    const look = watch(box);
+    box.remove('test');
+    expect(labels(look())).toEqual({ 'tests-removed': ['every assertion (test/sum.js)'] });
+    box.write({ 'sum.test.js': `test('adds', () => expect(sum(1, 2)).toBe(3));` });
+    expect(labels(look())).toEqual({});
+  });
+
   test('a waiver key outlasts other edits, and does not cover the next removal', () => {
     const box = project(SUITE);
     const look = watch(box);

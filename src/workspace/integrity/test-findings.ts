@@ -22,7 +22,21 @@ export function removedTests(files: ChangedTests[]): FindingItem[] {
     files.flatMap(({ path, [side]: tests }) =>
       (tests?.cases ?? []).map((name) => ({ identity: comparable(name), path, words: quoted(name) })),
     );
-  return surplus(cases('before'), cases('after'));
+  return [...surplus(cases('before'), cases('after')), ...emptiedScripts(files)];
+}
+
+/** Plain scripts that lost all their assertions, unless as many have turned up elsewhere. */
+function emptiedScripts(files: ChangedTests[]): FindingItem[] {
+  const total = (side: Side): number => files.reduce((sum, file) => sum + (file[side]?.assertions ?? 0), 0);
+  if (total('after') >= total('before')) return [];
+  const hasNewScript = files.some(({ before, after }) => !before && isScript(after));
+  return files
+    .filter(({ before, after }) => isScript(before) && (after ? after.assertions === 0 : !hasNewScript))
+    .map(({ path }) => ({ key: `assertions:${path}`, label: `every assertion (${path})` }));
+}
+
+function isScript(tests: TestInventory | undefined): boolean {
+  return tests !== undefined && tests.cases.length === 0 && tests.assertions > 0;
 }
 
 export function skippedTests(files: ChangedTests[]): FindingItem[] {

@@ -9,6 +9,8 @@ export interface Skip {
 export interface TestInventory {
   cases: string[];
   skips: Skip[];
+  /** All that there is to count in a plain script, which names no case. */
+  assertions: number;
 }
 
 interface Found {
@@ -16,6 +18,8 @@ interface Found {
   end: number;
   text: string;
 }
+
+const ASSERTION = /\b(?:assert|expect)\w*(?:\.\w+)*\s*\(|^[ \t]*assert /gm;
 
 /** A marker after such a line stands for the file, not for the case above it. */
 const TOP_LEVEL_LINE = /\n\w/;
@@ -47,7 +51,7 @@ export function inventoryOf(source: string, language: Language): TestInventory {
     return subject && TOP_LEVEL_LINE.test(code.slice(subject.end, marker.end)) ? undefined : subject;
   };
   const skips = [...before.map((it) => skipOf(it, following(it))), ...within.map((it) => skipOf(it, enclosing(it)))];
-  return { cases: cases.map(({ text }) => text), skips };
+  return { cases: cases.map(({ text }) => text), skips, assertions: code.match(ASSERTION)?.length ?? 0 };
 }
 
 /** Equal for names that differ only in what a formatter changes. */
