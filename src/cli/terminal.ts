@@ -21,11 +21,13 @@ export class LiveLines {
   private height = 0;
 
   draw(lines: string[], above: string[] = []): void {
-    const erase = this.height > 0 ? `\r\x1b[${this.height}A\x1b[J` : '';
+    const back = this.height > 0 ? `\r\x1b[${this.height}A` : '';
     const shown = lines.slice(0, (process.stdout.rows || Number.POSITIVE_INFINITY) - 1);
     // A line that wrapped would spoil the count, so the terminal cuts these.
     const live = shown.map((line) => `\x1b[?7l${line}\x1b[?7h`);
-    process.stdout.write(erase + [...above, ...live].map((line) => `${line}\n`).join(''));
+    // Erased line by line: some terminals keep a screen that is cleared at once in their scrollback.
+    const redrawn = [...above, ...live].map((line) => `\x1b[2K${line}\n`).join('');
+    process.stdout.write(`${back}${redrawn}\x1b[J`);
     this.height = shown.length;
   }
 }

@@ -89,6 +89,7 @@ function whatNext(situation: Situation, screen: Screen): string[] {
   if (stale) return [paint(screen, 'warn', 'The tree has changed since it passed.')];
   // A command for the user stays on one line, so that it can be copied.
   if (loop.ending) return present(wayOn(loop));
+  if (loop.unattended && situation.step.kind === 'review') return ['Next: the runner gets the review.'];
   return stepText(situation)
     .split('\n')
     .flatMap((line) => {

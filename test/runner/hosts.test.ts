@@ -45,6 +45,12 @@ test.each(Object.values(HEADLESS))('$id keeps its permissions, and its architect
   expect(argsFor(false)).not.toMatch(EDITS);
 });
 
+test("the user's own permission flag replaces ours", () => {
+  const args = HEADLESS.gemini.args({ edits: true, commands: ['ralph-hooks verify'] }, ['--yolo']);
+
+  expect(args).toEqual(['--output-format', 'stream-json', '--yolo']);
+});
+
 test('--max-cost holds across turns and resumes, and --host-arg reaches the host', () => {
   const result = JSON.stringify({ type: 'result', is_error: false, result: 'ok', total_cost_usd: 0.75 });
   const box = project(`echo "$@" > $OUT/args; echo $N > code.txt; [ $N = 3 ] && ${FIX}; echo '${result}'`);

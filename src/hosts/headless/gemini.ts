@@ -6,7 +6,12 @@ export const gemini: Headless = {
   program: 'gemini',
   reportsCost: false,
   args: ({ edits, commands }, own) => [
-    ...commands.map((command) => `--allowed-tools=run_shell_command(${command})`),
+    // Naming some commands denies every other, even to a user who has allowed them all.
+    ...unlessGiven(
+      own,
+      /^(-y|--yolo|(--approval-mode=)?yolo)$/,
+      ...commands.map((it) => `--allowed-tools=run_shell_command(${it})`),
+    ),
     ...['--output-format', 'stream-json'],
     ...unlessGiven(own, /^(-y$|--(yolo|approval-mode))/, '--approval-mode', edits ? 'auto_edit' : 'default'),
     ...own,
