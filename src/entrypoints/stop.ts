@@ -1,4 +1,5 @@
-import { onStop } from '../actions/hooks/stop.ts';
-import { runHook } from '../cli/hook.ts';
+import { join } from 'node:path';
+import { runCached } from '../support/code-cache.ts';
 
-void runHook('stop', onStop);
+// This hook runs at the end of every turn of a loop, so it alone is worth a cache.
+runCached(join(__dirname, 'stop-main.cjs'));

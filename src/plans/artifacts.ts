@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, join, relative } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { isAbsolute, join, relative } from 'node:path';
 import { Refusal, UsageError } from '../loop/refusal.ts';
+import { replaceFile } from '../support/files.ts';
 import { LIMITS } from '../support/limits.ts';
 import { ancestorsOf, isInside, portableRelative, STATE_FOLDER } from '../support/paths.ts';
 import { readText } from '../support/text-file.ts';
@@ -48,8 +48,7 @@ export function readArtifact(root: string, given: string, maxBytes: number = LIM
 
 export function writeArtifact(root: string, given: string, content: string): Artifact {
   const path = confine(root, given);
-  mkdirSync(dirname(join(root, path)), { recursive: true });
-  writeFileAtomic.sync(join(root, path), content);
+  replaceFile(join(root, path), content, { durable: true });
   return { path, bytes: Buffer.byteLength(content) };
 }
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Edit, Node } from 'jsonc-parser';
-import writeFileAtomic from 'write-file-atomic';
 import type { Story, StorySpec } from '../loop/story.ts';
+import { replaceFile } from '../support/files.ts';
 import { appendMembers, applyEdits, replacement, setFields } from './json-edits.ts';
 import { fieldsOf, isOneOf, isTrue, valueAt } from './json-fields.ts';
 import { inDialectOf, type Markers, markersOf } from './prd-dialect.ts';
@@ -79,5 +79,5 @@ function save(path: string, text: string, edits: Edit[]): void {
   const edited = applyEdits(text, edits);
   if (edited === text) return;
   const bom = readFileSync(path, 'utf8').startsWith('\uFEFF') ? '\uFEFF' : '';
-  writeFileAtomic.sync(path, bom + edited);
+  replaceFile(path, bom + edited, { durable: true });
 }

@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, rmdirSync, statSync, utimesSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { lockSync } from 'proper-lockfile';
 import { Refusal } from '../loop/refusal.ts';
@@ -6,6 +6,8 @@ import { Refusal } from '../loop/refusal.ts';
 /** A lock is held for milliseconds and never across git or a check, so one this old belongs to a dead process. */
 const STALE_MS = 2000;
 const PATIENCE_MS = 20_000;
+/** The library copies what it is given, and copying all of `fs` would load its streams and promises. */
+const LOCK_FS = { mkdirSync, rmdirSync, statSync, utimesSync };
 
 export function withLock<T>(path: string, work: () => T): T {
   mkdirSync(dirname(path), { recursive: true });
@@ -22,7 +24,7 @@ function acquire(path: string): () => void {
   const deadline = Date.now() + PATIENCE_MS;
   while (Date.now() < deadline) {
     try {
-      return lockSync(path, { realpath: false, stale: STALE_MS });
+      return lockSync(path, { realpath: false, stale: STALE_MS, fs: LOCK_FS });
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5 + Math.random() * 20);

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import type WriteFileAtomic from 'write-file-atomic';
 
 /** For files of our own making. A person's file goes through `readText`. */
 export function readIfPresent(path: string): string | undefined {
@@ -11,7 +11,10 @@ export function namesIn(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder) : [];
 }
 
-export function replaceFile(path: string, content: string | Buffer): void {
+/** All or nothing. `durable` waits for the disk, for a file that we could not make again. */
+export function replaceFile(path: string, content: string | Buffer, { durable = false } = {}): void {
+  // Loaded here, because most stops only append.
+  const writeFileAtomic: typeof WriteFileAtomic = require('write-file-atomic');
   mkdirSync(dirname(path), { recursive: true });
-  writeFileAtomic.sync(path, content, { fsync: false });
+  writeFileAtomic.sync(path, content, { fsync: durable });
 }
