@@ -1,4 +1,17 @@
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { defineConfig } from 'tsup';
+
+/** The bundles hold other people's code, so their licences ship beside them. */
+async function writeLicences(): Promise<void> {
+  const { inputs } = JSON.parse(readFileSync('dist/metafile-cjs.json', 'utf8'));
+  rmSync('dist/metafile-cjs.json');
+  const folders = Object.keys(inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
+  const notices = [...new Set(folders)].sort().flatMap((folder) => {
+    const files = readdirSync(folder).filter((name) => /^licen[cs]e/i.test(name));
+    return files.map((name) => `# ${folder.split('node_modules/').at(-1)}\n\n${readFileSync(`${folder}/${name}`)}`);
+  });
+  writeFileSync('dist/LICENSES.txt', notices.join('\n'));
+}
 
 export default defineConfig({
   entry: ['src/entrypoints/*.ts'],
@@ -15,6 +28,8 @@ export default defineConfig({
     // which clean up after themselves, and the two would add a fifth of Node's start-up to every hook.
     options.alias = { 'graceful-fs': 'node:fs', 'signal-exit': './src/support/no-exit-hooks.cts' };
   },
+  metafile: true,
+  onSuccess: writeLicences,
   clean: true,
   silent: true,
 });

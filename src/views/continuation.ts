@@ -5,6 +5,7 @@ import type { Situation } from '../loop/judge.ts';
 import { idleWindow } from '../loop/limits.ts';
 import { cleanlinessOf, cleanlinessSentence } from '../loop/read-only.ts';
 import type { Loop } from '../loop/state.ts';
+import { gistOf } from '../support/cause.ts';
 import { agentCommand, loopPath } from './commands.ts';
 import { differences, stallWarning, stepWords } from './step.ts';
 import { clip, indent, lines, oneLine, present, render } from './text.ts';
@@ -32,7 +33,8 @@ export function continuation(situation: Situation): string {
 
   const room = BUDGET_BYTES - Buffer.byteLength(fill('', '', '')) - 2;
   const failure = clip(failureText(loop), Math.max(room / 2, room - Buffer.byteLength(detail)));
-  const about = fitted(detail, room - Buffer.byteLength(failure), `(\`${agentCommand(loop, 'status')}\` has it all)`);
+  const news = openGates(gates).includes(detail) ? '' : detail;
+  const about = fitted(news, room - Buffer.byteLength(failure), `(\`${agentCommand(loop, 'status')}\` has it all)`);
   return fill(taskText(loop), failure, about);
 }
 
@@ -51,14 +53,10 @@ export function taskText(loop: Loop): string {
   return head === task ? task : `${head}\n(The whole task is in ${loopPath(loop, 'task.md')})`;
 }
 
-export function failureText(loop: Loop, mostLines = FAILURE_LINES): string {
+export function failureText(loop: Loop): string {
   const run = lastFailure(loop);
   if (!run) return '';
-  const excerpt = run.excerpt
-    .split('\n')
-    .filter((line) => line.trim())
-    .slice(0, mostLines)
-    .join('\n');
+  const excerpt = lines(...gistOf(run.excerpt, FAILURE_LINES));
   return lines(`Last failure: \`${oneLine(run.command, 60)}\` ${resultOf(run)} (${run.log})`, indent(excerpt));
 }
 

@@ -4,6 +4,7 @@ import type { Situation } from '../loop/judge.ts';
 import { bestScore, runningMs } from '../loop/limits.ts';
 import type { Loop } from '../loop/state.ts';
 import { nextStory } from '../loop/story.ts';
+import { gistOf } from '../support/cause.ts';
 import { repairNotice } from './briefing.ts';
 import { resumeCommand } from './commands.ts';
 import { wayOn } from './ending.ts';
@@ -75,10 +76,9 @@ function gateLines({ name, ok, detail }: Gate, screen: Screen): string[] {
 function failure(loop: Loop, screen: Screen): string[] {
   const run = lastFailure(loop);
   if (!run) return [];
-  const excerpt = run.excerpt.split('\n').filter((line) => line.trim());
   return [
     `${paint(screen, 'bad', 'Last failure:')} \`${cut(run.command, screen.columns - 33)}\` ${resultOf(run)}`,
-    ...excerpt.slice(0, FAILURE_LINES).map((line) => `  ${cut(line, screen.columns - 2)}`),
+    ...gistOf(run.excerpt, FAILURE_LINES).map((line) => `  ${cut(line, screen.columns - 2)}`),
     paint(screen, 'quiet', `  ${printable(run.log)}`),
   ];
 }

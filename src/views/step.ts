@@ -56,7 +56,7 @@ export function stepWords(situation: Situation): StepWords {
     case 'add-story':
       return say(`add a story: ${run('story add "<title>" --criterion "<what shows that it is done>"')}`);
     case 'story':
-      return storyWords(loop, step.story);
+      return storyWords(situation, step.story);
     case 'fix':
       return say(
         `fix the cause (\`${oneLine(step.run.command, 60)}\` ${resultOf(step.run)}), then run ${afterWork(loop)}.`,
@@ -127,16 +127,20 @@ function roundWords(loop: Loop, verifier: string): string {
   return `make one change, then run ${verifier}.`;
 }
 
-function storyWords(loop: Loop, story: Story): StepWords {
+function storyWords({ loop, seen, gates }: Situation, story: Story): StepWords {
   const criteria = story.criteria.map((criterion, index) => `${index + 1}. ${criterion}`);
   const description =
     story.description && !story.criteria.includes(story.description) && oneLine(story.description, 1000);
   const pass = agentCommand(loop, `story pass ${shellWord(story.id)} --evidence "<proof>"`);
   const verify = loop.contract.checks.length > 0 ? `run \`${agentCommand(loop, 'verify')}\`` : 'check it';
   const each = criteria.length > 1 ? `, with one --evidence for each of the ${criteria.length} criteria` : '';
+  const hasNewWork = seen.changes.some(({ path, content }) => loop.storyFiles.get(path) !== content);
+  const isVerified = hasNewWork && gates.some(({ name, ok }) => name === 'checks' && ok);
   return {
     detail: lines(`Story ${story.id}: ${story.title}`, indent(lines(description, ...criteria))),
-    instruction: `implement this story and ${verify}. Once it is met: \`${pass}\`${each}.`,
+    instruction: isVerified
+      ? `if this story is met, run \`${pass}\`${each}. If not, work on.`
+      : `implement this story and ${verify}. Once it is met: \`${pass}\`${each}.`,
   };
 }
 

@@ -1,18 +1,17 @@
+import { CAUSE } from '../support/cause.ts';
+
 const MOST_LINES = 25;
 const MOST_BYTES = 1500;
 const WIDEST = 200;
 const SUMMARY_LINES = 5;
 const GAP = '...';
 
-/** A line that states a cause. */
-export const CAUSE =
-  /^ *(?:not ok\b|--- FAIL|[✖✗×●] |E {2,}|panic:|\d+\) \S)|(?:Error|Exception)\b ?[:[]|\berror(?:\[\w+\]| [A-Z]+\d+)?:|panicked at/m;
 const MENTIONS_FAILURE = /\b(?:fail(?:ed|ure|ing|s)?|errors?|fatal|assert\w*|expected|not found)\b/i;
 const PASSING = /^\s*(?:ok\b|[✓✔√]|PASS\b|--- PASS|=== RUN|# Subtest:)|\.\.\. ok$| PASSED\b/;
 const CLUTTER = [
   /^\s*at .*(?:node:|node_modules|<anonymous>\)$|\b(?:org\.junit|java\.base)\b)/,
   /\(node:[\w/]+:\d+:\d+\)$|^\s*node:[\w/]+:\d+:\d+$/,
-  /^\s*(?:---|\.\.\.|#? ?duration_ms\b.*|failureType: .*|type: 'test'|stack: \|-)$/,
+  /^\s*(?:---|\.\.\.|#? ?duration_ms\b.*|failureType: .*|error: \|-|TAP version \d+|type: 'test'|stack: \|-)$/,
   /^[#ℹ] (?:suites|cancelled|skipped|todo) 0$/,
   /^npm (?:error|ERR!) (?:A complete log|Lifecycle|code|path|workspace|location|command)/,
 ];

@@ -15,7 +15,7 @@ import { CHECK, CLEANUP, FIX, INTAKE } from '../support/sum-project.mjs';
 test('an agent that follows each printed step passes in six calls, with a receipt', () => {
   const { box, agent } = project();
   const arming = agent.type(`/ralph fix the failing test --verify "${CHECK}"`);
-  expect(arming.notice).toContain(`Checks: \`${CHECK}\` (user)\nBudget: 50 iterations, 8 h 0 min`);
+  expect(arming.notice).toContain(`Checks: \`${CHECK}\` (user)\nBudget: 50 iterations, 8 h`);
   expect(arming.context).toMatch(/Next: .*start --input/);
   expect(agent.run('start', INTAKE).stdout).toMatch(/Next: run `ralph-hooks verify` before any edit/);
 
