@@ -1,5 +1,5 @@
 import { fstatSync, readSync } from 'node:fs';
-import { CAUSE } from './excerpt.ts';
+import { CAUSE } from '../support/cause.ts';
 
 const PIECE_BYTES = 128 * 1024;
 const SEARCHED_BYTES = 32 * 1024 * 1024;
