@@ -12,7 +12,7 @@ export default defineConfig({
         },
       },
       {
-        test: { name: 'hosts', include: ['test/real-hosts/**/*.test.ts'], testTimeout: 600_000, hookTimeout: 900_000 },
+        test: { name: 'hosts', include: ['test/real-hosts/**/*.test.ts'], testTimeout: 300_000 },
       },
     ],
     // Tests wait on child processes, so every core gets a worker.

@@ -10,7 +10,8 @@ export interface RealHost {
   tools: {
     shell(command: string): Answer;
     write(path: string, content: string): Answer;
-    spawnArchitect?(prompt: string): Answer;
+    spawnArchitect?(prompt: string, request: Request): Answer;
+    /** Left out where the call above waits by itself. */
     awaitArchitect?(request: Request): Answer;
   };
   /** Points the host at the model. `files` are relative to the home folder. */
@@ -18,4 +19,6 @@ export interface RealHost {
   /** What a user adds so that an unattended agent may edit files and our hooks run. */
   grants: string[];
   headless(prompt: string): string[];
+  /** The commands with which it installs a Claude Code plugin, where it has them. */
+  addPlugin?(folder: string): string[][];
 }

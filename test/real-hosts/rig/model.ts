@@ -29,7 +29,7 @@ type Move = Step | ((request: Request) => Step | Promise<Step>);
 /** A list is used up a step for each request. A lone function answers them all. */
 export type Script = { agent?: Move[] | Move; architect?: Move[] | Move };
 
-export type Answer = { text: string } | { tool: string; input: object; namespace?: string };
+export type Answer = { text: string } | { tool: string; input: object };
 
 export interface Wire {
   /** Undefined for a request that is not for the model. `aside` is the ready answer to a side request. */

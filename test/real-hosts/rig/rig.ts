@@ -1,7 +1,7 @@
 // One real host in a throwaway home and project, talking to a scripted model.
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { onTestFailed, onTestFinished } from 'vitest';
+import { expect, onTestFailed, onTestFinished } from 'vitest';
 import { sandbox } from '../../support/fresh.ts';
 import type { RealHost } from './host.ts';
 import { claude } from './hosts/claude.ts';
@@ -43,6 +43,12 @@ export async function rig(host: RealHost, files: Record<string, string> = {}) {
     /** One headless run of the host. */
     prompt: (text: string, script: Script, flags: string[] = []) =>
       play(programOf(host.id), [...host.headless(text), ...host.grants, ...flags], script),
+    addPlugin(folder: string) {
+      for (const args of host.addPlugin?.(folder) ?? []) {
+        const { code, all } = box.run(programOf(host.id), args);
+        expect(code, all).toBe(0);
+      }
+    },
     /** What reached the model, a request at a time. */
     heard: (lane: Lane = 'agent') => model.requests.filter((it) => it.lane === lane).map((it) => it.heard),
   };
@@ -63,7 +69,7 @@ function connect(box, host: RealHost, url: string) {
 function toolCall({ tools }: RealHost, box, step, request: Request): Answer {
   if (step.shell) return tools.shell(step.shell);
   if (step.write) return tools.write(box.path(step.write), step.content);
-  return step.spawnArchitect ? tools.spawnArchitect(step.spawnArchitect) : tools.awaitArchitect(request);
+  return step.spawnArchitect ? tools.spawnArchitect(step.spawnArchitect, request) : tools.awaitArchitect(request);
 }
 
 function describeRequest({ lane, heard, step }) {

@@ -42,10 +42,11 @@ export const claude: RealHost = {
   tools: {
     shell: (command) => ({ tool: 'Bash', input: { command } }),
     write: (file_path, content) => ({ tool: 'Write', input: { file_path, content } }),
-    spawnArchitect: (prompt) => ({
-      tool: 'Agent',
-      input: { subagent_type: 'ralph-architect', description: 'Review', prompt },
-    }),
+    spawnArchitect: (prompt, { context }) => {
+      // A plugin's agent is listed under a longer name.
+      const subagent_type = /ralph-hooks:ralph-architect/.exec(context)?.[0] ?? 'ralph-architect';
+      return { tool: 'Agent', input: { subagent_type, description: 'Review', prompt } };
+    },
     // A subagent runs in the background, and its end wakes the agent.
     awaitArchitect: () => ({ text: 'Waiting for the review.' }),
   },
@@ -59,4 +60,8 @@ export const claude: RealHost = {
   }),
   grants: ['--permission-mode=acceptEdits'],
   headless: (prompt) => ['-p', prompt],
+  addPlugin: (folder) => [
+    ['plugin', 'marketplace', 'add', folder],
+    ['plugin', 'install', 'ralph-hooks@ralph-hooks'],
+  ],
 };

@@ -14,7 +14,7 @@ const wire: Wire = {
     return { system: textOf(body.instructions), messages, aside: request_kind === 'turn' ? undefined : 'ok' };
   },
 
-  write(answer, tokens) {
+  write(answer, tokens, { body }) {
     const id = randomUUID();
     const item =
       'tool' in answer
@@ -22,7 +22,7 @@ const wire: Wire = {
             type: 'function_call',
             call_id: id,
             name: answer.tool,
-            namespace: answer.namespace,
+            namespace: body.tools.find(({ tools }) => tools?.some(({ name }) => name === answer.tool))?.name,
             arguments: JSON.stringify(answer.input),
           }
         : { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: answer.text }] };
@@ -70,4 +70,8 @@ export const codex: RealHost = {
   // Stands in for the dialog in which a user trusts each hook. The sandbox stays on.
   grants: ['--dangerously-bypass-hook-trust'],
   headless: (prompt) => ['exec', prompt],
+  addPlugin: (folder) => [
+    ['plugin', 'marketplace', 'add', folder],
+    ['plugin', 'add', 'ralph-hooks@ralph-hooks'],
+  ],
 };
