@@ -16,20 +16,23 @@ function turnPath(session: string): string {
   return join(dataFolder(), 'turns', sessionKey(session));
 }
 
-/** Takes the session for this registration, unless another one has just heard the same thing. */
-export function claimTurn(session: string, registration: string, heard: string): boolean {
+/** Takes the session for this registration, unless another one has just heard the same event. */
+export function claimTurn(session: string, registration: string, event: string, words = ''): boolean {
   const path = turnPath(session);
+  // A host may run its start and prompt hooks side by side, so neither may erase what the other heard.
+  const heardPath = `${path}.${event}`;
   return withLock(path, () => {
-    const [owner, lastHeard, at] = readIfPresent(path)?.split('\n') ?? [];
-    if (owner !== registration && lastHeard === digest(heard) && Date.now() - Number(at) < ECHO_MS) return false;
-    replaceFile(path, [registration, digest(heard), Date.now()].join('\n'));
+    const [hearer, heard, at] = readIfPresent(heardPath)?.split('\n') ?? [];
+    if (hearer !== registration && heard === digest(words) && Date.now() - Number(at) < ECHO_MS) return false;
+    replaceFile(heardPath, [registration, digest(words), Date.now()].join('\n'));
+    replaceFile(path, registration);
     return true;
   });
 }
 
 export function ownsTurn(session: string, registration: string): boolean {
-  const [owner] = readIfPresent(turnPath(session))?.split('\n') ?? [];
-  return owner ? owner === registration : claimTurn(session, registration, '');
+  const owner = readIfPresent(turnPath(session));
+  return owner ? owner === registration : claimTurn(session, registration, 'stop');
 }
 
 /** One of our hooks has run in this session. */

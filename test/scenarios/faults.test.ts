@@ -59,6 +59,18 @@ test('two registrations spend one iteration on a stop', async () => {
   expect(box.cli(['list', '--json']).json.loops).toHaveLength(1);
 });
 
+test('a session start between two registrations of one prompt arms no second loop', () => {
+  const { box, agent } = project();
+  const prompt = { prompt: '/ralph fix it' };
+  const calls = [
+    ['prompt', prompt, 'user'],
+    ['session-start', {}, 'user'],
+    ['prompt', prompt, 'project'],
+  ];
+  for (const [event, fields, name] of calls) box.run(...agent.hookCall(event, agent.payload(event, fields), name));
+  expect(box.cli(['list', '--json']).json.loops).toHaveLength(1);
+});
+
 test('the transcript decides nothing', () => {
   const { box, agent } = light();
   const huge = join(box.folder, 'transcript.jsonl');

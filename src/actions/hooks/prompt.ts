@@ -21,7 +21,7 @@ const MOST_ANSWER_BYTES = 4000;
 export function onPrompt(event: PromptEvent, context: HookContext): Reply {
   const { typed } = event;
   // Some hosts fire this hook for our own block reasons.
-  if (typed.startsWith('[RALPH') || !claimTurn(context.session, context.registration, `prompt ${typed}`))
+  if (typed.startsWith('[RALPH') || !claimTurn(context.session, context.registration, 'prompt', typed))
     return { kind: 'allow' };
   try {
     const line = parseRalphLine(typed);
