@@ -9,12 +9,15 @@ import { replaceFile } from './files.ts';
 export function runCached(bundle: string): void {
   const cache = `${bundle}.${Math.round(statSync(bundle).ctimeMs)}.cache`;
   const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
-  const script = new Script(`(require => {${readFileSync(bundle, 'utf8')}\n})`, { filename: bundle, cachedData });
+  const script = new Script(`((require, __filename) => {${readFileSync(bundle, 'utf8')}\n})`, {
+    filename: bundle,
+    cachedData,
+  });
   // The self-test leaves before most of the code is compiled.
   if ((!cachedData || script.cachedDataRejected) && !process.env.RALPH_HOOKS_SELFTEST) {
     process.on('exit', () => keep(cache, script));
   }
-  script.runInThisContext()(require);
+  script.runInThisContext()(require, bundle);
 }
 
 function keep(cache: string, script: Script): void {
