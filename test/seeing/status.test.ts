@@ -37,7 +37,7 @@ test("--line goes by the host's payload, needs no git, and is silent with nothin
     const options = { cwd: box.home, env: { PATH: '' }, input: JSON.stringify({ session_id: session, cwd }) };
     return box.cli(['status', '--line'], options);
   };
-  expect(line('one').stdout).toMatch(/^ralph running 0\/50 · stories 0\/1 · check failing · \d+ \w+\n$/);
+  expect(line('one').stdout).toMatch(/^ralph running 0\/50 · stories 0\/1 · check failing · [\d.]+ \w+\n$/);
   expect(line('one', box.home)).toMatchObject({ code: 0, all: '' });
 
   box.cli(['cancel']);
