@@ -22,7 +22,7 @@ import { nodeAt } from './json-text.ts';
 import { Memory } from './memory.ts';
 import { attempt } from './plan.ts';
 import { short } from './report.ts';
-import { installRuntime, nodePathFile } from './runtime.ts';
+import { installRuntime, isCodeCache, nodePathFile } from './runtime.ts';
 import { selfTest } from './self-test.ts';
 import { SettingsFile } from './settings-file.ts';
 
@@ -66,7 +66,7 @@ export function examine(cwd: string, named?: Host[]): Finding[] {
 function examineRuntime(): Finding {
   const fix = `Run: ${INSTALL}`;
   const { result: changes = [], problem } = attempt(() => installRuntime(false));
-  const [stale] = changes.filter(({ path }) => path !== nodePathFile());
+  const stale = changes.find(({ path }) => path !== nodePathFile() && !isCodeCache(path));
   const problems: Problem[] = problem ? [{ kind: 'broken', problem, fix }] : [];
   if (stale && stale.before === undefined)
     problems.push({ kind: 'missing', problem: `${short(stale.path)} is missing.`, fix });

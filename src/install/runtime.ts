@@ -27,11 +27,18 @@ export function nodePathFile(): string {
   return join(dataFolder(), NODE_PATH);
 }
 
+/** The Stop hook keeps its compiled code beside its bundle. It is no sign of another version, and goes with an upgrade. */
+export function isCodeCache(path: string): boolean {
+  return path.endsWith('.cache');
+}
+
 /** Hooks run this copy, so they outlive the npx cache and the checkout that it came from. */
 export function installRuntime(force: boolean): Change[] {
   const wanted = new Map(runtimeFiles().map((name) => [name, readShipped(name)]));
   wanted.set(NODE_PATH, `${process.execPath}\n`);
-  const copies = [...new Set([...wanted.keys(), ...presentFiles()])].map((name) => copy(name, wanted.get(name)));
+  const names = [...new Set([...wanted.keys(), ...presentFiles()])];
+  const changes = names.map((name) => copy(name, wanted.get(name))).filter(differs);
+  const copies = changes.every(({ path }) => isCodeCache(path)) ? [] : changes;
   const commands = commandFiles().flatMap(([path, text]) => writeOwn(path, text, force));
   return [...copies, ...commands.map((change) => ({ ...change, mode: 0o755 }))].filter(differs);
 }

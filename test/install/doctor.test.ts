@@ -65,3 +65,16 @@ test('Codex hooks are untrusted until its config records each one', () => {
   box.write({ [file('config.toml')]: trust(['session_start', 'user_prompt_submit', 'stop', 'subagent_stop']) });
   expect(kinds()).toEqual([]);
 });
+
+test("the Stop hook's cache is no problem, and goes with an upgrade or the uninstall", () => {
+  const { box, kinds } = installed('claude');
+  const cache = join(box.home, RUNTIME, 'dist/stop-main.cjs.1.cache');
+  box.write({ [cache]: 'compiled' });
+  expect(kinds()).toEqual([]);
+  expect(box.cli(['install']).stdout).toContain('already installed');
+
+  box.write({ [join(box.home, RUNTIME, 'dist/stop-main.cjs')]: 'old' }).cli(['install']);
+  expect(box.exists(cache)).toBe(false);
+  box.write({ [cache]: 'compiled' }).cli(['uninstall']);
+  expect(box.exists(join(box.home, RUNTIME))).toBe(false);
+});
