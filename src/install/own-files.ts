@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../loop/refusal.ts';
 import { readIfPresent } from '../support/files.ts';
@@ -20,6 +21,9 @@ export function writeOwn(path: string, after: string, force: boolean): Change[] 
   if (before === undefined || before.includes(FILE_MARK)) return [{ path, before, after }];
   if (!force) throw new Refusal(`${path} is not ours. Rename it, or add --force to set it aside until you uninstall.`);
   if (existsSync(path + BACKUP)) throw new Refusal(`${path + BACKUP} is in the way. Move it and try again.`);
+  // The copy is made as text, which would spoil any other bytes.
+  if (!isUtf8(readFileSync(path)))
+    throw new Refusal(`${path} is not ours, and not UTF-8 text. Rename it and try again.`);
   return [
     { path: path + BACKUP, after: before },
     { path, before, after },

@@ -114,3 +114,11 @@ test('with no host, or an unknown one, the choices are named', () => {
   for (const { stderr } of [none, unknown]) expect(stderr).toContain('claude, codex, gemini');
   expect(contents(box.home)).toEqual({});
 });
+
+test('--force leaves alone a file that it could not give back byte for byte', () => {
+  const { box } = withClaude({});
+  box.write({ [userFile(box, claude, 'skills/ralph/SKILL.md')]: Buffer.from('café', 'latin1') });
+  const before = contents(box.home);
+  expect(box.cli(['install', '--force'])).toMatchObject({ code: 3, stderr: expect.stringContaining('not UTF-8') });
+  expect(contents(box.home)).toEqual(before);
+});
