@@ -6,6 +6,7 @@ import type { Host } from '../hosts/host.ts';
 import { HOSTS } from '../hosts/table.ts';
 import { readIfPresent } from '../support/files.ts';
 import { dataFolder } from '../support/paths.ts';
+import type { Change } from './change.ts';
 import { HOST_IDS, isOnPath, isPresent } from './detect.ts';
 import {
   HOOK_MARK,
@@ -68,9 +69,7 @@ function examineRuntime(): Finding {
   const { result: changes = [], problem } = attempt(() => installRuntime(false));
   const stale = changes.find(({ path }) => path !== nodePathFile() && !isCodeCache(path));
   const problems: Problem[] = problem ? [{ kind: 'broken', problem, fix }] : [];
-  if (stale && stale.before === undefined)
-    problems.push({ kind: 'missing', problem: `${short(stale.path)} is missing.`, fix });
-  else if (stale) problems.push({ kind: 'outdated', problem: "It is not this version's.", fix });
+  if (stale) problems.push(staleProblem(stale, fix));
 
   const node = readIfPresent(nodePathFile())?.trim();
   if (node && !existsSync(node)) {
@@ -90,6 +89,12 @@ function examineRuntime(): Finding {
     found: `current, in ${short(dataFolder())}, with Node at ${node}`,
     problems,
   };
+}
+
+function staleProblem({ path, before, after }: Change, fix: string): Problem {
+  if (before === undefined) return { kind: 'missing', problem: `${short(path)} is missing.`, fix };
+  if (before === after) return { kind: 'broken', problem: `${short(path)} is not executable.`, fix };
+  return { kind: 'outdated', problem: `${short(path)} is not as this version writes it.`, fix };
 }
 
 function examineHost(host: Host, targets: Target[]): Finding {
@@ -127,8 +132,7 @@ function registrationProblems(target: Target): Problem[] {
   const [stale] = installChanges(target, {}, new Memory());
   const failure = selfTest(target);
   const problems: Problem[] = [];
-  if (stale)
-    problems.push({ kind: 'outdated', problem: `${short(stale.path)} is not as this version writes it.`, fix });
+  if (stale) problems.push(staleProblem(stale, fix));
   if (failure) problems.push({ kind: 'self-test', problem: failure, fix });
   return [...problems, ...untrusted(target)];
 }

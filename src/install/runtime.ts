@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { constants, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent } from '../support/files.ts';
 import { dataFolder, installedCommandPath } from '../support/paths.ts';
@@ -39,8 +39,14 @@ export function installRuntime(force: boolean): Change[] {
   const names = [...new Set([...wanted.keys(), ...presentFiles()])];
   const changes = names.map((name) => copy(name, wanted.get(name))).filter(differs);
   const copies = changes.every(({ path }) => isCodeCache(path)) ? [] : changes;
-  const commands = commandFiles().flatMap(([path, text]) => writeOwn(path, text, force));
-  return [...copies, ...commands.map((change) => ({ ...change, mode: 0o755 }))].filter(differs);
+  return [...copies, ...commandFiles().flatMap(([path, text]) => writeCommand(path, text, force))];
+}
+
+function writeCommand(path: string, text: string, force: boolean): Change[] {
+  const changes = writeOwn(path, text, force);
+  // A backup or a dotfiles manager may have dropped the mode.
+  const cannotRun = changes.length === 0 && process.platform !== 'win32' && !(statSync(path).mode & constants.S_IXUSR);
+  return (cannotRun ? [{ path, before: text, after: text }] : changes).map((change) => ({ ...change, mode: 0o755 }));
 }
 
 export function removeRuntime(): Change[] {

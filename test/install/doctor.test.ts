@@ -1,3 +1,4 @@
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { hostById } from '../../src/hosts/table.ts';
@@ -77,4 +78,13 @@ test("the Stop hook's cache is no problem, and goes with an upgrade or the unins
   expect(box.exists(cache)).toBe(false);
   box.write({ [cache]: 'compiled' }).cli(['uninstall']);
   expect(box.exists(join(box.home, RUNTIME))).toBe(false);
+});
+
+test('a command that lost its mode is named, and mended', () => {
+  const { box, kinds } = installed('claude');
+  const command = join(box.home, '.local/bin/ralph-hooks');
+  chmodSync(command, 0o644);
+  expect(kinds()).toEqual(['broken']);
+  box.cli(['install']);
+  expect(box.run(command).code).toBe(0);
 });
