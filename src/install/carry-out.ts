@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { Refusal } from '../loop/refusal.ts';
 import { apply, type Change, requireWritable } from './change.ts';
+import { hooksPath } from './hooked.ts';
 import type { Memory } from './memory.ts';
 import { attempt, type Part, type Plan } from './plan.ts';
 import { selfTest } from './self-test.ts';
@@ -10,7 +11,7 @@ export function install({ parts, runtime, memory }: Plan): Plan {
   if (parts.every(({ problem }) => problem)) return { parts, runtime, memory };
   applyRuntime(runtime, memory);
   const written = parts.map((part) => applyPart(part, memory));
-  for (const { target } of written) if (target.scope === 'project') memory.projects.add(target.root);
+  for (const { target } of written) memory.hookFiles.add(hooksPath(target));
   memory.save();
   const tested = written.map((part) => ({ ...part, problem: part.problem ?? selfTest(part.target) }));
   return { parts: tested, runtime, memory };

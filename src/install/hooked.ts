@@ -29,12 +29,22 @@ export function projectRoot(cwd: string): string {
   return ancestorsOf(cwd).find((folder) => folder !== homedir() && existsSync(join(folder, '.git'))) ?? cwd;
 }
 
+/** The user's settings, and those of the project that holds `cwd`. */
+export function targetsAround(host: Host, cwd: string): Target[] {
+  const root = projectRoot(cwd);
+  return root === homedir() ? [userTarget(host)] : [userTarget(host), projectTarget(host, root)];
+}
+
 export function hooksPath({ host, folder }: Target): string {
   return join(folder, host.setup.hooksFile);
 }
 
 export function isRegistered(target: Target): boolean {
-  return Boolean(readIfPresent(hooksPath(target))?.includes(HOOK_MARK));
+  return callsRuntime(hooksPath(target));
+}
+
+export function callsRuntime(hookFile: string): boolean {
+  return Boolean(readIfPresent(hookFile)?.includes(HOOK_MARK));
 }
 
 export function hasPlugin(target: Target): boolean {

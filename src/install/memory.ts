@@ -6,19 +6,19 @@ import { readIfPresent, replaceFile } from '../support/files.ts';
 import { dataFolder } from '../support/paths.ts';
 
 const strings = z.array(z.string());
-const stored = z.catch(z.object({ theirs: strings, projects: strings }), { theirs: [], projects: [] });
+const stored = z.catch(z.object({ theirs: strings, hookFiles: strings }), { theirs: [], hookFiles: [] });
 
 /** What `uninstall` cannot tell from the files alone. Without it, it errs only by removing something empty or equal to ours. */
 export class Memory {
-  /** Projects whose settings call the runtime. */
-  readonly projects: Set<string>;
+  /** Every file that we wrote hooks to: in a project, or in a folder that a host's variable named at the time. */
+  readonly hookFiles: Set<string>;
   readonly #theirs: Set<string>;
   readonly #path = join(dataFolder(), 'installed.json');
 
   constructor() {
-    const { theirs, projects } = stored.parse(parse(readIfPresent(this.#path) ?? ''));
+    const { theirs, hookFiles } = stored.parse(parse(readIfPresent(this.#path) ?? ''));
     this.#theirs = new Set(theirs);
-    this.projects = new Set(projects);
+    this.hookFiles = new Set(hookFiles);
   }
 
   /** A path, then perhaps a place in that file, then perhaps a value there. */
@@ -33,7 +33,7 @@ export class Memory {
   save(): void {
     replaceFile(
       this.#path,
-      `${JSON.stringify({ theirs: [...this.#theirs], projects: [...this.projects] }, null, 2)}\n`,
+      `${JSON.stringify({ theirs: [...this.#theirs], hookFiles: [...this.hookFiles] }, null, 2)}\n`,
     );
   }
 

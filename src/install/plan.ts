@@ -4,7 +4,15 @@ import { HOSTS } from '../hosts/table.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Change } from './change.ts';
 import { HOST_IDS, isPresent } from './detect.ts';
-import { isRegistered, projectRoot, projectTarget, type Target, userTarget } from './hooked.ts';
+import {
+  callsRuntime,
+  hooksPath,
+  projectRoot,
+  projectTarget,
+  type Target,
+  targetsAround,
+  userTarget,
+} from './hooked.ts';
 import { type Choices, installChanges, uninstallChanges } from './host-changes.ts';
 import { Memory } from './memory.ts';
 import { installRuntime, removeRuntime } from './runtime.ts';
@@ -49,16 +57,15 @@ export function planUninstall(request: Request): Plan {
   const parts = targetsOf(request.hosts ?? HOSTS, request)
     .map((target) => partFor(target, () => uninstallChanges(target, memory)))
     .filter(({ changes, problem }) => problem || changes.length > 0);
-  const leaving = parts.filter(({ problem }) => !problem).map(({ target }) => target.folder);
-  const isNeeded = runtimeUsers(request.cwd, memory).some(({ folder }) => !leaving.includes(folder));
+  const leaving = parts.filter(({ problem }) => !problem).map(({ target }) => hooksPath(target));
+  const isNeeded = runtimeUsers(request.cwd, memory).some((path) => !leaving.includes(path));
   return { parts, runtime: isNeeded ? [] : removeRuntime(), memory };
 }
 
-/** Every place that we know of whose hooks call the runtime. */
-export function runtimeUsers(cwd: string, memory: Memory): Target[] {
-  const projects = [...new Set([...memory.projects, projectRoot(cwd)])].filter((root) => root !== homedir());
-  const targets = HOSTS.flatMap((host) => [userTarget(host), ...projects.map((root) => projectTarget(host, root))]);
-  return targets.filter((target) => attempt(() => isRegistered(target)).result);
+/** Every file that we know of whose hooks call the runtime. */
+export function runtimeUsers(cwd: string, memory: Memory): string[] {
+  const near = HOSTS.flatMap((host) => targetsAround(host, cwd)).map(hooksPath);
+  return [...new Set([...near, ...memory.hookFiles])].filter((path) => attempt(() => callsRuntime(path)).result);
 }
 
 /** A refusal, or the file system's own, becomes a problem to report. */

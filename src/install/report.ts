@@ -43,12 +43,14 @@ export function installedText({ parts, runtime }: Plan): string {
 }
 
 export function uninstalledText({ parts, runtime, memory }: Plan, cwd: string): string {
-  const users = runtimeUsers(cwd, memory).map(({ folder }) => short(folder));
+  const users = runtimeUsers(cwd, memory).map((path) => `  ${short(path)}`);
   const removed = workable(parts).map(({ target }) => `${heading(target)}: removed.`);
   if (runtime.length > 0) removed.push('The runtime and the command are removed.');
   return [
     ...(removed.length > 0 ? [...removed, 'Loops and plans stay.'] : ['Nothing was removed.']),
-    ...(users.length > 0 ? [`The runtime stays for the hooks in ${users.join(', ')}.`] : []),
+    ...(users.length > 0
+      ? ["The runtime stays for these hooks. For a project's, run `uninstall --project` there.", ...users]
+      : []),
   ].join('\n');
 }
 

@@ -122,3 +122,12 @@ test('--force leaves alone a file that it could not give back byte for byte', ()
   expect(box.cli(['install', '--force'])).toMatchObject({ code: 3, stderr: expect.stringContaining('not UTF-8') });
   expect(contents(box.home)).toEqual(before);
 });
+
+test("the runtime stays for hooks in a folder that a host's variable no longer names", () => {
+  const box = quickSandbox();
+  const env = { CODEX_HOME: join(box.home, 'work') };
+  box.cli(['install', '--host', 'codex'], { env });
+  expect(box.cli(['uninstall']).stdout).toMatch(/The runtime stays.*~\/work\/hooks.json/s);
+  box.cli(['uninstall'], { env });
+  expect(contents(box.home)).toEqual({});
+});
