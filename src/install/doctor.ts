@@ -1,5 +1,4 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import type { Host } from '../hosts/host.ts';
@@ -8,16 +7,7 @@ import { readIfPresent } from '../support/files.ts';
 import { dataFolder } from '../support/paths.ts';
 import type { Change } from './change.ts';
 import { HOST_IDS, isOnPath, isPresent } from './detect.ts';
-import {
-  HOOK_MARK,
-  hasPlugin,
-  hooksPath,
-  isRegistered,
-  projectRoot,
-  projectTarget,
-  type Target,
-  userTarget,
-} from './hooked.ts';
+import { HOOK_MARK, hasPlugin, hooksPath, isRegistered, type Target, targetsAround, userTarget } from './hooked.ts';
 import { installChanges } from './host-changes.ts';
 import { nodeAt } from './json-text.ts';
 import { Memory } from './memory.ts';
@@ -42,30 +32,36 @@ export interface Finding {
 }
 
 const INSTALL = 'npx ralph-hooks install';
+const NO_HOST: Finding = {
+  id: 'hosts',
+  name: 'Hosts',
+  found: '',
+  problems: [
+    {
+      kind: 'missing',
+      problem: 'No coding agent was found.',
+      fix: `Install one, or run: ${INSTALL} --host <one of ${HOST_IDS}>`,
+    },
+  ],
+};
 
 /** Changes nothing. */
 export function examine(cwd: string, named?: Host[]): Finding[] {
-  const root = projectRoot(cwd);
-  const targetsOf = (host: Host) => [userTarget(host), ...(root === homedir() ? [] : [projectTarget(host, root)])];
-  const registered = (host: Host) => targetsOf(host).filter((target) => attempt(() => isRegistered(target)).result);
+  const registered = (host: Host): Target[] =>
+    targetsAround(host, cwd).filter((target) => attempt(() => isRegistered(target)).result);
   const hosts = named ?? HOSTS.filter((host) => isPresent(host) || registered(host).length > 0);
-  if (hosts.length === 0) {
-    const fix = `Install one, or run: ${INSTALL} --host <one of ${HOST_IDS}>`;
-    return [
-      {
-        id: 'hosts',
-        name: 'Hosts',
-        found: '',
-        problems: [{ kind: 'missing', problem: 'No coding agent was found.', fix }],
-      },
-    ];
-  }
-  const needsRuntime = hosts.some((host) => registered(host).length > 0);
-  return [...(needsRuntime ? [examineRuntime()] : []), ...hosts.map((host) => examineHost(host, targetsOf(host)))];
+  if (hosts.length === 0) return [NO_HOST];
+  const [caller] = hosts.flatMap(registered);
+  const runtime = caller ? [examineRuntime(reinstall(caller))] : [];
+  return [...runtime, ...hosts.map((host) => examineHost(host, targetsAround(host, cwd)))];
 }
 
-function examineRuntime(): Finding {
-  const fix = `Run: ${INSTALL}`;
+/** In the scope that is in use, so that following the advice registers nothing twice. */
+function reinstall({ host, scope }: Target): string {
+  return `Run: ${INSTALL} --host ${host.id}${scope === 'project' ? ' --project' : ''}`;
+}
+
+function examineRuntime(fix: string): Finding {
   const { result: changes = [], problem } = attempt(() => installRuntime(false));
   const stale = changes.find(({ path }) => path !== nodePathFile() && !isCodeCache(path));
   const problems: Problem[] = problem ? [{ kind: 'broken', problem, fix }] : [];
@@ -128,7 +124,7 @@ function countProblems({ id }: Host, places: string[]): Problem[] {
 }
 
 function registrationProblems(target: Target): Problem[] {
-  const fix = `Run: ${INSTALL} --host ${target.host.id}${target.scope === 'project' ? ' --project' : ''}`;
+  const fix = reinstall(target);
   const [stale] = installChanges(target, {}, new Memory());
   const failure = selfTest(target);
   const problems: Problem[] = [];

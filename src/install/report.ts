@@ -26,7 +26,7 @@ export function installedText({ parts, runtime }: Plan): string {
   const asksToVerify = done.some(({ target }) => verifyRuleFiles(target).length > 0 && !allowsVerify(target));
   const advice = [
     asksToVerify &&
-      'Your agent will ask before each `verify`. For loops that run alone, install again with --allow-verify.',
+      'Your agent will ask before each `verify`. For loops that run alone, repeat this command with --allow-verify.',
     done.some(({ target }) => target.scope === 'project') &&
       'These files are fit to commit. Most hosts read them only when started in the top folder, once it is trusted.',
     `The command is ${INSTALLED_COMMAND}.${isOnPath('ralph-hooks') ? '' : ' Its folder is not on your PATH.'}`,

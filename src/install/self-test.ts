@@ -13,7 +13,9 @@ export function selfTest(target: Target): string | undefined {
     const options = { shell: true, cwd: target.folder, env, input: '{}', encoding: 'utf8', timeout: 30_000 } as const;
     const { stdout, stderr, error } = spawnSync(hookCommand(target, hook), options);
     if (stdout?.includes('ralph-hooks ok')) continue;
-    const output = `${stderr ?? ''}${stdout ?? ''}`.trim() || error?.message || 'no output';
+    // A hook that leaves without reading its input breaks the pipe, which says nothing about why it left.
+    const failure = error && !error.message.includes('EPIPE') ? error.message : 'it printed nothing';
+    const output = `${stderr ?? ''}${stdout ?? ''}`.trim() || failure;
     return `The ${hook} hook does not run: ${output.split('\n').slice(0, 5).join(' ').slice(0, 400)}`;
   }
   return undefined;

@@ -51,6 +51,15 @@ test.each([
   expect(kinds()).toEqual([kind]);
 });
 
+test("a teammate without the runtime is told to install in the project's scope", () => {
+  const box = quickSandbox();
+  box.cli(['install', '--host', 'cursor', '--project']);
+  box.remove(join(box.home, '.local'));
+  const { stdout } = box.cli(['doctor', '--host', 'cursor']);
+  expect([...new Set(stdout.match(/npx .*/g))]).toEqual(['npx ralph-hooks install --host cursor --project']);
+  expect(stdout).not.toContain('EPIPE');
+});
+
 test('hooks in both scopes are registered twice', () => {
   const { box, kinds } = installed('cursor');
   box.cli(['install', '--host', 'cursor', '--project']);
