@@ -1,5 +1,8 @@
 import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { counted } from '../loop/words.ts';
 import { dataFolder, INSTALLED_COMMAND, isInside, portableRelative } from '../support/paths.ts';
+import { present } from '../views/text.ts';
 import { type Change, diffOf, verbOf } from './change.ts';
 import { isOnPath } from './detect.ts';
 import type { Target } from './hooked.ts';
@@ -15,7 +18,10 @@ export function short(path: string): string {
 export function planText({ parts, runtime }: Plan, withDiffs: boolean): string {
   const sections = [
     ...(runtime.length > 0 ? [['The runtime', ...changeLines(runtime, withDiffs)]] : []),
-    ...workable(parts).map(({ target, changes }) => [heading(target), ...changeLines(changes, withDiffs)]),
+    ...workable(parts).map(({ target, changes }) => [
+      heading(target),
+      ...changeLines(changes, withDiffs, join(target.folder, 'skills')),
+    ]),
   ];
   return sections.map((section) => section.join('\n')).join('\n\n') || 'Nothing to change.';
 }
@@ -80,16 +86,19 @@ export function planJson({ parts, runtime }: Plan, dryRun: boolean): object {
   };
 }
 
-function changeLines(changes: Change[], withDiffs: boolean): string[] {
-  const copies = changes.filter(({ shipped }) => shipped);
+/** The runtime's copies take one line. So do a host's skills, unless the diffs are wanted. */
+function changeLines(changes: Change[], withDiffs: boolean, skills?: string): string[] {
+  const isCopy = (change: Change): boolean =>
+    Boolean(change.shipped || (!withDiffs && skills && isInside(skills, change.path) && isOurProse(change)));
+  const copies = changes.filter(isCopy);
   const verb = copies.every(({ after }) => after === undefined) ? 'remove' : 'write';
-  const summary = copies.length > 0 ? [`  ${verb} ${copies.length} files in ${short(dataFolder())}`] : [];
+  const summary = `  ${verb} ${counted(copies.length, 'file')} in ${short(skills ?? dataFolder())}`;
   const each = changes.flatMap((change) => {
-    if (change.shipped) return [];
+    if (isCopy(change)) return [];
     const line = `  ${verbOf(change)} ${short(change.path)}`;
     return withDiffs && !isOurProse(change) ? [line, diffOf(change).replaceAll('\r', '').trimEnd()] : [line];
   });
-  return changes.length > 0 ? [...summary, ...each] : ['  nothing to change'];
+  return changes.length > 0 ? present(copies.length > 0 && summary, ...each) : ['  nothing to change'];
 }
 
 /** Whole pages of our own text would bury the lines that matter. */

@@ -69,3 +69,15 @@ export function storyBar({ stories }: Loop, screen: Screen, cells: number): stri
   const bar = paint(screen, 'good', '█'.repeat(full)) + paint(screen, 'quiet', '░'.repeat(cells - full));
   return `${bar} ${done}/${stories.length}`;
 }
+
+/** Each line broken between words, keeping its margin. The lines of a list item hang under its first word. */
+export function fitLines(text: string, { columns }: Screen): string {
+  const fitLine = (line: string): string => {
+    const [margin = ''] = /^ *(?:[-✓✗] )?/.exec(line) ?? [];
+    return margin + wrap(line.slice(margin.length), columns - margin.length).join(`\n${' '.repeat(margin.length)}`);
+  };
+  return printable(text)
+    .split('\n')
+    .map((line) => (widthOf(line) > columns ? fitLine(line) : line))
+    .join('\n');
+}

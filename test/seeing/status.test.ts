@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { cut, widthOf, wrap } from '../../src/views/screen.ts';
+import { cut, fitLines, PLAIN, widthOf, wrap } from '../../src/views/screen.ts';
 import { project } from '../runner/project.ts';
 import { CLI } from '../support/sandbox.mjs';
 import { failingLoop, MARKUP } from './loops.ts';
@@ -29,6 +29,11 @@ test('text is fitted to any width, and wrapping loses no word', () => {
     expect(lines.join('').replace(/\s/g, '')).toBe(words.replace(/\s/g, ''));
   });
   fc.assert(property, { seed: 6 });
+});
+
+test('a long line keeps its margin, and a list item hangs', () => {
+  const text = '✓ one two three\n  - four five six\n    a  b';
+  expect(fitLines(text, { ...PLAIN, columns: 13 })).toBe('✓ one two\n  three\n  - four five\n    six\n    a  b');
 });
 
 test("--line goes by the host's payload, needs no git, and is silent with nothing to show", async () => {

@@ -7,8 +7,11 @@ import { allowsVerify, verifyRuleFiles } from '../../install/host-changes.ts';
 import { installTargets, type Plan, planInstall, planUninstall, type Request } from '../../install/plan.ts';
 import { installedText, planJson, planText, problemsText, uninstalledText } from '../../install/report.ts';
 import { EXIT, Refusal, UsageError } from '../../loop/refusal.ts';
+import { fitLines, paint } from '../../views/screen.ts';
+import { printable } from '../../views/text.ts';
 import { command, type Outcome } from '../command.ts';
 import { say } from '../output.ts';
+import { isTerminal, screen } from '../terminal.ts';
 
 const HOST = {
   names: ['--host'],
@@ -24,8 +27,8 @@ const SHARED = {
 } satisfies Record<string, Flag>;
 
 const VERIFY_QUESTION =
-  '`verify` runs the checks that the agent names, which can be any command. A loop that runs alone needs it.\n' +
-  'Let the agent run it without asking? [y/N] ';
+  '`verify` runs the checks that the agent names, which can be any command.\n' +
+  'A loop that runs alone needs it. Let the agent run it without asking? [y/N] ';
 
 export const install = command({
   name: 'install',
@@ -56,7 +59,7 @@ export const install = command({
       await confirm(planInstall(request));
     }
     const done = carryOut.install(planInstall(request));
-    return outcomeOf(done, installedText(done));
+    return outcomeOf(done, fitted(installedText(done)));
   },
 });
 
@@ -71,7 +74,7 @@ export const uninstall = command({
     if (flags.dryRun) return dryRun(planUninstall(request));
     if (isInteractive(flags.yes, json)) await confirm(planUninstall(request));
     const done = carryOut.uninstall(planUninstall(request));
-    return outcomeOf(done, uninstalledText(done, cwd));
+    return outcomeOf(done, fitted(uninstalledText(done, cwd)));
   },
 });
 
@@ -85,13 +88,20 @@ export const doctor = command({
     const findings = examine(caller.cwd, hostsOf(flags.host));
     const ok = findings.every(({ problems }) => problems.length === 0);
     const checks = findings.map(({ id, name, problems }) => ({ id, name, ok: problems.length === 0, problems }));
-    return { text: findings.flatMap(findingLines).join('\n'), json: { ok, checks }, exit: ok ? EXIT.fine : EXIT.open };
+    const text = fitted(findings.flatMap(findingLines).join('\n'));
+    const coloured = text.replace(/^[✓✗]/gm, (mark) => paint(screen(), mark === '✓' ? 'good' : 'bad', mark));
+    return { screen: coloured, json: { ok, checks }, exit: ok ? EXIT.fine : EXIT.open };
   },
 });
 
 function findingLines({ name, found, problems }: Finding): string[] {
   if (problems.length === 0) return [`✓ ${name}: ${found}`];
-  return [`✗ ${name}`, ...problems.flatMap(({ problem, fix }) => [`  ${problem}`, `    ${fix}`])];
+  return [`✗ ${name}`, ...problems.flatMap(({ problem, fix }) => [`  - ${problem}`, `    ${fix}`])];
+}
+
+/** A pipe gets whole lines, to search. */
+function fitted(text: string): string {
+  return isTerminal() ? fitLines(text, screen()) : printable(text);
 }
 
 function hostsOf(lists: string[] | undefined): Request['hosts'] {
