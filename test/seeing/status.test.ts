@@ -54,9 +54,12 @@ test("--line goes by the host's payload, needs no git, and is silent with nothin
   expect((await withOpenStdin.done).stdout).toContain('running 0/7');
 });
 
-test('--watch follows a loop to its end', async () => {
+test('--watch follows a loop to its end, or until its reader has left', async () => {
   const box = failingLoop();
-  const { output, done } = box.start(process.execPath, [CLI, 'status', '--watch']);
+  const watch = () => box.start(process.execPath, [CLI, 'status', '--watch']);
+  const [{ output, done }, unread] = [watch(), watch()];
+  unread.child.stdout.destroy();
+  expect((await unread.done).code).toBe(0);
   await vi.waitFor(() => expect(output.stdout).toContain('Ralph: running.'), { timeout: 60_000 });
   box.cli(['cancel']);
 

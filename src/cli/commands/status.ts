@@ -49,7 +49,11 @@ async function watch(caller: Caller, flags: { allowWorktreeChange?: true }, json
   const live = !json && isTerminal() ? new LiveLines() : undefined;
   let id = caller.id;
   let shown: string | undefined;
-  for (;;) {
+  let hasReader = true;
+  process.stdout.once('error', () => {
+    hasReader = false;
+  });
+  while (hasReader) {
     const startedAt = Date.now();
     const work = inspect({ ...caller, id }, flags);
     const outcome = outcomeOf(work, caller);
@@ -64,6 +68,7 @@ async function watch(caller: Caller, flags: { allowWorktreeChange?: true }, json
     // In a large repository a look takes a while, and watching should stay cheap.
     await sleep(Math.max(WATCH_MS, (Date.now() - startedAt) * 10));
   }
+  return {};
 }
 
 const Payload = z.object({ session_id: z.optional(z.string()), cwd: z.optional(z.string()) });
