@@ -26,9 +26,12 @@ export async function takeTurn(run: Run, role: Role, prompt: () => string): Prom
     const turn = await launchOnce(run, role, prompt());
     run.work.lookAgain();
     const { failure } = turn;
-    run.hasWorked ||= !failure || run.work.seen.tree !== before;
+    const hasEdited = run.work.seen.tree !== before;
+    run.hasWorked ||= !failure || hasEdited;
     if (!run.goesOn) break;
     if (!failure || (failure.kind === 'unknown' && (run.hasWorked || turn.timedOut))) return turn;
+    // Its last words may be about the task, such as a login page. If it was logged out, the next turn shows it.
+    if (failure.kind === 'lasting' && hasEdited) return turn;
     if (!hasMoney(run)) break;
 
     const cause = oneLine(failure.text, 600);

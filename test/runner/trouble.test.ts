@@ -28,11 +28,14 @@ test.each([
   expect(box.launches()).toBe(launches);
 });
 
-test('an agent that has worked may crash, and the next turn is told', () => {
-  const box = project(`if [ $N = 1 ]; then echo half > code.txt; echo "Prompt is too long" >&2; exit 1; fi; ${FIX}`);
+test('an agent that has worked may crash, whatever its last words, and the next turn is told', () => {
+  const box = project(`case $N in
+    1) echo half > code.txt; echo "Working on authentication"; exit 1 ;;
+    2) echo "Prompt is too long" >&2; exit 1 ;;
+  esac; ${FIX}`);
 
   expect(box.ralph(...LIGHT, 'fix it').code).toBe(0);
-  expect(box.prompt(2)).toContain('The last turn failed: Prompt is too long');
+  expect(box.prompt(3)).toContain('The last turn failed: Prompt is too long');
 });
 
 test('a hung agent is ended with its process tree', async () => {
