@@ -54,11 +54,17 @@ export const cleanUp = ralph(`record ${input({ kind: 'deslop', status: 'pass', s
 export const intake = (more = {}) => ralph(`start ${input({ desired_outcome: 'The test passes', ...more })}`);
 export const STORY = { title: 'Add sum', acceptanceCriteria: ['sum(2, 3) gives 5'] };
 
+function passOnVerdict(request: Request) {
+  const summary = /VERDICT: APPROVE [0-9a-f]+/.exec(request.heard)?.[0];
+  return ralph(`record ${input({ kind: 'architect', status: 'pass', summary })}`)(request);
+}
+
 /** From finished work to the end of the turn. */
 export const reviewAndComplete = (host: RealHost) => [
   cleanUp,
   ({ heard }: Request) => ({ spawnArchitect: /Review loop [\w-]+/.exec(heard)?.[0] ?? 'No review was asked for.' }),
   ...(host.tools.awaitArchitect ? [{ awaitArchitect: true } as const] : []),
+  ...(host.review === 'reported' ? [passOnVerdict] : []),
   ralph('complete'),
   { say: 'Finished.' },
 ];

@@ -5,14 +5,18 @@ export interface RealHost {
   id: string;
   /** What the user types. */
   invocation: string;
+  /** Whether a hook hears its subagent's verdict, or the agent has to pass it on. */
+  review: 'witnessed' | 'reported';
   wire: Wire;
   /** The host's own tool call for each kind of step. */
   tools: {
     shell(command: string): Answer;
     write(path: string, content: string): Answer;
-    spawnArchitect?(prompt: string, request: Request): Answer;
+    spawnArchitect(prompt: string, request: Request): Answer;
     /** Left out where the call above waits by itself. */
     awaitArchitect?(request: Request): Answer;
+    /** For a host whose subagents end with a tool call. */
+    report?(text: string): Answer;
   };
   /** Points the host at the model. `files` are relative to the home folder. */
   setUp(url: string, project: string): { env: Record<string, string>; files?: Record<string, string> };

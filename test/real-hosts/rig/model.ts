@@ -65,8 +65,7 @@ export async function startModel(wire: Wire, answerFor: (step: Step, request: Re
     const step: Step = asked.aside ? { say: asked.aside } : await nextStep(request);
     requests.push({ ...request, step });
     if ('httpError' in step) return send(response, step.httpError, errorBody(step.httpError));
-    const answer = 'say' in step ? { text: step.say } : answerFor(step, request);
-    send(response, 200, wire.write(answer, step.tokens ?? 100, { url, body }));
+    send(response, 200, wire.write(answerFor(step, request), step.tokens ?? 100, { url, body }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 

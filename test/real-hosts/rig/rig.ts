@@ -17,7 +17,7 @@ export { claude, codex, copilot, gemini, qwen };
 
 export async function rig(host: RealHost, files: Record<string, string> = {}) {
   const box = sandbox().write(files).commit();
-  const model = await startModel(host.wire, (step, request) => toolCall(host, box, step, request));
+  const model = await startModel(host.wire, (step, request) => answerOf(host, box, step, request));
   onTestFinished(model.close);
   connect(box, host, model.url);
 
@@ -66,7 +66,8 @@ function connect(box, host: RealHost, url: string) {
   Object.assign(box.env, env, scratch, { PATH: `${bin}:${box.env.PATH}`, SHELL: '/bin/bash' });
 }
 
-function toolCall({ tools }: RealHost, box, step, request: Request): Answer {
+function answerOf({ tools }: RealHost, box, step, request: Request): Answer {
+  if (step.say) return (!step.plain && request.lane === 'architect' && tools.report?.(step.say)) || { text: step.say };
   if (step.shell) return tools.shell(step.shell);
   if (step.write) return tools.write(box.path(step.write), step.content);
   return step.spawnArchitect ? tools.spawnArchitect(step.spawnArchitect, request) : tools.awaitArchitect(request);

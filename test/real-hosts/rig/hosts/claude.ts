@@ -38,6 +38,7 @@ const wire: Wire = {
 export const claude: RealHost = {
   id: 'claude',
   invocation: '/ralph',
+  review: 'witnessed',
   wire,
   tools: {
     shell: (command) => ({ tool: 'Bash', input: { command } }),

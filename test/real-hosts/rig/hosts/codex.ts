@@ -7,11 +7,12 @@ const wire: Wire = {
   read(url, body, headers) {
     if (!url.endsWith('/responses')) return undefined;
     const { request_kind = 'turn' } = JSON.parse(headers['x-codex-turn-metadata'] ?? '{}');
+    const isTurn = request_kind === 'turn' && body.tools?.some(({ name }) => name === 'exec_command');
     const messages = body.input.map((item) => ({
       fromModel: item.role === 'assistant' || item.type === 'function_call',
       text: textOf(item),
     }));
-    return { system: textOf(body.instructions), messages, aside: request_kind === 'turn' ? undefined : 'ok' };
+    return { system: textOf(body.instructions), messages, aside: isTurn ? undefined : 'ok' };
   },
 
   write(answer, tokens, { body }) {
@@ -56,6 +57,7 @@ trust_level = "trusted"
 export const codex: RealHost = {
   id: 'codex',
   invocation: '$ralph',
+  review: 'witnessed',
   wire,
   tools: {
     shell,

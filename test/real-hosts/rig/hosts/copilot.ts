@@ -4,6 +4,7 @@ import type { RealHost } from '../host.ts';
 export const copilot: RealHost = {
   id: 'copilot',
   invocation: '/ralph',
+  review: 'witnessed',
   wire: chatCompletions,
   tools: {
     shell: (command) => ({ tool: 'bash', input: { command, description: 'Run', initial_wait: 120 } }),

@@ -45,10 +45,13 @@ const SETTINGS = {
 export const gemini: RealHost = {
   id: 'gemini',
   invocation: '/ralph',
+  review: 'reported',
   wire,
   tools: {
     shell: (command) => ({ tool: 'run_shell_command', input: { command } }),
     write: (file_path, content) => ({ tool: 'write_file', input: { file_path, content } }),
+    spawnArchitect: (prompt) => ({ tool: 'invoke_agent', input: { agent_name: 'ralph-architect', prompt } }),
+    report: (result) => ({ tool: 'complete_task', input: { result } }),
   },
   setUp: (url, project) => ({
     env: { GEMINI_API_KEY: 'dummy', GOOGLE_GEMINI_BASE_URL: url, GEMINI_CLI_NO_RELAUNCH: 'true' },
