@@ -1,0 +1,25 @@
+// Each folder of test/fixtures/formats holds a loop as that format's release wrote it. None may ever be rewritten.
+import { cpSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { LEDGER_VERSION } from '../../src/loop/events.ts';
+import { expectPass, project, succeeded } from '../support/loops.ts';
+import { CHECKOUT } from '../support/sandbox.mjs';
+import { ADDS, FIX, HEADER } from '../support/sum-project.mjs';
+
+const FORMATS = join(CHECKOUT, 'test/fixtures/formats');
+
+test('the current format has a fixture', () => {
+  expect(readdirSync(FORMATS)).toContain(`v${LEDGER_VERSION}`);
+});
+
+test.each(readdirSync(FORMATS))('a paused loop of format %s opens whole, and passes on its old evidence', (format) => {
+  const { box, agent } = project({ ...FIX, 'test/sum.test.js': HEADER + ADDS });
+  cpSync(join(FORMATS, format), box.path('.ralph-hooks/loops'), { recursive: true });
+  const { id, ...status } = succeeded(box.cli(['status', '--json'])).json;
+  expect(status).toMatchObject({ task: 'fix the failing test', status: 'paused', iteration: 1 });
+
+  succeeded(box.cli(['rebind-worktree']));
+  agent.type(`/ralph resume ${id}`);
+  expect(expectPass(agent)).toMatch(/Make sum add.*failed before, passes now.*architect approved.*adding zero/s);
+});
