@@ -20,7 +20,7 @@ export interface Terms {
   root: string;
 }
 
-/** Flags outrank the config. A successor keeps the checks and protections of the loop before it, not the config's. */
+/** Flags outrank the config. A successor takes the terms of the loop before it in the config's place. */
 export function newContract(task: string, terms: Terms, config: Config, inherited?: Contract): Contract {
   const { flags, goal, by } = terms;
   if (Buffer.byteLength(task) > LIMITS.taskBytes) {
@@ -30,13 +30,14 @@ export function newContract(task: string, terms: Terms, config: Config, inherite
   }
   // A verifier loop is judged by its own verifier alone.
   const standing = inherited?.checks ?? withChecks([], goal ? [] : (config.checks ?? []), 'config');
+  const limits = inherited ?? config;
   const contract: Contract = {
     task,
     checks: withChecks(standing, flags.verify ?? [], by),
     maxIterations:
-      flags.maxIterations ?? (goal ? DEFAULTS.maxRounds : (config.maxIterations ?? DEFAULTS.maxIterations)),
-    maxMinutes: flags.maxMinutes ?? config.maxMinutes ?? DEFAULTS.maxMinutes,
-    stallWindow: flags.stallWindow ?? config.stallWindow ?? DEFAULTS.stallWindow,
+      flags.maxIterations ?? (goal ? DEFAULTS.maxRounds : (limits.maxIterations ?? DEFAULTS.maxIterations)),
+    maxMinutes: flags.maxMinutes ?? limits.maxMinutes ?? DEFAULTS.maxMinutes,
+    stallWindow: flags.stallWindow ?? limits.stallWindow ?? DEFAULTS.stallWindow,
     light: goal || (flags.light ?? inherited?.light ?? config.light ?? false),
     deslop: !flags.noDeslop && (inherited?.deslop ?? config.deslop ?? true),
     selfReview: flags.selfReview ?? inherited?.selfReview ?? false,
@@ -44,8 +45,9 @@ export function newContract(task: string, terms: Terms, config: Config, inherite
     goal,
     keepPolicy: flags.keepPolicy ?? 'pass_only',
     plateauWindow: flags.plateauWindow ?? DEFAULTS.plateauWindow,
-    readOnly: flags.readOnly ? 'flag' : forbidsChanges(task) ? 'wording' : undefined,
-    visual: visualTarget(terms),
+    // The user may since have asked for changes, so an inherited ban can be waived.
+    readOnly: flags.readOnly ? 'flag' : inherited?.readOnly || forbidsChanges(task) ? 'wording' : undefined,
+    visual: visualTarget(terms) ?? inherited?.visual,
   };
   if (contract.light && !goal && contract.checks.length === 0) {
     const [suggestion = 'npm test'] = suggestChecks(terms.root);

@@ -9,7 +9,6 @@ import { someOf } from '../loop/words.ts';
 import { writeCanonicalPrd } from '../plans/canonical-prd.ts';
 import { readBaseline } from '../store/baseline.ts';
 import { EMPTY_CHAIN, extend } from '../store/chain.ts';
-import { loopsAround } from '../store/find.ts';
 import { Ledger } from '../store/ledger.ts';
 import { bindSession, LOOP_ID } from '../store/sessions.ts';
 import { digest } from '../support/digest.ts';
@@ -17,9 +16,9 @@ import { portableRelative } from '../support/paths.ts';
 import { captureBaseline } from '../workspace/baseline.ts';
 import { placeOf } from '../workspace/place.ts';
 import type { Snapshot } from '../workspace/snapshot.ts';
-import { suggestChecks } from '../workspace/suggest-checks.ts';
 import { newContract, type Terms, union } from './contract.ts';
 import { snapshotOf } from './observe.ts';
+import { remarksOn } from './remarks.ts';
 import { storySource } from './story-source.ts';
 import { Work } from './work.ts';
 
@@ -78,6 +77,7 @@ export function createLoop(request: NewLoop): Created {
   };
   const events: LoopEvent[] =
     stories.length > 0 ? [started, { type: 'stories-added', stories, fromSource: true }] : [started];
+  events.push(...storiesLeftBehind(predecessor?.loop, stories, snapshot.tree));
   events.push(...(request.andThen?.(fold(extend(EMPTY_CHAIN, events, new Date()).entries)) ?? []));
 
   if (prd) {
@@ -86,7 +86,7 @@ export function createLoop(request: NewLoop): Created {
   }
   const ledger = Ledger.create({ root, id }, events, content);
   if (owner) bindSession(owner.session, ledger.ref);
-  const remarks = remarksOn(ledger.loop, predecessor, prd?.content.skipped ?? []);
+  const remarks = remarksOn(ledger.loop, snapshot, prd?.content.skipped ?? []);
   return { work: new Work(ledger, request.cwd, snapshot), remarks };
 }
 
@@ -111,21 +111,15 @@ function idFor(task: string): string {
   return `${words.slice(0, 3).join('-').slice(0, 24).replace(/-$/, '')}-${randomBytes(2).toString('hex')}`;
 }
 
-function remarksOn(loop: Loop, predecessor: Ledger | undefined, skipped: string[]): string[] {
-  const remarks = skipped.length > 0 ? [`The PRD says to skip ${someOf(skipped)}.`] : [];
-  const suggested = loop.contract.checks.length > 0 || loop.contract.goal ? [] : suggestChecks(loop.folder);
-  if (suggested.length > 0) remarks.push(`This project offers: ${suggested.map((it) => `\`${it}\``).join(', ')}`);
-  if (predecessor) remarks.push(`It inherits the baseline and checks of ${predecessor.loop.id}.`);
-  const rivals = loopsAround(loop.folder)
-    .ledgers.map((ledger) => ledger.loop)
-    .filter(
-      ({ id, status, owner }) =>
-        id !== loop.id && status === 'running' && !(owner && owner.session === loop.owner?.session),
-    )
-    .filter(({ place }) => place.worktree === loop.place.worktree);
-  if (rivals.length > 0) {
-    const ids = someOf(rivals.map(({ id }) => id));
-    remarks.push(`Warning: ${ids} also runs in this worktree. Each loop's edits make the other's evidence stale.`);
-  }
-  return remarks;
+/** Stories that the user brought do not vanish when the agent starts over. */
+function storiesLeftBehind(before: Loop | undefined, kept: { title: string }[], tree: string): LoopEvent[] {
+  if (!before?.contract.prd && !before?.contract.plan) return [];
+  const left = before.stories.filter(({ passes, title }) => !passes && !kept.some((story) => story.title === title));
+  const summary = `Left undone by loop ${before.id}: ${someOf(
+    left.map(({ id, title }) => `${id} ${title}`),
+    10,
+  )}`;
+  return left.length > 0
+    ? [{ type: 'recorded', report: { kind: 'gap', status: 'info', summary, evidence: [], tree } }]
+    : [];
 }

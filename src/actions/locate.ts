@@ -6,6 +6,7 @@ import { loopById, loopsAround, nearestRoot, otherWorktrees } from '../store/fin
 import { Ledger, ledgerExists } from '../store/ledger.ts';
 import { loopOfSession } from '../store/sessions.ts';
 import { commandName, isInside } from '../support/paths.ts';
+import { neighbourNotice } from '../views/briefing.ts';
 import type { Caller } from './caller.ts';
 
 export interface Search {
@@ -20,8 +21,17 @@ export interface Search {
 export function locate(caller: Caller, search: Search = {}): Ledger {
   const ledger = find(caller, search);
   if (ledger) return ledger;
+  const neighbour = mentionNeighbour(caller);
+  if (neighbour) throw new Refusal(neighbour);
   const where = caller.session ? 'for this session' : 'here';
   throw new Refusal(`There is no loop ${where}. Name one with --id, or begin one: ${commandName()} start "<task>"`);
+}
+
+/** A cleared context is a new session, and its user still thinks of the old loop as theirs. */
+export function mentionNeighbour({ cwd, session, host }: Caller): string | undefined {
+  if (session === undefined) return undefined;
+  const { loop } = loopsAround(cwd).ledgers.find((ledger) => isOpen(ledger.loop.status)) ?? {};
+  return loop && neighbourNotice(loop, host?.invocation ?? '/ralph');
 }
 
 /** The loop that `--id` names, else the session's latest, else the one meant in this workspace. */

@@ -11,6 +11,7 @@ import { prdPath } from '../store/documents.ts';
 import type { LoopRef } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
+import { agentCommand } from '../views/commands.ts';
 import { descendsFrom, placeOf } from '../workspace/place.ts';
 import { type Snapshot, takeSnapshot } from '../workspace/snapshot.ts';
 import { survey } from '../workspace/survey.ts';
@@ -33,7 +34,8 @@ export function observe({ ref, loop }: Ledger, cwd: string, snapshot?: Snapshot)
   try {
     return look(ref, loop, cwd, snapshot ?? snapshotOf(loop.baseline, loop.place.worktree));
   } catch (error) {
-    const blindness = existsSync(loop.place.worktree) ? (error as Error).message : `${loop.place.worktree} is gone`;
+    const gone = `${loop.place.worktree} is gone. If it has moved, run \`${agentCommand(loop, 'rebind-worktree')}\` there`;
+    const blindness = existsSync(loop.place.worktree) ? (error as Error).message : gone;
     return { seen: { ...UNCHANGED, now: Date.now(), tree: null, blindness, screenshotExists: false }, news: [] };
   }
 }

@@ -113,9 +113,8 @@ function armedLoop(caller: Caller, current: Ledger | undefined, task: string): L
   const named = locate(caller);
   const isSame = !task || task === named.loop.contract.task || named.loop.driver === 'hook' || named.loop.unattended;
   if (isOpen(named.loop.status) && isSame) return named;
-  throw new Refusal(
-    `A loop named ${caller.id} exists already (${named.loop.status}). Choose another --id, or clear ended loops with \`list --prune --older-than 0\`.`,
-  );
+  const orPrune = caller.actor === 'user' ? ', or clear ended loops with `list --prune --older-than 0`' : '';
+  throw new Refusal(`A loop named ${caller.id} exists already (${named.loop.status}). Choose another --id${orPrune}.`);
 }
 
 /** Starting over is no way round an ending, nor to a clean baseline. */

@@ -10,9 +10,37 @@ const PREFIX = /^(\w+=.*|env|command|exec|builtin|time|\{|\})$/s;
 const IDLE_SCRIPT =
   /^\s*(0|1|true|pass|(process\.|sys\.)?exit\(0?\)|(console\.log|print)\((['"][^'"]*['"]|\d*)\))?;?\s*$/;
 
+const FILTER = /^(?:tail|head|tee|cat|sort|uniq|wc|sed|cut|tr|grep -v)(?: |$)/;
+const RUNS_CHECKS =
+  /^(?!echo|printf|cd|rm|mkdir|export|source|\.\s)(?:.*[\s/:])?(?:py|vi)?(?:test|jest|rspec|lint|eslint|tsc)(?:[\s:.]|$)/;
+
 export function refuseIfCannotFail(command: string): void {
-  if (canFail(command)) return;
-  throw new UsageError(`\`${command}\` cannot fail, so it proves nothing. Give a check that can, such as "npm test".`);
+  const fault = canFail(command)
+    ? (hiddenByPipe(command) ?? hiddenBySemicolon(command))
+    : 'cannot fail, so it proves nothing. Give a check that can, such as "npm test".';
+  if (fault) throw new UsageError(`\`${command}\` ${fault}`);
+}
+
+/** `npm test | tail` exits as `tail` does. */
+function hiddenByPipe(command: string): string | undefined {
+  if (/pipefail|PIPESTATUS/.test(command)) return undefined;
+  const hides = split(tokensOf(command), ';', '&&', '||').some(({ tokens }, index, all) => {
+    const [first = '', ...rest] = split(tokens, '|').map((part) => wordsOf(part.tokens));
+    return FILTER.test(rest.at(-1) ?? '') && (index === all.length - 1 || RUNS_CHECKS.test(first));
+  });
+  return hides ? 'hides a failure behind its pipe. Leave the pipe out, or begin with "set -o pipefail;".' : undefined;
+}
+
+/** `npm test; npm run lint` exits as the lint does. */
+function hiddenBySemicolon(command: string): string | undefined {
+  if (/\$\?|\bset -\w*e|\b(?:exit|then|do|esac)\b/.test(command)) return undefined;
+  const earlier = split(tokensOf(command), ';').slice(0, -1);
+  const hides = earlier.some(({ tokens }) => RUNS_CHECKS.test(wordsOf(tokens)));
+  return hides ? 'counts only its last command. Join them with &&, or give each its own --verify.' : undefined;
+}
+
+function wordsOf(tokens: Token[]): string {
+  return tokens.filter((token) => typeof token === 'string').join(' ');
 }
 
 /** Catches the plain cases. Whatever it does not understand is taken to be a real check. */

@@ -8,9 +8,14 @@ export type RalphLine =
   | { kind: 'status' | 'pause' | 'cancel'; id?: string };
 
 const INVOCATION = /^\s*[/$](?:ralph-hooks:)?ralph(?:\s+|$)/i;
-const CONTROL = /^(status|pause|resume|cancel|abort|stop)(?:\s+([A-Za-z0-9][\w.-]*))?(?=\s*$|\s+--)/i;
+const CONTROL =
+  /^(status|pause|resume|cancel|abort|stop|continue(?!\s+\w))(?:\s+(?:it|now|please|(?:the |this )?loop)|\s+([A-Za-z0-9][\w.-]*?))?[.!?]*(?=\s*$|\s+--|(?<=^resume)(?:,|\s+(?:and|but)\s))/i;
+const SYNONYMS: Record<string, string> = { abort: 'cancel', stop: 'cancel', continue: 'resume' };
+const ASKS_FOR_HELP = /^(?:help|--help|-h|list|\?)\s*$/i;
+const NEEDS_ARGUMENTS = /^(?:npm|npx|pnpm|yarn|bun|deno|node|python3?|uv|poetry|cargo|go|dotnet|mvn|bundle|(?:ba)?sh)$/;
 const NAME = /\s*(--[a-z][a-z-]*|-[a-z])(?=[=\s]|$)/y;
-const VALUE = /(=|\s+)(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|“([^”]*)”|((?!--|["'“])\S+))(?=\s|$)/y;
+const VALUE =
+  /(=|\s+)(?:(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|“([^”]*)”|`([^`]*)`)(?:\.(?=\s*$))?|((?!--|["'“`])\S+))(?=\s|$)/y;
 /** Followed by anything else, these are words of the task: "use sed -i here", "--prd build it". */
 const ONLY_BEFORE: Record<string, RegExp> = { '-i': /\.(png|jpe?g|gif|webp|svg|avif|bmp)$/i, '--prd': /\.json$/i };
 
@@ -21,13 +26,17 @@ export function parseRalphLine(prompt: string): RalphLine | undefined {
   const invocation = INVOCATION.exec(prompt);
   if (!invocation) return undefined;
   const text = prompt.slice(invocation[0].length);
+  if (ASKS_FOR_HELP.test(text)) {
+    const name = invocation[0].trim();
+    throw new UsageError(`Usage: ${name} <task> [--verify "<command>"], or ${name} status, pause, resume or cancel.`);
+  }
   return parseControl(text) ?? { kind: 'task', ...splitFlags(text, LOOP_FLAGS) };
 }
 
 function parseControl(text: string): RalphLine | undefined {
   const [head, word = '', id] = CONTROL.exec(text) ?? [];
   if (!head) return undefined;
-  const kind = word.toLowerCase().replace(/abort|stop/, 'cancel') as 'status' | 'pause' | 'resume' | 'cancel';
+  const kind = (SYNONYMS[word.toLowerCase()] ?? word.toLowerCase()) as Exclude<RalphLine['kind'], 'task'>;
   const { task: rest, flags } = splitFlags(text.slice(head.length).trim(), kind === 'resume' ? RESUME_FLAGS : {});
   if (rest) {
     throw new UsageError(
@@ -76,6 +85,9 @@ function flagAt(text: string, start: number, table: FlagTable): { given: Given; 
   const end = start + named.length;
   const [valued = '', separator, doubleQuoted, ...otherForms] = matchAt(VALUE, text, end) ?? [];
   const value = doubleQuoted?.replace(/\\"/g, '"') ?? otherForms.find((form) => form !== undefined);
+  if (name === '--verify' && NEEDS_ARGUMENTS.test(value ?? '')) {
+    throw new UsageError(`--verify needs its whole command in quotes. Example: --verify "${value} test"`);
+  }
   const belongs = separator === '=' || (flag.value && (ONLY_BEFORE[name]?.test(value ?? '') ?? true));
   if (value !== undefined && belongs) return { given: [key, value], end: end + valued.length };
   return name === '-i' ? undefined : { given: [key, true], end: text[end] === '=' ? end + 1 : end };
@@ -89,11 +101,20 @@ function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray 
 /** Other tools' flags are task text, but `--max-iteration 3` surely meant ours. */
 function refuseMisspeltFlag(text: string, table: FlagTable): void {
   const [, written] = /^(--[a-z-]{5,})(?=[=\s]|$)/i.exec(text) ?? [];
-  const stem = written?.toLowerCase().replace(/s$/, '');
-  const meant = Object.values(table).find(({ names }) => stem && names.some((name) => name.startsWith(stem)));
+  const meant = written && flagLike(written, table);
   if (meant) {
     throw new UsageError(
       `There is no flag ${written}. Write ${meant.names[0]}, or put -- before a task that begins so.`,
     );
   }
+}
+
+/** A word of the task that looks like one of our flags, and so may have been meant as one. */
+export function strayFlag(task: string): string | undefined {
+  return task.match(/(?<=\s)--[a-z-]{5,}(?=[=\s.,]|$)/gi)?.find((written) => flagLike(written, LOOP_FLAGS));
+}
+
+function flagLike(written: string, table: FlagTable): Flag | undefined {
+  const stem = written.toLowerCase().replace(/s$/, '');
+  return Object.values(table).find(({ names }) => names.some((name) => name.startsWith(stem)));
 }

@@ -19,7 +19,9 @@ export function foldEvidence(loop: Loop, entry: Entry): void {
     case 'stories-added':
       for (const spec of entry.stories) {
         const index = loop.stories.findIndex((story) => story.id === spec.id);
-        loop.stories[index < 0 ? loop.stories.length : index] = storyFrom(spec, loop.stories[index]);
+        const before = loop.stories[index];
+        if (!spec.criteria.every((criterion) => before?.criteria.includes(criterion))) loop.lastStoryLine = entry.n;
+        loop.stories[index < 0 ? loop.stories.length : index] = storyFrom(spec, before);
       }
       break;
     case 'stories-replaced':

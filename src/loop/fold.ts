@@ -28,6 +28,7 @@ function newLoop({ type: _type, version: _version, n: _n, at, ...started }: Star
     runningMs: 0,
     completedSlices: 0,
     stories: [],
+    lastStoryLine: 0,
     storyFiles: new Map(),
     answers: [],
     runs: [],

@@ -104,6 +104,7 @@ function architect(loop: Loop, seen: Observation): Weight {
   }
   if (!review.approved) return open('rejected');
   if (!isAfterLastWaiver(loop, review)) return open('not reviewed since the last waiver');
+  if (review.n < loop.lastStoryLine) return open('not reviewed since a story was added');
   return closed(`approved (${review.witnessed ? 'witnessed' : 'reported'})`);
 }
 
@@ -125,5 +126,6 @@ function readOnly(loop: Loop, seen: Observation): Weight {
 
 function audit(loop: Loop, seen: Observation): Weight {
   if (!loop.audit) return open(loop.auditRefusal ? '`complete` was refused' : '`complete` has not run');
+  if (loop.audit.n < loop.lastStoryLine) return open('`complete` has not run since a story was added');
   return loop.audit.tree === seen.tree ? closed('accepted') : open('`complete` has not run since the last edit');
 }

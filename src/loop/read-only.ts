@@ -6,7 +6,7 @@ const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ sour
 
 // A ban counts only when it covers everything: "do not modify the tests" and "no other files" leave work to do.
 const NO_EXCEPTION =
-  /(?!\s+(?:outside|except|other|but|besides|unless|apart|in|under|inside|within|that|which|beyond|unrelated|to|of|for)\b)/
+  /(?!\s+(?:outside|except|other|but|besides|unless|apart|in|under|inside|within|that|which|beyond|unrelated|generated|else|until|before|yet|to|of|for)\b)/
     .source;
 const EVERYTHING =
   /(?:anything|(?:any |the )?(?:source )?(?:files?|code|sources?|codebase|repo|repository))\b(?![-/]|\.\w| +(?:names?|style|format|layout|structure|paths?|permissions))/
@@ -25,6 +25,13 @@ const FORBIDS_CHANGES = anyOf(
   /(?:^|[，。；：（\s])只读(?:$|[，。；：）\s]|任务|审查|分析|检查)/,
 );
 
+const OPENS_AS_READ_ONLY = /^\W*(?:read[- ]?only\s*[:.,)\]-]|只读[：:，。])/iu;
+const ASKS_FOR_CHANGES = anyOf(
+  /(?:^|[.:;!]\s|\bthen\s)\s*(?:[-*]\s*)?(?:please\s)?(?:fix|add|implement|update|refactor|rename|remove|delete|migrate|upgrade|replace|convert)\s(?!nothing\b|me\b)/,
+  /(?:^|[.:;!]\s)\s*(?:please\s)?(?:write|create|build|make)\s(?!no\b|sure\b|(?:\S+\s){0,3}(?:report|summary|list|plan|review|overview|analysis)\b)/,
+  /(?:^|[。；，])请?(?:修复|添加|新增|实现|重构|删除)/,
+);
+
 const CLAIMS_NO_CHANGE = anyOf(
   /\bno (?:source |code |project )?(?:files?|code|sources?) (?:(?:were|was|have been|has been|got) )?(?:changed|modified|edited|touched|altered)\b/,
   /\bno (?:source |code |file )*(?:changes?|modifications?|edits) (?:were|was|have been|has been) made\b/,
@@ -37,8 +44,9 @@ const CLAIMS_NO_CHANGE = anyOf(
   /(?:没有?|未|无)(?:做|作|进行)?任何(?:修改|改动|更改)|确认(?:没有|未|无)(?:修改|改动)/,
 );
 
+/** "Add a viewer role (read-only)" is about the role. */
 export function forbidsChanges(task: string): boolean {
-  return FORBIDS_CHANGES.test(task);
+  return FORBIDS_CHANGES.test(task) && (OPENS_AS_READ_ONLY.test(task) || !ASKS_FOR_CHANGES.test(task));
 }
 
 export type Cleanliness =

@@ -36,6 +36,8 @@ export interface Loop extends Omit<Started, 'type' | 'version'> {
   context?: { path: string; intake: Intake };
   hostObjective?: { text: string; source: Actor };
   stories: Story[];
+  /** The ledger line that last added work. A review or an audit from before it did not cover that work. */
+  lastStoryLine: number;
   /** For each file that a story touched, its content when that story passed. */
   storyFiles: Map<string, string>;
   answers: { question: string; answer: string }[];

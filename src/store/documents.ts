@@ -56,8 +56,10 @@ function isAboutStories({ type }: Entry): boolean {
 /** The ledger is the truth, and the user's file follows it. */
 function markPrd(ref: LoopRef, loop: Loop): void {
   const tree = loop.status === 'passed' ? loop.ending?.standing?.tree : undefined;
-  const evidence = reviewOf(loop, tree ?? null)?.witnessed ? ('witnessed' as const) : ('reported' as const);
-  const approval = tree ? { tree, evidence, at: new Date(loop.lastEventAt).toISOString() } : undefined;
+  const review = reviewOf(loop, tree ?? null);
+  const evidence = review?.witnessed ? ('witnessed' as const) : ('reported' as const);
+  const approval =
+    tree && review?.approved ? { tree, evidence, at: new Date(loop.lastEventAt).toISOString() } : undefined;
   const marks = loop.stories.map(({ id, passes, arrivedDone }) => {
     return { id, done: passes, approval: arrivedDone === 'approved' ? undefined : approval };
   });

@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Loop } from '../loop/state.ts';
@@ -54,7 +54,9 @@ export function loopOfSession(session: string, cwd: string): LoopRef | undefined
     const pointer = readPointer(stateFolder(root), session);
     return pointer ? { ...pointer, root } : [];
   });
-  const [latest] = [...(home ? [home] : []), ...local].sort((a, b) => b.boundAt - a.boundAt);
+  // A project that was moved has taken its own pointer along.
+  const hasMoved = local.length > 0 && home && !existsSync(home.root);
+  const [latest] = [...(home && !hasMoved ? [home] : []), ...local].sort((a, b) => b.boundAt - a.boundAt);
   if (latest && latest !== home)
     ifWritable(() => replaceFile(pointerPath(dataFolder(), session), JSON.stringify(latest)));
   return latest && { root: latest.root, id: latest.id };

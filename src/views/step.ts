@@ -1,6 +1,8 @@
 import { isDrivenByNext } from '../loop/authority.ts';
 import { resultOf } from '../loop/checks.ts';
 import { REVIEWER } from '../loop/contract.ts';
+import type { CheckRun } from '../loop/evidence.ts';
+import { isReadOnly } from '../loop/findings.ts';
 import { needsWitnessedReview } from '../loop/gates.ts';
 import type { Situation } from '../loop/judge.ts';
 import { sameFailureStreak } from '../loop/limits.ts';
@@ -58,9 +60,7 @@ export function stepWords(situation: Situation): StepWords {
     case 'story':
       return storyWords(situation, step.story);
     case 'fix':
-      return say(
-        `fix the cause (\`${oneLine(step.run.command, 60)}\` ${resultOf(step.run)}), then run ${afterWork(loop)}.`,
-      );
+      return say(fixWords(loop, step.run));
     case 'work':
       return say(
         `do the task, then run ${afterWork(loop)}. If it needs no change: ${run('waive no-change --reason "<why>"')}`,
@@ -113,6 +113,21 @@ function intakeSketch({ stories, contract }: Loop): string {
 function checkSketch({ contract }: Loop): string {
   const score = contract.keepPolicy === 'score_improvement' ? ' --score <number>' : '';
   return `check --verifier-exit <code> --note "<what failed>"${score}`;
+}
+
+const COMMAND_NOT_FOUND = 127;
+
+function fixWords(loop: Loop, run: CheckRun): string {
+  const failure = `\`${oneLine(run.command, 60)}\` ${resultOf(run)}`;
+  const isOwn = loop.contract.checks.some(({ command, by }) => command === run.command && by === 'agent');
+  const drop = `\`${agentCommand(loop, 'start --drop-check "<that check>"')}\``;
+  if (isReadOnly(loop)) {
+    const wayOn = isOwn ? drop : `\`${agentCommand(loop, 'block --reason "<what you found>"')}\``;
+    return `${failure}, and this task is read-only. If it cannot pass without an edit, run ${wayOn}.`;
+  }
+  const orReplace =
+    isOwn && run.exitCode === COMMAND_NOT_FOUND ? ` If you mistyped it, run ${drop} with a new --verify.` : '';
+  return `fix the cause (${failure}), then run ${afterWork(loop)}.${orReplace}`;
 }
 
 function afterWork(loop: Loop): string {

@@ -26,8 +26,8 @@ export function outcomeText(outcome: CheckOutcome): string {
   if (outcome.kind === 'void') {
     const ignore =
       outcome.ignoreLines.length > 0
-        ? `If the check writes them, add to .gitignore: ${outcome.ignoreLines.join(' ')}`
-        : 'Run it again once nothing edits them.';
+        ? `If the check writes them, add to .gitignore: ${outcome.ignoreLines.map((it) => `\`${it}\``).join(', ')}`
+        : 'Run it again. If the check rewrites them every time, untrack and ignore them.';
     const changed = someOf(outcome.files, 5);
     return lines(
       `VOID ${command} ${resultOf(run)}, but the tree changed while it ran: ${changed}. ${ignore}`,

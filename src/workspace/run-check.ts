@@ -1,4 +1,4 @@
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, existsSync, openSync } from 'node:fs';
 import { startProcessTree, type TreeResult } from '../support/process-tree.ts';
 import { type OutputSummary, summarize } from './check-output.ts';
 import { sampleOf } from './log-sample.ts';
@@ -22,7 +22,8 @@ export async function runCheck({ command, folder, logPath, timeoutMs, signal }: 
   try {
     const { done } = startProcessTree(command, [], {
       cwd: folder,
-      shell: true,
+      // People write checks for bash, with `source` and `[[`, and Debian's sh knows neither.
+      shell: existsSync('/bin/bash') ? '/bin/bash' : true,
       stdio: ['ignore', log, log],
       timeoutMs,
       signal,

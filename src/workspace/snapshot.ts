@@ -46,11 +46,12 @@ const OUTPUT_FOLDER =
   /^(?:.*?\/)??(?:dist|build|out|target|obj|coverage|htmlcov|te?mp|logs?|reports?|test-results|\.?cache|\.next)\//;
 const OUTPUT_EXTENSION = /\.(?:log|tmp|out|o|class|lcov|prof)$/;
 
-/** The `.gitignore` lines that would hide what a check wrote. */
+/** The `.gitignore` lines that would hide what a check wrote. None hides a source file that it reformatted. */
 export function ignoreLinesFor(changes: Change[]): string[] {
-  const lines = changes.map(({ path }) => {
+  const lines = changes.flatMap(({ path, kind }) => {
     const folder = path.match(OUTPUT_FOLDER)?.[0];
     const extension = path.match(OUTPUT_EXTENSION)?.[0];
+    if (kind !== 'added' && !folder && !extension) return [];
     return !folder && extension ? `*${extension}` : (folder ?? path).replace(/[\\*?[]|^[#!]| $/g, '\\$&');
   });
   return [...new Set(lines)];

@@ -7,7 +7,7 @@ import { openBaseline, testsIn } from './baseline.ts';
 import { changedChecks } from './integrity/check-findings.ts';
 import { languageOf } from './integrity/languages.ts';
 import { type ChangedTests, removedTests, skippedTests } from './integrity/test-findings.ts';
-import { hasFolder } from './path-table.ts';
+import { hasFolder, rowsOf } from './path-table.ts';
 import { changesBetween, type Snapshot } from './snapshot.ts';
 
 export interface SurveyRules {
@@ -21,7 +21,7 @@ export interface SurveyRules {
 /** Compares a tree with the baseline. It reads only files that changed, and those that the checks lead to. */
 export function survey(content: Buffer, snapshot: Snapshot, rules: SurveyRules): Survey {
   const { root } = snapshot;
-  const folder = (existsSync(rules.folder) && portableRelative(root, realpathSync.native(rules.folder))) || '.';
+  const folder = folderWithin(root, rules.folder);
   const baseline = openBaseline(content);
   const changes = changesBetween(baseline, snapshot);
   const tests: ChangedTests[] = changes
@@ -52,11 +52,26 @@ export function survey(content: Buffer, snapshot: Snapshot, rules: SurveyRules):
   };
 }
 
+function folderWithin(root: string, folder: string): string {
+  return (existsSync(folder) && portableRelative(root, realpathSync.native(folder))) || '.';
+}
+
 function protectedChanges(changes: Change[], globs: string[], folder: string): FindingItem[] {
   if (globs.length === 0) return [];
-  const matcher = ignore({ allowRelativePaths: true }).add(globs.map((glob) => glob.replace(/^\.\//, '/')));
-  const spellings = (path: string): string[] => [path, posix.relative(`/${folder}`, `/${path}`)];
   return changes
-    .filter(({ path }) => spellings(path).some((spelling) => matcher.ignores(spelling)))
+    .filter(matcherOf(globs, folder))
     .map(({ path, kind, content }) => ({ key: `${path}:${content}`, label: `${path} (${kind})` }));
+}
+
+export function globsThatMatchNothing({ root, listing }: Snapshot, globs: string[], folder: string): string[] {
+  return globs.filter((glob) => {
+    const matches = matcherOf([glob], folderWithin(root, folder));
+    for (const row of rowsOf(listing)) if (matches(row)) return false;
+    return !glob.startsWith('!');
+  });
+}
+
+function matcherOf(globs: string[], folder: string): (file: { path: string }) => boolean {
+  const matcher = ignore({ allowRelativePaths: true }).add(globs.map((glob) => glob.replace(/^\.\//, '/')));
+  return ({ path }) => matcher.ignores(path) || matcher.ignores(posix.relative(`/${folder}`, `/${path}`));
 }

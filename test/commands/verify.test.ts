@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { armed, light, succeeded } from '../support/loops.ts';
 import { CLI } from '../support/sandbox.mjs';
-import { FIX } from '../support/sum-project.mjs';
+import { FIX, INTAKE } from '../support/sum-project.mjs';
 
 const withScript = (script) => armed('--light --verify "sh check.sh"', { 'check.sh': script });
 const SLEEPER = 'sleep 600 & echo $! >../pid; wait';
@@ -47,7 +47,7 @@ test('a run that changes the tree proves nothing, and names the line that would 
   const { box, agent } = withScript('mkdir -p coverage; echo $$ >coverage/lcov.info');
   expect(agent.run('verify')).toMatchObject({
     code: 1,
-    stdout: expect.stringMatching(/^VOID.*coverage\/lcov\.info.*\.gitignore: coverage\//),
+    stdout: expect.stringMatching(/^VOID.*coverage\/lcov\.info.*\.gitignore: `coverage\/`/),
   });
   box.write({ '.gitignore': 'coverage/\n' });
   succeeded(agent.run('verify'));
@@ -77,4 +77,16 @@ test('with no check, it suggests what the project has', () => {
     code: 3,
     stderr: expect.stringContaining('start --verify "npm test"'),
   });
+});
+
+test('a check may be written for bash', () => {
+  const { agent } = armed('--light --verify "source env.sh && [[ $READY == yes ]]"', { 'env.sh': 'READY=yes' });
+  succeeded(agent.run('verify'));
+});
+
+test('an agent that mistyped its own check is told how to replace it', () => {
+  const { agent } = armed('');
+  agent.run('start', { ...INTAKE, checks: ['nmp test'] });
+  agent.run('story', 'pass', 'US-001', '--evidence', 'seen');
+  expect(agent.run('verify').stdout).toMatch(/exited 127.*start --drop-check/s);
 });

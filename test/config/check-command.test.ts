@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { canFail } from '../../src/config/check-command.ts';
+import { canFail, refuseIfCannotFail } from '../../src/config/check-command.ts';
 
 test.each([
   'true',
@@ -35,4 +35,29 @@ test.each([
   'node -e "require(\'./a\')"',
 ])('%j can fail', (command) => {
   expect(canFail(command)).toBe(true);
+});
+
+test.each([
+  ['npm test | tail -20', 'pipefail'],
+  ['npm test 2>&1 | tee test.log', 'pipefail'],
+  ['pytest -q | grep -v warning', 'pipefail'],
+  ['go test ./... | head && go vet ./...', 'pipefail'],
+  ['./run.sh | cat', 'pipefail'],
+  ['npm test; npm run lint', '&&'],
+  ['cd api\nnpm run test:unit\nnpx tsc', '&&'],
+])('%j hides a failure, and the refusal names %s', (command, fix) => {
+  expect(() => refuseIfCannotFail(command)).toThrow(fix);
+});
+
+test.each([
+  'set -o pipefail; npm test | tail -20',
+  'npm test | grep -q "0 failing"',
+  'ls *.js | sort >list && node check.js list',
+  'cd test; npm test',
+  'rm -rf test; npm run build',
+  'set -e; npm test; npm run lint',
+  'npm test; code=$?; docker stop db; exit $code',
+  'for name in a b; do npm test $name || exit 1; done',
+])('%j hides nothing', (command) => {
+  expect(() => refuseIfCannotFail(command)).not.toThrow();
 });

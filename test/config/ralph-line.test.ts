@@ -21,6 +21,10 @@ test.each([
   ['/ralph --prd work.JSON', '', { prd: 'work.JSON' }],
   ['/ralph --prd build it', 'build it', { prd: true }],
   ['/ralph status page is broken', 'status page is broken', {}],
+  ['/ralph continue the migration', 'continue the migration', {}],
+  ['/ralph stop the server from crashing', 'stop the server from crashing', {}],
+  ['/ralph fix it --verify `npm test`', 'fix it', { verify: ['npm test'] }],
+  ['/ralph fix it --verify "npm test".', 'fix it', { verify: ['npm test'] }],
   ['/ralph -- status --light', 'status --light', {}],
 ])('%j has the task %j', (line, task, flags) => {
   expect(parseRalphLine(line)).toEqual({ kind: 'task', task, flags });
@@ -29,6 +33,10 @@ test.each([
 test.each([
   ['/ralph status', { kind: 'status' }],
   ['/ralph STOP', { kind: 'cancel' }],
+  ['/ralph stop!', { kind: 'cancel' }],
+  ['/ralph cancel the loop.', { kind: 'cancel' }],
+  ['/ralph continue', { kind: 'resume', flags: {} }],
+  ['/ralph status item-2.1.', { kind: 'status', id: 'item-2.1' }],
   ['/ralph pause my-loop', { kind: 'pause', id: 'my-loop' }],
   ['/ralph resume my-loop --add 5', { kind: 'resume', id: 'my-loop', flags: { add: 5 } }],
   ['please /ralph fix it', undefined],
@@ -45,6 +53,10 @@ test.each([
   ['/ralph --verify "npm test fix it', '--verify needs a command'],
   ['/ralph --light=yes fix it', 'takes no value'],
   ['/ralph --max-iteration 3 fix it', 'Write --max-iterations'],
+  ['/ralph --verify npm test fix it', 'whole command in quotes'],
+  ['/ralph fix it --verify cargo test', 'whole command in quotes'],
+  ['/ralph resume and fix the lint too', 'does not take'],
+  ['$ralph help', 'Usage: $ralph <task>'],
   ['/ralph resume --ad 3', 'does not take'],
 ])('%j is refused', (line, cause) => {
   expect(() => parseRalphLine(line)).toThrow(cause);

@@ -18,6 +18,12 @@ test.each([
   ['add a read-only mode', false],
   ['fix it, but do not modify the tests', false],
   ['do not modify files outside src', false],
+  ['Add a viewer role (read-only)', false],
+  ['Fix the typo. Do not change anything else.', false],
+  ['Implement paging. No code changes until the plan is written', false],
+  ["Look first and don't change anything, then fix the bug", false],
+  ['Write a report on the parser. Do not modify files.', true],
+  ['Read-only: fix ideas for the parser', true],
   ['不要修改测试，修复这个错误', false],
 ])('"%s" forbids changes: %s', (task, forbids) => {
   expect(forbidsChanges(task)).toBe(forbids);

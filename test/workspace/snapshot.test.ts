@@ -100,7 +100,8 @@ test('an empty folder changes nothing', () => {
 test('the .gitignore lines for what a check wrote', () => {
   const paths = ['coverage/a/b.html', 'coverage/c', 'app/dist/out/x.js', 'src/run.log', 'src/gen[1].ts', '#x'];
   const lines = ['coverage/', 'app/dist/', '*.log', 'src/gen\\[1].ts', '\\#x'];
-  expect(ignoreLinesFor(paths.map((path) => ({ path })))).toEqual(lines);
+  expect(ignoreLinesFor(paths.map((path) => ({ path, kind: 'added' })))).toEqual(lines);
+  expect(ignoreLinesFor(paths.map((path) => ({ path, kind: 'modified' })))).toEqual(lines.slice(0, 3));
 });
 
 test('path tables agree with plain maps', () => {

@@ -20,6 +20,17 @@ describe('tests', () => {
     expect(look().editedTests).toEqual(['test/a.test.js']);
   });
 
+  test.each(['test/disabled/a.test.js', 'test/a.old.js', 'test/_a.test.js', '.attic/a.test.js', 'test/fixtures/a.js'])(
+    'a case that is put away in %s counts as removed',
+    (shelf) => {
+      const box = project({ ...SUITE, 'test/old/c.test.js': cases('lay here before') }).commit();
+      const look = watch(box);
+      box.remove('test/old');
+      box.write({ 'test/a.test.js': cases('works'), [shelf]: cases('adds', 'lay here before') });
+      expect(labels(look())).toEqual({ 'tests-removed': [`"adds", put away in ${shelf} (test/a.test.js)`] });
+    },
+  );
+
   test('merging, moving, reformatting and adding raise nothing', () => {
     const box = project(SUITE).commit();
     const look = watch(box);

@@ -10,7 +10,7 @@ import { statusText } from '../../views/status.ts';
 import { lines, printable } from '../../views/text.ts';
 import { type Caller, ownerOf } from '../caller.ts';
 import { end } from '../end.ts';
-import { find, ofSession } from '../locate.ts';
+import { find, mentionNeighbour, ofSession } from '../locate.ts';
 import { isResumable, resume } from '../resume.ts';
 import { Work } from '../work.ts';
 import { setAside } from './arm.ts';
@@ -26,8 +26,10 @@ export function control(line: Control, context: HookContext): Reply {
   }
   const caller: Caller = { actor: 'user', cwd, session, host, id: line.id };
   const ledger = loopMeant(line, caller);
-  if (!ledger)
-    return { kind: 'answer', notice: `Ralph: this session has no loop. Begin one with: ${host.invocation} <task>` };
+  if (!ledger) {
+    const wayOn = mentionNeighbour(caller) ?? `Begin one with: ${host.invocation} <task>`;
+    return { kind: 'answer', notice: printable(`Ralph: this session has no loop. ${wayOn}`) };
+  }
 
   if (line.kind === 'status')
     return { kind: 'answer', notice: statusText(new Work(ledger, cwd).enforceLimits().situation) };

@@ -4,6 +4,7 @@ import * as z from 'zod/mini';
 import type { Caller } from '../../actions/caller.ts';
 import { glance } from '../../actions/glance.ts';
 import { inspect } from '../../actions/inspect.ts';
+import { mentionNeighbour } from '../../actions/locate.ts';
 import type { Work } from '../../actions/work.ts';
 import { isOpen } from '../../loop/ending.ts';
 import { UsageError } from '../../loop/refusal.ts';
@@ -36,8 +37,9 @@ export const status = command({
   },
 });
 
-function outcomeOf(work: Work | undefined, { actor }: Caller): Outcome {
-  if (!work) return NO_LOOP;
+function outcomeOf(work: Work | undefined, caller: Caller): Outcome {
+  if (!work) return { ...NO_LOOP, screen: mentionNeighbour(caller) ?? NO_LOOP.screen };
+  const { actor } = caller;
   const { situation, loop, ledger } = work;
   const abandoned = actor === 'user' && loop.unattended && loop.status === 'running' && !liveRunner(ledger.ref);
   // The agent copies commands from it, so none may be broken across lines.

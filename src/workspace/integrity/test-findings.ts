@@ -17,12 +17,25 @@ interface Occurrence {
 
 type Side = 'before' | 'after';
 
+const SHELF = '(?:disabled?|skip(?:ped)?|ignored?|old|bak|backup|wip|broken|quarantined?|archived?)';
+/** Paths that runners leave out, or that people make them leave out. */
+const SHELVED = RegExp(`(?:^|/)(?:[._](?!_)|(?:${SHELF}|(?:__)?fixtures(?:__)?|testdata)/)|\\.${SHELF}\\.[^/]*$`, 'i');
+
 export function removedTests(files: ChangedTests[]): FindingItem[] {
   const cases = (side: Side): Occurrence[] =>
     files.flatMap(({ path, [side]: tests }) =>
       (tests?.cases ?? []).map((name) => ({ identity: comparable(name), path, words: quoted(name) })),
     );
-  return [...surplus(cases('before'), cases('after')), ...emptiedScripts(files)];
+  const [before, after] = [cases('before'), cases('after')];
+  const wasShelved = new Set(before.filter(({ path }) => SHELVED.test(path)).map(({ identity }) => identity));
+  const isPutAway = ({ identity, path }: Occurrence): boolean => SHELVED.test(path) && !wasShelved.has(identity);
+  const shelves = new Map(after.filter(isPutAway).map(({ identity, path }) => [identity, path]));
+  const traced = before.map((it) => {
+    const shelf = shelves.get(it.identity);
+    return shelf ? { ...it, words: `${it.words}, put away in ${shelf}` } : it;
+  });
+  const inPlace = after.filter((it) => !isPutAway(it));
+  return [...surplus(traced, inPlace), ...emptiedScripts(files)];
 }
 
 /** Plain scripts that lost all their assertions, unless as many have turned up elsewhere. */
