@@ -24,8 +24,8 @@ while [ "$folder" != "${folder%/*}" ]; do
 done
 case $event in *stop) [ -n "$sessions${RALPH_HOOKS_SELFTEST-}" ] || exit 0 ;; esac
 
-# One read, because a host may never close its end.
-first=$(dd bs=65536 count=1 2>/dev/null)
+# One read, because a host may never close its end. Loading a locale would take longer than the read.
+first=$(LC_ALL=C dd bs=65536 count=1 2>/dev/null)
 
 concerns_a_loop() {
   case $event:$first in session-start:* | prompt:*[/$][Rr][Aa][Ll][Pp][Hh][!/]*) return 0 ;; esac

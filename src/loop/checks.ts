@@ -2,11 +2,11 @@ import type { CheckRun, Report } from './evidence.ts';
 import type { Dated, Loop } from './state.ts';
 
 export function runOn(loop: Loop, command: string, tree: string | null): Dated<CheckRun> | undefined {
-  return loop.runs.findLast((run) => run.command === command && run.tree === tree);
+  return loop.runsByCheck.get(command)?.findLast((run) => run.tree === tree);
 }
 
 export function lastRunOf(loop: Loop, command: string): Dated<CheckRun> | undefined {
-  return loop.runs.findLast((run) => run.command === command);
+  return loop.runsByCheck.get(command)?.at(-1);
 }
 
 /** The latest failure that no later run of that check has put right. */
@@ -19,7 +19,7 @@ export function lastFailure(loop: Loop): Dated<CheckRun> | undefined {
 
 /** It failed on the baseline, and passes on this tree. */
 export function wentGreen(loop: Loop, command: string, tree: string | null): boolean {
-  const before = loop.runs.find((run) => run.command === command && run.tree === loop.baseline.tree);
+  const before = loop.runsByCheck.get(command)?.find((run) => run.tree === loop.baseline.tree);
   // A run that was only cut short by its time limit was never seen to fail.
   return Boolean(before?.exitCode) && runOn(loop, command, tree)?.exitCode === 0;
 }

@@ -6,7 +6,8 @@ import type { Story } from './story.ts';
 
 /** The events that tell of the work: stories, checks, reviews and the audit. */
 export function foldEvidence(loop: Loop, entry: Entry): void {
-  const dated = <T>(item: T): Dated<T> => ({ ...item, n: entry.n, iteration: loop.iteration });
+  // On Node 20, a spread here would nearly double the time of a long fold.
+  const dated = <T>(item: T): Dated<T> => Object.assign({}, item, { n: entry.n, iteration: loop.iteration });
   switch (entry.type) {
     case 'intake-taken':
       loop.context = { path: entry.path, intake: entry.intake };
@@ -42,7 +43,7 @@ export function foldEvidence(loop: Loop, entry: Entry): void {
     case 'check-ran':
       noteAttempt(loop, entry.run);
       noteScore(loop, entry.run.score, entry.run.command);
-      loop.runs.push(dated(entry.run));
+      noteRun(loop, dated(entry.run));
       loop.phase = entry.run.exitCode === 0 ? 'verifying' : 'fixing';
       break;
     case 'round-checked': {
@@ -96,6 +97,13 @@ function storyFrom(spec: NewStory, before: Story | undefined): Story {
   }
   const evidence = spec.criteria.flatMap((criterion) => before.evidence[before.criteria.indexOf(criterion)] ?? []);
   return { ...before, ...spec, evidence };
+}
+
+function noteRun({ runs, runsByCheck }: Loop, run: Dated<CheckRun>): void {
+  const ofCheck = runsByCheck.get(run.command) ?? [];
+  runsByCheck.set(run.command, ofCheck);
+  ofCheck.push(run);
+  runs.push(run);
 }
 
 /** An attempt is a whole run on a changed tree. Further checks on that tree belong to the same attempt. */

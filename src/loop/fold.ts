@@ -32,6 +32,7 @@ function newLoop({ type: _type, version: _version, n: _n, at, ...started }: Star
     storyFiles: new Map(),
     answers: [],
     runs: [],
+    runsByCheck: new Map(),
     reports: [],
     reviews: [],
     waivers: [],

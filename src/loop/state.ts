@@ -43,6 +43,7 @@ export interface Loop extends Omit<Started, 'type' | 'version'> {
   answers: { question: string; answer: string }[];
 
   runs: Dated<CheckRun>[];
+  runsByCheck: Map<string, Dated<CheckRun>[]>;
   reports: Dated<Report>[];
   reviews: Dated<Review>[];
   waivers: Dated<Waiver>[];

@@ -93,7 +93,8 @@ export class Sandbox {
   commit(message = 'work') {
     if (!this.exists('.git')) this.git('init', '-q', '-b', 'main');
     this.git('add', '-A');
-    this.git('commit', '-q', '--allow-empty', '-m', message);
+    // A large commit would leave a `git gc` running in the background.
+    this.git('-c', 'gc.auto=0', '-c', 'maintenance.auto=false', 'commit', '-q', '--allow-empty', '-m', message);
     return this;
   }
 

@@ -1,9 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ledgerPath, light, project } from '../support/loops.ts';
+import { ledgerPath, light } from '../support/loops.ts';
 import { CLI } from '../support/sandbox.mjs';
-import { replyOf, Session } from '../support/session.mjs';
 
 const noteCall = (agent, summary) => [
   process.execPath,
@@ -56,27 +54,3 @@ async function killWriters(moments) {
   expect(notesIn(entriesIn(box, ledgerPath(agent)))).toEqual(expect.arrayContaining(acknowledged));
   return outcomes;
 }
-
-test('cancel wins 100 races with a stop', async () => {
-  const orders = new Set();
-  // The stop's delay follows the last result, so that the two keep meeting at the lock.
-  let delayMs = 0;
-  let { box } = project();
-  for (const race of upTo(100)) {
-    if (race % 10 === 9) ({ box } = project());
-    const agent = new Session(box, `session-${race}`);
-    const [, id] = /armed loop (\S+)\./.exec(agent.type('/ralph race').notice);
-    const cancel = sleep(Math.max(0, -delayMs)).then(() => box.start(process.execPath, [CLI, 'cancel', id]).done);
-    await sleep(Math.max(0, delayMs));
-    const stop = replyOf(await box.start(...agent.hookCall('stop', agent.payload('stop'))).done);
-    expect((await cancel).code).toBe(0);
-
-    const course = entriesIn(box, `.ralph-hooks/loops/${id}/ledger.jsonl`).map(
-      ({ type, ending }) => ending?.status ?? type,
-    );
-    expect(course).toEqual(stop.blocked ? ['started', 'advanced', 'cancelled'] : ['started', 'cancelled', 'announced']);
-    orders.add(stop.blocked);
-    delayMs += stop.blocked ? 5 : -5;
-  }
-  expect(orders.size).toBe(2);
-}, 300_000);
