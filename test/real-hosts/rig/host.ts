@@ -23,6 +23,8 @@ export interface RealHost {
   /** What a user adds so that an unattended agent may edit files and our hooks run. */
   grants: string[];
   headless(prompt: string): string[];
+  /** Its interactive interface: other flags than `grants`, a dialog to get past, and what shows once it takes input. */
+  interactive: { flags?: string[]; dialog?: { shows: RegExp; keys: string[] }; ready: RegExp };
   /** The commands with which it installs a Claude Code plugin, where it has them. */
   addPlugin?(folder: string): string[][];
 }

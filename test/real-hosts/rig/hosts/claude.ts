@@ -51,16 +51,24 @@ export const claude: RealHost = {
     // A subagent runs in the background, and its end wakes the agent.
     awaitArchitect: () => ({ text: 'Waiting for the review.' }),
   },
-  setUp: (url) => ({
+  setUp: (url, project) => ({
     env: {
       ANTHROPIC_BASE_URL: url,
       ANTHROPIC_API_KEY: 'dummy-key',
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       CLAUDE_CODE_MAX_RETRIES: '0',
     },
+    files: {
+      '.claude.json': JSON.stringify({
+        hasCompletedOnboarding: true,
+        customApiKeyResponses: { approved: ['dummy-key'], rejected: [] },
+        projects: { [project]: { hasTrustDialogAccepted: true } },
+      }),
+    },
   }),
   grants: ['--permission-mode=acceptEdits'],
   headless: (prompt) => ['-p', prompt],
+  interactive: { ready: /accept edits on/ },
   addPlugin: (folder) => [
     ['plugin', 'marketplace', 'add', folder],
     ['plugin', 'install', 'ralph-hooks@ralph-hooks'],

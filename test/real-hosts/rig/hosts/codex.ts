@@ -72,6 +72,11 @@ export const codex: RealHost = {
   // Stands in for the dialog in which a user trusts each hook. The sandbox stays on.
   grants: ['--dangerously-bypass-hook-trust'],
   headless: (prompt) => ['exec', prompt],
+  interactive: {
+    flags: ['--no-daemon'],
+    dialog: { shows: /2\. Trust all/, keys: ['Down', 'Enter'] },
+    ready: /Ask Codex/,
+  },
   addPlugin: (folder) => [
     ['plugin', 'marketplace', 'add', folder],
     ['plugin', 'add', 'ralph-hooks@ralph-hooks'],

@@ -26,6 +26,7 @@ export const copilot: RealHost = {
   // Copilot has no allow rule that an installer could write for every project.
   grants: ['--allow-tool=write', '--allow-tool=shell(~/.local/bin/ralph-hooks:*)'],
   headless: (prompt) => ['-p', prompt],
+  interactive: { ready: /\? help/ },
   addPlugin: (folder) => [
     ['plugin', 'marketplace', 'add', folder],
     ['plugin', 'install', 'ralph-hooks@ralph-hooks'],

@@ -62,4 +62,5 @@ export const gemini: RealHost = {
   }),
   grants: ['--approval-mode=auto_edit'],
   headless: (prompt) => ['-p', prompt],
+  interactive: { ready: /Type your message/ },
 };

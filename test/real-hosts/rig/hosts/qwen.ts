@@ -27,4 +27,5 @@ export const qwen: RealHost = {
   }),
   grants: ['--approval-mode=auto-edit'],
   headless: (prompt) => ['-p', prompt],
+  interactive: { ready: /Type your message/ },
 };
