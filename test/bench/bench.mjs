@@ -63,8 +63,17 @@ function hugeOutput(box) {
   return amount(peakMemory(box, [process.execPath, [CLI, 'verify'], agent.shellOptions()]), 'MB');
 }
 
-function runtimeSize(box) {
-  installed(box);
+function afterStop(agent) {
+  agent.stop();
+  return agent;
+}
+
+function arming(agent) {
+  const call = agent.hookCall('prompt', agent.payload('prompt', { prompt: `/ralph ${TASK}` }));
+  return amount(peakMemory(agent.box, call), 'MB');
+}
+
+function runtimeSize({ box }) {
   const folder = join(box.home, '.local/share/ralph-hooks');
   const paths = readdirSync(folder, { recursive: true });
   if (paths.some((path) => path.includes('node_modules'))) throw new Error('The runtime holds node_modules.');
@@ -85,13 +94,15 @@ const CASES = [
     '60 MB',
     (box) => amount(peakMemory(box, stopCall(working(box, 50_000))), 'MB'),
   ],
+  ['Peak memory of arming, 50,000 files', '60 MB', (box) => arming(installed(box, 50_000))],
   ['Peak memory of `verify`, 1 GB of output', '100 MB', hugeOutput],
   [
     'Continuation prompt, beside the task',
     '1.5 KB',
     (box) => amount((Buffer.byteLength(working(box).stop().reason) - TASK.length) / 1000, 'KB', 2),
   ],
-  ['Installed runtime', '1.5 MB', runtimeSize],
+  ['Installed runtime', '1.5 MB', (box) => runtimeSize(installed(box))],
+  ['The same, with the code cache of a first stop', '1.5 MB', (box) => runtimeSize(afterStop(working(box)))],
 ];
 
 console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}. Medians of ${PAIRS} pairs.\n`);
