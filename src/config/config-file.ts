@@ -1,6 +1,7 @@
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { cosmiconfigSync, defaultLoadersSync, type LoaderSync, type PublicExplorerSync } from 'cosmiconfig';
 import { UsageError } from '../loop/refusal.ts';
+import { namesIn } from '../support/files.ts';
 import { parseJson } from '../support/json.ts';
 import { LIMITS } from '../support/limits.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
@@ -10,16 +11,24 @@ import { validate } from './validate.ts';
 
 const NAME = 'ralph-hooks';
 const RC = `.${NAME}rc`;
+const FILES = [RC, `${RC}.json`, `${RC}.yaml`, `${RC}.yml`];
 const EXAMPLE = '{"checks": ["npm test"], "maxIterations": 20}';
 
 /** The nearest config between this folder and the top of its worktree. */
 export function loadConfig(folder: string, worktree: string): Config {
   const explorer = dataOnlyExplorer();
   for (const candidate of ancestorsOf(folder).filter((ancestor) => isInside(worktree, ancestor))) {
+    refuseOtherCase(candidate);
     const found = search(explorer, candidate);
     if (found) return validate(Config, found.config, found.filepath, EXAMPLE);
   }
   return {};
+}
+
+/** Such a file would count on macOS and be passed over on Linux, with the checks that it holds. */
+function refuseOtherCase(folder: string): void {
+  const name = namesIn(folder).find((it) => !FILES.includes(it) && FILES.includes(it.toLowerCase()));
+  if (name) throw new UsageError(`${join(folder, name)} has capitals in its name. Rename it to ${name.toLowerCase()}.`);
 }
 
 function search(explorer: PublicExplorerSync, folder: string): ReturnType<PublicExplorerSync['search']> {
@@ -48,7 +57,7 @@ function dataOnlyExplorer(): PublicExplorerSync {
   try {
     return cosmiconfigSync(NAME, {
       searchStrategy: 'none',
-      searchPlaces: [RC, `${RC}.json`, `${RC}.yaml`, `${RC}.yml`, 'package.json'],
+      searchPlaces: [...FILES, 'package.json'],
       loaders: {
         ...Object.fromEntries(['.js', '.cjs', '.mjs', '.ts'].map((extension) => [extension, script])),
         '.json': json,

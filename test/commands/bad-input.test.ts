@@ -106,3 +106,8 @@ describe('config', () => {
 test('a task past the limit is refused', () => {
   expect(project().agent.type(`/ralph ${'word '.repeat(220_000)}`).reason).toContain('over the limit of 1 MB');
 });
+
+test('a config named in another letter case is not passed over', () => {
+  const { agent } = project({ '.ralph-hooksrc.JSON': '{"checks":["npm test"]}' });
+  expect(agent.type('/ralph fix it').reason).toContain('Rename it to .ralph-hooksrc.json');
+});
