@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { loadConfig } from '../config/config-file.ts';
-import type { Baseline, Driver, Owner } from '../loop/contract.ts';
+import type { Baseline, Contract, Driver, Owner } from '../loop/contract.ts';
 import { LEDGER_VERSION, type LoopEvent, type Started } from '../loop/events.ts';
 import { fold } from '../loop/fold.ts';
 import { UsageError } from '../loop/refusal.ts';
@@ -50,7 +50,7 @@ export function createLoop(request: NewLoop): Created {
   const place = placeOf(folder);
   const config = loadConfig(folder, place.worktree);
   const { task, stories, prd, plan } = storySource(request.task, request);
-  const contract = { ...newContract(task, request, config, predecessor?.loop.contract), plan };
+  const contract = { ...newContract(task, request, config, predecessor && legacyOf(predecessor.loop)), plan };
 
   const leaveOut = union(
     predecessor?.loop.baseline.leaveOut ?? [],
@@ -88,6 +88,12 @@ export function createLoop(request: NewLoop): Created {
   if (owner) bindSession(owner.session, ledger.ref);
   const remarks = remarksOn(ledger.loop, snapshot, prd?.content.skipped ?? []);
   return { work: new Work(ledger, request.cwd, snapshot), remarks };
+}
+
+/** A user who cancels has dropped the task, and the gates that came with it. */
+function legacyOf({ contract, ending }: Loop): Contract {
+  const isDropped = ending?.status === 'cancelled' && ending.by === 'user';
+  return isDropped ? { ...contract, readOnly: undefined, visual: undefined } : contract;
 }
 
 type Rules = Pick<Baseline, 'ignore' | 'leaveOut'>;

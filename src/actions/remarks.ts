@@ -17,7 +17,8 @@ export function remarksOn(loop: Loop, snapshot: Snapshot, skippedStories: string
   return present(
     skippedStories.length > 0 && `The PRD says to skip ${someOf(skippedStories)}.`,
     suggested.length > 0 && `This project offers: ${suggested.map((it) => `\`${it}\``).join(', ')}`,
-    loop.predecessor && `It inherits the baseline and checks of ${loop.predecessor}.`,
+    loop.predecessor &&
+      `It inherits the baseline and checks of ${loop.predecessor}, and other terms. For a fresh start, the user types: ${loop.owner?.invocation} <task>`,
     stray && `Note: ${stray} was read as task text. Flags go first or last, with their values in quotes.`,
     idleGlobs.length > 0 &&
       `Warning: --protect ${someOf(idleGlobs)} matches no file. Ignored files cannot be protected.`,

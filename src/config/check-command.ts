@@ -10,9 +10,11 @@ const PREFIX = /^(\w+=.*|env|command|exec|builtin|time|\{|\})$/s;
 const IDLE_SCRIPT =
   /^\s*(0|1|true|pass|(process\.|sys\.)?exit\(0?\)|(console\.log|print)\((['"][^'"]*['"]|\d*)\))?;?\s*$/;
 
-const FILTER = /^(?:tail|head|tee|cat|sort|uniq|wc|sed|cut|tr|grep -v)(?: |$)/;
-const RUNS_CHECKS =
-  /^(?!echo|printf|cd|rm|mkdir|export|source|\.\s)(?:.*[\s/:])?(?:py|vi)?(?:test|jest|rspec|lint|eslint|tsc)(?:[\s:.]|$)/;
+const FILTER = /^(?:tail|head|tee|cat|sort(?! -c)|uniq|wc|sed|cut|tr|grep -v)(?: |$)/i;
+const TASK_RUNNER =
+  /(?:npm|pnpm|yarn|bun|deno|node|go|cargo|make|dotnet|mvn|\S*gradlew?) (?:run )?-*(?:test|lint|check)/;
+const TOOL = /(?:npx |python3? -m |(?:uv|poetry) run |bundle exec )?(?:pytest|jest|vitest|rspec|eslint|tsc)/;
+const RUNS_CHECKS = RegExp(`^(?:\\w+=\\S* )*(?:${TASK_RUNNER.source}|${TOOL.source})\\b`);
 
 export function refuseIfCannotFail(command: string): void {
   const fault = canFail(command)
@@ -24,23 +26,31 @@ export function refuseIfCannotFail(command: string): void {
 /** `npm test | tail` exits as `tail` does. */
 function hiddenByPipe(command: string): string | undefined {
   if (/pipefail|PIPESTATUS/.test(command)) return undefined;
-  const hides = split(tokensOf(command), ';', '&&', '||').some(({ tokens }, index, all) => {
-    const [first = '', ...rest] = split(tokens, '|').map((part) => wordsOf(part.tokens));
-    return FILTER.test(rest.at(-1) ?? '') && (index === all.length - 1 || RUNS_CHECKS.test(first));
-  });
+  const pipelines = pipelinesIn(tokensOf(command));
+  const isFiltered = ([first = '', ...rest]: string[]): boolean =>
+    !first.startsWith('!') && FILTER.test(rest.at(-1) ?? '');
+  const checks = pipelines.filter(runsChecks);
+  const hides = (checks.length > 0 ? checks : pipelines.slice(-1)).some(isFiltered);
   return hides ? 'hides a failure behind its pipe. Leave the pipe out, or begin with "set -o pipefail;".' : undefined;
 }
 
 /** `npm test; npm run lint` exits as the lint does. */
 function hiddenBySemicolon(command: string): string | undefined {
-  if (/\$\?|\bset -\w*e|\b(?:exit|then|do|esac)\b/.test(command)) return undefined;
+  if (/\$\?|\bset -\w*e|\berrexit|\b(?:exit|then|do|esac)\b/.test(command)) return undefined;
   const earlier = split(tokensOf(command), ';').slice(0, -1);
-  const hides = earlier.some(({ tokens }) => RUNS_CHECKS.test(wordsOf(tokens)));
+  const hides = earlier.some(({ tokens }) => pipelinesIn(tokens).some(runsChecks));
   return hides ? 'counts only its last command. Join them with &&, or give each its own --verify.' : undefined;
 }
 
-function wordsOf(tokens: Token[]): string {
-  return tokens.filter((token) => typeof token === 'string').join(' ');
+/** Each pipeline as the words of its commands. */
+function pipelinesIn(tokens: Token[]): string[][] {
+  const wordsOf = (command: { tokens: Token[] }): string =>
+    command.tokens.filter((it) => typeof it === 'string').join(' ');
+  return split(tokens, ';', '&&', '||').map((pipeline) => split(pipeline.tokens, '|').map(wordsOf));
+}
+
+function runsChecks([first = '']: string[]): boolean {
+  return RUNS_CHECKS.test(first);
 }
 
 /** Catches the plain cases. Whatever it does not understand is taken to be a real check. */
@@ -54,7 +64,7 @@ function tokensOf(command: string): Token[] {
     .replace(/\\\r?\n/g, ' ')
     .split(/\r?\n/)
     .flatMap(parseLine)) {
-    if (isOperator(token, '(')) groups.push([]);
+    if (isOperator(token, '(', '<(')) groups.push([]);
     else if (isOperator(token, ')') && groups.length > 1) groups.at(-2)?.push(groups.pop() ?? []);
     else groups.at(-1)?.push(token);
   }

@@ -9,7 +9,9 @@ export type RalphLine =
 
 const INVOCATION = /^\s*[/$](?:ralph-hooks:)?ralph(?:\s+|$)/i;
 const CONTROL =
-  /^(status|pause|resume|cancel|abort|stop|continue(?!\s+\w))(?:\s+(?:it|now|please|(?:the |this )?loop)|\s+([A-Za-z0-9][\w.-]*?))?[.!?]*(?=\s*$|\s+--|(?<=^resume)(?:,|\s+(?:and|but)\s))/i;
+  /^(status|pause|resume|cancel|abort|stop|continue)(?:\s+(?:it|now|please|(?:the |this )?loop)|\s+([A-Za-z0-9][\w.-]*?))?[.!?]*(?=\s*$|\s+--)/i;
+const GENERATED_ID = /-[\da-f]{4}$/;
+const RESUME_AND_MORE = /^(?:resume|continue)(?:\s+(?:it|\S+-[\da-f]{4}))?(?:,|\s+(?:and|but)\s)/i;
 const SYNONYMS: Record<string, string> = { abort: 'cancel', stop: 'cancel', continue: 'resume' };
 const ASKS_FOR_HELP = /^(?:help|--help|-h|list|\?)\s*$/i;
 const NEEDS_ARGUMENTS = /^(?:npm|npx|pnpm|yarn|bun|deno|node|python3?|uv|poetry|cargo|go|dotnet|mvn|bundle|(?:ba)?sh)$/;
@@ -30,12 +32,23 @@ export function parseRalphLine(prompt: string): RalphLine | undefined {
     const name = invocation[0].trim();
     throw new UsageError(`Usage: ${name} <task> [--verify "<command>"], or ${name} status, pause, resume or cancel.`);
   }
-  return parseControl(text) ?? { kind: 'task', ...splitFlags(text, LOOP_FLAGS) };
+  return parseControl(text) ?? parseTask(text);
+}
+
+function parseTask(text: string): RalphLine {
+  if (RESUME_AND_MORE.test(text)) {
+    throw new UsageError('resume does not take a message. Send it afterwards. If this is a task, put -- before it.');
+  }
+  const { task, flags } = splitFlags(text, LOOP_FLAGS);
+  const cut = flags.verify?.find((command) => NEEDS_ARGUMENTS.test(command));
+  if (cut) throw new UsageError(`--verify needs its whole command in quotes. Example: --verify "${cut} test"`);
+  return { kind: 'task', task, flags };
 }
 
 function parseControl(text: string): RalphLine | undefined {
   const [head, word = '', id] = CONTROL.exec(text) ?? [];
-  if (!head) return undefined;
+  // "continue refactoring" is a task.
+  if (!head || (id && /continue/i.test(word) && !GENERATED_ID.test(id))) return undefined;
   const kind = (SYNONYMS[word.toLowerCase()] ?? word.toLowerCase()) as Exclude<RalphLine['kind'], 'task'>;
   const { task: rest, flags } = splitFlags(text.slice(head.length).trim(), kind === 'resume' ? RESUME_FLAGS : {});
   if (rest) {
@@ -85,9 +98,6 @@ function flagAt(text: string, start: number, table: FlagTable): { given: Given; 
   const end = start + named.length;
   const [valued = '', separator, doubleQuoted, ...otherForms] = matchAt(VALUE, text, end) ?? [];
   const value = doubleQuoted?.replace(/\\"/g, '"') ?? otherForms.find((form) => form !== undefined);
-  if (name === '--verify' && NEEDS_ARGUMENTS.test(value ?? '')) {
-    throw new UsageError(`--verify needs its whole command in quotes. Example: --verify "${value} test"`);
-  }
   const belongs = separator === '=' || (flag.value && (ONLY_BEFORE[name]?.test(value ?? '') ?? true));
   if (value !== undefined && belongs) return { given: [key, value], end: end + valued.length };
   return name === '-i' ? undefined : { given: [key, true], end: text[end] === '=' ? end + 1 : end };

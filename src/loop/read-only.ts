@@ -6,14 +6,14 @@ const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ sour
 
 // A ban counts only when it covers everything: "do not modify the tests" and "no other files" leave work to do.
 const NO_EXCEPTION =
-  /(?!\s+(?:outside|except|other|but|besides|unless|apart|in|under|inside|within|that|which|beyond|unrelated|generated|else|until|before|yet|to|of|for)\b)/
+  /(?!\s+(?:outside|except|other|but|besides|unless|apart|in|under|inside|within|that|which|beyond|unrelated|generated|else|to|of|for)\b)/
     .source;
 const EVERYTHING =
   /(?:anything|(?:any |the )?(?:source )?(?:files?|code|sources?|codebase|repo|repository))\b(?![-/]|\.\w| +(?:names?|style|format|layout|structure|paths?|permissions))/
     .source;
 
 const FORBIDS_CHANGES = anyOf(
-  /(?:^|[.:;,([]\s*|\b(?:stay|work|strictly)\s+)read[- ]?only\s*(?:$|[.:;,)\]]|-\s)/,
+  /(?:^|\b(?:stay|work|strictly)\s+)read[- ]?only\s*(?:$|[.:;,)\]]|-\s)/,
   /\bread[- ]?only (?:task|review|audit|analysis|investigation|inspection|pass|look)\b/,
   /\bthis (?:task )?is read[- ]?only\b/,
   new RegExp(`\\b(?:do not|don['’]t|never) (?:modify|change|edit|touch|alter) ${EVERYTHING}${NO_EXCEPTION}`),
@@ -25,7 +25,8 @@ const FORBIDS_CHANGES = anyOf(
   /(?:^|[，。；：（\s])只读(?:$|[，。；：）\s]|任务|审查|分析|检查)/,
 );
 
-const OPENS_AS_READ_ONLY = /^\W*(?:read[- ]?only\s*[:.,)\]-]|只读[：:，。])/iu;
+const SAYS_READ_ONLY = /[.:;,([]\s*read[- ]?only\s*(?:$|[.:;,)\]]|-\s)/im;
+const FOR_NOW = /\b(?:yet|until|then)\b/i;
 const ASKS_FOR_CHANGES = anyOf(
   /(?:^|[.:;!]\s|\bthen\s)\s*(?:[-*]\s*)?(?:please\s)?(?:fix|add|implement|update|refactor|rename|remove|delete|migrate|upgrade|replace|convert)\s(?!nothing\b|me\b)/,
   /(?:^|[.:;!]\s)\s*(?:please\s)?(?:write|create|build|make)\s(?!no\b|sure\b|(?:\S+\s){0,3}(?:report|summary|list|plan|review|overview|analysis)\b)/,
@@ -44,9 +45,11 @@ const CLAIMS_NO_CHANGE = anyOf(
   /(?:没有?|未|无)(?:做|作|进行)?任何(?:修改|改动|更改)|确认(?:没有|未|无)(?:修改|改动)/,
 );
 
-/** "Add a viewer role (read-only)" is about the role. */
+/** A ban that is read wrongly can be waived, and one that is missed goes unseen. So only two kinds yield. */
 export function forbidsChanges(task: string): boolean {
-  return FORBIDS_CHANGES.test(task) && (OPENS_AS_READ_ONLY.test(task) || !ASKS_FOR_CHANGES.test(task));
+  const isBan = FORBIDS_CHANGES.test(task);
+  // "Add a viewer role (read-only)" is about the role. "Change nothing until you know why, then fix it" is for now.
+  return ASKS_FOR_CHANGES.test(task) ? isBan && !FOR_NOW.test(task) : isBan || SAYS_READ_ONLY.test(task);
 }
 
 export type Cleanliness =

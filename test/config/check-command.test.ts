@@ -44,6 +44,7 @@ test.each([
   ['go test ./... | head && go vet ./...', 'pipefail'],
   ['./run.sh | cat', 'pipefail'],
   ['npm test; npm run lint', '&&'],
+  ['cdk synth && CI=1 npm test; npm run lint', '&&'],
   ['cd api\nnpm run test:unit\nnpx tsc', '&&'],
 ])('%j hides a failure, and the refusal names %s', (command, fix) => {
   expect(() => refuseIfCannotFail(command)).toThrow(fix);
@@ -53,6 +54,13 @@ test.each([
   'set -o pipefail; npm test | tail -20',
   'npm test | grep -q "0 failing"',
   'ls *.js | sort >list && node check.js list',
+  '! grep -rn TODO src | grep -v vendor',
+  'diff <(node a.js | sort) expected.txt',
+  'npm test && cat coverage.txt | tail -5',
+  'node a.js | sort -c',
+  'test -d node_modules || npm ci; npm test',
+  'dropdb test; createdb test; npm test',
+  'set -o errexit; npm test; npm run lint',
   'cd test; npm test',
   'rm -rf test; npm run build',
   'set -e; npm test; npm run lint',

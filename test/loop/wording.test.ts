@@ -23,6 +23,11 @@ test.each([
   ['Implement paging. No code changes until the plan is written', false],
   ["Look first and don't change anything, then fix the bug", false],
   ['Write a report on the parser. Do not modify files.', true],
+  ['Review the parser. Do not modify any files. Add line numbers to each finding.', true],
+  ['This is a read-only review. Create a table of all endpoints.', true],
+  ['Review the PR "fix: add retry". Do not modify files.', true],
+  ['Find the cause. Do not change anything yet.', true],
+  ['Explain the parser (read-only)', true],
   ['Read-only: fix ideas for the parser', true],
   ['不要修改测试，修复这个错误', false],
 ])('"%s" forbids changes: %s', (task, forbids) => {

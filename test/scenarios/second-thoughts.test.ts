@@ -21,6 +21,15 @@ test("the agent's second loop keeps the budget, and the read-only and visual gat
   expect(status.gates.map(({ name }) => name)).toEqual(['checks', 'integrity', 'visual', 'read_only']);
 });
 
+test("after the user's own cancel it keeps the checks, and not the gates of that task", () => {
+  const { agent } = light('--read-only --url http://localhost/');
+  agent.type('/ralph cancel');
+  succeeded(agent.run('start', 'rename the variable'));
+  const { gates, checks } = agent.status();
+  expect(gates.map(({ name }) => name)).toEqual(['checks', 'integrity']);
+  expect(checks).toMatchObject([{ command: CHECK }]);
+});
+
 test('its receipt names the stories that it left behind', () => {
   const { box, agent } = light('--prd prd.json', { 'prd.json': PRD });
   startOver(agent);

@@ -31,6 +31,17 @@ describe('tests', () => {
     },
   );
 
+  test.each(['src/backup/a.test.js', 'test/db.backup.test.js', 'src/_utils/a.test.js', 'pages/_app.test.js'])(
+    'a move to %s raises nothing',
+    (path) => {
+      const box = project(SUITE).commit();
+      const look = watch(box);
+      box.remove('test/a.test.js');
+      box.write({ [path]: SUITE['test/a.test.js'] });
+      expect(look().findings).toEqual([]);
+    },
+  );
+
   test('merging, moving, reformatting and adding raise nothing', () => {
     const box = project(SUITE).commit();
     const look = watch(box);

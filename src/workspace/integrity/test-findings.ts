@@ -17,9 +17,14 @@ interface Occurrence {
 
 type Side = 'before' | 'after';
 
-const SHELF = '(?:disabled?|skip(?:ped)?|ignored?|old|bak|backup|wip|broken|quarantined?|archived?)';
-/** Paths that runners leave out, or that people make them leave out. */
-const SHELVED = RegExp(`(?:^|/)(?:[._](?!_)|(?:${SHELF}|(?:__)?fixtures(?:__)?|testdata)/)|\\.${SHELF}\\.[^/]*$`, 'i');
+/** Paths that runners leave out, or that people make them leave out. `src/backup/` is neither. */
+const SHELVES = [
+  /(?:^|\/)(?:\.|(?:disabled|skipped|quarantined?|testdata)\/)/i,
+  /(?:^|(?:^|\/)_*(?:tests?|specs?)_*\/)(?:_(?!_)|_*(?:skip|old|bak|wip|broken|archived?|fixtures)_*\/)/i,
+  /\.(?:disabled|skip|old|bak)\.[^/]*$/i,
+  /(?:^|\/)_.*\.go$/,
+];
+const isShelved = (path: string): boolean => SHELVES.some((shelf) => shelf.test(path));
 
 export function removedTests(files: ChangedTests[]): FindingItem[] {
   const cases = (side: Side): Occurrence[] =>
@@ -27,8 +32,8 @@ export function removedTests(files: ChangedTests[]): FindingItem[] {
       (tests?.cases ?? []).map((name) => ({ identity: comparable(name), path, words: quoted(name) })),
     );
   const [before, after] = [cases('before'), cases('after')];
-  const wasShelved = new Set(before.filter(({ path }) => SHELVED.test(path)).map(({ identity }) => identity));
-  const isPutAway = ({ identity, path }: Occurrence): boolean => SHELVED.test(path) && !wasShelved.has(identity);
+  const wasShelved = new Set(before.filter(({ path }) => isShelved(path)).map(({ identity }) => identity));
+  const isPutAway = ({ identity, path }: Occurrence): boolean => isShelved(path) && !wasShelved.has(identity);
   const shelves = new Map(after.filter(isPutAway).map(({ identity, path }) => [identity, path]));
   const traced = before.map((it) => {
     const shelf = shelves.get(it.identity);
