@@ -9,6 +9,8 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/real-hosts/**'],
           testTimeout: 120_000,
+          // The state under test is in child processes and temporary folders, so files can share a worker.
+          isolate: false,
         },
       },
       {

@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
-import { cosmiconfigSync, defaultLoadersSync, type LoaderSync, type PublicExplorerSync } from 'cosmiconfig';
+import type * as Cosmiconfig from 'cosmiconfig';
+import type { LoaderSync, PublicExplorerSync } from 'cosmiconfig';
 import { UsageError } from '../loop/refusal.ts';
 import { namesIn } from '../support/files.ts';
 import { parseJson } from '../support/json.ts';
@@ -13,6 +14,9 @@ const NAME = 'ralph-hooks';
 const RC = `.${NAME}rc`;
 const FILES = [RC, `${RC}.json`, `${RC}.yaml`, `${RC}.yml`];
 const EXAMPLE = '{"checks": ["npm test"], "maxIterations": 20}';
+
+/** Loaded late, because only the start of a loop reads config. */
+const library = (): typeof Cosmiconfig => require('cosmiconfig');
 
 /** The nearest config between this folder and the top of its worktree. */
 export function loadConfig(folder: string, worktree: string): Config {
@@ -40,7 +44,7 @@ function search(explorer: PublicExplorerSync, folder: string): ReturnType<Public
 }
 
 const textOf = (path: string): string => readText(path, LIMITS.configBytes) ?? '';
-const yaml: LoaderSync = (path) => defaultLoadersSync['.yaml'](path, textOf(path));
+const yaml: LoaderSync = (path) => library().defaultLoadersSync['.yaml'](path, textOf(path));
 const json: LoaderSync = (path, content) => {
   // A broken package.json may be the very task, and is none of our business unless it holds our key.
   if (basename(path) === 'package.json' && !/"ralph-hooks"\s*:\s*[{[]/.test(content)) return {};
@@ -52,6 +56,7 @@ const script: LoaderSync = (path) => {
 
 /** cosmiconfig runs scripts that `$import` names, and one in the working directory as it starts. Hooks must not. */
 function dataOnlyExplorer(): PublicExplorerSync {
+  const { cosmiconfigSync } = library();
   const cwd = process.cwd();
   process.chdir(__dirname);
   try {

@@ -1,4 +1,4 @@
-import { Lexer } from 'marked';
+import type * as Marked from 'marked';
 import type { ApprovedPlan } from '../loop/plan.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { StorySpec } from '../loop/story.ts';
@@ -36,7 +36,7 @@ export function findPlan(root: string, task = ''): FoundPlan | undefined {
 function readDraft(root: string, file: PlanFile): Draft | undefined {
   const text = planText(root, file);
   if (text.startsWith(SNAPSHOT_MARK)) return undefined;
-  const tokens = Lexer.lex(text);
+  const tokens = tokensOf(text);
   return { ...file, hints: launchHints(tokens), stories: planStories(tokens) };
 }
 
@@ -63,4 +63,10 @@ function approve(root: string, { path, stamp, slug, hints, stories }: Draft): Fo
   const deepInterviewSpecPaths = markdownStartingWith(root, `${STATE_FOLDER}/specs`, `deep-interview-${slug}`);
   const staffing = staffingFor(hint.task, stories);
   return { plan: { sourcePath: path, testSpecPaths, deepInterviewSpecPaths, ...hint, staffing }, stories };
+}
+
+function tokensOf(markdown: string): Marked.Token[] {
+  // Loaded here, because it would add a tenth to the time of every command.
+  const { Lexer }: typeof Marked = require('marked');
+  return Lexer.lex(markdown);
 }
