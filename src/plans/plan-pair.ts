@@ -66,7 +66,7 @@ function approve(root: string, { path, stamp, slug, hints, stories }: Draft): Fo
 }
 
 function tokensOf(markdown: string): Marked.Token[] {
-  // Loaded here, because it would add a tenth to the time of every command.
+  // Loaded here, because most commands read no plan.
   const { Lexer }: typeof Marked = require('marked');
   return Lexer.lex(markdown);
 }

@@ -25,4 +25,4 @@ test('cancel wins 100 races with a stop', async () => {
     delayMs += stop.blocked ? 5 : -5;
   }
   expect(orders.size).toBe(2);
-}, 300_000);
+});
