@@ -21,7 +21,7 @@ export function foldEvidence(loop: Loop, entry: Entry): void {
       for (const spec of entry.stories) {
         const index = loop.stories.findIndex((story) => story.id === spec.id);
         const before = loop.stories[index];
-        if (!spec.criteria.every((criterion) => before?.criteria.includes(criterion))) loop.lastStoryLine = entry.n;
+        if (addsCriteria(spec, before)) loop.lastStoryLine = entry.n;
         loop.stories[index < 0 ? loop.stories.length : index] = storyFrom(spec, before);
       }
       break;
@@ -90,9 +90,13 @@ function storyById(loop: Loop, id: string): Story | undefined {
   return loop.stories.find((story) => story.id === id);
 }
 
+function addsCriteria(spec: NewStory, before: Story | undefined): boolean {
+  return spec.criteria.some((criterion) => !before?.criteria.includes(criterion));
+}
+
 /** A story keeps its evidence only while each of its criteria is one that the evidence was given for. */
 function storyFrom(spec: NewStory, before: Story | undefined): Story {
-  if (!before?.passes || !spec.criteria.every((criterion) => before.criteria.includes(criterion))) {
+  if (!before?.passes || addsCriteria(spec, before)) {
     return { ...spec, passes: spec.arrivedDone !== undefined, evidence: [], files: before?.files ?? [] };
   }
   const evidence = spec.criteria.flatMap((criterion) => before.evidence[before.criteria.indexOf(criterion)] ?? []);
