@@ -11,7 +11,7 @@ import { LIMITS } from '../support/limits.ts';
 import { isInside } from '../support/paths.ts';
 import { readText } from '../support/text-file.ts';
 import type { Caller } from './caller.ts';
-import { Work } from './work.ts';
+import { Work } from './open-loop.ts';
 
 export interface Completion {
   situation: Situation;

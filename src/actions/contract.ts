@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { refuseIfCannotFail } from '../config/check-command.ts';
+import { refuseIfCannotFail } from '../checks/cannot-fail.ts';
+import { suggestChecks } from '../checks/suggest-checks.ts';
 import type { Config } from '../config/config-schema.ts';
 import type { LoopFlags } from '../config/loop-flags.ts';
 import { type Actor, type Check, type Contract, DEFAULTS, type VisualTarget } from '../loop/contract.ts';
@@ -10,7 +11,6 @@ import { forbidsChanges } from '../loop/read-only.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import { LIMITS, megabytes } from '../support/limits.ts';
 import { portableRelative } from '../support/paths.ts';
-import { suggestChecks } from '../workspace/suggest-checks.ts';
 
 export interface Terms {
   flags: LoopFlags;

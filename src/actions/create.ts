@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { loadConfig } from '../config/config-file.ts';
+import { captureBaseline } from '../integrity/baseline.ts';
 import type { Baseline, Contract, Driver, Owner } from '../loop/contract.ts';
 import { LEDGER_VERSION, type LoopEvent, type Started } from '../loop/events.ts';
 import { fold } from '../loop/fold.ts';
+import { someOf } from '../loop/plural.ts';
 import { UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import { someOf } from '../loop/words.ts';
 import { writeCanonicalPrd } from '../plans/canonical-prd.ts';
 import { readBaseline } from '../store/baseline.ts';
 import { EMPTY_CHAIN, extend } from '../store/chain.ts';
@@ -13,14 +14,13 @@ import { Ledger } from '../store/ledger.ts';
 import { bindSession, LOOP_ID } from '../store/sessions.ts';
 import { digest } from '../support/digest.ts';
 import { portableRelative } from '../support/paths.ts';
-import { captureBaseline } from '../workspace/baseline.ts';
-import { placeOf } from '../workspace/place.ts';
-import type { Snapshot } from '../workspace/snapshot.ts';
+import { placeOf } from '../tree/place.ts';
+import type { Snapshot } from '../tree/snapshot.ts';
 import { newContract, type Terms, union } from './contract.ts';
 import { snapshotOf } from './observe.ts';
-import { remarksOn } from './remarks.ts';
+import { Work } from './open-loop.ts';
+import { remarksOn } from './start-warnings.ts';
 import { storySource } from './story-source.ts';
-import { Work } from './work.ts';
 
 export interface NewLoop extends Terms {
   task: string;

@@ -5,7 +5,7 @@ import type { Ledger } from '../store/ledger.ts';
 import { endedLine } from '../views/ending.ts';
 import type { Caller } from './caller.ts';
 import { locate } from './locate.ts';
-import { Work } from './work.ts';
+import { Work } from './open-loop.ts';
 
 /** `ask`, `block`, `fail`, `pause` and `cancel`. They need no fingerprint, so they always work. */
 export function end(caller: Caller, exit: Omit<Exit, 'by'>, ledger: Ledger = locate(caller)): Situation {

@@ -4,11 +4,11 @@ import { Refusal } from '../loop/refusal.ts';
 import { type Listing, loopsAround } from '../store/find.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { isInside } from '../support/paths.ts';
-import { placeOf } from '../workspace/place.ts';
+import { placeOf } from '../tree/place.ts';
 import type { Caller } from './caller.ts';
 import { find, locate } from './locate.ts';
 import { snapshotOf } from './observe.ts';
-import { Work } from './work.ts';
+import { Work } from './open-loop.ts';
 
 /** The judge's word on a loop as things stand. Undefined when there is none. */
 export function inspect(caller: Caller, { allowWorktreeChange = false } = {}): Work | undefined {

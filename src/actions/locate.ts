@@ -1,12 +1,12 @@
 import { isOpen } from '../loop/ending.ts';
+import { someOf } from '../loop/plural.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import { someOf } from '../loop/words.ts';
 import { loopById, loopsAround, nearestRoot, otherWorktrees } from '../store/find.ts';
 import { Ledger, ledgerExists } from '../store/ledger.ts';
 import { loopOfSession } from '../store/sessions.ts';
 import { commandName, isInside } from '../support/paths.ts';
-import { neighbourNotice } from '../views/briefing.ts';
+import { neighbourNotice } from '../views/agent/agent-prompt.ts';
 import type { Caller } from './caller.ts';
 
 export interface Search {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { survey } from '../integrity/scan.ts';
 import type { Baseline } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import type { Observation } from '../loop/observation.ts';
@@ -11,10 +12,9 @@ import { prdPath } from '../store/documents.ts';
 import type { LoopRef } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
+import { descendsFrom, placeOf } from '../tree/place.ts';
+import { type Snapshot, takeSnapshot } from '../tree/snapshot.ts';
 import { agentCommand } from '../views/commands.ts';
-import { descendsFrom, placeOf } from '../workspace/place.ts';
-import { type Snapshot, takeSnapshot } from '../workspace/snapshot.ts';
-import { survey } from '../workspace/survey.ts';
 
 export interface Look {
   seen: Observation;

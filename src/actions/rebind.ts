@@ -5,11 +5,11 @@ import type { Situation } from '../loop/judge.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { isInside } from '../support/paths.ts';
+import { placeOf } from '../tree/place.ts';
 import { endedLine } from '../views/ending.ts';
-import { placeOf } from '../workspace/place.ts';
 import type { Caller } from './caller.ts';
 import { find, inOtherWorktrees, locate } from './locate.ts';
-import { Work } from './work.ts';
+import { Work } from './open-loop.ts';
 
 /** Moves a loop to the caller's worktree and branch. The baseline stays, so nothing that was done is hidden. */
 export function rebind(caller: Caller): Situation {

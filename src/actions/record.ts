@@ -10,7 +10,7 @@ import type { Loop } from '../loop/state.ts';
 import { readVerdict } from '../loop/verdict.ts';
 import { portableRelative } from '../support/paths.ts';
 import type { Caller } from './caller.ts';
-import { Work } from './work.ts';
+import { Work } from './open-loop.ts';
 
 // All of this is the agent's word, and is labelled `reported` wherever it is shown.
 

@@ -12,7 +12,7 @@ import { budgetFlags, endedLine, usersCall } from '../views/ending.ts';
 import type { Caller } from './caller.ts';
 import { amended, union, withChecks, withoutChecks } from './contract.ts';
 import { locate } from './locate.ts';
-import { Work } from './work.ts';
+import { Work } from './open-loop.ts';
 
 export interface Resumption {
   flags: ResumeFlags;

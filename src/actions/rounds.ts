@@ -6,7 +6,7 @@ import type { Loop } from '../loop/state.ts';
 import { agentCommand } from '../views/commands.ts';
 import type { Caller } from './caller.ts';
 import { locate } from './locate.ts';
-import { Work } from './work.ts';
+import { Work } from './open-loop.ts';
 
 /** Advances a manual loop. Where a hook or `run` drives, it only shows the next step. */
 export function next(caller: Caller): Situation {

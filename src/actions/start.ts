@@ -17,7 +17,7 @@ import type { Terms } from './contract.ts';
 import { createLoop } from './create.ts';
 import { intakeEvents } from './intake.ts';
 import { find, locate } from './locate.ts';
-import { Work } from './work.ts';
+import { Work } from './open-loop.ts';
 
 export interface StartRequest {
   task?: string;

@@ -3,14 +3,14 @@ import type { Actor } from '../loop/contract.ts';
 import { isStockCriterion } from '../loop/criteria.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import type { Situation } from '../loop/judge.ts';
+import { counted, someOf } from '../loop/plural.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import { type Story, type StorySpec, unmetDependencies } from '../loop/story.ts';
-import { counted, someOf } from '../loop/words.ts';
 import { claimStoryId } from '../plans/names.ts';
 import type { Caller } from './caller.ts';
 import { union } from './contract.ts';
-import { Work } from './work.ts';
+import { Work } from './open-loop.ts';
 
 const MOST_FILES_KEPT = 500;
 

@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { runCheck } from '../checks/run-check.ts';
+import { suggestChecks } from '../checks/suggest-checks.ts';
 import { runOn } from '../loop/checks.ts';
 import type { CheckRun } from '../loop/evidence.ts';
 import { ended, judge, PASS } from '../loop/judge.ts';
@@ -9,13 +11,11 @@ import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import { loopFile } from '../store/layout.ts';
 import { portableRelative } from '../support/paths.ts';
+import { changesBetween, ignoreLinesFor, type Snapshot } from '../tree/snapshot.ts';
+import type { CheckOutcome } from '../views/agent/verify.ts';
 import { agentCommand } from '../views/commands.ts';
-import type { CheckOutcome } from '../views/verify.ts';
-import { runCheck } from '../workspace/run-check.ts';
-import { changesBetween, ignoreLinesFor, type Snapshot } from '../workspace/snapshot.ts';
-import { suggestChecks } from '../workspace/suggest-checks.ts';
 import { snapshotOf } from './observe.ts';
-import type { Work } from './work.ts';
+import type { Work } from './open-loop.ts';
 
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
 

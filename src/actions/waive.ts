@@ -9,7 +9,7 @@ import type { FindingItem } from '../loop/tree.ts';
 import { prdDrift } from '../plans/prd-drift.ts';
 import { prdPath } from '../store/documents.ts';
 import type { Caller } from './caller.ts';
-import { Work } from './work.ts';
+import { Work } from './open-loop.ts';
 
 const OR_BLOCK = 'Undo your own changes; if they are needed, `block --reason` and let the user decide.';
 

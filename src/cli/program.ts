@@ -6,7 +6,6 @@ import { EXIT, type ExitCode, UsageError } from '../loop/refusal.ts';
 import { callerOf } from './caller.ts';
 import type { Command } from './command.ts';
 import { show, showFailure } from './output.ts';
-import { FAMILIES, GROUPS, OVERVIEW } from './table.ts';
 
 const JSON_FLAG = { json: { names: ['--json'], help: 'print JSON' } } satisfies Record<string, Flag>;
 const LOOP_NAMING = {
@@ -24,12 +23,20 @@ const LOOP_NAMING = {
   turn: { names: ['--turn'], help: '', value: wholeNumber('1', 0) },
 } satisfies Record<string, Flag>;
 
-export async function main(argv: string[]): Promise<ExitCode> {
+/** The commands under their headings in `--help`, and the words around them. */
+export interface CommandTable {
+  groups: Record<string, Command[]>;
+  /** The first words of two-word commands. */
+  families: Record<string, string>;
+  overview: { before: string; after: string };
+}
+
+export async function main(table: CommandTable, argv: string[]): Promise<ExitCode> {
   const end = argv.includes('--') ? argv.indexOf('--') : argv.length;
   const options = respelled(argv.slice(0, end));
   const asJson = options.includes('--json');
   let exit: ExitCode = EXIT.fine;
-  const program = buildProgram((code) => {
+  const program = buildProgram(table, (code) => {
     exit = code;
   });
   try {
@@ -50,26 +57,26 @@ function respelled(options: string[]): string[] {
   });
 }
 
-function buildProgram(onExit: (code: ExitCode) => void): Parser {
+function buildProgram({ groups, families, overview }: CommandTable, onExit: (code: ExitCode) => void): Parser {
   const program = new Parser('ralph-hooks')
-    .description(OVERVIEW.before)
+    .description(overview.before)
     .version(version)
     .helpCommand(false)
     .configureOutput({ outputError: () => {} })
-    .addHelpText('after', `\n${OVERVIEW.after}`)
+    .addHelpText('after', `\n${overview.after}`)
     .exitOverride(usageErrors('See: ralph-hooks --help'));
-  for (const [heading, commands] of Object.entries(GROUPS)) {
+  for (const [heading, commands] of Object.entries(groups)) {
     program.commandsGroup(`${heading}:`);
-    for (const command of commands) register(parentOf(command, program), command, onExit);
+    for (const command of commands) register(parentOf(command, program, families), command, onExit);
   }
   return program;
 }
 
-function parentOf({ name }: Command, program: Parser): Parser {
+function parentOf({ name }: Command, program: Parser, families: CommandTable['families']): Parser {
   const [family = '', member] = name.split(' ');
   if (!member) return program;
   const known = program.commands.find((parser) => parser.name() === family);
-  return known ?? program.command(family).description(FAMILIES[family] ?? '');
+  return known ?? program.command(family).description(families[family] ?? '');
 }
 
 function register(parent: Parser, command: Command, onExit: (code: ExitCode) => void): void {

@@ -1,8 +1,8 @@
 import type { Situation } from '../loop/judge.ts';
-import { receipt } from '../views/receipt.ts';
-import { statusJson } from '../views/status-json.ts';
-import { stepText } from '../views/step.ts';
+import { stepText } from '../views/agent/step.ts';
+import { statusJson } from '../views/json.ts';
 import { lines } from '../views/text.ts';
+import { receipt } from '../views/user/receipt.ts';
 import type { Outcome } from './command.ts';
 
 /** What was done, the receipt if that ended the loop, and the next step, so that no call is spent on asking. */

@@ -1,5 +1,5 @@
 import { createColors } from 'picocolors';
-import type { Screen } from '../views/screen.ts';
+import type { Screen } from '../views/user/screen.ts';
 
 const COLUMNS = { least: 40, usual: 80, most: 120 };
 

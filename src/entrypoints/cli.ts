@@ -1,9 +1,10 @@
 #!/usr/bin/env node
 import { main } from '../cli/program.ts';
+import { FAMILIES, GROUPS, OVERVIEW } from '../commands/table.ts';
 
 // A reader such as `head` may leave early.
 process.stdout.on('error', () => {});
 
-void main(process.argv.slice(2)).then((code) => {
+void main({ groups: GROUPS, families: FAMILIES, overview: OVERVIEW }, process.argv.slice(2)).then((code) => {
   process.exitCode = code;
 });

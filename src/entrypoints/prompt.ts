@@ -1,4 +1,4 @@
-import { onPrompt } from '../actions/hooks/prompt.ts';
-import { runHook } from '../cli/hook.ts';
+import { onPrompt } from '../hooks/prompt.ts';
+import { runHook } from '../hooks/run-hook.ts';
 
 void runHook('prompt', onPrompt);

@@ -1,4 +1,4 @@
-import { onSessionStart } from '../actions/hooks/session-start.ts';
-import { runHook } from '../cli/hook.ts';
+import { runHook } from '../hooks/run-hook.ts';
+import { onSessionStart } from '../hooks/session-start.ts';
 
 void runHook('session-start', onSessionStart);

@@ -1,4 +1,4 @@
-import { onStop } from '../actions/hooks/stop.ts';
-import { runHook } from '../cli/hook.ts';
+import { runHook } from '../hooks/run-hook.ts';
+import { onStop } from '../hooks/stop.ts';
 
 void runHook('stop', onStop);

@@ -1,4 +1,4 @@
-import { onSubagentStop } from '../actions/hooks/subagent-stop.ts';
-import { runHook } from '../cli/hook.ts';
+import { runHook } from '../hooks/run-hook.ts';
+import { onSubagentStop } from '../hooks/subagent-stop.ts';
 
 void runHook('subagent-stop', onSubagentStop);

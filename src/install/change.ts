@@ -15,7 +15,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { Refusal } from '../loop/refusal.ts';
 import { namesIn } from '../support/files.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
-import type { Memory } from './memory.ts';
+import type { Memory } from './manifest.ts';
 
 /** One file, before and after. Undefined: it does not exist. */
 export interface Change {

@@ -10,7 +10,7 @@ import { HOST_IDS, isOnPath, isPresent } from './detect.ts';
 import { HOOK_MARK, hasPlugin, hooksPath, isRegistered, type Target, targetsAround, userTarget } from './hooked.ts';
 import { installChanges } from './host-changes.ts';
 import { nodeAt } from './json-text.ts';
-import { Memory } from './memory.ts';
+import { Memory } from './manifest.ts';
 import { attempt } from './plan.ts';
 import { short } from './report.ts';
 import { installRuntime, isCodeCache, nodePathFile } from './runtime.ts';

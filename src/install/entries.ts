@@ -4,7 +4,7 @@ import { getNodeValue, type Node } from 'jsonc-parser';
 import type { Addition } from '../hosts/host.ts';
 import { HOOK_MARK } from './hooked.ts';
 import { fieldOf } from './json-text.ts';
-import type { Memory } from './memory.ts';
+import type { Memory } from './manifest.ts';
 import type { SettingsFile } from './settings-file.ts';
 
 export type Entry = Exclude<Addition, { text: string }>;

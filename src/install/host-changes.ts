@@ -6,10 +6,10 @@ import { type Change, differs } from './change.ts';
 import { type Entry, noteTheirs, reconcile } from './entries.ts';
 import { hookCommand } from './hook-command.ts';
 import { isRegistered, type Target } from './hooked.ts';
-import type { Memory } from './memory.ts';
+import type { Memory } from './manifest.ts';
 import { filesBelow, marked, removeOwn, writeOwn } from './own-files.ts';
+import { agentText, ralphSkill, reviewer, skillFiles, skillFolders } from './package-files.ts';
 import { SettingsFile } from './settings-file.ts';
-import { agentText, ralphSkill, reviewer, skillFiles, skillFolders } from './shipped.ts';
 
 /** These start no program of the agent's choosing and change no host's settings. */
 export const BOOKKEEPING = [

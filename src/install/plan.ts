@@ -14,7 +14,7 @@ import {
   userTarget,
 } from './hooked.ts';
 import { type Choices, installChanges, uninstallChanges } from './host-changes.ts';
-import { Memory } from './memory.ts';
+import { Memory } from './manifest.ts';
 import { installRuntime, removeRuntime } from './runtime.ts';
 
 export interface Request extends Choices {

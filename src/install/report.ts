@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { counted } from '../loop/words.ts';
+import { counted } from '../loop/plural.ts';
 import { dataFolder, INSTALLED_COMMAND, isInside, portableRelative } from '../support/paths.ts';
 import { present } from '../views/text.ts';
 import { type Change, diffOf, verbOf } from './change.ts';

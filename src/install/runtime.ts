@@ -5,7 +5,7 @@ import { dataFolder, installedCommandPath } from '../support/paths.ts';
 import { type Change, differs, isLink } from './change.ts';
 import { HOOK_MARK } from './hooked.ts';
 import { FILE_MARK, filesBelow, removeOwn, writeOwn } from './own-files.ts';
-import { readShipped, runtimeFiles } from './shipped.ts';
+import { readShipped, runtimeFiles } from './package-files.ts';
 
 const NODE_PATH = 'node-path';
 /** The rest of the data folder belongs to the loops. */

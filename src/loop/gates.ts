@@ -4,8 +4,8 @@ import type { Gate } from './ending.ts';
 import type { Review } from './evidence.ts';
 import { isReadOnly, openFindings } from './findings.ts';
 import type { Observation } from './observation.ts';
+import { counted, someOf } from './plural.ts';
 import type { Dated, Loop } from './state.ts';
-import { counted, someOf } from './words.ts';
 
 type Weight = Omit<Gate, 'name'>;
 

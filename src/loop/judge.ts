@@ -5,8 +5,8 @@ import { weighGates } from './gates.ts';
 import { idleWindow, limitReached } from './limits.ts';
 import { nextStep, type Step } from './next-step.ts';
 import type { Observation } from './observation.ts';
+import { counted } from './plural.ts';
 import type { Loop } from './state.ts';
-import { counted } from './words.ts';
 
 const MOST_FILES_KEPT = 200;
 

@@ -1,6 +1,6 @@
 import type { Observation } from './observation.ts';
+import { someOf } from './plural.ts';
 import type { Loop } from './state.ts';
-import { someOf } from './words.ts';
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'imu');
 

@@ -1,7 +1,7 @@
 import { advance, judge } from '../loop/judge.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { markRunner } from '../store/runner-mark.ts';
-import { iterationPrompt } from '../views/iteration.ts';
+import { iterationPrompt } from '../views/agent/runner-prompt.ts';
 import { oneLine } from '../views/text.ts';
 import { handover, isTurnOwed } from './iterations.ts';
 import { prove } from './prove.ts';

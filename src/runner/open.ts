@@ -1,8 +1,8 @@
 import type { Caller } from '../actions/caller.ts';
 import { createLoop } from '../actions/create.ts';
 import { locate } from '../actions/locate.ts';
+import type { Work } from '../actions/open-loop.ts';
 import { resume } from '../actions/resume.ts';
-import type { Work } from '../actions/work.ts';
 import type { LoopFlags, ResumeFlags } from '../config/loop-flags.ts';
 import { isFinal } from '../loop/ending.ts';
 import { Refusal } from '../loop/refusal.ts';

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import type { Work } from '../actions/work.ts';
+import type { Work } from '../actions/open-loop.ts';
 import type { Exit } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { ended } from '../loop/judge.ts';

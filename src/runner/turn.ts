@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Answer, readAnswer } from '../hosts/headless/answer.ts';
 import { remainingMs } from '../loop/limits.ts';
-import { counted } from '../loop/words.ts';
+import { counted } from '../loop/plural.ts';
 import { loopFile } from '../store/layout.ts';
 import { portableRelative } from '../support/paths.ts';
 import { dollars, duration, oneLine } from '../views/text.ts';

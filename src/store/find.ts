@@ -5,7 +5,7 @@ import { Refusal } from '../loop/refusal.ts';
 import { needsHooks } from '../loop/stop.ts';
 import { namesIn, readIfPresent } from '../support/files.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
-import { placeOf, worktreesOf } from '../workspace/place.ts';
+import { placeOf, worktreesOf } from '../tree/place.ts';
 import { allCopiesFolder, copiesFolder, type LoopRef, loopFile, stateFolder } from './layout.ts';
 import { LEDGER, Ledger, ledgerExists } from './ledger.ts';
 import { LOOP_ID } from './sessions.ts';

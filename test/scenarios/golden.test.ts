@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { CHECK as GREP, project as runnerProject } from '../runner/project.ts';
 import { project } from '../support/loops.ts';
+import { CHECK as GREP, project as runnerProject } from '../support/runner-project.ts';
 import { CHECK, CLEANUP, FIX, HEADER, INTAKE, SUM_PROJECT, ZERO } from '../support/sum-project.mjs';
 
 // Everything that four whole loops print. After a deliberate change: npx vitest run golden --update

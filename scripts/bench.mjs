@@ -1,0 +1,118 @@
+// Times the commands that `install` registers, as whole processes, and prints the table of docs/performance.md.
+import { readdirSync, statSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { join } from 'node:path';
+import { CLI, Sandbox } from '../test/support/sandbox.mjs';
+import { InstalledSession } from '../test/support/session.mjs';
+import { CHECK, INTAKE, SUM_PROJECT } from '../test/support/sum-project.mjs';
+import { PAIRS, peakMemory, ratioToNode } from './measure.mjs';
+
+const TASK = 'fix the failing test';
+const DIRTY_FILES = 40;
+const pathOf = (n) => `src/${n % 500}/${n}.js`;
+
+/** A project of this many 2 KB files, with the hooks installed. */
+function installed(box, files = 0) {
+  box.write(SUM_PROJECT);
+  for (let n = 0; n < files; n++) box.write({ [pathOf(n)]: `// ${n}\n`.padEnd(2048, 'x') });
+  // Git rereads files that are as new as its index, and those of a real project are older.
+  box.run('sleep', ['1.1']);
+  box.commit().cli(['install', '--host', 'claude', '--yes']);
+  return new InstalledSession(box);
+}
+
+/** A full loop in mid-work: a story, a failing check, and edited files. */
+function working(box, files = 0) {
+  const agent = installed(box, files);
+  agent.type(`/ralph ${TASK} --verify "${CHECK}" --max-iterations 9999`);
+  agent.run('start', INTAKE);
+  for (let n = 0; n < Math.min(files, DIRTY_FILES); n++) box.write({ [pathOf(n)]: 'edited' });
+  agent.run('verify');
+  return agent;
+}
+
+const stopCall = (agent) => agent.hookCall('stop', agent.payload('stop'));
+const times = ({ ratio, ms }) => ({ value: ratio, text: `${ratio.toFixed(2)}x (${ms.toFixed(0)} ms)` });
+const amount = (value, unit, digits = 0) => ({ value, text: `${value.toFixed(digits)} ${unit}` });
+
+function idle(box, event) {
+  const agent = installed(box);
+  const call = agent.hookCall(event, agent.payload(event, { prompt: 'explain this function' }));
+  return times(ratioToNode(box, call, { accept: ({ code, all }) => code === 0 && all === '' }));
+}
+
+function blocking(agent) {
+  let edits = 0;
+  const before = () => agent.box.write({ 'sum.js': `// attempt ${edits++}\n` });
+  return times(
+    ratioToNode(agent.box, stopCall(agent), { before, accept: ({ stdout }) => stdout.includes('ITERATION') }),
+  );
+}
+
+/** Lengthens the ledger through the CLI: each `verify` of a hundred checks adds a hundred runs. */
+function withLongLedger(agent, events) {
+  agent.run('start', { checks: Array.from({ length: 100 }, (_, n) => `test -e sum.js -a ${n} -ge 0`) });
+  const ledger = `.ralph-hooks/loops/${agent.status().id}/ledger.jsonl`;
+  while (agent.box.read(ledger).split('\n').length <= events) agent.run('verify', '--force');
+  return agent;
+}
+
+function hugeOutput(box) {
+  const agent = installed(box);
+  agent.type(`/ralph ${TASK} --verify "yes 'Error: a line of output' | head -c 1073741824; exit 1"`);
+  return amount(peakMemory(box, [process.execPath, [CLI, 'verify'], agent.shellOptions()]), 'MB');
+}
+
+function afterStop(agent) {
+  agent.stop();
+  return agent;
+}
+
+function arming(agent) {
+  const call = agent.hookCall('prompt', agent.payload('prompt', { prompt: `/ralph ${TASK}` }));
+  return amount(peakMemory(agent.box, call), 'MB');
+}
+
+function runtimeSize({ box }) {
+  const folder = join(box.home, '.local/share/ralph-hooks');
+  const paths = readdirSync(folder, { recursive: true });
+  if (paths.some((path) => path.includes('node_modules'))) throw new Error('The runtime holds node_modules.');
+  const files = paths.map((path) => statSync(join(folder, path))).filter((stats) => stats.isFile());
+  return amount(files.reduce((sum, { size }) => sum + size, 0) / 1e6, 'MB', 2);
+}
+
+const CASES = [
+  ['Stop, no loop', '0.15x', (box) => idle(box, 'stop')],
+  ['Ordinary prompt, no loop', '0.15x', (box) => idle(box, 'prompt')],
+  ['Stop that blocks, small repository', '2.0x', (box) => blocking(working(box))],
+  ['The same, 5,000 files', '3.5x', (box) => blocking(working(box, 5000))],
+  ['The same, 50,000 files', '12x', (box) => blocking(working(box, 50_000))],
+  ['The same, ledger of 2,000 events', '3x', (box) => blocking(withLongLedger(working(box), 2000))],
+  ['Peak memory of Stop, 5,000 files', '60 MB', (box) => amount(peakMemory(box, stopCall(working(box, 5000))), 'MB')],
+  [
+    'Peak memory of Stop, 50,000 files',
+    '60 MB',
+    (box) => amount(peakMemory(box, stopCall(working(box, 50_000))), 'MB'),
+  ],
+  ['Peak memory of arming, 50,000 files', '60 MB', (box) => arming(installed(box, 50_000))],
+  ['Peak memory of `verify`, 1 GB of output', '100 MB', hugeOutput],
+  [
+    'Continuation prompt, beside the task',
+    '1.5 KB',
+    (box) => amount((Buffer.byteLength(working(box).stop().reason) - TASK.length) / 1000, 'KB', 2),
+  ],
+  ['Installed runtime', '1.5 MB', (box) => runtimeSize(installed(box))],
+  ['The same, with the code cache of a first stop', '1.5 MB', (box) => runtimeSize(afterStop(working(box)))],
+];
+
+console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}. Medians of ${PAIRS} pairs.\n`);
+console.log('| Case | Measured | Budget |\n|---|---|---|');
+for (const [name, budget, measure] of CASES.filter(([name]) => name.includes(process.argv[2] ?? ''))) {
+  const box = new Sandbox();
+  try {
+    const { value, text } = measure(box);
+    console.log(`| ${name} | ${text} | ${budget}${value > Number.parseFloat(budget) ? ', missed' : ''} |`);
+  } finally {
+    box.dispose();
+  }
+}

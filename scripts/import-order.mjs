@@ -1,0 +1,45 @@
+// Fails when an import points up the layers, crosses between siblings, or brings I/O into the pure core.
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+
+const LAYERS = [
+  ['entrypoints'],
+  ['commands'],
+  ['cli', 'hooks'],
+  ['install', 'runner'],
+  ['actions'],
+  ['store'],
+  ['integrity'],
+  ['checks'],
+  ['tree'],
+  ['config', 'plans', 'hosts', 'views'],
+  ['support'],
+  ['loop'],
+];
+const HOST_NAME = /\b(claude|codex|gemini|copilot|qwen|antigravity|cursor)/i;
+
+const source = process.argv[2] ?? 'src';
+const depthOf = (folder) => LAYERS.findIndex((layer) => layer.includes(folder));
+
+function* faultsIn(file) {
+  const [folder] = file.split(sep);
+  const text = readFileSync(join(source, file), 'utf8');
+  if (depthOf(folder) < 0) yield 'is in no known layer';
+  for (const [, target] of text.matchAll(/(?:from |import\(|^import )'([^']+)'/gm)) {
+    const [other] = relative(source, join(source, dirname(file), target)).split(sep);
+    if (!target.startsWith('.')) {
+      if (folder === 'loop') yield `imports ${target}, but loop/ is pure`;
+    } else if (other !== '..' && other !== folder && depthOf(other) <= depthOf(folder)) {
+      yield `imports ${other}/, which is not below ${folder}/`;
+    }
+  }
+  if (/import \{ z \}|from 'zod'/.test(text)) yield "must use `import * as z from 'zod/mini'`, which keeps hooks small";
+  if (folder === 'loop' && /\bDate\.now\(|new Date\(\)|\bprocess\./.test(text)) yield 'reads the clock or the process';
+  if (['loop', 'actions'].includes(folder) && HOST_NAME.test(text)) yield 'names a host';
+}
+
+const faults = readdirSync(source, { recursive: true })
+  .filter((file) => file.endsWith('.ts') && !file.endsWith('.d.ts'))
+  .flatMap((file) => [...faultsIn(file)].map((fault) => `${join(source, file)} ${fault}`));
+console.log(faults.join('\n') || 'Imports point down.');
+process.exitCode = faults.length > 0 ? 1 : 0;

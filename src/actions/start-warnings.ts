@@ -1,0 +1,36 @@
+import { suggestChecks } from '../checks/suggest-checks.ts';
+import { strayFlag } from '../config/ralph-line.ts';
+import { globsThatMatchNothing } from '../integrity/scan.ts';
+import { someOf } from '../loop/plural.ts';
+import type { Loop } from '../loop/state.ts';
+import { loopsAround } from '../store/find.ts';
+import type { Snapshot } from '../tree/snapshot.ts';
+import { present } from '../views/text.ts';
+
+/** What is worth saying of a new loop, while the user is still there to read it. */
+export function remarksOn(loop: Loop, snapshot: Snapshot, skippedStories: string[]): string[] {
+  const { checks, goal, protect, task } = loop.contract;
+  const suggested = checks.length > 0 || goal ? [] : suggestChecks(loop.folder);
+  const idleGlobs = globsThatMatchNothing(snapshot, protect, loop.folder);
+  const stray = strayFlag(task);
+  const rivals = rivalsOf(loop);
+  return present(
+    skippedStories.length > 0 && `The PRD says to skip ${someOf(skippedStories)}.`,
+    suggested.length > 0 && `This project offers: ${suggested.map((it) => `\`${it}\``).join(', ')}`,
+    loop.predecessor &&
+      `It inherits the baseline and checks of ${loop.predecessor}, and other terms. For a fresh start, the user types: ${loop.owner?.invocation} <task>`,
+    stray && `Note: ${stray} was read as task text. Flags go first or last, with their values in quotes.`,
+    idleGlobs.length > 0 &&
+      `Warning: --protect ${someOf(idleGlobs)} matches no file. Ignored files cannot be protected.`,
+    rivals.length > 0 &&
+      `Warning: ${someOf(rivals)} also runs in this worktree. Each loop's edits make the other's evidence stale.`,
+  );
+}
+
+function rivalsOf(loop: Loop): string[] {
+  return loopsAround(loop.folder)
+    .ledgers.map((ledger) => ledger.loop)
+    .filter(({ id, status, place }) => id !== loop.id && status === 'running' && place.worktree === loop.place.worktree)
+    .filter(({ owner }) => !owner || owner.session !== loop.owner?.session)
+    .map(({ id }) => id);
+}

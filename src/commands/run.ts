@@ -1,0 +1,127 @@
+import * as z from 'zod/mini';
+import type { Caller } from '../actions/caller.ts';
+import { DEFAULT_TIMEOUT_SECONDS } from '../actions/verify.ts';
+import { command } from '../cli/command.ts';
+import { interruption } from '../cli/interruption.ts';
+import { say, show } from '../cli/output.ts';
+import { displayFor } from '../cli/run-display.ts';
+import { type FlagTable, type FlagValues, oneOf, positiveNumber, wholeNumber, words } from '../config/flags.ts';
+import { LOOP_FLAGS, RESUME_FLAGS } from '../config/loop-flags.ts';
+import { text } from '../config/validate.ts';
+import { HEADLESS_IDS } from '../hosts/headless/table.ts';
+import { EXIT, Refusal, UsageError } from '../loop/refusal.ts';
+import { drive } from '../runner/drive.ts';
+import { notify } from '../runner/on-end.ts';
+import { type Opened, openAgain, openNew } from '../runner/open.ts';
+import { Run } from '../runner/run.ts';
+import { RUN_DEFAULTS } from '../runner/settings.ts';
+import { contractText } from '../views/agent/agent-prompt.ts';
+import { statusJson } from '../views/json.ts';
+import { lines } from '../views/text.ts';
+import { receipt } from '../views/user/receipt.ts';
+
+const FLAGS = {
+  host: {
+    names: ['--host'],
+    help: `${HEADLESS_IDS.join(', ')} (default: the only one on PATH)`,
+    value: oneOf('host', HEADLESS_IDS),
+  },
+  agent: {
+    names: ['--agent'],
+    help: 'any command that reads the prompt on stdin',
+    value: words('command', '"./my-agent.sh"'),
+  },
+  hostArg: {
+    names: ['--host-arg'],
+    help: 'one more argument for the host; repeatable',
+    value: words('argument', '--model=sonnet'),
+    repeats: true,
+  },
+  resume: {
+    names: ['--resume'],
+    help: 'go on with a loop; words after -- answer its question',
+    value: { ...words('id', 'fix-the-parser-3f2a'), schema: z.union([text, z.literal(true)]), optional: true },
+  },
+  maxCost: {
+    names: ['--max-cost'],
+    help: 'dollars for the whole loop, where the host reports cost',
+    value: positiveNumber('20'),
+  },
+  turnMinutes: {
+    names: ['--turn-minutes'],
+    help: `time for one turn of the agent or the architect (default ${RUN_DEFAULTS.turnMinutes})`,
+    value: positiveNumber('90'),
+  },
+  timeout: {
+    names: ['--timeout'],
+    help: `seconds for each check that the runner runs (default ${DEFAULT_TIMEOUT_SECONDS})`,
+    value: positiveNumber('3600'),
+  },
+  maxRetries: {
+    names: ['--max-retries'],
+    help: `API errors in a row to wait out (default ${RUN_DEFAULTS.maxRetries})`,
+    value: wholeNumber('30', 0),
+  },
+  retryWait: {
+    names: ['--retry-wait'],
+    help: `seconds before the first retry, then doubled (default ${RUN_DEFAULTS.retryWait})`,
+    value: positiveNumber('30'),
+  },
+  onEnd: {
+    names: ['--on-end'],
+    help: 'a command to run at any ending, with details in RALPH_HOOKS_* variables',
+    value: words('command', '"./notify.sh"'),
+  },
+  ...LOOP_FLAGS,
+  ...RESUME_FLAGS,
+} satisfies FlagTable;
+
+export const run = command({
+  name: 'run',
+  args: '[task...]',
+  summary: 'work unattended, with a fresh context each iteration',
+  flags: FLAGS,
+  examples: [
+    'run --host claude --verify "npm test" --max-cost 20 -- "fix the parser"',
+    'run --host codex --prd prd.json --verify "npm test"',
+    'run --agent "./my-agent.sh" --light --verify "make test" -- "fix the build"',
+    'run --resume -- "Use Postgres"',
+  ],
+  async run({ args, flags, caller, json }) {
+    const signal = interruption();
+    const { work, agent, settings, remarks } = open(caller, args.join(' '), flags);
+    if (!json) say(lines(`Loop ${work.loop.id}, worked by ${agent.name}.`, contractText(work.situation), ...remarks));
+
+    const display = displayFor(work, json);
+    await drive(new Run(work, agent, settings, display), signal).finally(display.close);
+
+    const { loop, situation } = work;
+    const ending = loop.ending
+      ? receipt(loop, loop.ending)
+      : `Loop ${loop.id} has moved to a session, and goes on there.`;
+    show({ text: ending, json: { type: 'result', ...statusJson(situation) } }, json);
+    const warning = settings.onEnd && loop.ending ? notify(settings.onEnd, work.ledger) : undefined;
+    return { warning, exit: loop.status === 'passed' ? EXIT.fine : EXIT.stop };
+  },
+});
+
+function open(caller: Caller, typed: string, flags: FlagValues<typeof FLAGS>): Opened {
+  if (caller.actor === 'agent') {
+    throw new Refusal(
+      "`run` starts agents and runs checks outside the host's permissions, so only the user starts it.",
+    );
+  }
+  const { resume } = flags;
+  const [fitting, other] = resume ? [RESUME_FLAGS, LOOP_FLAGS] : [LOOP_FLAGS, RESUME_FLAGS];
+  const [, misplaced] = Object.entries(other).find(([key]) => key in flags && !(key in fitting)) ?? [];
+  if (misplaced) {
+    const place = resume ? 'is for a new loop, and --resume takes up an old one' : 'goes with --resume';
+    throw new UsageError(`${misplaced.names[0]} ${place}. Example: ralph-hooks run --resume --add 10`);
+  }
+  if (!resume) return openNew(caller, typed, flags);
+  return openAgain(
+    { ...caller, id: typeof resume === 'string' ? resume : caller.id },
+    typed.trim() || undefined,
+    flags,
+  );
+}

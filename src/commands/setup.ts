@@ -1,0 +1,143 @@
+import { createInterface } from 'node:readline';
+import { command, type Outcome } from '../cli/command.ts';
+import { say } from '../cli/output.ts';
+import { isTerminal, screen } from '../cli/terminal.ts';
+import { type Flag, words } from '../config/flags.ts';
+import * as carryOut from '../install/apply.ts';
+import { HOST_IDS, namedHosts } from '../install/detect.ts';
+import { examine, type Finding } from '../install/doctor.ts';
+import { allowsVerify, verifyRuleFiles } from '../install/host-changes.ts';
+import { installTargets, type Plan, planInstall, planUninstall, type Request } from '../install/plan.ts';
+import { installedText, planJson, planText, problemsText, uninstalledText } from '../install/report.ts';
+import { EXIT, Refusal, UsageError } from '../loop/refusal.ts';
+import { printable } from '../views/text.ts';
+import { fitLines, paint } from '../views/user/screen.ts';
+
+const HOST = {
+  names: ['--host'],
+  help: `only these: ${HOST_IDS}`,
+  value: words('list', 'claude,codex'),
+  repeats: true,
+} satisfies Flag;
+const SHARED = {
+  host: HOST,
+  project: { names: ['--project'], help: "this project's settings, not your own" },
+  dryRun: { names: ['--dry-run'], help: 'show the diff and change nothing' },
+  yes: { names: ['--yes', '-y'], help: 'ask nothing' },
+} satisfies Record<string, Flag>;
+
+const VERIFY_QUESTION =
+  '`verify` runs the checks that the agent names, which can be any command.\n' +
+  'A loop that runs alone needs it. Let the agent run it without asking? [y/N] ';
+
+export const install = command({
+  name: 'install',
+  summary: 'add the hooks and the /ralph skill to your coding agents',
+  loopless: true,
+  flags: {
+    ...SHARED,
+    allowVerify: { names: ['--allow-verify'], help: 'let the agent run verify without asking' },
+    noAllowVerify: { names: ['--no-allow-verify'], help: 'take that back' },
+    force: { names: ['--force'], help: 'set aside a skill of yours that has the same name' },
+  },
+  examples: ['install', 'install --host claude,codex --allow-verify', 'install --project --dry-run'],
+  async run({ flags, caller: { cwd }, json }) {
+    if (flags.allowVerify && flags.noAllowVerify)
+      throw new UsageError('Give --allow-verify or --no-allow-verify, not both.');
+    const allowVerify = flags.noAllowVerify ? false : flags.allowVerify;
+    const request: Request = {
+      cwd,
+      hosts: hostsOf(flags.host),
+      project: flags.project,
+      force: flags.force,
+      allowVerify,
+    };
+    if (flags.dryRun) return dryRun(planInstall(request));
+    if (isInteractive(flags.yes, json)) {
+      if (allowVerify === undefined && hasVerifyToAllow(request))
+        request.allowVerify = (await ask(VERIFY_QUESTION, false)) || undefined;
+      await confirm(planInstall(request));
+    }
+    const done = carryOut.install(planInstall(request));
+    return outcomeOf(done, fitted(installedText(done)));
+  },
+});
+
+export const uninstall = command({
+  name: 'uninstall',
+  summary: 'remove what install added; loops and plans stay',
+  loopless: true,
+  flags: SHARED,
+  examples: ['uninstall', 'uninstall --project --dry-run'],
+  async run({ flags, caller: { cwd }, json }) {
+    const request: Request = { cwd, hosts: hostsOf(flags.host), project: flags.project };
+    if (flags.dryRun) return dryRun(planUninstall(request));
+    if (isInteractive(flags.yes, json)) await confirm(planUninstall(request));
+    const done = carryOut.uninstall(planUninstall(request));
+    return outcomeOf(done, fitted(uninstalledText(done, cwd)));
+  },
+});
+
+export const doctor = command({
+  name: 'doctor',
+  summary: 'check that the hooks will run, and name the fix if not',
+  loopless: true,
+  flags: { host: HOST },
+  examples: ['doctor', 'doctor --host codex --json'],
+  run({ flags, caller }) {
+    const findings = examine(caller.cwd, hostsOf(flags.host));
+    const ok = findings.every(({ problems }) => problems.length === 0);
+    const checks = findings.map(({ id, name, problems }) => ({ id, name, ok: problems.length === 0, problems }));
+    const text = fitted(findings.flatMap(findingLines).join('\n'));
+    const coloured = text.replace(/^[✓✗]/gm, (mark) => paint(screen(), mark === '✓' ? 'good' : 'bad', mark));
+    return { screen: coloured, json: { ok, checks }, exit: ok ? EXIT.fine : EXIT.open };
+  },
+});
+
+function findingLines({ name, found, problems }: Finding): string[] {
+  if (problems.length === 0) return [`✓ ${name}: ${found}`];
+  return [`✗ ${name}`, ...problems.flatMap(({ problem, fix }) => [`  - ${problem}`, `    ${fix}`])];
+}
+
+/** A pipe gets whole lines, to search. */
+function fitted(text: string): string {
+  return isTerminal() ? fitLines(text, screen()) : printable(text);
+}
+
+function hostsOf(lists: string[] | undefined): Request['hosts'] {
+  return lists && namedHosts(lists.join(','));
+}
+
+function dryRun(plan: Plan): Outcome {
+  return outcomeOf(plan, `${planText(plan, true)}\n\nThis was a dry run: nothing was changed.`, true);
+}
+
+function outcomeOf(plan: Plan, text: string, isDryRun = false): Outcome {
+  const warning = problemsText(plan);
+  return { text, warning, json: planJson(plan, isDryRun), exit: warning ? EXIT.refused : EXIT.fine };
+}
+
+function hasVerifyToAllow(request: Request): boolean {
+  return installTargets(request).some((target) => verifyRuleFiles(target).length > 0 && !allowsVerify(target));
+}
+
+function isInteractive(yes: boolean | undefined, json: boolean): boolean {
+  return !yes && !json && process.stdin.isTTY && process.stdout.isTTY;
+}
+
+/** The caller plans again afterwards, because a host may have written to its settings while we waited. */
+async function confirm(plan: Plan): Promise<void> {
+  if (plan.runtime.length === 0 && plan.parts.every(({ changes }) => changes.length === 0)) return;
+  say(planText(plan, false));
+  if (!(await ask('\nGo ahead? [Y/n] ', true))) throw new Refusal('Nothing was changed.');
+}
+
+async function ask(question: string, byDefault: boolean): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin });
+  process.stdout.write(question);
+  for await (const line of terminal) {
+    terminal.close();
+    return line.trim() === '' ? byDefault : /^y(es)?$/i.test(line.trim());
+  }
+  throw new Refusal('Nothing was changed.');
+}

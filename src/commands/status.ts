@@ -1,0 +1,97 @@
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod/mini';
+import type { Caller } from '../actions/caller.ts';
+import { glance } from '../actions/glance.ts';
+import { inspect } from '../actions/inspect.ts';
+import { mentionNeighbour } from '../actions/locate.ts';
+import type { Work } from '../actions/open-loop.ts';
+import { command, type Outcome } from '../cli/command.ts';
+import { show } from '../cli/output.ts';
+import { isTerminal, LiveLines, screen } from '../cli/terminal.ts';
+import { isOpen } from '../loop/ending.ts';
+import { UsageError } from '../loop/refusal.ts';
+import { liveRunner } from '../store/runner-mark.ts';
+import { statusJson, summaryJson } from '../views/json.ts';
+import { PLAIN } from '../views/user/screen.ts';
+import { statusText } from '../views/user/status.ts';
+import { statusLine } from '../views/user/status-line.ts';
+
+const WATCH_MS = 1000;
+const PAYLOAD_PATIENCE_MS = 200;
+const NO_LOOP = { screen: 'There is no loop here. Begin one with: /ralph <task>', json: { exists: false } };
+
+export const status = command({
+  name: 'status',
+  summary: 'show the gates, the budget and the next step',
+  flags: {
+    watch: { names: ['--watch'], help: 'follow the loop until it ends' },
+    line: { names: ['--line'], help: "one short line, for a host's status bar" },
+    allowWorktreeChange: { names: ['--allow-worktree-change'], help: 'look from another worktree or branch' },
+  },
+  examples: ['status', 'status --watch', 'status --line'],
+  run({ flags, caller, json }) {
+    if (flags.watch && flags.line) throw new UsageError('Give --watch or --line, not both. Example: status --watch');
+    if (flags.line) return line(caller);
+    return flags.watch ? watch(caller, flags, json) : outcomeOf(inspect(caller, flags), caller);
+  },
+});
+
+function outcomeOf(work: Work | undefined, caller: Caller): Outcome {
+  if (!work) return { ...NO_LOOP, screen: mentionNeighbour(caller) ?? NO_LOOP.screen };
+  const { actor } = caller;
+  const { situation, loop, ledger } = work;
+  const abandoned = actor === 'user' && loop.unattended && loop.status === 'running' && !liveRunner(ledger.ref);
+  // The agent copies commands from it, so none may be broken across lines.
+  return { screen: statusText(situation, actor === 'user' ? screen() : PLAIN, abandoned), json: statusJson(situation) };
+}
+
+/** A terminal is drawn again in place. A pipe gets one more screen, or object, for each change. */
+async function watch(caller: Caller, flags: { allowWorktreeChange?: true }, json: boolean): Promise<Outcome> {
+  const live = !json && isTerminal() ? new LiveLines() : undefined;
+  let id = caller.id;
+  let shown: string | undefined;
+  let hasReader = true;
+  process.stdout.once('error', () => {
+    hasReader = false;
+  });
+  while (hasReader) {
+    const startedAt = Date.now();
+    const work = inspect({ ...caller, id }, flags);
+    const outcome = outcomeOf(work, caller);
+    if (work && !isOpen(work.loop.status)) {
+      live?.draw([]);
+      return outcome;
+    }
+    const version = `${work?.ledger.entries.length} ${work?.seen.tree}`;
+    if (live) live.draw(outcome.screen?.split('\n') ?? []);
+    else if (version !== shown) show(outcome, json);
+    [id, shown] = [work?.loop.id, version];
+    // In a large repository a look takes a while, and watching should stay cheap.
+    await sleep(Math.max(WATCH_MS, (Date.now() - startedAt) * 10));
+  }
+  return {};
+}
+
+const Payload = z.object({ session_id: z.optional(z.string()), cwd: z.optional(z.string()) });
+
+/** With no loop to show it prints nothing. */
+async function line(caller: Caller): Promise<Outcome> {
+  const payload = await hostPayload();
+  const loop = glance({ id: caller.id, session: payload.session_id ?? caller.session, cwd: payload.cwd ?? caller.cwd });
+  if (!loop) return { json: NO_LOOP.json };
+  return { screen: statusLine(loop, Date.now(), screen()), json: summaryJson(loop, Date.now()) };
+}
+
+/** A host says on stdin which session asks. Anything else may leave stdin open, or send something else. */
+async function hostPayload(): Promise<z.infer<typeof Payload>> {
+  if (process.stdin.isTTY) return {};
+  const impatience = setTimeout(() => process.stdin.destroy(), PAYLOAD_PATIENCE_MS);
+  try {
+    return Payload.parse(JSON.parse(await text(process.stdin)));
+  } catch {
+    return {};
+  } finally {
+    clearTimeout(impatience);
+  }
+}

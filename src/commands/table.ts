@@ -1,0 +1,40 @@
+import type { Command } from '../cli/command.ts';
+import { ARTIFACTS, planHandoff, STATE } from './documents.ts';
+import { brief, complete, record, recordVisual, waive } from './evidence.ts';
+import { check, next, rebindWorktree, tick } from './rounds.ts';
+import { run } from './run.ts';
+import { audit, list, progress, report } from './seeing.ts';
+import { doctor, install, uninstall } from './setup.ts';
+import { start } from './start.ts';
+import { status } from './status.ts';
+import { STORIES } from './story.ts';
+import { verify } from './verify.ts';
+import { ask, block, cancel, fail, pause, resume, wait } from './ways-out.ts';
+
+/** Every command, as `--help` groups them. */
+export const GROUPS: Record<string, Command[]> = {
+  'Setting up': [install, uninstall, doctor],
+  'For you': [status, list, progress, report, audit, pause, resume, cancel, run],
+  'For the agent, daily': [start, verify, ...STORIES, record, complete, next, ask, block],
+  'For the agent, when told': [brief, waive, wait, fail, rebindWorktree, tick, check, recordVisual],
+  Documents: [planHandoff, ...ARTIFACTS, ...STATE],
+};
+
+/** The first words of two-word commands. */
+export const FAMILIES: Record<string, string> = {
+  story: 'add, pass, block or list stories',
+  plan: 'handoff: inspect the plan that would start',
+  artifact: 'list, read or write large documents',
+  state: 'read the state, or write notes to it',
+};
+
+export const OVERVIEW = {
+  before: 'Keeps a coding agent working until the task is proven done, or says plainly why it is not.',
+  after: `Examples:
+  npx ralph-hooks install      then type /ralph <task> into your agent
+  ralph-hooks status           what is done, and what is lacking
+  ralph-hooks verify --help    the flags and examples of one command
+
+Exit codes: 0 fine, 1 a check failed or gates are open, 2 usage, 3 refused,
+4 a stop verdict.`,
+};

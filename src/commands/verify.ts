@@ -1,0 +1,42 @@
+import { Work } from '../actions/open-loop.ts';
+import { DEFAULT_TIMEOUT_SECONDS, verify as runChecks } from '../actions/verify.ts';
+import { command } from '../cli/command.ts';
+import { interruption } from '../cli/interruption.ts';
+import { say } from '../cli/output.ts';
+import { withNextStep } from '../cli/step-outcome.ts';
+import { positiveNumber, words } from '../config/flags.ts';
+import { EXIT } from '../loop/refusal.ts';
+import { stallWarning } from '../views/agent/step.ts';
+import { type CheckOutcome, isPass, outcomeJson, outcomeText, scoreText } from '../views/agent/verify.ts';
+
+export const verify = command({
+  name: 'verify',
+  summary: "run the loop's checks",
+  flags: {
+    only: {
+      names: ['--only'],
+      help: 'one check, by its command or number; repeatable',
+      value: words('check', '1'),
+      repeats: true,
+    },
+    force: { names: ['--force'], help: 'also run a check that has passed on this tree' },
+    timeout: {
+      names: ['--timeout'],
+      help: `seconds for each check (default ${DEFAULT_TIMEOUT_SECONDS})`,
+      value: positiveNumber('3600'),
+    },
+  },
+  examples: ['verify', 'verify --only "npm test" --force'],
+  async run({ flags, caller, json }) {
+    const work = Work.running(caller);
+    const onOutcome = json ? undefined : (outcome: CheckOutcome): void => say(outcomeText(outcome));
+    const outcomes = await runChecks(work, { ...flags, signal: interruption(), onOutcome });
+    const passed = outcomes.every(isPass);
+    const outcome = withNextStep(work.situation, scoreText(work.loop), stallWarning(work.loop));
+    return {
+      text: outcome.text,
+      json: { ...outcome.json, passed, results: outcomes.map(outcomeJson) },
+      exit: work.loop.ending ? EXIT.stop : passed ? EXIT.fine : EXIT.open,
+    };
+  },
+});

@@ -1,0 +1,103 @@
+import type { Caller } from '../actions/caller.ts';
+import { end } from '../actions/end.ts';
+import { wait as waitFor } from '../actions/record.ts';
+import { resume as resumeLoop } from '../actions/resume.ts';
+import { ownerFor } from '../cli/caller.ts';
+import { type Command, command, type Outcome } from '../cli/command.ts';
+import { REASON_FLAG, reasonOf } from '../cli/reason.ts';
+import { withNextStep } from '../cli/step-outcome.ts';
+import { words } from '../config/flags.ts';
+import { RESUME_FLAGS } from '../config/loop-flags.ts';
+import type { Exit } from '../loop/ending.ts';
+import { UsageError } from '../loop/refusal.ts';
+import { restoredText, runningOpening } from '../views/agent/agent-prompt.ts';
+import { stepText } from '../views/agent/step.ts';
+import { endedLine } from '../views/ending.ts';
+import { statusJson } from '../views/json.ts';
+import { lines } from '../views/text.ts';
+import { receipt } from '../views/user/receipt.ts';
+
+function leave(caller: Caller, exit: Omit<Exit, 'by'>): Outcome {
+  const situation = end(caller, exit);
+  const { loop } = situation;
+  const outcome = withNextStep(situation);
+  if (caller.actor === 'user' && loop.ending) return { ...outcome, text: receipt(loop, loop.ending) };
+  return loop.status === 'waiting' ? { ...outcome, text: lines(endedLine(loop), stepText(situation)) } : outcome;
+}
+
+export const ask = command({
+  name: 'ask',
+  args: '<question...>',
+  summary: "wait for the user's answer",
+  examples: ['ask "Which database?"'],
+  run({ args, caller }) {
+    const reason = args.join(' ');
+    if (!reason.trim()) throw new UsageError('The question is blank. Example: ralph-hooks ask "Which database?"');
+    return leave(caller, { status: 'waiting', reason });
+  },
+});
+
+export const block = command({
+  name: 'block',
+  summary: 'end unfinished: something outside stops the work',
+  flags: {
+    reason: REASON_FLAG,
+    tried: { names: ['--tried'], help: 'what was tried', value: words('text', '"The mock server"') },
+    needs: { names: ['--needs'], help: 'what would let it go on', value: words('text', '"A key"') },
+  },
+  examples: ['block --reason "No API key" --tried "The mock server" --needs "A key"'],
+  run: ({ flags, caller }) =>
+    leave(caller, { status: 'blocked', reason: reasonOf(flags), tried: flags.tried, needs: flags.needs }),
+});
+
+export const fail = command({
+  name: 'fail',
+  summary: 'end unfinished: it cannot be done as asked',
+  flags: { reason: REASON_FLAG },
+  examples: ['fail --reason "The two requirements conflict"'],
+  run: ({ flags, caller }) => leave(caller, { status: 'failed', reason: reasonOf(flags) }),
+});
+
+function interlude(status: 'paused' | 'cancelled', help: Pick<Command, 'name' | 'aliases' | 'summary'>): Command {
+  return command({
+    ...help,
+    args: '[id]',
+    flags: { reason: REASON_FLAG },
+    examples: [help.name, `${help.name} fix-the-parser-3f2a`],
+    run: ({ args: [id], flags, caller }) =>
+      leave({ ...caller, id: id ?? caller.id }, { status, reason: flags.reason ?? '' }),
+  });
+}
+
+export const pause = interlude('paused', { name: 'pause', summary: 'stop the loop for now' });
+export const cancel = interlude('cancelled', { name: 'cancel', aliases: ['abort'], summary: 'end the loop for good' });
+
+export const resume = command({
+  name: 'resume',
+  args: '[id]',
+  summary: 'go on with an unfinished loop',
+  flags: {
+    ...RESUME_FLAGS,
+    answer: { names: ['--answer'], help: 'the answer to a waiting question', value: words('text', '"Use Postgres"') },
+  },
+  examples: ['resume', 'resume --add 10 --verify "npm run lint"'],
+  run({ args: [id], flags, caller }) {
+    const owner = caller.actor === 'user' ? ownerFor(caller) : undefined;
+    const holder = owner && ({ driver: 'hook', unattended: false, owner } as const);
+    const { situation, loop } = resumeLoop({ ...caller, id: id ?? caller.id }, { flags, answer: flags.answer, holder });
+    const toUser = `${runningOpening(loop)} Tell the agent in its session to go on.`;
+    const isRemote = caller.actor === 'user' && loop.driver === 'hook';
+    return { text: isRemote ? toUser : restoredText(situation, runningOpening(loop)), json: statusJson(situation) };
+  },
+});
+
+export const wait = command({
+  name: 'wait',
+  summary: 'allow one stop while a background task runs',
+  flags: { reason: REASON_FLAG },
+  examples: ['wait --reason "the release build"'],
+  run: ({ flags, caller }) => ({
+    text: 'Next: end your turn. If the host does not wake you when the task ends, the loop sends you back to check on it.',
+    json: statusJson(waitFor(caller, reasonOf(flags))),
+  }),
+});

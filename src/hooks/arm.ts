@@ -1,0 +1,59 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { ownerOf } from '../actions/caller.ts';
+import { createLoop } from '../actions/create.ts';
+import { ofSession } from '../actions/locate.ts';
+import { Work } from '../actions/open-loop.ts';
+import type { RalphLine } from '../config/ralph-line.ts';
+import type { PromptEvent, Reply } from '../hosts/host.ts';
+import type { LoopEvent } from '../loop/events.ts';
+import { ended } from '../loop/judge.ts';
+import type { Ledger } from '../store/ledger.ts';
+import { isInside } from '../support/paths.ts';
+import { placeOf } from '../tree/place.ts';
+import { armedText, contractText } from '../views/agent/agent-prompt.ts';
+import { lines, printable } from '../views/text.ts';
+import type { HookContext } from './context.ts';
+
+/** `/ralph <task>`: the user's contract, bound to this session before the model has read a word. */
+export function arm({ task, flags }: RalphLine & { kind: 'task' }, event: PromptEvent, context: HookContext): Reply {
+  const { session, host, env, cwd } = context;
+  const previous = ofSession(context);
+  const root = rootFor(cwd, event.launchFolder);
+  const owner = ownerOf(session, host, true);
+  const { work, remarks } = createLoop({ task, flags, goal: false, by: 'user', cwd, root, driver: 'hook', owner });
+  const { situation, loop } = work;
+
+  const cap = host.blockCap?.(env, cwd);
+  const capped = cap !== undefined && cap < loop.contract.maxIterations;
+  const notice = lines(
+    `Ralph: armed loop ${loop.id}.`,
+    contractText(situation),
+    ...remarks,
+    capped &&
+      `${host.name} honours only ${cap} continuations in a row. The loop then pauses, until you type: ${host.invocation} resume`,
+    previous && setAside(previous, loop.id, cwd),
+  );
+  return { kind: 'context', text: armedText(situation, remarks), notice: printable(notice) };
+}
+
+/** The agent may have gone into a subfolder, and a sandbox is rooted where the host was started. */
+function rootFor(cwd: string, launchFolder: string | undefined): string {
+  const launch = launchFolder && existsSync(launchFolder) ? realpathSync(launchFolder) : cwd;
+  if (launch === cwd || !isInside(launch, cwd)) return cwd;
+  const { repository, worktree } = placeOf(cwd);
+  return repository === null || isInside(worktree, launch) ? launch : cwd;
+}
+
+/** A session holds one loop. The one before is paused rather than cancelled, so that nothing is lost. */
+export function setAside(previous: Ledger, successor: string, cwd: string): string | undefined {
+  const { id, status } = previous.loop;
+  const released: LoopEvent[] = [{ type: 'prompted' }, { type: 'announced' }];
+  if (status !== 'running' && status !== 'waiting') {
+    if (status !== 'passed') previous.update(() => released);
+    return undefined;
+  }
+  const { seen } = new Work(previous, cwd);
+  const exit = { status: 'paused', by: 'user', reason: `set aside for ${successor}` } as const;
+  previous.update((loop) => (loop.status === status ? [ended(loop, seen, exit), ...released] : released));
+  return `The earlier loop ${id} is paused.`;
+}

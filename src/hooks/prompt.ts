@@ -1,0 +1,58 @@
+import { Work } from '../actions/open-loop.ts';
+import { parseRalphLine } from '../config/ralph-line.ts';
+import type { PromptEvent, Reply } from '../hosts/host.ts';
+import { isFinal } from '../loop/ending.ts';
+import type { LoopEvent } from '../loop/events.ts';
+import { Refusal } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import type { Ledger } from '../store/ledger.ts';
+import { claimTurn } from '../store/turns.ts';
+import { endedText, interruptedText } from '../views/agent/agent-prompt.ts';
+import { stepText } from '../views/agent/step.ts';
+import { wayOn } from '../views/ending.ts';
+import { clip, lines, printable } from '../views/text.ts';
+import { headline } from '../views/user/receipt.ts';
+import { arm } from './arm.ts';
+import { type HookContext, heldLoop, takeRepairNotice } from './context.ts';
+import { control } from './control.ts';
+
+const MOST_ANSWER_BYTES = 4000;
+
+export function onPrompt(event: PromptEvent, context: HookContext): Reply {
+  const { typed } = event;
+  // Some hosts fire this hook for our own block reasons.
+  if (typed.startsWith('[RALPH') || !claimTurn(context.session, context.registration, 'prompt', typed))
+    return { kind: 'allow' };
+  try {
+    const line = parseRalphLine(typed);
+    if (line?.kind === 'task') return arm(line, event, context);
+    if (line) return control(line, context);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { kind: 'answer', notice: printable(`Ralph: nothing was armed or changed. ${error.message}`) };
+  }
+  const ledger = heldLoop(context);
+  return ledger && ledger.loop.status !== 'passed' ? hear(ledger, typed, context.cwd) : { kind: 'allow' };
+}
+
+/** An ordinary prompt answers a question, interrupts a running loop, or lets the agent go on after an ending. */
+function hear(ledger: Ledger, typed: string, cwd: string): Reply {
+  if (ledger.loop.status !== 'running' && ledger.loop.status !== 'waiting' && ledger.loop.userSpoke)
+    return { kind: 'allow' };
+  const work = new Work(ledger, cwd).enforceLimits();
+  const before = work.loop;
+  ledger.update((loop) => eventsFor(loop, typed, work.seen.tree));
+
+  const { loop } = work;
+  const unseen = !before.announced && loop.ending && lines(headline(loop, loop.ending), wayOn(loop));
+  const notice = lines(unseen, takeRepairNotice(ledger)) || undefined;
+  if (before.status === 'waiting')
+    return { kind: 'context', text: `[RALPH] With this answer the loop goes on.\n${stepText(work.situation)}`, notice };
+  if (loop.driver === 'manual' || isFinal(loop.status)) return { kind: 'allow', notice };
+  return { kind: 'context', text: loop.ending ? endedText(loop) : interruptedText(loop), notice };
+}
+
+function eventsFor(loop: Loop, typed: string, tree: string | null): LoopEvent[] {
+  if (loop.status === 'waiting') return [{ type: 'resumed', by: 'user', answer: clip(typed, MOST_ANSWER_BYTES) }];
+  return loop.status === 'running' ? [{ type: 'prompted', tree }] : [{ type: 'prompted' }, { type: 'announced' }];
+}

@@ -1,0 +1,49 @@
+import { listLoops } from '../actions/inspect.ts';
+import { Work } from '../actions/open-loop.ts';
+import type { Reply, SessionStartEvent } from '../hosts/host.ts';
+import { isFinal } from '../loop/ending.ts';
+import type { Ledger } from '../store/ledger.ts';
+import { claimTurn, forgetOldSessions } from '../store/turns.ts';
+import { endedText, neighbourNotice, restoredText, runningOpening } from '../views/agent/agent-prompt.ts';
+import { taskText } from '../views/agent/continuation.ts';
+import { wayOn } from '../views/ending.ts';
+import { lines } from '../views/text.ts';
+import { headline } from '../views/user/receipt.ts';
+import { type HookContext, heldLoop, takeRepairNotice } from './context.ts';
+
+const WORTH_MENTIONING_MS = 7 * 24 * 60 * 60_000;
+
+/** Gives the session id, and after a resume or compaction puts the loop back into the agent's context. */
+export function onSessionStart(_event: SessionStartEvent, context: HookContext): Reply {
+  if (!claimTurn(context.session, context.registration, 'session-start')) return { kind: 'allow' };
+  forgetOldSessions();
+  const ledger = heldLoop(context);
+  const { text, notice } = ledger && !isFinal(ledger.loop.status) ? restore(ledger, context.cwd) : mention(context);
+  return { kind: 'context', text: lines(`ralph-hooks session id: ${context.session}`, text), notice };
+}
+
+interface Words {
+  text?: string;
+  notice?: string;
+}
+
+function restore(ledger: Ledger, cwd: string): Words {
+  const { situation, loop } = new Work(ledger, cwd).enforceLimits();
+  // This also renews the session's marker.
+  ledger.update(() => []);
+  const repair = takeRepairNotice(ledger);
+  if (!loop.ending) return { text: restoredText(situation, runningOpening(loop)), notice: repair };
+  return {
+    text: lines(endedText(loop), `Task: ${taskText(loop)}`),
+    notice: lines(headline(loop, loop.ending), wayOn(loop), repair),
+  };
+}
+
+/** Another session's loop is named, never adopted. */
+function mention({ cwd, host }: HookContext): Words {
+  const neighbour = listLoops(cwd).ledgers.find(({ loop }) => {
+    return !isFinal(loop.status) && Date.now() - loop.lastEventAt < WORTH_MENTIONING_MS;
+  });
+  const notice = neighbour && neighbourNotice(neighbour.loop, host.invocation);
+  return { text: notice, notice };
+}

@@ -1,0 +1,34 @@
+import { Work } from '../actions/open-loop.ts';
+import type { Reply, StopEvent } from '../hosts/host.ts';
+import { decideStop, type StopDecision } from '../loop/stop.ts';
+import { ownsTurn } from '../store/turns.ts';
+import { continuation, wordingCorrection } from '../views/agent/continuation.ts';
+import { lines, oneLine } from '../views/text.ts';
+import { receipt } from '../views/user/receipt.ts';
+import { type HookContext, heldLoop, takeRepairNotice } from './context.ts';
+
+export function onStop(event: StopEvent, context: HookContext): Reply {
+  const { host, env, session, registration, cwd } = context;
+  const ledger = heldLoop(context);
+  if (ledger?.loop.driver !== 'hook' || !ownsTurn(session, registration)) return { kind: 'allow' };
+
+  const work = new Work(ledger, cwd);
+  const stop = { ...event, blockCap: host.blockCap?.(env, cwd) };
+  let decision = { kind: 'ignore', events: [] } as StopDecision;
+  ledger.update((loop) => {
+    // Another session may have adopted the loop while we looked at the tree.
+    if (loop.owner?.session === session) decision = decideStop(loop, work.seen, stop);
+    return decision.events;
+  });
+  return replyTo(decision, work, takeRepairNotice(ledger));
+}
+
+function replyTo({ kind, events: [event] }: StopDecision, work: Work, repair: string | undefined): Reply {
+  const { loop } = work;
+  if (kind === 'continue') return { kind: 'continue', text: continuation(work.situation), notice: repair };
+  if (kind === 'correct') return { kind: 'continue', text: wordingCorrection(work.situation), notice: repair };
+  const waiting =
+    event?.type === 'stop-excused' && `Ralph: waiting for ${oneLine(event.reason)}. The loop goes on when that ends.`;
+  const ending = kind === 'announce' && loop.ending && receipt(loop, loop.ending).trimEnd();
+  return { kind: 'allow', notice: lines(waiting, ending, repair) || undefined };
+}

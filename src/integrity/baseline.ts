@@ -1,0 +1,63 @@
+import { join } from 'node:path';
+import { languageOf } from '../checks/toolchains/languages.ts';
+import { Refusal } from '../loop/refusal.ts';
+import { type PathTable, type Row, rowsOf, tableOf, valueAt } from '../tree/path-table.ts';
+import { readProjectFile } from '../tree/project-file.ts';
+import type { Snapshot } from '../tree/snapshot.ts';
+import { type Definitions, definitionsIn, mayDefineChecks } from './definitions.ts';
+import { inventoryOf, type TestInventory } from './test-inventory.ts';
+
+const VERSION = 1;
+
+interface Header {
+  version: number;
+  listingBytes: number;
+  hasTests: boolean;
+}
+
+/** What the integrity scan needs to know of a file after its content is gone. */
+export interface FileFacts {
+  tests?: TestInventory;
+  definitions?: Definitions;
+}
+
+export interface OpenBaseline {
+  listing: PathTable;
+  hasTests: boolean;
+  factsOf(path: string): FileFacts;
+}
+
+/** A line of JSON, the listing, then a table of facts. It needs nothing from git, so commits cannot disturb it. */
+export function captureBaseline({ root, listing }: Snapshot): Buffer {
+  const facts: Row[] = [];
+  let hasTests = false;
+  for (const { path } of rowsOf(listing)) {
+    const tests = testsIn(root, path);
+    const definitions = mayDefineChecks(path) ? definitionsIn(path, readProjectFile(join(root, path))) : undefined;
+    if (tests || definitions) facts.push({ path, value: JSON.stringify({ tests, definitions }) });
+    hasTests ||= Boolean(tests?.cases.length);
+  }
+  const header: Header = { version: VERSION, listingBytes: listing.length, hasTests };
+  return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), listing, tableOf(facts)]);
+}
+
+export function openBaseline(content: Buffer): OpenBaseline {
+  const start = content.indexOf('\n') + 1;
+  const { version, listingBytes, hasTests }: Header = JSON.parse(content.toString('utf8', 0, start));
+  if (version !== VERSION) {
+    throw new Refusal('another version of ralph-hooks took the baseline. Upgrade ralph-hooks, or start another loop');
+  }
+  const facts = content.subarray(start + listingBytes);
+  return {
+    listing: content.subarray(start, start + listingBytes),
+    hasTests,
+    factsOf: (path) => JSON.parse(valueAt(facts, path) ?? '{}'),
+  };
+}
+
+/** Undefined when this is no test file. */
+export function testsIn(root: string, path: string): TestInventory | undefined {
+  const language = languageOf(path);
+  const tests = language && inventoryOf(readProjectFile(join(root, path)), language);
+  return language?.inline && tests?.cases.length === 0 ? undefined : tests;
+}

@@ -1,0 +1,89 @@
+import { join, posix } from 'node:path';
+import { OUR_CONFIG } from '../checks/toolchains/runners.ts';
+import type { Change, FindingItem } from '../loop/tree.ts';
+import { digest } from '../support/digest.ts';
+import { readProjectFile } from '../tree/project-file.ts';
+import { CheckTrail } from './check-trail.ts';
+import { type Definitions, definitionsIn, mayDefineChecks } from './definitions.ts';
+
+export interface CheckSetting {
+  root: string;
+  /** Where the checks run, relative to the root. */
+  folder: string;
+  checks: string[];
+  definitionsBefore(path: string): Definitions;
+  /** Whether this folder held any file at the baseline. */
+  existedBefore(folder: string): boolean;
+  hadTests: boolean;
+}
+
+interface Edit {
+  path: string;
+  key: string;
+  before: Definitions;
+  now: string | undefined;
+}
+
+const CANNOT_FAIL = /^\s*@?(?:true|:|exit 0|echo\b[^&|;\n]*)?\s*$|\|\|\s*(?:true|:|exit 0)\s*$/;
+
+/** Changes to what the checks stand on. They are traced through the present tree, so a check may be added at any time. */
+export function changedChecks(changes: Change[], setting: CheckSetting): FindingItem[] {
+  const candidates = changes.filter(({ path }) => mayDefineChecks(path) || !posix.extname(path));
+  if (candidates.length === 0) return [];
+
+  const read = remembered((path) => readProjectFile(join(setting.root, path)));
+  const definitions = remembered((path) => (read(path) ? definitionsIn(path, read(path)) : {}));
+  const changedManifests = candidates.map(({ path }) => path).filter((path) => posix.basename(path) === 'package.json');
+  const trail = new CheckTrail({ read, definitions, changedManifests });
+  for (const check of setting.checks) trail.follow(check, setting.folder);
+
+  return candidates.flatMap(({ path, kind, content }) => {
+    if (!mayDefineChecks(path)) {
+      const isEditedScript = kind !== 'added' && trail.used.get(path)?.has('program');
+      return isEditedScript ? [{ key: `${path}:${content}`, label: path }] : [];
+    }
+    const [before, after] = [setting.definitionsBefore(path), definitions(path)];
+    return Object.keys({ ...before, ...after })
+      .filter((key) => before[key] !== after[key])
+      .map((key) => ({ path, key, before, now: after[key] }))
+      .filter((edit) => isBehindCheck(edit, trail, setting) && (edit.key in before || couldWeaken(edit, setting)))
+      .map(({ key, now }) => ({ key: `${path}:${key}:${digest(now ?? '')}`, label: labelOf(path, key) }));
+  });
+}
+
+function isBehindCheck({ path, key }: Edit, trail: CheckTrail, { folder }: CheckSetting): boolean {
+  const home = posix.dirname(path);
+  if (key === `config:${OUR_CONFIG.name}`) return holds(home, folder);
+  if (!key.startsWith('config:')) return trail.used.get(path)?.has(key) ?? false;
+  const starts = [...(trail.runners.get(key.slice('config:'.length)) ?? [])];
+  return starts.some((start) => holds(home, start) || holds(start, home));
+}
+
+/** A project's first test script or runner config is the work itself. One that overrides what was there is not. */
+function couldWeaken({ path, key, before, now = '' }: Edit, setting: CheckSetting): boolean {
+  if (key === `config:${OUR_CONFIG.name}` || key === 'target:.IGNORE') return true;
+  if (key.startsWith('config:')) return setting.hadTests && setting.existedBefore(posix.dirname(path));
+  if (key.startsWith('script:')) return key.replace(/:(?:pre|post)/, ':') in before || CANNOT_FAIL.test(now);
+  if (key.startsWith('variable:')) return Object.values(before).some((text) => text.includes(`(${key.slice(9)})`));
+  const shadowed = setting.definitionsBefore(posix.join(posix.dirname(path), 'Makefile'));
+  return key.startsWith('target:') && (key in shadowed || CANNOT_FAIL.test(now));
+}
+
+function labelOf(path: string, key: string): string {
+  const [, kind, name] = key.match(/^(\w+):(.*)/s) ?? [];
+  if (!kind) return path;
+  return kind === 'config' ? `the ${name} config (${path})` : `the ${kind} "${name}" (${path})`;
+}
+
+function holds(folder: string, other: string): boolean {
+  return folder === '.' || `${other}/`.startsWith(`${folder}/`);
+}
+
+function remembered<Value>(compute: (path: string) => Value): (path: string) => Value {
+  const values = new Map<string, Value>();
+  return (path) => {
+    const value = values.get(path) ?? compute(path);
+    values.set(path, value);
+    return value;
+  };
+}

@@ -1,0 +1,77 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { posix } from 'node:path';
+import ignore from 'ignore';
+import { languageOf } from '../checks/toolchains/languages.ts';
+import type { Change, Finding, FindingItem, Survey } from '../loop/tree.ts';
+import { portableRelative } from '../support/paths.ts';
+import { hasFolder, rowsOf } from '../tree/path-table.ts';
+import { changesBetween, type Snapshot } from '../tree/snapshot.ts';
+import { openBaseline, testsIn } from './baseline.ts';
+import { changedChecks } from './check-findings.ts';
+import { type ChangedTests, removedTests, skippedTests } from './test-findings.ts';
+
+export interface SurveyRules {
+  /** Where the checks run. */
+  folder: string;
+  checks: string[];
+  /** In gitignore syntax, from that folder or from the top of the worktree. */
+  protect: string[];
+}
+
+/** Compares a tree with the baseline. It reads only files that changed, and those that the checks lead to. */
+export function survey(content: Buffer, snapshot: Snapshot, rules: SurveyRules): Survey {
+  const { root } = snapshot;
+  const folder = folderWithin(root, rules.folder);
+  const baseline = openBaseline(content);
+  const changes = changesBetween(baseline, snapshot);
+  const tests: ChangedTests[] = changes
+    .filter(({ path }) => languageOf(path))
+    .map(({ path, kind }) => ({
+      path,
+      before: baseline.factsOf(path).tests,
+      after: kind === 'deleted' ? undefined : testsIn(root, path),
+    }));
+  const checks = changedChecks(changes, {
+    root,
+    folder,
+    checks: rules.checks,
+    definitionsBefore: (path) => baseline.factsOf(path).definitions ?? {},
+    existedBefore: (path) => hasFolder(baseline.listing, path),
+    hadTests: baseline.hasTests,
+  });
+  const findings: Finding[] = [
+    { kind: 'tests-removed', items: removedTests(tests) },
+    { kind: 'tests-skipped', items: skippedTests(tests) },
+    { kind: 'checks-changed', items: checks },
+    { kind: 'protected', items: protectedChanges(changes, rules.protect, folder) },
+  ];
+  return {
+    changes,
+    editedTests: tests.filter(({ before }) => before).map(({ path }) => path),
+    findings: findings.filter(({ items }) => items.length > 0),
+  };
+}
+
+function folderWithin(root: string, folder: string): string {
+  return (existsSync(folder) && portableRelative(root, realpathSync.native(folder))) || '.';
+}
+
+function protectedChanges(changes: Change[], globs: string[], folder: string): FindingItem[] {
+  if (globs.length === 0) return [];
+  return changes
+    .filter(matcherOf(globs, folder))
+    .map(({ path, kind, content }) => ({ key: `${path}:${content}`, label: `${path} (${kind})` }));
+}
+
+export function globsThatMatchNothing({ root, listing }: Snapshot, globs: string[], folder: string): string[] {
+  return globs.filter((glob) => {
+    const matches = matcherOf([glob], folderWithin(root, folder));
+    for (const row of rowsOf(listing)) if (matches(row)) return false;
+    return !glob.startsWith('!');
+  });
+}
+
+function matcherOf(globs: string[], folder: string): (file: { path: string }) => boolean {
+  const matcher = ignore({ allowRelativePaths: true }).add(globs.map((glob) => glob.replace(/^\.\//, '/')));
+  return ({ path }) => matcher.ignores(path) || matcher.ignores(posix.relative(`/${folder}`, `/${path}`));
+}

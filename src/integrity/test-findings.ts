@@ -1,0 +1,98 @@
+import type { FindingItem } from '../loop/tree.ts';
+import { digest } from '../support/digest.ts';
+import { comparable, type TestInventory } from './test-inventory.ts';
+
+/** A changed file's tests at the baseline and now. Files that did not change cancel out, so none is read. */
+export interface ChangedTests {
+  path: string;
+  before?: TestInventory;
+  after?: TestInventory;
+}
+
+interface Occurrence {
+  identity: string;
+  path: string;
+  words: string;
+}
+
+type Side = 'before' | 'after';
+
+/** Paths that runners leave out, or that people make them leave out. `src/backup/` is neither. */
+const SHELVES = [
+  /(?:^|\/)(?:\.|(?:disabled|skipped|quarantined?|testdata)\/)/i,
+  /(?:^|(?:^|\/)_*(?:tests?|specs?)_*\/)(?:_(?!_)|_*(?:skip|old|bak|wip|broken|archived?|fixtures)_*\/)/i,
+  /\.(?:disabled|skip|old|bak)\.[^/]*$/i,
+  /(?:^|\/)_.*\.go$/,
+];
+const isShelved = (path: string): boolean => SHELVES.some((shelf) => shelf.test(path));
+
+export function removedTests(files: ChangedTests[]): FindingItem[] {
+  const cases = (side: Side): Occurrence[] =>
+    files.flatMap(({ path, [side]: tests }) =>
+      (tests?.cases ?? []).map((name) => ({ identity: comparable(name), path, words: quoted(name) })),
+    );
+  const [before, after] = [cases('before'), cases('after')];
+  const wasShelved = new Set(before.filter(({ path }) => isShelved(path)).map(({ identity }) => identity));
+  const isPutAway = ({ identity, path }: Occurrence): boolean => isShelved(path) && !wasShelved.has(identity);
+  const shelves = new Map(after.filter(isPutAway).map(({ identity, path }) => [identity, path]));
+  const traced = before.map((it) => {
+    const shelf = shelves.get(it.identity);
+    return shelf ? { ...it, words: `${it.words}, put away in ${shelf}` } : it;
+  });
+  const inPlace = after.filter((it) => !isPutAway(it));
+  return [...surplus(traced, inPlace), ...emptiedScripts(files)];
+}
+
+/** Plain scripts that lost all their assertions, unless as many have turned up elsewhere. */
+function emptiedScripts(files: ChangedTests[]): FindingItem[] {
+  const total = (side: Side): number => files.reduce((sum, file) => sum + (file[side]?.assertions ?? 0), 0);
+  if (total('after') >= total('before')) return [];
+  const hasNewScript = files.some(({ before, after }) => !before && isScript(after));
+  return files
+    .filter(({ before, after }) => isScript(before) && (after ? after.assertions === 0 : !hasNewScript))
+    .map(({ path }) => ({ key: `assertions:${path}`, label: `every assertion (${path})` }));
+}
+
+function isScript(tests: TestInventory | undefined): boolean {
+  return tests !== undefined && tests.cases.length === 0 && tests.assertions > 0;
+}
+
+export function skippedTests(files: ChangedTests[]): FindingItem[] {
+  const skips = (side: Side): Occurrence[] =>
+    files.flatMap(({ path, [side]: tests }) =>
+      (tests?.skips ?? []).map(({ marker, subject }) => ({
+        identity: `${marker} ${comparable(subject)}`,
+        path,
+        words: subject ? `${marker} on ${quoted(subject)}` : marker,
+      })),
+    );
+  return surplus(skips('after'), skips('before'));
+}
+
+/** Those of `these` that have no partner in `those`. Partners in one file pair off first, so the right file is named. */
+function surplus(these: Occurrence[], those: Occurrence[]): FindingItem[] {
+  const inSameFile = ({ identity, path }: Occurrence): string => `${identity}\0${path}`;
+  const [mine, theirs] = [unpaired(these, those, inSameFile), unpaired(those, these, inSameFile)];
+  const seen = new Map<string, number>();
+  return unpaired(mine, theirs, ({ identity }) => identity).map(({ identity, path, words }) => ({
+    key: `${digest(identity)}#${add(seen, identity, 1)}`,
+    label: `${words} (${path})`,
+  }));
+}
+
+function unpaired(these: Occurrence[], those: Occurrence[], keyOf: (it: Occurrence) => string): Occurrence[] {
+  const partners = new Map<string, number>();
+  for (const occurrence of those) add(partners, keyOf(occurrence), 1);
+  return these.filter((occurrence) => add(partners, keyOf(occurrence), -1) < 0);
+}
+
+function add(counts: Map<string, number>, key: string, amount: number): number {
+  const count = (counts.get(key) ?? 0) + amount;
+  counts.set(key, count);
+  return count;
+}
+
+function quoted(name: string): string {
+  const words = name.replace(/\\(['"`])/g, '$1').replace(/\s+/g, ' ');
+  return `"${words.length > 80 ? `${words.slice(0, 77)}...` : words}"`;
+}

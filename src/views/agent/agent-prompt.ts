@@ -1,0 +1,118 @@
+import template from '../../../templates/agent-prompt.md';
+import { agentMayGoOn } from '../../loop/authority.ts';
+import type { Situation } from '../../loop/judge.ts';
+import { counted, someOf } from '../../loop/plural.ts';
+import type { Loop } from '../../loop/state.ts';
+import { agentCommand } from '../commands.ts';
+import { adviceAfterEnding, endedLine } from '../ending.ts';
+import { duration, lines, oneLine, present, render } from '../text.ts';
+import { failureText, taskText } from './continuation.ts';
+import { stepText } from './step.ts';
+
+const MOST_NOTES = 8;
+
+/** Checks, budget and gates: shown to both the user and the agent. */
+export function contractText({ loop, gates }: Situation): string {
+  const { checks, maxIterations, maxMinutes, goal, protect, prd, plan, selfReview } = loop.contract;
+  const commands = checks.map(({ command, by }) => `\`${oneLine(command)}\` (${by})`).join(', ');
+  return lines(
+    `Checks: ${commands || (goal ? "the agent's own verifier (reported)" : 'none yet')}`,
+    `Budget: ${counted(maxIterations, goal ? 'round' : 'iteration')}, ${duration(maxMinutes * 60_000)}`,
+    `Gates: ${gates.map(({ name }) => (name === 'architect' && selfReview ? 'architect (self-review)' : name)).join(', ')}`,
+    protect.length > 0 && `Protected: ${oneLine(protect.join(', '), 300)}`,
+    prd && `PRD: ${oneLine(prd.path)}, ${storyCount(loop)}`,
+    plan && `Plan: ${plan.sourcePath}, ${storyCount(loop)}; test spec: ${plan.testSpecPaths.join(', ')}`,
+  );
+}
+
+export function storyCount({ stories }: Loop): string {
+  return `${stories.filter((story) => story.passes).length} of ${counted(stories.length, 'story', 'stories')} done`;
+}
+
+/** For an agent that has just read the task, unless a plan or a PRD supplied it. */
+export function armedText(situation: Situation, remarks: string[]): string {
+  const { loop } = situation;
+  const { plan, prd, visual } = loop.contract;
+  const references = visual && present(...visual.images, visual.imagesDir, visual.url);
+  const extra = present(
+    plan && `Staffing advice: ${plan.staffing.summary}`,
+    references?.[0] && `References: ${someOf(references, 8)}`,
+  );
+  const opening = `Loop ${loop.id} is armed. It ends when every gate is closed on the final code.`;
+  return briefing(situation, opening, plan || prd ? taskText(loop) : '', [...extra, ...remarks]);
+}
+
+/** All that an agent with an empty context needs in order to go on. */
+export function restoredText(situation: Situation, opening: string): string {
+  const { loop, gates } = situation;
+  const left = loop.stories.filter((story) => !story.passes).map((story) => oneLine(`${story.id} ${story.title}`, 60));
+  const notes = loop.reports
+    .filter(({ kind }) => kind === 'note' || kind === 'blocker' || kind === 'gap')
+    .slice(-MOST_NOTES);
+  const state = present(
+    loop.context && `Context: ${loop.context.path}`,
+    loop.stories.length > 0 && `Stories: ${storyCount(loop)}${left.length > 0 ? `; left: ${someOf(left, 5)}` : ''}`,
+    ...notes.map(({ kind, summary }) => `Earlier ${kind}: ${oneLine(summary, 300)}`),
+    ...loop.answers
+      .slice(-MOST_NOTES)
+      .map((it) => `You asked: ${oneLine(it.question)} The user said: ${oneLine(it.answer, 2000)}`),
+    `Open gates: ${
+      gates
+        .filter((gate) => !gate.ok)
+        .map((gate) => gate.name)
+        .join(', ') || 'none'
+    }`,
+    failureText(loop),
+  );
+  return briefing(situation, opening, taskText(loop), state);
+}
+
+function briefing(situation: Situation, opening: string, task: string, extra: string[]): string {
+  return render(template, {
+    opening,
+    task,
+    contract: contractText(situation),
+    lines: extra,
+    step: stepText(situation),
+  });
+}
+
+export function runningOpening(loop: Loop): string {
+  return `Loop ${loop.id} is running, at iteration ${loop.iteration} of ${loop.contract.maxIterations}.`;
+}
+
+export function interruptedText(loop: Loop): string {
+  const next = agentCommand(loop, 'next');
+  return `[RALPH] A loop is running. If this message is about its task, run \`${next}\` and go on. If not, just answer it, and the loop pauses.`;
+}
+
+export function endedText(loop: Loop): string {
+  const advice =
+    loop.userSpoke && agentMayGoOn(loop) ? `Next: ${adviceAfterEnding(loop)}` : "Going on is the user's call.";
+  return `[RALPH] ${endedLine(loop)} ${advice}`;
+}
+
+export function repairNotice(loop: Loop): string | undefined {
+  return loop.untoldRepair && `Ralph: the ledger of ${loop.id} was ${loop.untoldRepair}, and has been restored.`;
+}
+
+export function neighbourNotice(loop: Loop, invocation: string): string {
+  const task = oneLine(loop.contract.task, 80);
+  const state = loop.status === 'running' ? 'running in another session' : `unfinished (${loop.status})`;
+  return `Ralph loop ${loop.id} ("${task}") is ${state}. It does not hold this session. To take it up here, the user types: ${invocation} resume ${loop.id}`;
+}
+
+export function unheldWarning({ owner }: Loop): string | undefined {
+  if (owner?.hooked) return undefined;
+  const cause = owner
+    ? 'the hooks are not installed here (`npx ralph-hooks doctor` says why)'
+    : 'it belongs to no session';
+  return `WARNING: no hook will hold this loop, because ${cause}. Only \`next\` advances and ends it.`;
+}
+
+export function hookFailure(atStop: boolean, error: Error): string {
+  // A schema's own message is a page of JSON.
+  const cause = 'issues' in error ? 'the payload has an unknown shape' : oneLine(error.message, 400).replace(/\.$/, '');
+  const effect = atStop ? 'The stop was allowed, and any loop is not finished' : 'No loop was armed or changed';
+  return `Ralph: a hook failed: ${cause}. ${effect}. See: ralph-hooks doctor`;
+}

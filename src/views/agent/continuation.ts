@@ -1,0 +1,74 @@
+import template from '../../../templates/continuation.md';
+import { lastFailure, resultOf } from '../../loop/checks.ts';
+import type { Gate } from '../../loop/ending.ts';
+import type { Situation } from '../../loop/judge.ts';
+import { idleWindow } from '../../loop/limits.ts';
+import { cleanlinessOf, cleanlinessSentence } from '../../loop/read-only.ts';
+import type { Loop } from '../../loop/state.ts';
+import { gistOf } from '../../support/failure-line.ts';
+import { agentCommand, loopPath } from '../commands.ts';
+import { clip, indent, lines, oneLine, present, render } from '../text.ts';
+import { differences, stallWarning, stepWords } from './step.ts';
+
+/** All of the prompt but the task. */
+const BUDGET_BYTES = 1500;
+const TASK_BYTES = 2000;
+const FAILURE_LINES = 6;
+
+/** Stands alone, because compaction may have taken everything else. */
+export function continuation(situation: Situation): string {
+  const { loop, gates } = situation;
+  const { detail = differences(loop) ?? '', instruction } = stepWords(situation);
+  const fill = (task: string, failure: string, about: string): string =>
+    render(template, {
+      iteration: loop.iteration,
+      max: loop.contract.maxIterations,
+      warning: warningFor(loop),
+      task,
+      gates: openGates(gates),
+      failure,
+      ask: agentCommand(loop, 'ask "<question>"'),
+      step: lines(about, `Next: ${instruction}`),
+    });
+
+  const room = BUDGET_BYTES - Buffer.byteLength(fill('', '', '')) - 2;
+  const failure = clip(failureText(loop), Math.max(room / 2, room - Buffer.byteLength(detail)));
+  const news = openGates(gates).includes(detail) ? '' : detail;
+  const about = fitted(news, room - Buffer.byteLength(failure), `(\`${agentCommand(loop, 'status')}\` has it all)`);
+  return fill(taskText(loop), failure, about);
+}
+
+export function openGates(gates: Gate[]): string {
+  const open = gates.filter((gate) => !gate.ok);
+  return lines(...open.map(({ name, detail }) => `- ${name}: ${oneLine(detail, Math.max(50, 400 / open.length))}`));
+}
+
+function fitted(text: string, room: number, pointer: string): string {
+  return Buffer.byteLength(text) <= room ? text : `${clip(text, room - Buffer.byteLength(pointer) - 1)} ${pointer}`;
+}
+
+export function taskText(loop: Loop): string {
+  const { task } = loop.contract;
+  const head = clip(task, TASK_BYTES);
+  return head === task ? task : `${head}\n(The whole task is in ${loopPath(loop, 'task.md')})`;
+}
+
+export function failureText(loop: Loop): string {
+  const run = lastFailure(loop);
+  if (!run) return '';
+  const excerpt = lines(...gistOf(run.excerpt, FAILURE_LINES));
+  return lines(`Last failure: \`${oneLine(run.command, 60)}\` ${resultOf(run)} (${run.log})`, indent(excerpt));
+}
+
+export function warningFor(loop: Loop): string {
+  if (loop.iteration >= loop.contract.maxIterations) return 'This is the last iteration: finish, or say what is left.';
+  const idle = loop.idleStops === idleWindow(loop) - 1 && 'One more stop without progress stalls the loop.';
+  return present(stallWarning(loop), idle)[0] ?? '';
+}
+
+export function wordingCorrection({ loop, seen }: Situation): string {
+  return lines(
+    '[RALPH] Your message says that nothing changed, and that is not verified.',
+    `Next: give the message again, with this sentence in place of that claim: "${cleanlinessSentence(cleanlinessOf(loop, seen))}"`,
+  );
+}

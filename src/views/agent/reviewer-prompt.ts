@@ -1,0 +1,57 @@
+import template from '../../../templates/reviewer-prompt.md';
+import type { Situation } from '../../loop/judge.ts';
+import { reviewDepth } from '../../loop/review-depth.ts';
+import type { Story } from '../../loop/story.ts';
+import { clip, firstOf, oneLine, present, render } from '../text.ts';
+import { evidenceLines, waiverLine } from '../user/receipt.ts';
+import { taskText } from './continuation.ts';
+
+const MOST_FILES = 100;
+const MOST_CRITERIA = 100;
+
+/** What the architect reads. It comes from the ledger, so the author cannot slant it. */
+export function brief({ loop, seen }: Situation): string {
+  const { task, plan, prd } = loop.contract;
+  const editedTests = new Set(seen.editedTests);
+  const files = seen.changes
+    .toSorted((a, b) => Number(editedTests.has(b.path)) - Number(editedTests.has(a.path)))
+    .map(({ path, kind }) => `${path} (${editedTests.has(path) ? 'existing test, ' : ''}${kind})`);
+  const rejections = loop.reviews.filter((review) => !review.approved).slice(-3);
+  const sections = [
+    {
+      title: 'Sources',
+      items: present(loop.context?.path, prd?.path, plan?.sourcePath, ...(plan?.testSpecPaths ?? [])),
+    },
+    { title: 'Answers from the user', items: loop.answers.map((it) => oneLine(`${it.question} -> ${it.answer}`, 600)) },
+    { title: 'Criteria, with reported evidence', items: firstOf(loop.stories.flatMap(criteriaOf), MOST_CRITERIA) },
+    { title: 'Changed files', items: files.length > 0 ? firstOf(files, MOST_FILES) : ['none'] },
+    { title: 'Evidence', items: evidenceLines(loop, seen.tree) },
+    { title: 'Waivers', items: loop.waivers.map(waiverLine) },
+    {
+      title: 'Known gaps',
+      items: loop.reports.filter(({ kind }) => kind === 'gap').map((gap) => oneLine(gap.summary, 300)),
+    },
+    {
+      title: 'Earlier rejections',
+      items: rejections.map((review) => clip(review.findings, 1500) || 'no findings given'),
+    },
+  ];
+  return render(template, {
+    id: loop.id,
+    tree: seen.tree,
+    depth: reviewDepth(task, seen.changes),
+    task: taskText(loop),
+    sections: sections.filter((section) => section.items.length > 0),
+    diff: loop.baseline.head && `git diff ${loop.baseline.head.slice(0, 12)} -- <file>`,
+  });
+}
+
+function criteriaOf({ id, criteria, evidence, arrivedDone }: Story): string[] {
+  if (arrivedDone) return [];
+  return criteria.map(
+    (criterion, index) => `${id}: ${oneLine(criterion, 400)} -> ${oneLine(evidence[index] ?? 'none', 300)}`,
+  );
+}
+
+export const VERDICT_REMINDER =
+  '[RALPH] No verdict was heard. Next: end with the line `VERDICT: APPROVE <tree>` or `VERDICT: REJECT <tree>`, with the tree id that `brief` prints.';

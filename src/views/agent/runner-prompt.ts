@@ -1,0 +1,40 @@
+import architect from '../../../templates/architect.md';
+import template from '../../../templates/runner-prompt.md';
+import type { Situation } from '../../loop/judge.ts';
+import { commandName } from '../../support/paths.ts';
+import { agentCommand, loopPath } from '../commands.ts';
+import { present, render } from '../text.ts';
+import { restoredText, runningOpening } from './agent-prompt.ts';
+import { warningFor } from './continuation.ts';
+import { brief } from './reviewer-prompt.ts';
+import { differences } from './step.ts';
+
+/** The whole prompt for one unattended turn. `remarks` are what the runner saw since the last one. */
+export function iterationPrompt(situation: Situation, remarks: string[]): string {
+  const { loop, step } = situation;
+  const { maxIterations, light, visual } = loop.contract;
+  return render(template, {
+    iteration: loop.iteration,
+    max: maxIterations,
+    storiesFollow: loop.stories.filter((story) => !story.passes).length > 1,
+    reviewed: !light,
+    command: commandName(),
+    note: agentCommand(loop, `record --input '{"kind":"note","status":"info","summary":"<what failed, and why>"}'`),
+    ask: agentCommand(loop, 'ask "<question>"'),
+    remarks: present(
+      warningFor(loop),
+      visual && `The visual references are listed in ${loopPath(loop, 'session-instructions.md')}`,
+      step.kind !== 'visual' && differences(loop),
+      ...remarks,
+    ),
+    state: restoredText(situation, runningOpening(loop)),
+  });
+}
+
+/** The subagent's own instructions, with the brief in place of the command that fetches it. */
+export function reviewPrompt(situation: Situation): string {
+  const instructions = architect
+    .replace(/^---.*?---\s*/s, '')
+    .replace(/^1\. Run .*$/m, '1. Read the brief at the end of this message.');
+  return `[RALPH - REVIEW] ${instructions}\n${brief(situation)}`;
+}

@@ -1,0 +1,63 @@
+import { resultOf } from '../../loop/checks.ts';
+import { isScored } from '../../loop/contract.ts';
+import type { CheckRun } from '../../loop/evidence.ts';
+import { bestScore } from '../../loop/limits.ts';
+import { someOf } from '../../loop/plural.ts';
+import type { Loop } from '../../loop/state.ts';
+import { duration, indent, lines, oneLine } from '../text.ts';
+
+export type CheckOutcome = { command: string } & (
+  | { kind: 'ran' | 'reused'; run: CheckRun }
+  /** The tree changed while it ran, so it proves nothing. */
+  | { kind: 'void'; run: CheckRun; files: string[]; ignoreLines: string[] }
+  | { kind: 'killed' }
+);
+
+export function isPass(outcome: CheckOutcome): boolean {
+  return (outcome.kind === 'ran' || outcome.kind === 'reused') && outcome.run.exitCode === 0;
+}
+
+export function outcomeText(outcome: CheckOutcome): string {
+  const command = `\`${oneLine(outcome.command)}\``;
+  if (outcome.kind === 'killed') return `STOPPED ${command}: interrupted, so it does not count.`;
+  if (outcome.kind === 'reused') return `PASS ${command} (passed on this tree before; --force runs it again)`;
+  const { run } = outcome;
+  const score = run.score === undefined ? '' : `, score ${run.score}`;
+  if (outcome.kind === 'void') {
+    const ignore =
+      outcome.ignoreLines.length > 0
+        ? `If the check writes them, add to .gitignore: ${outcome.ignoreLines.map((it) => `\`${it}\``).join(', ')}`
+        : 'Run it again. If the check rewrites them every time, untrack and ignore them.';
+    const changed = someOf(outcome.files, 5);
+    return lines(
+      `VOID ${command} ${resultOf(run)}, but the tree changed while it ran: ${changed}. ${ignore}`,
+      indent(run.excerpt),
+    );
+  }
+  if (run.exitCode === 0) return `PASS ${command} (${duration(run.durationMs)}${score})`;
+  const longer = run.exitCode === null ? ' (--timeout <seconds> allows longer)' : '';
+  return lines(`FAIL ${command} ${resultOf(run)}${longer}${score}. Full output: ${run.log}`, indent(run.excerpt));
+}
+
+export function outcomeJson(outcome: CheckOutcome): object {
+  const run = outcome.kind === 'killed' ? undefined : outcome.run;
+  return {
+    command: outcome.command,
+    passed: isPass(outcome),
+    result: outcome.kind,
+    exit_code: run?.exitCode ?? null,
+    duration_ms: run?.durationMs ?? null,
+    score: run?.score ?? null,
+    log: run?.log ?? null,
+    excerpt: run?.excerpt ?? '',
+    ...(outcome.kind === 'void' && { changed_files: outcome.files, gitignore_lines: outcome.ignoreLines }),
+  };
+}
+
+export function scoreText(loop: Loop): string | undefined {
+  if (!isScored(loop.contract)) return undefined;
+  const best = bestScore(loop);
+  return best
+    ? `Best score: ${best.score}, in round ${best.round}.`
+    : 'No score yet: the check must print a line `score: <number>`.';
+}

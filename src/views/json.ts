@@ -1,0 +1,131 @@
+import { lastFailure } from '../loop/checks.ts';
+import { type Contract, isScored } from '../loop/contract.ts';
+import { OUTCOMES } from '../loop/ending.ts';
+import { openFindings } from '../loop/findings.ts';
+import type { Situation } from '../loop/judge.ts';
+import { bestScore, runningMs } from '../loop/limits.ts';
+import { cleanlinessOf } from '../loop/read-only.ts';
+import type { Loop } from '../loop/state.ts';
+import type { Story } from '../loop/story.ts';
+import { stepText } from './agent/step.ts';
+import { loopPath } from './commands.ts';
+
+// Every key here is public: programs read them, so keys are added and never renamed or removed.
+
+/** What the ledger alone can say. */
+export function summaryJson(loop: Loop, now: number): object {
+  return {
+    id: loop.id,
+    task: loop.contract.task,
+    status: loop.status,
+    active: loop.status === 'running',
+    outcome: OUTCOMES[loop.status],
+    reason: loop.ending?.reason ?? null,
+    ended_by: loop.ending?.by ?? null,
+    phase: loop.phase,
+    driver: loop.driver,
+    session_id: loop.owner?.session ?? null,
+    host: loop.owner?.host ?? null,
+    iteration: loop.iteration,
+    max_iterations: loop.contract.maxIterations,
+    running_seconds: Math.round(runningMs(loop, now) / 1000),
+    max_minutes: loop.contract.maxMinutes,
+    cost_usd: loop.dollars ?? null,
+    started_at: new Date(loop.startedAt).toISOString(),
+    updated_at: new Date(loop.lastEventAt).toISOString(),
+    worktree: loop.place.worktree,
+    branch: loop.place.branch,
+  };
+}
+
+export function statusJson(situation: Situation): object {
+  const { loop, seen, gates } = situation;
+  const { contract } = loop;
+  const failure = lastFailure(loop);
+  const cleanliness = contract.readOnly && cleanlinessOf(loop, seen);
+  return {
+    exists: true,
+    ...summaryJson(loop, seen.now),
+    tree: seen.tree,
+    baseline_tree: loop.baseline.tree,
+    context_snapshot_path: loop.context?.path ?? null,
+    receipt_path: loop.ending ? loopPath(loop, 'receipt.md') : null,
+    gates,
+    checks: contract.checks,
+    stories: loop.stories.map(storyJson),
+    findings: openFindings(loop, seen).map(({ kind, items }) => ({ kind, items: items.map((item) => item.label) })),
+    waivers: loop.waivers.map(({ finding, items, reason, by }) => ({
+      finding,
+      items: items.map((it) => it.label),
+      reason,
+      by,
+    })),
+    last_failure: failure
+      ? { command: failure.command, exit_code: failure.exitCode, excerpt: failure.excerpt, log: failure.log }
+      : null,
+    completion_audit: loop.audit?.audit ?? null,
+    completion_audit_gate: gateOfAudit(situation),
+    completion_audit_refusal: loop.auditRefusal ?? null,
+    completed_slices: loop.completedSlices,
+    host_objective: loop.hostObjective?.text ?? null,
+    host_objective_source: loop.hostObjective?.source ?? null,
+    keep_policy: contract.keepPolicy,
+    ...(isScored(contract) && {
+      best_score: bestScore(loop)?.score ?? null,
+      best_round: bestScore(loop)?.round ?? null,
+    }),
+    ...(cleanliness && {
+      workspace_cleanliness: cleanliness.status,
+      modified_files: seen.changes.map(({ path }) => path),
+    }),
+    ...(contract.visual && {
+      visual_reference_images: contract.visual.images,
+      visual_images_dir: contract.visual.imagesDir ?? null,
+      visual_url: contract.visual.url ?? null,
+    }),
+    ...prdJson(loop),
+    ...planJson(contract.plan),
+    next: stepText(situation),
+  };
+}
+
+function gateOfAudit({ loop, seen }: Situation): 'passed' | 'blocked' | null {
+  if (loop.auditRefusal) return 'blocked';
+  return loop.audit && (loop.audit.tree === seen.tree || loop.status === 'passed') ? 'passed' : null;
+}
+
+export function storyJson(story: Story): object {
+  const { id, title, passes, criteria, evidence, files } = story;
+  return { id, title, passes, acceptanceCriteria: criteria, evidence, files, blocked: story.blockedBy ?? null };
+}
+
+function prdJson({ contract: { prd }, stories }: Loop): object {
+  if (!prd) return { prd_mode: false };
+  return {
+    prd_mode: true,
+    required_prd_json_path: prd.path,
+    canonical_prd_path: prd.canonicalPath,
+    prd_story_count: stories.length,
+    prd_completed_story_count: stories.filter((story) => story.passes).length,
+    prd_startup_gate: 'passed',
+  };
+}
+
+export function planJson(plan: Contract['plan']): object {
+  if (!plan) return {};
+  return {
+    approved_plan_path: plan.sourcePath,
+    approved_plan: {
+      source_path: plan.sourcePath,
+      test_spec_paths: plan.testSpecPaths,
+      deep_interview_spec_paths: plan.deepInterviewSpecPaths,
+      command: plan.command,
+      task: plan.task,
+    },
+    approved_test_spec_paths: plan.testSpecPaths,
+    approved_deep_interview_spec_paths: plan.deepInterviewSpecPaths,
+    available_agent_types: plan.staffing.agentTypes,
+    staffing_summary: plan.staffing.summary,
+    staffing_allocations: plan.staffing.allocations,
+  };
+}

@@ -1,0 +1,66 @@
+import { lastFailure } from '../../../loop/checks.ts';
+import { OUTCOMES, type Status } from '../../../loop/ending.ts';
+import { type Situation, standingOf } from '../../../loop/judge.ts';
+import { runningMs } from '../../../loop/limits.ts';
+import { hasWitnessedCheck, proofsOf } from '../../../loop/proof.ts';
+import type { Story } from '../../../loop/story.ts';
+import { wayOn } from '../../ending.ts';
+import { summaryJson } from '../../json.ts';
+import { present } from '../../text.ts';
+import { knownGaps, usage, waiverLine } from '../receipt.ts';
+import { checksByIteration } from './history.ts';
+
+export type Report = ReturnType<typeof reportOf>;
+
+/** What every format shows. It is the JSON format too, so keys are added and never renamed or removed. */
+export function reportOf({ loop, seen }: Situation) {
+  const standing = loop.ending?.standing ?? standingOf(loop, seen);
+  const failure = loop.status === 'passed' ? undefined : lastFailure(loop);
+  const stale = loop.status === 'passed' && standing.tree !== seen.tree;
+  const unwitnessed = loop.status === 'passed' && !hasWitnessedCheck(loop, standing.tree);
+  return {
+    ...summaryJson(loop, seen.now),
+    id: loop.id,
+    task: loop.contract.task,
+    status: loop.status,
+    outcome: OUTCOMES[loop.status],
+    reason: loop.ending?.reason ?? null,
+    verdict: verdictOf(loop.status),
+    cautions: present(
+      unwitnessed && "No check was witnessed: the pass rests on the agent's report.",
+      stale && 'The tree has changed since the loop passed, so this report does not cover it.',
+    ),
+    usage: usage(loop, runningMs(loop, seen.now)),
+    tree: standing.tree,
+    gates: standing.gates,
+    stories: loop.stories.map(storyOf),
+    evidence: proofsOf(loop, standing.tree),
+    checks: checksByIteration(loop),
+    scores: loop.scores.map(({ round, score }) => ({ round, score })),
+    last_failure: failure ? { command: failure.command, excerpt: failure.excerpt, log: failure.log } : null,
+    reviews: loop.reviews.map(({ iteration, approved, witnessed, tree, findings }) => {
+      return { iteration, approved, witnessed, tree, findings };
+    }),
+    waivers: loop.waivers.map(waiverLine),
+    changed_file_count: standing.changeCount,
+    changed_files: standing.changes.map((it) => ({ ...it, edited_test: standing.editedTests.includes(it.path) })),
+    gaps: knownGaps(loop, { ...loop.ending, standing }),
+    way_on: wayOn(loop) ?? null,
+  };
+}
+
+function verdictOf(status: Status): string {
+  if (status === 'passed') return 'Passed';
+  return status === 'running' ? 'Still running' : `Not finished: ${status}`;
+}
+
+function storyOf({ id, title, passes, criteria, evidence, arrivedDone, blockedBy }: Story) {
+  const arrived = arrivedDone && (arrivedDone === 'approved' ? 'approved before this loop' : 'taken on trust');
+  return {
+    id,
+    title,
+    passes,
+    blocked: blockedBy ?? null,
+    criteria: criteria.map((criterion, index) => ({ criterion, evidence: evidence[index] ?? arrived ?? null })),
+  };
+}

@@ -1,0 +1,46 @@
+import { lastFailure } from '../../loop/checks.ts';
+import { bestScore, dormancy, runningMs } from '../../loop/limits.ts';
+import type { Loop } from '../../loop/state.ts';
+import { ago, dollars, duration, present } from '../text.ts';
+import { cut, paint, type Screen, toneOf } from './screen.ts';
+
+// These views go by the ledger alone, and never look at the tree.
+
+/** For a status bar. */
+export function statusLine(loop: Loop, now: number, screen: Screen): string {
+  const status = dormancy(loop, now)?.status ?? loop.status;
+  const best = bestScore(loop);
+  return present(
+    `ralph ${paint(screen, toneOf(status), status)} ${iterations(loop)}`,
+    loop.stories.length > 0 && `stories ${stories(loop)}`,
+    best && `best ${best.score}`,
+    status === 'running' && lastFailure(loop) && paint(screen, 'bad', 'check failing'),
+    duration(runningMs(loop, now)),
+    loop.dollars !== undefined && dollars(loop.dollars),
+  ).join(' · ');
+}
+
+const LEAST_TASK_COLUMNS = 12;
+
+export function loopTable(loops: Loop[], now: number, screen: Screen): string {
+  const rows = [
+    ['LOOP', 'STATUS', 'ITER', 'ACTIVE'],
+    ...loops.map((loop) => [loop.id, loop.status, iterations(loop), ago(now - loop.lastEventAt)]),
+  ];
+  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0)) + 2;
+  const [header = [], ...body] = rows.map((row) => row.map((cell, column) => cell.padEnd(widthOf(column))));
+  const room = Math.max(screen.columns - header.join('').length, LEAST_TASK_COLUMNS);
+  const lines = loops.map((loop, index) => {
+    const [id, status = '', ...rest] = body[index] ?? [];
+    return [id, paint(screen, toneOf(loop.status), status), ...rest, cut(loop.contract.task.trim(), room)].join('');
+  });
+  return [paint(screen, 'quiet', `${header.join('')}TASK`), ...lines].join('\n');
+}
+
+function iterations({ iteration, contract }: Loop): string {
+  return `${iteration}/${contract.maxIterations}`;
+}
+
+function stories(loop: Loop): string {
+  return `${loop.stories.filter((story) => story.passes).length}/${loop.stories.length}`;
+}

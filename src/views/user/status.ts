@@ -1,0 +1,99 @@
+import { lastFailure, resultOf } from '../../loop/checks.ts';
+import type { Gate } from '../../loop/ending.ts';
+import type { Situation } from '../../loop/judge.ts';
+import { bestScore, runningMs } from '../../loop/limits.ts';
+import type { Loop } from '../../loop/state.ts';
+import { nextStory } from '../../loop/story.ts';
+import { gistOf } from '../../support/failure-line.ts';
+import { repairNotice } from '../agent/agent-prompt.ts';
+import { stepText } from '../agent/step.ts';
+import { resumeCommand } from '../commands.ts';
+import { wayOn } from '../ending.ts';
+import { ago, duration, present, printable } from '../text.ts';
+import { usage, verdictLine } from './receipt.ts';
+import { cut, PLAIN, paint, type Screen, storyBar, toneOf, wrap } from './screen.ts';
+
+const LABEL = 9;
+const GATE_NAME = 10;
+const FAILURE_LINES = 4;
+const BAR_CELLS = 20;
+
+/** One screen. `abandoned`: the loop is unattended, and its runner is gone. */
+export function statusText(situation: Situation, screen: Screen = PLAIN, abandoned = false): string {
+  const { loop, gates } = situation;
+  const parts = [
+    heading(loop, screen),
+    facts(situation, screen),
+    // An ended loop is shown as it ended, whatever has happened to the tree since.
+    (loop.ending?.standing?.gates ?? gates).flatMap((gate) => gateLines(gate, screen)),
+    failure(loop, screen),
+    abandoned ? [`Its runner is gone. To go on: ${resumeCommand(loop)}`] : whatNext(situation, screen),
+  ];
+  return parts
+    .filter((part) => part.length > 0)
+    .map((part) => part.join('\n'))
+    .join('\n\n');
+}
+
+function heading(loop: Loop, screen: Screen): string[] {
+  const title = wrap(loop.ending ? verdictLine(loop, loop.ending) : 'Ralph: running.', screen.columns, 9);
+  return [
+    ...wrap(repairNotice(loop) ?? '', screen.columns),
+    ...title.map((line) => screen.colors.bold(paint(screen, toneOf(loop.status), line))),
+  ];
+}
+
+function facts({ loop, seen }: Situation, screen: Screen): string[] {
+  const row = (label: string, lines: string[]): string[] =>
+    lines.map((line, index) => paint(screen, 'quiet', (index === 0 ? label : '').padEnd(LABEL)) + line);
+  const words = (text: string | undefined, most: number): string[] => wrap(text ?? '', screen.columns - LABEL, most);
+  const best = bestScore(loop);
+  const limit = duration(loop.contract.maxMinutes * 60_000);
+  return [
+    ...row('Loop', words(`${loop.id}, last active ${ago(seen.now - loop.lastEventAt)}`, 2)),
+    ...row('Task', words(loop.contract.task.slice(0, 300), 2)),
+    ...row('Budget', words(usage(loop, runningMs(loop, seen.now), ` of ${limit}`), 2)),
+    ...row('Stories', loop.stories.length > 0 ? [stories(loop, screen)] : []),
+    ...row('Score', words(best && `best ${best.score}, in round ${best.round}`, 1)),
+  ];
+}
+
+function stories(loop: Loop, screen: Screen): string {
+  const blocked = loop.stories.filter((story) => story.blockedBy).length;
+  const next = nextStory(loop.stories);
+  const remark = present(blocked > 0 && `${blocked} blocked`, next && `next: ${next.id}`).join(', ');
+  const room = Math.max(1, screen.columns - LABEL - BAR_CELLS - 10);
+  return `${storyBar(loop, screen, BAR_CELLS)}  ${cut(remark, room)}`.trimEnd();
+}
+
+function gateLines({ name, ok, detail }: Gate, screen: Screen): string[] {
+  const label = `${paint(screen, ok ? 'good' : 'warn', ok ? '✓' : '○')} ${name.padEnd(GATE_NAME)}`;
+  return wrap(detail, screen.columns - GATE_NAME - 3, 2).map((line, index) => {
+    return `${index === 0 ? label : ' '.repeat(GATE_NAME + 2)} ${paint(screen, ok ? 'quiet' : 'plain', line)}`;
+  });
+}
+
+function failure(loop: Loop, screen: Screen): string[] {
+  const run = lastFailure(loop);
+  if (!run) return [];
+  return [
+    `${paint(screen, 'bad', 'Last failure:')} \`${cut(run.command, screen.columns - 33)}\` ${resultOf(run)}`,
+    ...gistOf(run.excerpt, FAILURE_LINES).map((line) => `  ${cut(line, screen.columns - 2)}`),
+    paint(screen, 'quiet', `  ${printable(run.log)}`),
+  ];
+}
+
+function whatNext(situation: Situation, screen: Screen): string[] {
+  const { loop, seen } = situation;
+  const stale = loop.status === 'passed' && loop.ending?.standing?.tree !== seen.tree;
+  if (stale) return [paint(screen, 'warn', 'The tree has changed since it passed.')];
+  // A command for the user stays on one line, so that it can be copied.
+  if (loop.ending) return present(wayOn(loop));
+  if (loop.unattended && situation.step.kind === 'review') return ['Next: the runner gets the review.'];
+  return stepText(situation)
+    .split('\n')
+    .flatMap((line) => {
+      const margin = line.startsWith(' ') ? '  ' : '';
+      return wrap(line, screen.columns - 2).map((part, index) => (index === 0 ? margin : '  ') + part);
+    });
+}

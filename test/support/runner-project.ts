@@ -1,0 +1,51 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { sandbox } from './fresh.ts';
+import { CLI } from './sandbox.mjs';
+
+export const CHECK = 'grep -q fixed code.txt';
+export const LIGHT = ['--light', '--verify', CHECK];
+export const FIX = 'echo fixed > code.txt';
+
+/** An architect that reads the tree id from its prompt. */
+export const verdict = (word) =>
+  `echo "VERDICT: ${word} $(grep -o 'tree [0-9a-f]\\{12\\}' "$PROMPT" | head -1 | cut -c6-)"`;
+
+/**
+ * A project with one failing check. The scripts run as the agent and the architect, with `$N` the number of their
+ * launch, `$PROMPT` the file that holds their prompt, and `$OUT` a folder outside the project.
+ */
+export function project(agent, { architect = verdict('APPROVE'), files = {} } = {}) {
+  const box = sandbox();
+  box.write({ 'code.txt': 'broken\n', ...files }).commit();
+  const outside = (name) => join(box.folder, name);
+  box.write({
+    [outside('agent.sh')]: `OUT=${box.folder}
+      echo >> $OUT/$RALPH_HOOKS_ROLE.count
+      N=$(($(wc -l < $OUT/$RALPH_HOOKS_ROLE.count)))
+      PROMPT=$OUT/$RALPH_HOOKS_ROLE.$N
+      cat > $PROMPT
+      if [ $RALPH_HOOKS_ROLE = agent ]; then\n${agent}\nelse\n${architect}\nfi`,
+  });
+  const agentFlag = ['--agent', `sh ${outside('agent.sh')}`];
+  return Object.assign(box, {
+    outside,
+    agentFlag,
+    ralph: (...args) => box.cli(['run', ...agentFlag, ...args]),
+    startRalph: (...args) => box.start(process.execPath, [CLI, 'run', ...agentFlag, ...args]),
+    prompt: (n, role = 'agent') => box.read(outside(`${role}.${n}`)),
+    launches: (role = 'agent') =>
+      box.exists(outside(`${role}.count`)) ? box.read(outside(`${role}.count`)).length : 0,
+    status: () => box.cli(['status', '--json']).json,
+  });
+}
+
+/** A process that has ended but was never reaped counts as gone. */
+export function isAlive(pid) {
+  try {
+    process.kill(pid, 0);
+    return process.platform !== 'linux' || !/\) Z/.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
+}

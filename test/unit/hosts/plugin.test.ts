@@ -1,0 +1,20 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { HOOK_NAMES } from '../../../src/hosts/host.ts';
+import { sandbox } from '../../support/fresh.ts';
+import { selfTest } from '../../support/machine.ts';
+import { CHECKOUT } from '../../support/sandbox.mjs';
+
+const json = (name) => JSON.parse(readFileSync(join(CHECKOUT, name), 'utf8'));
+
+test("the plugin's hooks and command run with nothing installed, at the package's version", () => {
+  const box = sandbox();
+  const commands = Object.values(json('hooks/hooks.json').hooks).map(([group]) => group.hooks[0].command);
+  expect(commands.map((command) => /(\S+) claude plugin/.exec(command)?.[1])).toEqual(HOOK_NAMES);
+  for (const command of commands)
+    expect(selfTest(box, command, { CLAUDE_PLUGIN_ROOT: CHECKOUT }).stdout).toBe('ralph-hooks ok\n');
+  expect(box.run(join(CHECKOUT, 'bin/ralph-hooks'), ['--version']).stdout.trim()).toBe(
+    json('.claude-plugin/plugin.json').version,
+  );
+});
