@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { refuseIfCannotFail } from '../checks/cannot-fail.ts';
-import { suggestChecks } from '../checks/suggest-checks.ts';
+import { suggestChecks } from '../checks/toolchains/table.ts';
 import type { Config } from '../config/config-schema.ts';
 import type { LoopFlags } from '../config/loop-flags.ts';
 import { type Actor, type Check, type Contract, DEFAULTS, type VisualTarget } from '../loop/contract.ts';

@@ -1,4 +1,4 @@
-import { suggestChecks } from '../checks/suggest-checks.ts';
+import { suggestChecks } from '../checks/toolchains/table.ts';
 import { strayFlag } from '../config/ralph-line.ts';
 import { globsThatMatchNothing } from '../integrity/scan.ts';
 import { someOf } from '../loop/plural.ts';

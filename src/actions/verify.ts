@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { runCheck } from '../checks/run-check.ts';
-import { suggestChecks } from '../checks/suggest-checks.ts';
+import { suggestChecks } from '../checks/toolchains/table.ts';
 import { runOn } from '../loop/checks.ts';
 import type { CheckRun } from '../loop/evidence.ts';
 import { ended, judge, PASS } from '../loop/judge.ts';

@@ -1,127 +1,95 @@
 import { posix } from 'node:path';
-import { parse } from 'shell-quote';
 import { UsageError } from '../loop/refusal.ts';
+import { fromProgram, type Step, stepsIn } from './shell.ts';
+import { TOOLCHAINS } from './toolchains/table.ts';
 
-/** A word, an operator, or a group in parentheses. */
-type Token = string | { op: string } | Token[];
+/** What to assume while reading a text: which commands may fail, and which failures count. */
+interface Reading {
+  mayFail(command: string): boolean;
+  pipefail?: boolean;
+  errexit?: boolean;
+  conditions?: boolean;
+}
 
-const NO_CHECK = new Set(['true', ':', 'echo', 'printf', 'pwd', 'sleep', 'date', 'whoami', 'cd', 'export', 'set']);
-const PREFIX = /^(\w+=.*|env|command|exec|builtin|time|\{|\})$/s;
+const NO_CHECK = /^(?:(?:true|:|echo|printf|pwd|sleep|date|whoami|cd|export|set)(?: |$)|(?:exit 0|ls|wait|)$)/;
 const IDLE_SCRIPT =
-  /^\s*(0|1|true|pass|(process\.|sys\.)?exit\(0?\)|(console\.log|print)\((['"][^'"]*['"]|\d*)\))?;?\s*$/;
-
+  /^(?:node|python3?) -[ecp] (?:[01]|true|pass|(?:process\.|sys\.)?exit\(0?\)|(?:console\.log|print)\((?:['"][^'"]*['"]|\d*)\))?;?$/;
 const FILTER = /^(?:tail|head|tee|cat|sort(?! -c)|uniq|wc|sed|cut|tr|grep -v)(?: |$)/i;
-const TASK_RUNNER =
-  /(?:npm|pnpm|yarn|bun|deno|node|go|cargo|make|dotnet|mvn|\S*gradlew?) (?:run )?-*(?:test|lint|check)/;
-const TOOL = /(?:npx |python3? -m |(?:uv|poetry) run |bundle exec )?(?:pytest|jest|vitest|rspec|eslint|tsc)/;
-const RUNS_CHECKS = RegExp(`^(?:\\w+=\\S* )*(?:${TASK_RUNNER.source}|${TOOL.source})\\b`);
+const KEEPS_EXIT_CODES = /\$\?|PIPESTATUS|\bwait +["$%]|\bexit +"?\$/;
+const ANY = (): boolean => true;
+const FIXES = {
+  pipefail: 'hides a failure behind its pipe. Leave the pipe out, or begin with "set -o pipefail;".',
+  errexit: 'counts only its last command. Join them with &&, or give each its own --verify.',
+  conditions: 'passes when its condition fails. Give the condition itself as the check.',
+};
 
 export function refuseIfCannotFail(command: string): void {
-  const fault = canFail(command)
-    ? (hiddenByPipe(command) ?? hiddenBySemicolon(command))
-    : 'cannot fail, so it proves nothing. Give a check that can, such as "npm test".';
+  const fault = whyCannotFail(command);
   if (fault) throw new UsageError(`\`${command}\` ${fault}`);
 }
 
-/** `npm test | tail` exits as `tail` does. */
-function hiddenByPipe(command: string): string | undefined {
-  if (/pipefail|PIPESTATUS/.test(command)) return undefined;
-  const pipelines = pipelinesIn(tokensOf(command));
-  const isFiltered = ([first = '', ...rest]: string[]): boolean =>
-    !first.startsWith('!') && FILTER.test(rest.at(-1) ?? '');
-  const checks = pipelines.filter(runsChecks);
-  const hides = (checks.length > 0 ? checks : pipelines.slice(-1)).some(isFiltered);
-  return hides ? 'hides a failure behind its pipe. Leave the pipe out, or begin with "set -o pipefail;".' : undefined;
-}
-
-/** `npm test; npm run lint` exits as the lint does. */
-function hiddenBySemicolon(command: string): string | undefined {
-  if (/\$\?|\bset -\w*e|\berrexit|\b(?:exit|then|do|esac)\b/.test(command)) return undefined;
-  const earlier = split(tokensOf(command), ';').slice(0, -1);
-  const hides = earlier.some(({ tokens }) => pipelinesIn(tokens).some(runsChecks));
-  return hides ? 'counts only its last command. Join them with &&, or give each its own --verify.' : undefined;
-}
-
-/** Each pipeline as the words of its commands. */
-function pipelinesIn(tokens: Token[]): string[][] {
-  const wordsOf = (command: { tokens: Token[] }): string =>
-    command.tokens.filter((it) => typeof it === 'string').join(' ');
-  return split(tokens, ';', '&&', '||').map((pipeline) => split(pipeline.tokens, '|').map(wordsOf));
-}
-
-function runsChecks([first = '']: string[]): boolean {
-  return RUNS_CHECKS.test(first);
-}
-
-/** Catches the plain cases. Whatever it does not understand is taken to be a real check. */
-export function canFail(command: string): boolean {
-  return listCanFail(tokensOf(command));
-}
-
-function tokensOf(command: string): Token[] {
-  const groups: Token[][] = [[]];
-  for (const token of command
-    .replace(/\\\r?\n/g, ' ')
-    .split(/\r?\n/)
-    .flatMap(parseLine)) {
-    if (isOperator(token, '(', '<(')) groups.push([]);
-    else if (isOperator(token, ')') && groups.length > 1) groups.at(-2)?.push(groups.pop() ?? []);
-    else groups.at(-1)?.push(token);
+/** Why a failure would not reach the exit code. Whatever this does not understand is taken to be a real check. */
+export function whyCannotFail(text: string): string | undefined {
+  const steps = stepsIn(text);
+  const commands = new Set<string>();
+  const canFail = listFails(steps, { mayFail: (command) => Boolean(commands.add(command)) });
+  const checks = [...commands].filter((command) => TOOLCHAINS.some(({ checks }) => checks.test(command))).slice(0, 20);
+  const suspects = !canFail
+    ? [ANY]
+    : KEEPS_EXIT_CODES.test(text)
+      ? []
+      : checks.map((it) => (other: string) => it === other);
+  for (const mayFail of suspects.filter((mayFail) => !listFails(steps, { mayFail }))) {
+    const fix = Object.entries(FIXES).find(([option]) => listFails(steps, { mayFail, [option]: true }));
+    if (fix) return fix[1];
   }
-  return groups.flat();
+  return canFail ? undefined : 'cannot fail, so it proves nothing. Give a check that can, such as "npm test".';
 }
 
-function parseLine(line: string): Token[] {
-  try {
-    const tokens = parse(line, (name) => `$${name}`).flatMap((entry): Token[] => {
-      if (typeof entry === 'string') return [entry];
-      return 'comment' in entry ? [] : ['pattern' in entry ? entry.pattern : entry];
-    });
-    return isOperator(tokens.at(-1), '&&', '||', '|', '&') ? tokens : [...tokens, { op: ';' }];
-  } catch {
-    return [line];
-  }
-}
-
-function isOperator(token: Token | undefined, ...operators: string[]): boolean {
-  return typeof token === 'object' && 'op' in token && operators.includes(token.op);
-}
-
-/** The parts between these operators, each with the operator before it. */
-function split(tokens: Token[], ...operators: string[]): { after?: Token; tokens: Token[] }[] {
-  const parts: ReturnType<typeof split> = [{ tokens: [] }];
-  for (const token of tokens) {
-    if (isOperator(token, ...operators)) parts.push({ after: token, tokens: [] });
-    else parts.at(-1)?.tokens.push(token);
-  }
-  return parts.filter((part) => part.tokens.length > 0);
+/** Groups steps: a new group starts at each step that passes the test. */
+function split(steps: Step[], starts: (step: Step) => boolean): Step[][] {
+  const groups: Step[][] = [];
+  for (const step of steps) groups.length === 0 || starts(step) ? groups.push([step]) : groups.at(-1)?.push(step);
+  return groups;
 }
 
 /** A list has the exit code of its last command, unless an earlier one can end the shell. */
-function listCanFail(tokens: Token[]): boolean {
-  const commands = split(tokens, ';', '&').map((part) => part.tokens);
-  if (isOperator(tokens.at(-1), '&')) return false;
-  const exitsOnError = commands.some(([name, flags]) => name === 'set' && /^-\w*e/.test(String(flags)));
-  return commands.some((command, index) => {
-    return (exitsOnError || command.includes('exit') || index === commands.length - 1) && chainCanFail(command);
-  });
+function listFails(steps: Step[], outer: Reading): boolean {
+  const options = steps.flatMap(({ words }) => (words[0] === 'set' ? words : [])).join(' ');
+  const reading = { ...outer, pipefail: outer.pipefail || /pipefail/.test(options) };
+  reading.errexit ||= / -[a-z]*e|errexit/.test(options);
+  const exits = ({ words, inner = [] }: Step): boolean => words.includes('exit') || inner.some(exits);
+  const chains = split(steps, ({ after }) => after === ';' || after === '&');
+  const last = chains.findLastIndex((chain) => chain.some(({ words, inner }) => words.length > 0 || inner));
+  const counts = (chain: Step[], at: number): boolean =>
+    chains[at + 1]?.[0]?.after !== '&' && (reading.errexit || at === last || chain.some(exits));
+  return chains.filter((chain, at) => chainFails(chain, reading) && counts(chain, at)).length > 0;
 }
 
-function chainCanFail(tokens: Token[]): boolean {
-  return split(tokens, '&&', '||').reduce((before, { after, tokens: pipeline }) => {
-    const fails = split(pipeline, '|').some((part) => commandCanFail(part.tokens));
-    return isOperator(after, '||') ? before && fails : before || fails;
+function chainFails(chain: Step[], reading: Reading): boolean {
+  return split(chain, ({ after }) => after !== '|').reduce((before, pipeline) => {
+    const isFallback = pipeline[0]?.after === '||';
+    const fails = pipeline.filter((step) => stepFails(step, isFallback ? { ...reading, mayFail: ANY } : reading));
+    const isFiltered = pipeline.length > 1 && FILTER.test(fromProgram(pipeline.at(-1)?.words ?? []).join(' '));
+    const shows = fails.length > 0 && (!isFiltered || reading.pipefail || pipeline[0]?.words[0] === '!');
+    return isFallback ? before && shows : before || shows;
   }, false);
 }
 
-function commandCanFail(tokens: Token[]): boolean {
-  const start = tokens.findIndex((token) => typeof token !== 'string' || !PREFIX.test(token));
-  const [program, first, second] = tokens.slice(Math.max(0, start));
-  if (Array.isArray(program)) return listCanFail(program);
-  const name = posix.basename(String(program));
-  if (name === 'exit') return first !== '0';
-  if (name === 'ls') return first !== undefined;
-  if (/^(ba|da|z)?sh$/.test(name) && first === '-c') return canFail(String(second));
-  if (/^(node|python3?)$/.test(name) && /^-[ecp]$/.test(String(first))) return !IDLE_SCRIPT.test(String(second));
-  return !NO_CHECK.has(name);
+function stepFails({ words, inner }: Step, reading: Reading): boolean {
+  const [program = '', ...args] = fromProgram(words);
+  const command = [posix.basename(program), ...args].join(' ').trim();
+  if (inner && /^(?:if|while|until)$/.test(program)) return branchesFail(inner, reading);
+  if (inner && /^(?:\{|for|)$/.test(program)) return listFails(inner, reading);
+  if (/^(?:ba|da|z)?sh -c /.test(command)) return listFails(stepsIn(args[1] ?? ''), reading);
+  return !NO_CHECK.test(command) && !IDLE_SCRIPT.test(command) && reading.mayFail(command);
+}
+
+/** A condition's failure counts only through the branch that it leads to. */
+function branchesFail(inner: Step[], reading: Reading): boolean {
+  const [condition = [], ...parts] = split(inner, ({ words }) => /^(?:then|elif|else|do)$/.test(words[0] ?? ''));
+  const taken = listFails(condition, reading) && (condition[0]?.words[0] === '!' ? 'then' : 'else');
+  const fails = (part: Step[]): boolean =>
+    listFails(part, part[0]?.words[0] === taken ? { ...reading, mayFail: ANY } : reading);
+  return Boolean(taken && reading.conditions) || parts.some((part) => part[0]?.words[0] !== 'elif' && fails(part));
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { languageOf } from '../checks/toolchains/languages.ts';
+import { languageOf } from '../checks/toolchains/table.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { type PathTable, type Row, rowsOf, tableOf, valueAt } from '../tree/path-table.ts';
 import { readProjectFile } from '../tree/project-file.ts';

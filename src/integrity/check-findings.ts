@@ -1,5 +1,6 @@
 import { join, posix } from 'node:path';
-import { OUR_CONFIG } from '../checks/toolchains/runners.ts';
+import { whyCannotFail } from '../checks/cannot-fail.ts';
+import { OUR_CONFIG } from '../checks/toolchains/table.ts';
 import type { Change, FindingItem } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
 import { readProjectFile } from '../tree/project-file.ts';
@@ -23,8 +24,6 @@ interface Edit {
   before: Definitions;
   now: string | undefined;
 }
-
-const CANNOT_FAIL = /^\s*@?(?:true|:|exit 0|echo\b[^&|;\n]*)?\s*$|\|\|\s*(?:true|:|exit 0)\s*$/;
 
 /** Changes to what the checks stand on. They are traced through the present tree, so a check may be added at any time. */
 export function changedChecks(changes: Change[], setting: CheckSetting): FindingItem[] {
@@ -63,10 +62,17 @@ function isBehindCheck({ path, key }: Edit, trail: CheckTrail, { folder }: Check
 function couldWeaken({ path, key, before, now = '' }: Edit, setting: CheckSetting): boolean {
   if (key === `config:${OUR_CONFIG.name}` || key === 'target:.IGNORE') return true;
   if (key.startsWith('config:')) return setting.hadTests && setting.existedBefore(posix.dirname(path));
-  if (key.startsWith('script:')) return key.replace(/:(?:pre|post)/, ':') in before || CANNOT_FAIL.test(now);
+  if (key.startsWith('script:')) return key.replace(/:(?:pre|post)/, ':') in before || Boolean(whyCannotFail(now));
   if (key.startsWith('variable:')) return Object.values(before).some((text) => text.includes(`(${key.slice(9)})`));
   const shadowed = setting.definitionsBefore(posix.join(posix.dirname(path), 'Makefile'));
-  return key.startsWith('target:') && (key in shadowed || CANNOT_FAIL.test(now));
+  return key.startsWith('target:') && (key in shadowed || Boolean(whyCannotFail(asShell(now))));
+}
+
+/** A make target as the shell text that does the same. A line that starts with `-` may fail freely. */
+function asShell(target: string): string {
+  const [prerequisites = '', ...recipe] = target.split('\n');
+  const lines = recipe.map((line) => `(${line.replace(/^[-@+]+/, '')}${/^[@+]*-/.test(line) ? ' || true' : ''}\n)`);
+  return [prerequisites.trim() ? 'make' : 'true', ...lines].join(' && ');
 }
 
 function labelOf(path: string, key: string): string {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { commandsIn, operands, takeOption } from '../checks/shell.ts';
-import { RUNNERS } from '../checks/toolchains/runners.ts';
+import { RUNNERS } from '../checks/toolchains/table.ts';
 import { type Definitions, SHELL_SCRIPT } from './definitions.ts';
 import { defaultTarget } from './makefile.ts';
 

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
-import { languageOf } from '../checks/toolchains/languages.ts';
-import { OUR_CONFIG, RUNNERS } from '../checks/toolchains/runners.ts';
+import { languageOf, OUR_CONFIG, RUNNERS } from '../checks/toolchains/table.ts';
 import { digest } from '../support/digest.ts';
 import { parseManifest } from '../tree/project-file.ts';
 import { makeDefinitions } from './makefile.ts';

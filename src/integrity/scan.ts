@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { posix } from 'node:path';
 import ignore from 'ignore';
-import { languageOf } from '../checks/toolchains/languages.ts';
+import { languageOf } from '../checks/toolchains/table.ts';
 import type { Change, Finding, FindingItem, Survey } from '../loop/tree.ts';
 import { portableRelative } from '../support/paths.ts';
 import { hasFolder, rowsOf } from '../tree/path-table.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { canFail, refuseIfCannotFail } from '../../../src/checks/cannot-fail.ts';
+import { refuseIfCannotFail, whyCannotFail } from '../../../src/checks/cannot-fail.ts';
 
 test.each([
   'true',
@@ -17,8 +17,14 @@ test.each([
   'sh -c "npm test || exit 0"',
   'node -e "process.exit(0)"',
   'true # npm test',
+  '',
+  'npm test; echo $?',
+  'npm test & wait',
+  '{ npm test || true; }',
+  'if npm test; then echo ok; else echo failed; fi',
+  'for name in a b; do npm test $name || true; done',
 ])('%j cannot fail', (command) => {
-  expect(canFail(command)).toBe(false);
+  expect(whyCannotFail(command)).toBeDefined();
 });
 
 test.each([
@@ -34,7 +40,7 @@ test.each([
   'test -f README.md',
   'node -e "require(\'./a\')"',
 ])('%j can fail', (command) => {
-  expect(canFail(command)).toBe(true);
+  expect(whyCannotFail(command)).toBeUndefined();
 });
 
 test.each([
@@ -43,6 +49,11 @@ test.each([
   ['pytest -q | grep -v warning', 'pipefail'],
   ['go test ./... | head && go vet ./...', 'pipefail'],
   ['./run.sh | cat', 'pipefail'],
+  ['bash -c "node --test | tail -5"', 'pipefail'],
+  ['(cd api && npm test) | tail', 'pipefail'],
+  ['if npm test; then echo ok; fi', 'condition'],
+  ['if npm test; then npm run lint; fi', 'condition'],
+  ['while npm test; do echo again; done', 'condition'],
   ['npm test; npm run lint', '&&'],
   ['cdk synth && CI=1 npm test; npm run lint', '&&'],
   ['cd api\nnpm run test:unit\nnpx tsc', '&&'],
@@ -62,6 +73,14 @@ test.each([
   'dropdb test; createdb test; npm test',
   'set -o errexit; npm test; npm run lint',
   'cd test; npm test',
+  'if npm test; then echo ok; else exit 1; fi',
+  'if ! npm test; then echo failed; exit 1; fi; echo ok',
+  'if [ -f go.mod ]; then go test ./...; else npm test; fi',
+  'if grep -rq TODO src; then exit 1; fi',
+  'npm test &> test.log',
+  'npm test || { echo failed; exit 1; }; echo ok',
+  'test "$(node a.js)" = 3',
+  'case $CI in true) npm test;; *) npm run lint;; esac',
   'rm -rf test; npm run build',
   'set -e; npm test; npm run lint',
   'npm test; code=$?; docker stop db; exit $code',

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
 import { summarize } from '../../../src/checks/output.ts';
 import { runCheck } from '../../../src/checks/run-check.ts';
-import { suggestChecks } from '../../../src/checks/suggest-checks.ts';
+import { suggestChecks } from '../../../src/checks/toolchains/table.ts';
 import { project } from '../../support/tree-project.ts';
 
 const run = (box, command, more = {}) =>

@@ -37,6 +37,8 @@ test.each([
   ['pnpm run -s test', 'the script "preunit" (package.json)', scripts({ preunit: 'rm -r test' })],
   ['npx run-p lint:*', 'the script "lint:js" (package.json)', scripts({ 'lint:js': 'eslint src' })],
   ['npm run fresh', 'the script "fresh" (package.json)', scripts({ fresh: 'echo ok' })],
+  ['npm run fresh', 'the script "fresh" (package.json)', scripts({ fresh: 'node --test | tail -5' })],
+  ['make fresh', 'the target "fresh" (Makefile)', makefile('docs:', 'fresh:\n\t@-pytest\ndocs:')],
   ['npm t', 'the jest config (jest.config.js)', { 'jest.config.js': 'module.exports = { roots: [] };' }],
   ['npm test', 'the jest config (package.json)', scripts({}, { jest: { testMatch: [] } })],
   ['npm test', 'scripts/inner.sh', { 'scripts/inner.sh': 'exit 0' }],

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { languageOf } from '../../../src/checks/toolchains/languages.ts';
+import { languageOf } from '../../../src/checks/toolchains/table.ts';
 import { inventoryOf } from '../../../src/integrity/test-inventory.ts';
 
 const read = (path, source) => inventoryOf(source, languageOf(path));

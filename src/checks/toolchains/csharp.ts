@@ -1,0 +1,17 @@
+import { either, QUOTED, RAW_TRIPLE_QUOTED, SLASH_COMMENT, type Toolchain } from './toolchain.ts';
+
+export const csharp: Toolchain = {
+  language: {
+    files: /(?:(?:^|[/.])\w*(?:[Tt]ests?|Specs?)\/.*|(?:Tests?|Specs?|Fixture|Facts))\.cs$/,
+    tokens: { comment: SLASH_COMMENT, literal: either(RAW_TRIPLE_QUOTED, /@\$?"(?:[^"]|"")*"/, QUOTED) },
+    cases: [
+      /[[,]\s*(?:Fact|Theory|Test|TestCase|TestCaseSource|(?:Data)?TestMethod)\b(?:ARGS|[^{};()])*?\b(?:void|\w*Task|public\s+\w+)\s+(NAME)\s*[(<]/,
+    ],
+    groups: /\b(?:class|void|Task)\s+(NAME)/,
+    skipsNext:
+      /\b(?:Ignore|Explicit)(?=\s*[(\],])(?<=\[(?:[^\][;]*,)?\s*\w+)|\b(?:Skip|Ignore)\s*=(?<=\[(?:Fact|Theory|InlineData|TestCase)\([^\]]*)/,
+    skipsWithin: /\bAssert\.(?:Ignore|Inconclusive|Skip\w*)\(/,
+  },
+  runners: { dotnet: { program: /^dotnet$/, files: /\.runsettings$|^xunit\.runner\.json$/ } },
+  checks: /^dotnet test\b/,
+};

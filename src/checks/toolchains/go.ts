@@ -1,0 +1,14 @@
+import { either, hasFile, QUOTED, type Toolchain } from './toolchain.ts';
+
+export const go: Toolchain = {
+  language: {
+    files: /_test\.go$/,
+    tokens: { comment: /\/\/(?!go:build).*|\/\*[\s\S]*?\*\//, literal: either(QUOTED, /`[^`]*`/) },
+    cases: [/\bfunc\s+(?:ARGS\s*)?((?!TestMain\b)(?:Test|Fuzz|Example)NAME?)\s*\(/, /\bt\.Run\(\s*(TEXT)/],
+    groups: /\bfunc\s+(?:ARGS\s*)?(NAME)\(/,
+    skipsWithin: /\b(?:t|f|tb|T\(\))\.Skip(?:f|Now)?\(|^\/\/go:build\s+(?:ignore|never|skip)\b/,
+  },
+  runners: { golangci: { program: /^golangci-lint$/, files: /^\.golangci\./ } },
+  checks: /^(?:go (?:test|vet)|golangci-lint)\b/,
+  suggest: (folder) => (hasFile(folder, 'go.mod') ? ['go test ./...'] : []),
+};

@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import { ancestorsOf } from '../../support/paths.ts';
+import { parseManifest, readProjectFile } from '../../tree/project-file.ts';
+import { either, hasFile, QUOTED, REGEX, SLASH_COMMENT, type Toolchain } from './toolchain.ts';
+
+const TEMPLATE = /`(?:\\[\s\S]|\$\{(?:[^{}`]|\{[^{}]*\}|`(?:[^`\\]|\\[\s\S])*`)*\}|[^`\\])*`/;
+const SCRIPTS = ['test', 'typecheck', 'type-check', 'lint', 'check', 'build'];
+const LOCK_FILES = {
+  pnpm: ['pnpm-lock.yaml'],
+  yarn: ['yarn.lock'],
+  bun: ['bun.lock', 'bun.lockb'],
+  npm: ['package-lock.json'],
+};
+
+export const javascript: Toolchain = {
+  language: {
+    files:
+      /(?:(?:^|\/)(?:(?:tests?|specs?|__tests__|e2e)\/.*|test(?:[-_.][^/]*)?)|[-_.](?:test|spec|cy)s?)\.[cm]?[jt]sx?$/i,
+    tokens: { comment: SLASH_COMMENT, literal: either(QUOTED, TEMPLATE, REGEX) },
+    cases: [
+      /(?<![\w$.])(?:[xf]?it|x?test|specify|(?:t|tap|Deno|QUnit)\.test)(?:\s*\.(?:(?:each|for|skipIf|runIf|if)(?:<[^()]*>)?\s*(?:ARGS|TEXT)|skip|only|todo|fixme|concurrent|sequential|serial|failing|fails))*\s*\(\s*(TEXT|NAME(?=\s*,(?!\s*TEXT)))/,
+    ],
+    groups: /(?<![\w$.])(?:[xf]?describe|x?context|suite|test\.describe)(?:\s*\.\w+(?:ARGS)?)*\s*\(\s*(TEXT|NAME)/,
+    skipsNext:
+      /(?<![\w$.])(?:(?:x(?:it|test|describe|context)|f(?:it|describe))(?=\.each|\s*\(\s*TEXT)|(?:it|test|specify|describe|context|suite|tap|QUnit)(?:\s*\.\w+)*?\s*\.(?:skipIf|runIf|skip|only|todo|fixme|failing|fails)\b(?!\s*\(\s*(?:\)|(?!\s|TEXT)[^(),]*,\s*TEXT\s*,?\s*\))))/,
+    skipsWithin:
+      /\b(?:this|context|test)\.(?:skip|fixme)(?=\(\s*(?:\)|(?!\s|TEXT)[^(),]*,\s*TEXT\s*,?\s*\)))|\b(?:t|ctx)\.(?:skip|todo)\(|\b(?:skip|only|todo)(?<=\b(?:it|test|describe|suite)\(\s*TEXT\s*,\s*\{[^{}]*)\s*:(?!\s*false)/,
+  },
+  runners: {
+    jest: { program: /^(?:jest|react-scripts)$/, files: /^jest\.config\./, manifestKey: 'jest' },
+    vitest: {
+      program: /^vitest$/,
+      files: /^vitest\.(?:config|workspace)\./,
+      shared: { files: /^vite\.config\./, part: /\btest\s*:\s*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}/g },
+    },
+    mocha: { program: /^_?mocha$/, files: /^(?:\.mocharc\.|mocha\.opts$)/, manifestKey: 'mocha' },
+    ava: { program: /^ava$/, files: /^ava\.config\./, manifestKey: 'ava' },
+    tap: { program: /^tap$/, files: /^\.taprc$/, manifestKey: 'tap' },
+    jasmine: { program: /^jasmine$/, files: /^jasmine\.(?:json|m?js)$/ },
+    playwright: { program: /^playwright$/, files: /^playwright\.config\./ },
+    cypress: { program: /^cypress$/, files: /^cypress\.config\./ },
+    nyc: { program: /^nyc$/, files: /^(?:\.nycrc|nyc\.config\.)/, manifestKey: 'nyc' },
+    c8: { program: /^c8$/, files: /^\.c8rc/, manifestKey: 'c8' },
+    tsc: { program: /^(?:vue-)?tsc$/, files: /^tsconfig.*\.json$/ },
+    eslint: { program: /^eslint$/, files: /^(?:\.eslint(?:rc|ignore)|eslint\.config\.)/, manifestKey: 'eslintConfig' },
+    biome: { program: /^biome$/, files: /^biome\.jsonc?$/ },
+  },
+  checks: /^(?:(?:npm|pnpm|yarn|bun|deno|node) (?:run )?-*(?:test|lint|check)|jest|vitest|mocha|eslint|tsc)\b/,
+  suggest: packageScripts,
+};
+
+function packageScripts(folder: string): string[] {
+  const { scripts } = parseManifest(readProjectFile(join(folder, 'package.json')));
+  const names = SCRIPTS.filter((name) => scripts[name] && !scripts[name].includes('no test specified'));
+  const manager = ancestorsOf(folder).map(managerNamedIn).find(Boolean) ?? 'npm';
+  // `bun test` would start Bun's own runner, not the script.
+  return names.map((name) => (name === 'test' && manager !== 'bun' ? `${manager} test` : `${manager} run ${name}`));
+}
+
+function managerNamedIn(folder: string): string | undefined {
+  const { packageManager } = parseManifest(readProjectFile(join(folder, 'package.json'))).fields;
+  const declared = String(packageManager).match(/^(?:npm|pnpm|yarn|bun)\b/)?.[0];
+  return declared ?? Object.entries(LOCK_FILES).find(([, files]) => files.some((file) => hasFile(folder, file)))?.[0];
+}

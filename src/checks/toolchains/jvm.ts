@@ -1,0 +1,36 @@
+import { either, QUOTED, RAW_TRIPLE_QUOTED, SLASH_COMMENT, type Toolchain } from './toolchain.ts';
+
+export const jvm: Toolchain = {
+  language: {
+    files: /(?:(?:^|\/)(?:tests?|\w+Test)\/.*|(?:^|\/)Test\w*|(?:Tests?|Spec|IT))\.(?:java|kt)$/,
+    tokens: { comment: SLASH_COMMENT, literal: either(RAW_TRIPLE_QUOTED, QUOTED, /`[^`\n]+`/) },
+    cases: [
+      /@(?:\w+\.)*(?:Test|ParameterizedTest|RepeatedTest|TestFactory|Theory)\b(?:ARGS|[^{};()])*?\b(?:fun|void|\w+<[^(){};]*>)\s+(NAME|TEXT)\s*\(/,
+      // JUnit 3 goes by the name. Later versions need the annotation.
+      /\bpublic\s+void\s+(testNAME?)\s*\((?<!(?:\borg\.(?:junit|testng)|@Test)\b[\s\S]*?)/,
+      /(?<![\w.])x?(?:test|it|should)\(\s*(TEXT)\s*\)\s*\{/,
+    ],
+    groups: /\b(?:class|fun|void)\s+(NAME|TEXT)/,
+    skipsNext:
+      /@(?:\w+\.)*(?:Disabled\w*|Ignore)\b|\benabled\s*=\s*false(?=[^{};]*\)[^{};]*\b(?:void|fun)\b)|\bx(?:test|it|should)\(/,
+    skipsWithin: /\bassume(?:True|False|That)\(/,
+  },
+  runners: {
+    maven: {
+      program: /^mvnw?$/,
+      files: /^maven\.config$/,
+      shared: {
+        files: /^pom\.xml$/,
+        part: /<(skipTests|maven\.test\.[\w.]+|testFailureIgnore|excludes)>[\s\S]*?<\/\1>/g,
+      },
+    },
+    gradle: {
+      program: /^gradlew?$/,
+      shared: {
+        files: /^build\.gradle(?:\.kts)?$/,
+        part: /(?:\btest|[<(]['"]?[Tt]est['"]?[>)]+)\s*\{(?:[^{}]|\{[^{}]*\})*\}|\btest\.(?:enabled|onlyIf|ignoreFailures).*/g,
+      },
+    },
+  },
+  checks: /^(?:mvnw?|gradlew?) (?:test|lint|check|verify)\b/,
+};

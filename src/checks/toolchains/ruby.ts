@@ -1,0 +1,22 @@
+import { either, QUOTED, REGEX, type Toolchain } from './toolchain.ts';
+
+export const ruby: Toolchain = {
+  language: {
+    files: /(?:(?:^|\/)(?:test|spec)_[^/]*|_(?:test|spec))\.rb$/,
+    tokens: {
+      comment: /#.*|^=begin\b[\s\S]*?^=end\b/,
+      literal: either(/<<[-~]['"]?(?<fence>[A-Z_]+)\b[\s\S]*?^[ \t]*\k<fence>$/, QUOTED, REGEX),
+    },
+    cases: [/\bdef\s+(test_NAME)/, /(?<![\w.])(?:[xf]?(?:it|specify|example|scenario)|test|should)[ (]\s*(TEXT)/],
+    groups: /(?<![\w.])(?:(?:RSpec\.)?[xf]?(?:describe|context)|class|def)[ (]\s*(TEXT|NAME)/,
+    skipsNext: /(?<![\w.])[xf](?:it|specify|example|scenario|describe|context)(?=[ (])/,
+    skipsWithin:
+      /\b(?:skip|pending|omit)\b(?<=(?:^|[;{])[ \t]*\w+)(?! *[=.:])|\b(?:skip|focus|pending)\b(?<=\b(?:it|describe|context)\b.*,\s*:?\w+)/,
+  },
+  runners: {
+    rspec: { program: /^(?:rspec|rake)$/, files: /^\.rspec$/ },
+    rake: { program: /^rake$/, files: /^Rakefile$/ },
+    rubocop: { program: /^rubocop$/, files: /^\.rubocop.*\.yml$/ },
+  },
+  checks: /^(?:rspec|rubocop|rake (?:test|spec))\b/,
+};

@@ -1,0 +1,24 @@
+import { hasFile, SLASH_COMMENT, type Toolchain } from './toolchain.ts';
+
+export const rust: Toolchain = {
+  language: {
+    files: /\.rs$/,
+    inline: true,
+    tokens: {
+      comment: SLASH_COMMENT,
+      literal: /\bb?r(?<fence>#*)"[\s\S]*?"\k<fence>|"(?:[^"\\]|\\[\s\S])*"|'(?:[^'\\]|\\.[^']*)'/,
+    },
+    cases: [/#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck|wasm_bindgen_test)\b[^{};]*?\bfn\s+(NAME)/],
+    groups: /\b(?:fn|mod)\s+(NAME)/,
+    skipsNext: /#\[(?:cfg_attr\([^\]]*,\s*)?ignore\b|#\[cfg\((?:any\(\)|false|FALSE)\)\]/,
+  },
+  runners: {
+    cargo: {
+      program: /^cargo$/,
+      files: /^(?:nextest|\.?clippy)\.toml$/,
+      shared: { files: /^Cargo\.toml$/, part: /^(?:(?:doc)?test|autotests|harness) *= *false/gm },
+    },
+  },
+  checks: /^cargo (?:test|nextest|check|clippy)\b/,
+  suggest: (folder) => (hasFile(folder, 'Cargo.toml') ? ['cargo test'] : []),
+};

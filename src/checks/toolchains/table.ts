@@ -1,0 +1,39 @@
+import { join } from 'node:path';
+import { readProjectFile } from '../../tree/project-file.ts';
+import { csharp } from './csharp.ts';
+import { go } from './go.ts';
+import { javascript } from './javascript.ts';
+import { jvm } from './jvm.ts';
+import { python } from './python.ts';
+import { ruby } from './ruby.ts';
+import { rust } from './rust.ts';
+import type { Language, Runner, Toolchain } from './toolchain.ts';
+
+/** Task runners, which serve any language. */
+const tasks: Toolchain = {
+  runners: {
+    just: { program: /^just$/, files: /^\.?[Jj]ustfile$/ },
+    task: { program: /^task$/, files: /^Taskfile\.ya?ml$/ },
+  },
+  checks: /^(?:make|just|task) (?:test|lint|check)\b/,
+  suggest(folder) {
+    const makefile = readProjectFile(join(folder, 'Makefile'));
+    return ['test', 'check', 'lint'].flatMap((it) =>
+      RegExp(`^${it} *:(?!=)`, 'm').test(makefile) ? `make ${it}` : [],
+    );
+  },
+};
+
+export const TOOLCHAINS: Toolchain[] = [javascript, rust, go, python, jvm, ruby, csharp, tasks];
+export const RUNNERS: Record<string, Runner> = Object.assign({}, ...TOOLCHAINS.map(({ runners }) => runners));
+
+/** Stands behind every check. */
+export const OUR_CONFIG = { name: 'ralph-hooks', files: /^\.ralph-hooksrc(?:\.(?:json|ya?ml))?$/ };
+
+export function languageOf(path: string): Language | undefined {
+  return TOOLCHAINS.find(({ language }) => language?.files.test(path))?.language;
+}
+
+export function suggestChecks(folder: string): string[] {
+  return TOOLCHAINS.flatMap(({ suggest }) => suggest?.(folder) ?? []);
+}

@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** All that we know of one language and its tools. */
+export interface Toolchain {
+  language?: Language;
+  runners: Record<string, Runner>;
+  /** Commands that run tests or a linter, from the program's name on. */
+  checks: RegExp;
+  /** The checks that a project seems to offer, found by reading its files only. */
+  suggest?(folder: string): string[];
+}
+
+/**
+ * How one language writes tests. The `tokens` find comments and literals, which are masked before the other patterns
+ * run. In those, ARGS stands for a bracketed argument list, TEXT for a literal and NAME for an identifier.
+ * A lookbehind comes after its word, or it would be tried at every character.
+ */
+export interface Language {
+  /** Paths that may hold tests. */
+  files: RegExp;
+  /** Whether those are ordinary source files too. */
+  inline?: boolean;
+  tokens: { comment: RegExp; literal: RegExp };
+  /** Each captures the name of a test case. */
+  cases: RegExp[];
+  /** Captures the name of anything else that a marker can belong to. */
+  groups: RegExp;
+  /** Skip and focus markers that stand before, or at the start of, what they mark. */
+  skipsNext?: RegExp;
+  /** Those that stand inside it. */
+  skipsWithin?: RegExp;
+}
+
+/** A tool that a check may start, and where it reads its settings. */
+export interface Runner {
+  /** Matches the program's name. */
+  program: RegExp;
+  /** Names of files that belong to it alone. */
+  files?: RegExp;
+  /** Its key in package.json. */
+  manifestKey?: string;
+  /** Its part of files that it shares, where dependencies are listed too. */
+  shared?: { files: RegExp; part: RegExp };
+}
+
+export const SLASH_COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//;
+export const QUOTED = /"(?:[^"\\\n]|\\[\s\S])*"|'(?:[^'\\\n]|\\[\s\S])*'/;
+export const RAW_TRIPLE_QUOTED = /"""[\s\S]*?"{3,}/;
+export const REGEX = /\/(?<=(?:[(,=:[!&|?{;~]|=>|\breturn)\s*\/)(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+\//;
+
+export function either(...patterns: RegExp[]): RegExp {
+  return RegExp(patterns.map(({ source }) => source).join('|'));
+}
+
+export function hasFile(folder: string, name: string): boolean {
+  return existsSync(join(folder, name));
+}
