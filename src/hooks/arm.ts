@@ -3,7 +3,6 @@ import { ownerOf } from '../actions/caller.ts';
 import { createLoop } from '../actions/create.ts';
 import { ofSession } from '../actions/locate.ts';
 import { Work } from '../actions/open-loop.ts';
-import type { RalphLine } from '../config/ralph-line.ts';
 import type { PromptEvent, Reply } from '../hosts/host.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { ended } from '../loop/judge.ts';
@@ -13,6 +12,7 @@ import { placeOf } from '../tree/place.ts';
 import { armedText, contractText } from '../views/agent/agent-prompt.ts';
 import { lines, printable } from '../views/text.ts';
 import type { HookContext } from './context.ts';
+import type { RalphLine } from './ralph-line.ts';
 
 /** `/ralph <task>`: the user's contract, bound to this session before the model has read a word. */
 export function arm({ task, flags }: RalphLine & { kind: 'task' }, event: PromptEvent, context: HookContext): Reply {

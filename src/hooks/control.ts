@@ -3,7 +3,6 @@ import { end } from '../actions/end.ts';
 import { find, mentionNeighbour, ofSession } from '../actions/locate.ts';
 import { Work } from '../actions/open-loop.ts';
 import { isResumable, resume } from '../actions/resume.ts';
-import type { RalphLine } from '../config/ralph-line.ts';
 import type { Reply } from '../hosts/host.ts';
 import { isFinal } from '../loop/ending.ts';
 import { Refusal } from '../loop/refusal.ts';
@@ -15,6 +14,7 @@ import { receipt } from '../views/user/receipt.ts';
 import { statusText } from '../views/user/status.ts';
 import { setAside } from './arm.ts';
 import type { HookContext } from './context.ts';
+import type { RalphLine } from './ralph-line.ts';
 
 type Control = Exclude<RalphLine, { kind: 'task' }>;
 

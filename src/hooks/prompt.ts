@@ -1,5 +1,4 @@
 import { Work } from '../actions/open-loop.ts';
-import { parseRalphLine } from '../config/ralph-line.ts';
 import type { PromptEvent, Reply } from '../hosts/host.ts';
 import { isFinal } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
@@ -15,6 +14,7 @@ import { headline } from '../views/user/receipt.ts';
 import { arm } from './arm.ts';
 import { type HookContext, heldLoop, takeRepairNotice } from './context.ts';
 import { control } from './control.ts';
+import { parseRalphLine } from './ralph-line.ts';
 
 const MOST_ANSWER_BYTES = 4000;
 

@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { getNodeValue, type Node } from 'jsonc-parser';
 import { Refusal } from '../loop/refusal.ts';
 import { parseJson } from '../support/json.ts';
+import { append, nodeAt, remove, replace, sourceOf } from '../support/json-edit.ts';
 import { LIMITS } from '../support/limits.ts';
 import { readText } from '../support/text-file.ts';
 import type { Change } from './change.ts';
-import { append, nodeAt, remove, replace, sourceOf } from './json-text.ts';
 
 const BOM = '\uFEFF';
 const FRESH = '{}\n';

@@ -6,7 +6,7 @@ import { STATE_FOLDER } from '../support/paths.ts';
 import { type LaunchHint, launchHints } from './launch-hints.ts';
 import { oneLine } from './names.ts';
 import { markdownStartingWith, PLANS_FOLDER, type PlanFile, planFiles, planText, SNAPSHOT_MARK } from './plan-files.ts';
-import { planStories } from './plan-stories.ts';
+import { planStories } from './plan-markdown.ts';
 import { staffingFor } from './staffing.ts';
 
 export interface FoundPlan {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { parse } from 'jsonc-parser';
 import { expect, test } from 'vitest';
-import { append, nodeAt, remove } from '../../../src/install/json-text.ts';
+import { append, nodeAt, remove } from '../../../src/support/json-edit.ts';
 
 const gap = fc.constantFrom('', ' ', '\n', '\n  ', '\r\n\t', '\n\n', ' // a, "b"\n', ' /* } */ ', '\n  // c\n  ');
 const member = fc.tuple(gap, fc.constantFrom('1', '"http://a"', '{}', '[1,\n2]'), gap);

@@ -1,6 +1,6 @@
+import { type Flag, type FlagTable, type FlagValues, readFlags } from '../config/flags.ts';
+import { LOOP_FLAGS, type LoopFlags, RESUME_FLAGS, type ResumeFlags } from '../config/loop-flags.ts';
 import { UsageError } from '../loop/refusal.ts';
-import { type Flag, type FlagTable, type FlagValues, readFlags } from './flags.ts';
-import { LOOP_FLAGS, type LoopFlags, RESUME_FLAGS, type ResumeFlags } from './loop-flags.ts';
 
 export type RalphLine =
   | { kind: 'task'; task: string; flags: LoopFlags }

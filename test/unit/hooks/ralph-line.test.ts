@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseRalphLine } from '../../../src/config/ralph-line.ts';
+import { parseRalphLine } from '../../../src/hooks/ralph-line.ts';
 import { UsageError } from '../../../src/loop/refusal.ts';
 
 test.each([
