@@ -7,7 +7,7 @@ import { fold } from '../loop/fold.ts';
 import { someOf } from '../loop/plural.ts';
 import { UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import { writeCanonicalPrd } from '../plans/canonical-prd.ts';
+import { writeCanonicalPrd } from '../plans/plan-files.ts';
 import { readBaseline } from '../store/baseline.ts';
 import { EMPTY_CHAIN, extend } from '../store/chain.ts';
 import { Ledger } from '../store/ledger.ts';

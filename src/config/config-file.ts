@@ -1,14 +1,32 @@
 import { basename, join } from 'node:path';
 import type * as Cosmiconfig from 'cosmiconfig';
 import type { LoaderSync, PublicExplorerSync } from 'cosmiconfig';
+import * as z from 'zod/mini';
+import { DEFAULTS } from '../loop/contract.ts';
 import { UsageError } from '../loop/refusal.ts';
 import { namesIn } from '../support/files.ts';
 import { parseJson } from '../support/json.ts';
 import { LIMITS } from '../support/limits.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
 import { readText } from '../support/text-file.ts';
-import { Config } from './config-schema.ts';
-import { validate } from './validate.ts';
+import { texts, validate } from './validate.ts';
+
+const count = z.int().check(z.positive());
+const option = <T extends z.ZodMiniType>(schema: T, description: string, fallback?: unknown): z.ZodMiniOptional<T> =>
+  z.optional(schema).check(z.meta({ description, ...(fallback !== undefined && { default: fallback }) }));
+
+export const Config = z.strictObject({
+  $schema: z.optional(z.string()),
+  checks: option(texts, 'Commands that must exit 0 on the final tree.'),
+  maxIterations: option(count, 'Continuations before a loop is exhausted.', DEFAULTS.maxIterations),
+  maxMinutes: option(z.number().check(z.positive()), 'Running time before a loop is exhausted.', DEFAULTS.maxMinutes),
+  stallWindow: option(count, 'Equal failures, or idle stops, that stall a loop.', DEFAULTS.stallWindow),
+  protect: option(texts, 'Paths that must not change, as .gitignore patterns.'),
+  ignore: option(texts, 'Paths to leave out of the fingerprint, as .gitignore patterns.'),
+  deslop: option(z.boolean(), 'Require a cleanup pass.', true),
+  light: option(z.boolean(), 'Require only checks and integrity.', false),
+});
+export type Config = z.infer<typeof Config>;
 
 const NAME = 'ralph-hooks';
 const RC = `.${NAME}rc`;

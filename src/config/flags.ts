@@ -73,3 +73,9 @@ function readValue({ names: [name], value }: Flag, raw: string | true): unknown 
   const got = raw === true ? '' : `, not ${JSON.stringify(raw)}`;
   throw new UsageError(`${name} needs ${value.expects}${got}. Example: ${name} ${value.example}`);
 }
+
+/** The flag that `written` spells, or is the start or the plural of. */
+export function flagLike(written: string, table: FlagTable): Flag | undefined {
+  const stem = written.toLowerCase().replace(/s$/, '');
+  return Object.values(table).find(({ names }) => names.some((name) => name.startsWith(stem)));
+}

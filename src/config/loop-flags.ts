@@ -1,26 +1,7 @@
 import * as z from 'zod/mini';
 import { DEFAULTS } from '../loop/contract.ts';
-import { type FlagTable, type FlagValues, oneOf, positiveNumber, wholeNumber, words } from './flags.ts';
+import { type FlagTable, type FlagValues, flagLike, oneOf, positiveNumber, wholeNumber, words } from './flags.ts';
 import { text } from './validate.ts';
-
-const verify = {
-  names: ['--verify'],
-  help: 'a check that must exit 0; repeatable',
-  value: words('command', '"npm test"'),
-  repeats: true,
-} satisfies FlagTable[string];
-
-const protect = {
-  names: ['--protect'],
-  help: 'paths that must not change; repeatable',
-  value: words('glob', '"test/**"'),
-  repeats: true,
-} satisfies FlagTable[string];
-
-const selfReview = {
-  names: ['--self-review'],
-  help: "accept the agent's own report of the review",
-} satisfies FlagTable[string];
 
 export const dropCheck = {
   names: ['--drop-check'],
@@ -31,7 +12,12 @@ export const dropCheck = {
 
 /** The flags that set a new loop's contract. */
 export const LOOP_FLAGS = {
-  verify,
+  verify: {
+    names: ['--verify'],
+    help: 'a check that must exit 0; repeatable',
+    value: words('command', '"npm test"'),
+    repeats: true,
+  },
   maxIterations: {
     names: ['--max-iterations', '--max-rounds'],
     help: `continuations before the loop is exhausted (default ${DEFAULTS.maxIterations})`,
@@ -49,8 +35,13 @@ export const LOOP_FLAGS = {
   },
   light: { names: ['--light'], help: 'only checks and integrity; needs a check' },
   noDeslop: { names: ['--no-deslop'], help: 'no cleanup pass' },
-  selfReview,
-  protect,
+  selfReview: { names: ['--self-review'], help: "accept the agent's own report of the review" },
+  protect: {
+    names: ['--protect'],
+    help: 'paths that must not change; repeatable',
+    value: words('glob', '"test/**"'),
+    repeats: true,
+  },
   readOnly: { names: ['--read-only'], help: 'the tree must end as it began' },
   prd: {
     names: ['--prd'],
@@ -90,9 +81,14 @@ export type LoopFlags = FlagValues<typeof LOOP_FLAGS>;
 export const RESUME_FLAGS = {
   add: { names: ['--add'], help: 'allow this many more iterations', value: wholeNumber('10') },
   addMinutes: { names: ['--add-minutes'], help: 'allow this much more running time', value: positiveNumber('60') },
-  verify,
+  verify: LOOP_FLAGS.verify,
   dropCheck,
-  protect,
-  selfReview,
+  protect: LOOP_FLAGS.protect,
+  selfReview: LOOP_FLAGS.selfReview,
 } satisfies FlagTable;
 export type ResumeFlags = FlagValues<typeof RESUME_FLAGS>;
+
+/** A word of the task that looks like one of our flags, and so may have been meant as one. */
+export function strayFlag(task: string): string | undefined {
+  return task.match(/(?<=\s)--[a-z-]{5,}(?=[=\s.,]|$)/gi)?.find((written) => flagLike(written, LOOP_FLAGS));
+}

@@ -1,4 +1,4 @@
-import { type Flag, type FlagTable, type FlagValues, readFlags } from '../config/flags.ts';
+import { type Flag, type FlagTable, type FlagValues, flagLike, readFlags } from '../config/flags.ts';
 import { LOOP_FLAGS, type LoopFlags, RESUME_FLAGS, type ResumeFlags } from '../config/loop-flags.ts';
 import { UsageError } from '../loop/refusal.ts';
 
@@ -65,7 +65,11 @@ function splitFlags<Table extends FlagTable>(text: string, table: Table): { task
   const rest = text.slice(leading.end).trimStart();
   const [verbatim] = /^--(\s+|$)/.exec(rest) ?? [];
   if (verbatim) return { task: rest.slice(verbatim.length), flags: readFlags(table, leading.given) };
-  refuseMisspeltFlag(rest, table);
+  // Other tools' flags are task text, but `--max-iteration 3` surely meant ours.
+  const [, written] = /^(--[a-z-]{5,})(?=[=\s]|$)/i.exec(rest) ?? [];
+  const meant = written && flagLike(written, table)?.names[0];
+  if (meant)
+    throw new UsageError(`There is no flag ${written}. Write ${meant}, or put -- before a task that begins so.`);
 
   let reached = 0;
   for (const { index } of rest.matchAll(/(?<=\s)-/g)) {
@@ -106,25 +110,4 @@ function flagAt(text: string, start: number, table: FlagTable): { given: Given; 
 function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
   pattern.lastIndex = index;
   return pattern.exec(text);
-}
-
-/** Other tools' flags are task text, but `--max-iteration 3` surely meant ours. */
-function refuseMisspeltFlag(text: string, table: FlagTable): void {
-  const [, written] = /^(--[a-z-]{5,})(?=[=\s]|$)/i.exec(text) ?? [];
-  const meant = written && flagLike(written, table);
-  if (meant) {
-    throw new UsageError(
-      `There is no flag ${written}. Write ${meant.names[0]}, or put -- before a task that begins so.`,
-    );
-  }
-}
-
-/** A word of the task that looks like one of our flags, and so may have been meant as one. */
-export function strayFlag(task: string): string | undefined {
-  return task.match(/(?<=\s)--[a-z-]{5,}(?=[=\s.,]|$)/gi)?.find((written) => flagLike(written, LOOP_FLAGS));
-}
-
-function flagLike(written: string, table: FlagTable): Flag | undefined {
-  const stem = written.toLowerCase().replace(/s$/, '');
-  return Object.values(table).find(({ names }) => names.some((name) => name.startsWith(stem)));
 }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { getNodeValue, type Node } from 'jsonc-parser';
 import { Refusal } from '../loop/refusal.ts';
 import { parseJson } from '../support/json.ts';
-import { append, nodeAt, remove, replace, sourceOf } from '../support/json-edit.ts';
+import { append, applyEdits, nodeAt, remove, replace } from '../support/json-edit.ts';
 import { LIMITS } from '../support/limits.ts';
 import { readText } from '../support/text-file.ts';
 import type { Change } from './change.ts';
@@ -42,29 +42,29 @@ export class SettingsFile {
   /** An object or list with nothing in it, not even a comment. */
   isEmpty(at: string[]): boolean {
     const node = this.node(at);
-    return Boolean(node && /^[[{]\s*[\]}]$/.test(sourceOf(this.#text, node)));
+    return Boolean(node && /^[[{]\s*[\]}]$/.test(this.#text.slice(node.offset, node.offset + node.length)));
   }
 
   /** Adds a field that is absent, with the objects above it. */
   add(at: string[], value: unknown): void {
     const [above, key = ''] = [at.slice(0, -1), at.at(-1)];
     const parent = this.#expect(above, 'object');
-    if (parent) this.#text = append(this.#text, parent, value, key);
+    if (parent) this.#text = applyEdits(this.#text, append(this.#text, parent, [{ key, value }]));
     else this.add(above, { [key]: value });
   }
 
   push(at: string[], item: unknown): void {
     const list = this.#expect(at, 'array');
-    if (list) this.#text = append(this.#text, list, item);
+    if (list) this.#text = applyEdits(this.#text, append(this.#text, list, [{ value: item }]));
     else this.add(at, [item]);
   }
 
   replace(node: Node, value: unknown): void {
-    this.#text = replace(this.#text, node, value);
+    this.#text = applyEdits(this.#text, replace(this.#text, node, value));
   }
 
   remove(node: Node): void {
-    this.#text = remove(this.#text, node);
+    this.#text = applyEdits(this.#text, remove(this.#text, node));
   }
 
   /** With nothing left in it, the file is kept as it is, made blank again, or deleted. */

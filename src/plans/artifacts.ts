@@ -37,7 +37,7 @@ export function readArtifact(root: string, given: string, maxBytes: number = LIM
   if (!Number.isInteger(maxBytes) || maxBytes < 0) {
     throw new UsageError(`max_bytes is ${maxBytes}. Give a whole number, 0 or more.`);
   }
-  const path = confine(root, given);
+  const path = checkedPath(root, given);
   const text = readText(join(root, path), LIMITS.inputBytes);
   if (text === undefined) throw new Refusal(`There is no artifact at ${path}. \`artifact list\` shows what there is.`);
   const { size } = statSync(join(root, path));
@@ -47,13 +47,13 @@ export function readArtifact(root: string, given: string, maxBytes: number = LIM
 }
 
 export function writeArtifact(root: string, given: string, content: string): Artifact {
-  const path = confine(root, given);
+  const path = checkedPath(root, given);
   replaceFile(join(root, path), content, { durable: true });
   return { path, bytes: Buffer.byteLength(content) };
 }
 
 /** The path from the root, once it is sure to name a file in the artifact folders. */
-function confine(root: string, given: string): string {
+function checkedPath(root: string, given: string): string {
   const route = isAbsolute(given) ? portableRelative(join(root, STATE_FOLDER), given) : given;
   const parts = route.split(/[\\/]/).filter((part) => part !== '' && part !== '.');
   const [folder = '', ...rest] = parts[0] === STATE_FOLDER ? parts.slice(1) : parts;
@@ -61,20 +61,21 @@ function confine(root: string, given: string): string {
     throw new Refusal(`${JSON.stringify(given)} is outside the artifact folders. ${WHERE}`);
   }
   const path = [STATE_FOLDER, folder, ...rest].join('/');
-  const obstacle = obstacleTo(realpathSync(root), path);
-  if (obstacle) throw new Refusal(`${obstacle}. ${WHERE}`);
+  const error = pathError(realpathSync(root), path);
+  if (error) throw new Refusal(`${error}. ${WHERE}`);
   return path;
 }
 
-function obstacleTo(root: string, path: string): string | undefined {
+function pathError(root: string, path: string): string | undefined {
   const target = join(root, path);
-  const isKept = (file: string): boolean => FOLDERS.some((folder) => isInside(join(root, STATE_FOLDER, folder), file));
+  const isAllowed = (file: string): boolean =>
+    FOLDERS.some((folder) => isInside(join(root, STATE_FOLDER, folder), file));
   const steps = ancestorsOf(target).filter((step) => isInside(join(root, STATE_FOLDER), step));
   for (const step of steps.reverse()) {
     const name = relative(root, step);
     const stats = lstatSync(step, { throwIfNoEntry: false });
     if (!stats) return undefined;
-    if (stats.isSymbolicLink() && !(existsSync(step) && isKept(realpathSync(step)))) {
+    if (stats.isSymbolicLink() && !(existsSync(step) && isAllowed(realpathSync(step)))) {
       return `${name} is a symlink that leads nowhere or outside the artifact folders`;
     }
     if (step === target && !statSync(step).isFile()) return `${name} is not a file`;

@@ -25,6 +25,6 @@ export function claimStoryId(position: number, taken: Set<string>): string {
 }
 
 /** The same for texts that differ only in line breaks, spacing or the encoding of accents. */
-export function oneLine(text: string): string {
+export function normalized(text: string): string {
   return text.normalize('NFC').replace(/\s+/g, ' ').trim();
 }

@@ -3,6 +3,9 @@ import { join } from 'node:path';
 import { LIMITS } from '../support/limits.ts';
 import { STATE_FOLDER } from '../support/paths.ts';
 import { readText } from '../support/text-file.ts';
+import { writeArtifact } from './artifacts.ts';
+import { normalized, slugOf, stampOf } from './names.ts';
+import type { Prd, PrdStory } from './prd-read.ts';
 
 export const PLANS_FOLDER = `${STATE_FOLDER}/plans`;
 
@@ -44,4 +47,26 @@ function markdownNames(root: string, folder: string): string[] {
     statSync(join(root, folder, name), { throwIfNoEntry: false });
   const names = statsOf('.')?.isDirectory() ? readdirSync(join(root, folder)) : [];
   return names.filter((name) => /\.md$/i.test(name) && statsOf(name)?.isFile()).sort();
+}
+
+/** Records what was asked for. Progress is left out, so one snapshot serves until the stories change. */
+export function writeCanonicalPrd(root: string, prd: Prd, task: string, now: Date): string {
+  const slug = slugOf(task);
+  const text = `${[`${SNAPSHOT_MARK}\n# ${normalized(task)}`, ...prd.stories.flatMap(sectionOf)].join('\n\n')}\n`;
+  const namesakes = planFiles(root).filter((file) => file.slug.toLowerCase() === slug);
+  const same = namesakes.find((file) => planText(root, file) === text);
+  if (same) return same.path;
+  const time = new Date(now);
+  while (namesakes.some((file) => file.stamp === stampOf(time))) time.setTime(time.getTime() + 1000);
+  return writeArtifact(root, `${PLANS_FOLDER}/prd-${stampOf(time)}-${slug}.md`, text).path;
+}
+
+function sectionOf({ id, title, description, criteria, priority, dependsOn }: PrdStory): string[] {
+  return [
+    normalized(`## ${id}: ${title}`),
+    normalized(description ?? ''),
+    priority === undefined ? '' : `Priority: ${priority}`,
+    dependsOn.length === 0 ? '' : `Depends on: ${dependsOn.join(', ')}`,
+    criteria.map((criterion) => `- ${normalized(criterion)}`).join('\n'),
+  ].filter(Boolean);
 }

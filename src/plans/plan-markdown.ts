@@ -1,7 +1,7 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
+import type { ApprovedPlan } from '../loop/plan.ts';
 import type { StorySpec } from '../loop/story.ts';
-import { oneLine, storyIdAt } from './names.ts';
-import { visibleBlocks, visibleInline } from './visible-text.ts';
+import { normalized, storyIdAt } from './names.ts';
 
 const HEADING = /acceptance\s+criteria/i;
 const LABEL = /^[*_]*acceptance\s+criteria[*_:\s]*$/i;
@@ -10,7 +10,7 @@ const LABEL = /^[*_]*acceptance\s+criteria[*_:\s]*$/i;
 export function planStories(plan: Token[]): StorySpec[] {
   return criteriaBlocks(plan as MarkedToken[])
     .flatMap(outlinesOf)
-    .map((texts) => texts.map(oneLine).filter(Boolean))
+    .map((texts) => texts.map(normalized).filter(Boolean))
     .flatMap(([title, ...details]) => (title ? [{ title, criteria: details.length > 0 ? details : [title] }] : []))
     .map((story, index) => ({ id: storyIdAt(index + 1), ...story, dependsOn: [] }));
 }
@@ -38,4 +38,52 @@ function outlineOf({ tokens }: Tokens.ListItem): string[] {
   const own = tokens.filter((token) => token.type !== 'list');
   const nested = tokens.filter((token) => token.type === 'list');
   return [visibleBlocks(own).join(' '), ...visibleBlocks(nested)];
+}
+
+/** Editors curl quotes, so both kinds count. */
+const HINT = /(?<![\p{L}\p{N}/.~])[/$]ralph\s+(?:"((?:\\.|[^"\\])*)"|“([^”]*)”)/gu;
+
+export function launchHints(plan: Token[]): Pick<ApprovedPlan, 'command' | 'task'>[] {
+  return visibleBlocks(plan)
+    .flatMap((block) => [...block.replace(/[ \t]*\n[ \t]*/g, ' ').matchAll(HINT)])
+    .map(([command, straight, curled = '']) => ({
+      command,
+      task: (straight?.replace(/\\(["\\])/g, '$1') ?? curled).trim(),
+    }))
+    .filter((hint) => hint.task !== '');
+}
+
+const HIDDEN_HTML = /<!--[\s\S]*?(?:-->|$)|<(pre|script|style)\b[\s\S]*?(?:<\/\1>|$)/gi;
+
+/** The prose that a reader sees, one entry for each block. Code blocks and comments are left out. */
+function visibleBlocks(tokens: Token[]): string[] {
+  return (tokens as MarkedToken[]).flatMap((token) => {
+    switch (token.type) {
+      case 'paragraph':
+      case 'heading':
+      case 'text':
+        return [visibleInline(token.tokens ?? [])];
+      case 'blockquote':
+        return visibleBlocks(token.tokens);
+      case 'list':
+        return token.items.flatMap((item) => visibleBlocks(item.tokens));
+      case 'table':
+        return [token.header, ...token.rows].flat().map((cell) => visibleInline(cell.tokens));
+      case 'html':
+        return [token.raw.replace(HIDDEN_HTML, '')];
+      default:
+        return [];
+    }
+  });
+}
+
+/** As it was typed, marks and all: `__init__` in a task is not bold text. */
+function visibleInline(tokens: Token[]): string {
+  return (tokens as MarkedToken[])
+    .map((token) => {
+      if (token.type === 'checkbox' || (token.type === 'html' && token.raw.startsWith('<!--'))) return '';
+      const inner = ('tokens' in token && token.tokens) || [];
+      return token.raw.replace(inner.map((child) => child.raw).join(''), () => visibleInline(inner));
+    })
+    .join('');
 }

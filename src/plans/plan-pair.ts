@@ -1,30 +1,23 @@
 import type * as Marked from 'marked';
-import type { ApprovedPlan } from '../loop/plan.ts';
+import type { ApprovedPlan, Staffing } from '../loop/plan.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { StorySpec } from '../loop/story.ts';
 import { STATE_FOLDER } from '../support/paths.ts';
-import { type LaunchHint, launchHints } from './launch-hints.ts';
-import { oneLine } from './names.ts';
+import { normalized } from './names.ts';
 import { markdownStartingWith, PLANS_FOLDER, type PlanFile, planFiles, planText, SNAPSHOT_MARK } from './plan-files.ts';
-import { planStories } from './plan-markdown.ts';
-import { staffingFor } from './staffing.ts';
+import { launchHints, planStories } from './plan-markdown.ts';
 
 export interface FoundPlan {
   plan: ApprovedPlan;
   stories: StorySpec[];
 }
 
-interface Draft extends PlanFile {
-  hints: LaunchHint[];
-  stories: StorySpec[];
-}
-
 /** The latest plan, or with a task the latest whose launch hint is that task. */
 export function findPlan(root: string, task = ''): FoundPlan | undefined {
-  const wanted = oneLine(task);
+  const wanted = normalized(task);
   for (const file of planFiles(root)) {
-    const draft = wanted ? draftFor(root, file, wanted) : readDraft(root, file);
-    if (draft) return approve(root, draft);
+    const tokens = wanted ? tokensIfHinted(root, file, wanted) : planTokens(root, file);
+    if (tokens) return approve(root, file, tokens);
   }
   if (wanted) return undefined;
   throw new Refusal(
@@ -33,17 +26,16 @@ export function findPlan(root: string, task = ''): FoundPlan | undefined {
   );
 }
 
-function readDraft(root: string, file: PlanFile): Draft | undefined {
+function planTokens(root: string, file: PlanFile): Marked.Token[] | undefined {
   const text = planText(root, file);
-  if (text.startsWith(SNAPSHOT_MARK)) return undefined;
-  const tokens = tokensOf(text);
-  return { ...file, hints: launchHints(tokens), stories: planStories(tokens) };
+  // Loaded here, because most commands read no plan.
+  return text.startsWith(SNAPSHOT_MARK) ? undefined : (require('marked') as typeof Marked).Lexer.lex(text);
 }
 
-function draftFor(root: string, file: PlanFile, task: string): Draft | undefined {
+function tokensIfHinted(root: string, file: PlanFile, task: string): Marked.Token[] | undefined {
   try {
-    const draft = readDraft(root, file);
-    return draft?.hints.some((hint) => oneLine(hint.task) === task) ? draft : undefined;
+    const tokens = planTokens(root, file);
+    return launchHints(tokens ?? []).some((hint) => normalized(hint.task) === task) ? tokens : undefined;
   } catch (error) {
     // One unreadable file among the plans must not stop every task from starting.
     if (error instanceof Refusal) return undefined;
@@ -51,7 +43,8 @@ function draftFor(root: string, file: PlanFile, task: string): Draft | undefined
   }
 }
 
-function approve(root: string, { path, stamp, slug, hints, stories }: Draft): FoundPlan {
+function approve(root: string, { path, stamp, slug }: PlanFile, tokens: Marked.Token[]): FoundPlan {
+  const [hints, stories] = [launchHints(tokens), planStories(tokens)];
   const refusal = (fault: string): Refusal => new Refusal(`${path} ${fault}, or plan again with ralph-plan.`);
   const [hint] = hints;
   if (!hint) throw refusal('has no launch hint. Add /ralph "<task>" outside code blocks and comments');
@@ -65,8 +58,33 @@ function approve(root: string, { path, stamp, slug, hints, stories }: Draft): Fo
   return { plan: { sourcePath: path, testSpecPaths, deepInterviewSpecPaths, ...hint, staffing }, stories };
 }
 
-function tokensOf(markdown: string): Marked.Token[] {
-  // Loaded here, because most commands read no plan.
-  const { Lexer }: typeof Marked = require('marked');
-  return Lexer.lex(markdown);
+const ROLES = ['implementer', 'explorer', 'verifier', 'quality-reviewer', 'security-reviewer'] as const;
+const STORIES_PER_IMPLEMENTER = 4;
+const MAX_IMPLEMENTERS = 3;
+
+const UNCERTAIN = /\b(investigat\w+|debug\w*|diagnos\w+|root cause|flaky|legacy|migrat\w+|refactor\w*)\b/i;
+const SENSITIVE =
+  /\b(o?auth|authenticat\w+|authori[sz]\w+|log-?in|password|secret|credential|token|permission|security|encrypt\w*|payment)s?\b/i;
+
+/** Advice from the plan's size and words. */
+function staffingFor(task: string, stories: StorySpec[]): Staffing {
+  const text = [task, ...stories.flatMap((story) => [story.title, ...story.criteria])].join('\n');
+  const mention = (pattern: RegExp): string | undefined => {
+    const word = text.match(pattern)?.[0];
+    return word && `the plan mentions "${word}"`;
+  };
+  const reasons: Record<(typeof ROLES)[number], string | undefined> = {
+    implementer: `${stories.length} ${stories.length === 1 ? 'story' : 'stories'} to build`,
+    explorer: mention(UNCERTAIN),
+    verifier: 'runs the test spec',
+    'quality-reviewer': stories.length > STORIES_PER_IMPLEMENTER ? 'work from several lanes must fit' : undefined,
+    'security-reviewer': mention(SENSITIVE),
+  };
+  const implementers = Math.min(Math.ceil(stories.length / STORIES_PER_IMPLEMENTER), MAX_IMPLEMENTERS);
+  const allocations = ROLES.flatMap((role) => {
+    const reason = reasons[role];
+    return reason ? [{ role, count: role === 'implementer' ? implementers : 1, reason }] : [];
+  });
+  const summary = allocations.map(({ role, count }) => `${role} x${count}`).join(', ');
+  return { agentTypes: [...ROLES], summary, allocations };
 }

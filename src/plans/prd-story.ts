@@ -1,6 +1,5 @@
 import type { Node } from 'jsonc-parser';
 import type { StorySpec } from '../loop/story.ts';
-import { type Field, fieldsOf, firstText, isOneOf, isTrue, textsOf, valueAt } from './json-fields.ts';
 
 /** The names that people give each part of a story. The first of each is the one we write by default. */
 export const KEYS = {
@@ -78,19 +77,68 @@ export function approvalsOf(story: Node): Node[] {
   return [...flags.filter((flag) => flag !== undefined).filter(isTrue), ...verdicts.filter(isApproving)];
 }
 
-export function isApproving(verdict: Node): boolean {
-  return isOneOf(verdict, ['approve', 'approved']);
-}
-
-export function isSkipped(story: Node): boolean {
-  return isMarked(story, ['skip', 'skipped']);
-}
-
-export function blockerOf(story: Node): string | undefined {
-  if (isDone(story) || !isMarked(story, ['blocked'])) return undefined;
-  return firstText(story, ['blockedReason']) ?? 'marked as blocked in the PRD';
+export function progressOf(story: Node): { done: boolean; approved: boolean; blockedBy?: string } {
+  const progress = { done: isDone(story), approved: approvalsOf(story).length > 0 };
+  if (progress.done || !isMarked(story, ['blocked'])) return progress;
+  return { ...progress, blockedBy: firstText(story, ['blockedReason']) ?? 'marked as blocked in the PRD' };
 }
 
 function isMarked(story: Node, words: string[]): boolean {
   return fieldsOf(story, words).some((field) => isTrue(field.value)) || isOneOf(statusOf(story)?.value, words);
 }
+
+export interface Field {
+  /** As the file spells it. */
+  key: string;
+  value: Node;
+}
+
+/** `dependsOn`, `depends_on` and `DependsOn` are one word, and so are `not-started` and `Not Started`. */
+function fold(word: string): string {
+  return word.toLowerCase().replace(/[\s_-]/g, '');
+}
+
+function fieldsIn(object: Node | undefined): Field[] {
+  if (object?.type !== 'object') return [];
+  return (object.children ?? []).flatMap(({ children: [key, value] = [] }) =>
+    key && value ? [{ key: key.value, value }] : [],
+  );
+}
+
+/** The fields with these names, in the order of the names. Of a repeated key the last counts, as in `JSON.parse`. */
+export function fieldsOf(object: Node | undefined, names: readonly string[]): Field[] {
+  const fields = new Map(fieldsIn(object).map((field) => [fold(field.key), field]));
+  return names.flatMap((name) => fields.get(fold(name)) ?? []);
+}
+
+export function valueAt(object: Node | undefined, name: string): Node | undefined {
+  return fieldsOf(object, [name])[0]?.value;
+}
+
+/** Undefined for anything but a number or a string with something in it. */
+function textOf(node: Node | undefined): string | undefined {
+  return node?.type === 'string' || node?.type === 'number' ? String(node.value).trim() || undefined : undefined;
+}
+
+export function firstText(object: Node | undefined, names: readonly string[]): string | undefined {
+  return fieldsOf(object, names)
+    .map((field) => textOf(field.value))
+    .find(Boolean);
+}
+
+/** Every text under a node. An object that has one of `names` stands for that text alone. */
+function textsOf(node: Node, names: readonly string[]): string[] {
+  const text = textOf(node) ?? firstText(node, names);
+  if (text) return [text];
+  const parts = node.type === 'array' ? (node.children ?? []) : fieldsIn(node).map((field) => field.value);
+  return parts.flatMap((part) => textsOf(part, names));
+}
+
+export function isOneOf(node: Node | undefined, words: readonly string[]): boolean {
+  const word = fold(String(node?.value));
+  return words.some((candidate) => fold(candidate) === word);
+}
+
+export const isTrue = (node: Node | undefined): boolean => isOneOf(node, ['true', 'yes', '1']);
+export const isApproving = (verdict: Node): boolean => isOneOf(verdict, ['approve', 'approved']);
+export const isSkipped = (story: Node): boolean => isMarked(story, ['skip', 'skipped']);

@@ -1,5 +1,5 @@
 // jsonc-parser's `modify` reformats the lines near a change. Here `remove` undoes `append` byte for byte.
-import { applyEdits, type Edit, type Node, parseTree } from 'jsonc-parser';
+import { type Edit, type Node, parseTree } from 'jsonc-parser';
 
 const TRAILING_COMMENT = /^[ \t]*\/\/[^\r\n]*/;
 
@@ -13,34 +13,40 @@ export function fieldOf(object: Node | undefined, key: string): Node | undefined
   return object.children?.findLast((field) => field.children?.[0]?.value === key)?.children?.[1];
 }
 
-export function sourceOf(text: string, node: Node): string {
-  return text.slice(node.offset, endOf(node));
-}
-
-/** Adds an item to a list, or with `key` a field to an object, laid out like its neighbours. */
-export function append(text: string, parent: Node, value: unknown, key?: string): string {
-  const last = parent.children?.at(-1);
-  const label = key === undefined ? '' : `${JSON.stringify(key)}: `;
-  if (!last) {
-    const outer = lineStartAt(text, parent.offset);
-    const inner = outer + indentUnit(text);
-    return applyEdits(text, [insertion(parent.offset + 1, inner + label + render(text, value, inner) + outer)]);
+/** jsonc-parser's own `applyEdits` copies the whole text for each edit. */
+export function applyEdits(text: string, edits: Edit[]): string {
+  let position = 0;
+  let edited = '';
+  for (const { offset, length, content } of edits.toSorted((a, b) => a.offset - b.offset)) {
+    edited += text.slice(position, offset) + content;
+    position = offset + length;
   }
-  const gap = gapBefore(text, last);
-  if (!gap.includes('\n')) return applyEdits(text, [insertion(endOf(last), `,${gap}${label}${JSON.stringify(value)}`)]);
-  const lineStart = lineStartAt(text, last.offset);
-  const comment = TRAILING_COMMENT.exec(text.slice(endOf(last)))?.[0] ?? '';
-  const content = `,${comment}${lineStart}${label}${render(text, value, lineStart)}`;
-  return applyEdits(text, [{ offset: endOf(last), length: comment.length, content }]);
+  return edited + text.slice(position);
 }
 
-export function replace(text: string, node: Node, value: unknown): string {
-  const content = render(text, value, lineStartAt(text, node.offset));
-  return applyEdits(text, [{ offset: node.offset, length: node.length, content }]);
+/** Adds items to a list, or with `key` fields to an object, laid out like their neighbours. */
+export function append(text: string, parent: Node, members: { key?: string; value: unknown }[]): Edit[] {
+  if (members.length === 0) return [];
+  const last = parent.children?.at(-1);
+  const gap = last ? gapBefore(text, last) : '\n';
+  const outer = gap.includes('\n') ? lineStartAt(text, (last ?? parent).offset) : '';
+  const lineStart = last ? outer : outer + indentUnit(text);
+  const rendered = members.map(({ key, value }) => {
+    const label = key === undefined ? '' : `${JSON.stringify(key)}:${gap && ' '}`;
+    return lineStart ? lineStart + label + render(text, value, lineStart) : gap + label + JSON.stringify(value);
+  });
+  if (!last) return [{ offset: parent.offset + 1, length: 0, content: rendered.join(',') + outer }];
+  const comment = (lineStart && TRAILING_COMMENT.exec(text.slice(endOf(last)))?.[0]) || '';
+  return [{ offset: endOf(last), length: comment.length, content: `,${comment}${rendered.join(',')}` }];
+}
+
+export function replace(text: string, { offset, length }: Node, value: unknown): Edit[] {
+  const content = typeof value === 'object' ? render(text, value, lineStartAt(text, offset)) : JSON.stringify(value);
+  return [{ offset, length, content }];
 }
 
 /** Takes out a list's item, or the field that holds this value. Comments around it stay. */
-export function remove(text: string, value: Node): string {
+export function remove(text: string, value: Node): Edit[] {
   const member = value.parent?.type === 'property' ? value.parent : value;
   const siblings = member.parent?.children ?? [];
   const beforeComma = member === siblings.at(-1) ? siblings.at(-2) : member;
@@ -50,7 +56,7 @@ export function remove(text: string, value: Node): string {
     endOf(member) +
     (!beforeComma && text.startsWith(closing, endOf(member)) && start < member.offset ? closing.length : 0);
   const comma = beforeComma ? [deletion(commaAfter(text, beforeComma), 1)] : [];
-  return applyEdits(text, [deletion(start, end - start), ...comma]);
+  return [deletion(start, end - start), ...comma];
 }
 
 /** The line break after a `//` comment must stay, or the comment would swallow what follows. */
@@ -73,12 +79,11 @@ function render(text: string, value: unknown, lineStart: string): string {
 
 /** A line break and the indentation of the line that holds `offset`. */
 function lineStartAt(text: string, offset: number): string {
-  const line = text.slice(text.lastIndexOf('\n', offset) + 1);
-  return (text.includes('\r\n') ? '\r\n' : '\n') + /^[ \t]*/.exec(line)?.[0];
+  return (/\r?\n/.exec(text)?.[0] ?? '\n') + /^[ \t]*/.exec(text.slice(text.lastIndexOf('\n', offset) + 1))?.[0];
 }
 
 function indentUnit(text: string): string {
-  return /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+  return /^[ \t]+(?=["{])/m.exec(text)?.[0] ?? '  ';
 }
 
 function gapBefore(text: string, node: Node): string {
@@ -86,5 +91,4 @@ function gapBefore(text: string, node: Node): string {
 }
 
 const endOf = (node: Node): number => node.offset + node.length;
-const insertion = (offset: number, content: string): Edit => ({ offset, length: 0, content });
 const deletion = (offset: number, length: number): Edit => ({ offset, length, content: '' });

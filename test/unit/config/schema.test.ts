@@ -1,7 +1,7 @@
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
-import { Config } from '../../../src/config/config-schema.ts';
+import { Config } from '../../../src/config/config-file.ts';
 
 const schema = z.toJSONSchema(Config, { target: 'draft-7' });
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { Lexer } from 'marked';
 import { expect, test } from 'vitest';
-import { launchHints } from '../../../src/plans/launch-hints.ts';
+import { launchHints } from '../../../src/plans/plan-markdown.ts';
 
 const tasksIn = (markdown) => launchHints(Lexer.lex(markdown)).map((hint) => hint.task);
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { Lexer } from 'marked';
 import { expect, test } from 'vitest';
-import { writeCanonicalPrd } from '../../../src/plans/canonical-prd.ts';
 import { slugOf, stampOf } from '../../../src/plans/names.ts';
+import { writeCanonicalPrd } from '../../../src/plans/plan-files.ts';
 import { findPlan } from '../../../src/plans/plan-pair.ts';
 import { sandbox } from '../../support/fresh.ts';
 import { refusalOf } from './samples.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { parse } from 'jsonc-parser';
 import { expect, test } from 'vitest';
-import { append, nodeAt, remove } from '../../../src/support/json-edit.ts';
+import { append, applyEdits, nodeAt, remove } from '../../../src/support/json-edit.ts';
 
 const gap = fc.constantFrom('', ' ', '\n', '\n  ', '\r\n\t', '\n\n', ' // a, "b"\n', ' /* } */ ', '\n  // c\n  ');
 const member = fc.tuple(gap, fc.constantFrom('1', '"http://a"', '{}', '[1,\n2]'), gap);
@@ -20,9 +20,9 @@ function strictly(text) {
 test('in any layout, an added field is valid, and removing it restores every byte', () => {
   fc.assert(
     fc.property(object, (text) => {
-      const added = append(text, nodeAt(text, []), { a: [1] }, 'ours');
+      const added = applyEdits(text, append(text, nodeAt(text, []), [{ key: 'ours', value: { a: [1] } }]));
       expect(strictly(added)).toEqual({ ...parse(text), ours: { a: [1] } });
-      expect(remove(added, nodeAt(added, ['ours']))).toBe(text);
+      expect(applyEdits(added, remove(added, nodeAt(added, ['ours'])))).toBe(text);
     }),
     options,
   );
@@ -33,7 +33,7 @@ test('removing any field leaves the other fields and every comment', () => {
     fc.property(object, fc.constantFrom('k0', 'k1', 'k2'), (text, key) => {
       const { [key]: gone, ...rest } = parse(text);
       fc.pre(gone !== undefined);
-      const removed = remove(text, nodeAt(text, [key]));
+      const removed = applyEdits(text, remove(text, nodeAt(text, [key])));
       expect(strictly(removed)).toEqual(rest);
       expect(removed.match(/ \/[/*] /g)).toEqual(text.match(/ \/[/*] /g));
     }),
