@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { refuseIfCannotFail } from '../checks/cannot-fail.ts';
 import { suggestChecks } from '../checks/toolchains/table.ts';
-import type { Config } from '../config/config-schema.ts';
+import type { Config } from '../config/config-file.ts';
 import type { LoopFlags } from '../config/loop-flags.ts';
 import { type Actor, type Check, type Contract, DEFAULTS, type VisualTarget } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';

@@ -1,5 +1,5 @@
 import { suggestChecks } from '../checks/toolchains/table.ts';
-import { strayFlag } from '../config/ralph-line.ts';
+import { strayFlag } from '../config/loop-flags.ts';
 import { globsThatMatchNothing } from '../integrity/scan.ts';
 import { someOf } from '../loop/plural.ts';
 import type { Loop } from '../loop/state.ts';

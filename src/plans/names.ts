@@ -12,9 +12,7 @@ export function stampOf(date: Date): string {
   return date.toISOString().replace(/[-:]|\.\d+/g, '');
 }
 
-export function storyIdAt(position: number): string {
-  return `US-${String(position).padStart(3, '0')}`;
-}
+export const storyIdAt = (position: number): string => `US-${String(position).padStart(3, '0')}`;
 
 /** Takes the id of this position, or the first free one after it. */
 export function claimStoryId(position: number, taken: Set<string>): string {
