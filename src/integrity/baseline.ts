@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { languageOf } from '../checks/toolchains/table.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { type PathTable, type Row, rowsOf, tableOf, valueAt } from '../tree/path-table.ts';
-import { readProjectFile } from '../tree/project-file.ts';
+import { readProjectFile } from '../tree/reader.ts';
 import type { Snapshot } from '../tree/snapshot.ts';
 import { type Definitions, definitionsIn, mayDefineChecks } from './definitions.ts';
 import { inventoryOf, type TestInventory } from './test-inventory.ts';

@@ -3,7 +3,7 @@ import { whyCannotFail } from '../checks/cannot-fail.ts';
 import { OUR_CONFIG } from '../checks/toolchains/table.ts';
 import type { Change, FindingItem } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
-import { readProjectFile } from '../tree/project-file.ts';
+import { readProjectFile } from '../tree/reader.ts';
 import { CheckTrail } from './check-trail.ts';
 import { type Definitions, definitionsIn, mayDefineChecks } from './definitions.ts';
 

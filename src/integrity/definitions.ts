@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { languageOf, OUR_CONFIG, RUNNERS } from '../checks/toolchains/table.ts';
 import { digest } from '../support/digest.ts';
-import { parseManifest } from '../tree/project-file.ts';
+import { parseManifest } from '../tree/reader.ts';
 import { makeDefinitions } from './makefile.ts';
 
 /**

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readProjectFile } from '../../tree/project-file.ts';
+import { readProjectFile } from '../../tree/reader.ts';
 import { csharp } from './csharp.ts';
 import { go } from './go.ts';
 import { javascript } from './javascript.ts';
