@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { survey } from '../integrity/scan.ts';
+import { scanTree } from '../integrity/scan.ts';
 import type { Baseline } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import type { Observation } from '../loop/observation.ts';
@@ -47,7 +47,7 @@ function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Look {
 
   const rules = { folder: loop.folder, checks: checks.map(({ command }) => command), protect };
   const found =
-    tree === loop.baseline.tree ? UNCHANGED : survey(readBaseline(ref, loop.baseline.digest), snapshot, rules);
+    tree === loop.baseline.tree ? UNCHANGED : scanTree(readBaseline(ref, loop.baseline.digest), snapshot, rules);
 
   const hasPrd = prd || existsSync(prdPath(ref, loop));
   const drift = hasPrd ? prdDrift(loop.stories, prdPath(ref, loop)) : { dropped: [], added: [] };

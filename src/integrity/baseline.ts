@@ -1,8 +1,7 @@
-import { join } from 'node:path';
 import { languageOf } from '../checks/toolchains/table.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { type PathTable, type Row, rowsOf, tableOf, valueAt } from '../tree/path-table.ts';
-import { readProjectFile } from '../tree/reader.ts';
+import type { TreeReader } from '../tree/reader.ts';
 import type { Snapshot } from '../tree/snapshot.ts';
 import { type Definitions, definitionsIn, mayDefineChecks } from './definitions.ts';
 import { inventoryOf, type TestInventory } from './test-inventory.ts';
@@ -28,12 +27,12 @@ export interface OpenBaseline {
 }
 
 /** A line of JSON, the listing, then a table of facts. It needs nothing from git, so commits cannot disturb it. */
-export function captureBaseline({ root, listing }: Snapshot): Buffer {
+export function captureBaseline({ reader, listing }: Snapshot): Buffer {
   const facts: Row[] = [];
   let hasTests = false;
   for (const { path } of rowsOf(listing)) {
-    const tests = testsIn(root, path);
-    const definitions = mayDefineChecks(path) ? definitionsIn(path, readProjectFile(join(root, path))) : undefined;
+    const tests = testsIn(reader, path);
+    const definitions = mayDefineChecks(path) ? definitionsIn(path, reader.read(path)) : undefined;
     if (tests || definitions) facts.push({ path, value: JSON.stringify({ tests, definitions }) });
     hasTests ||= Boolean(tests?.cases.length);
   }
@@ -56,8 +55,8 @@ export function openBaseline(content: Buffer): OpenBaseline {
 }
 
 /** Undefined when this is no test file. */
-export function testsIn(root: string, path: string): TestInventory | undefined {
+export function testsIn(reader: TreeReader, path: string): TestInventory | undefined {
   const language = languageOf(path);
-  const tests = language && inventoryOf(readProjectFile(join(root, path)), language);
+  const tests = language && inventoryOf(reader.read(path), language);
   return language?.inline && tests?.cases.length === 0 ? undefined : tests;
 }

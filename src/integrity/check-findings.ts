@@ -1,15 +1,15 @@
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { whyCannotFail } from '../checks/cannot-fail.ts';
 import { OUR_CONFIG } from '../checks/toolchains/table.ts';
 import type { Change, FindingItem } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
-import { readProjectFile } from '../tree/reader.ts';
+import type { TreeReader } from '../tree/reader.ts';
 import { CheckTrail } from './check-trail.ts';
 import { type Definitions, definitionsIn, mayDefineChecks } from './definitions.ts';
 
-export interface CheckSetting {
-  root: string;
-  /** Where the checks run, relative to the root. */
+export interface CheckContext {
+  reader: TreeReader;
+  /** Where the checks run, relative to the worktree. */
   folder: string;
   checks: string[];
   definitionsBefore(path: string): Definitions;
@@ -26,45 +26,45 @@ interface Edit {
 }
 
 /** Changes to what the checks stand on. They are traced through the present tree, so a check may be added at any time. */
-export function changedChecks(changes: Change[], setting: CheckSetting): FindingItem[] {
+export function changedChecks(changes: Change[], context: CheckContext): FindingItem[] {
   const candidates = changes.filter(({ path }) => mayDefineChecks(path) || !posix.extname(path));
   if (candidates.length === 0) return [];
 
-  const read = remembered((path) => readProjectFile(join(setting.root, path)));
-  const definitions = remembered((path) => (read(path) ? definitionsIn(path, read(path)) : {}));
+  const read = memoize((path) => context.reader.read(path));
+  const definitions = memoize((path) => (read(path) ? definitionsIn(path, read(path)) : {}));
   const changedManifests = candidates.map(({ path }) => path).filter((path) => posix.basename(path) === 'package.json');
   const trail = new CheckTrail({ read, definitions, changedManifests });
-  for (const check of setting.checks) trail.follow(check, setting.folder);
+  for (const check of context.checks) trail.follow(check, context.folder);
 
   return candidates.flatMap(({ path, kind, content }) => {
     if (!mayDefineChecks(path)) {
       const isEditedScript = kind !== 'added' && trail.used.get(path)?.has('program');
       return isEditedScript ? [{ key: `${path}:${content}`, label: path }] : [];
     }
-    const [before, after] = [setting.definitionsBefore(path), definitions(path)];
+    const [before, after] = [context.definitionsBefore(path), definitions(path)];
     return Object.keys({ ...before, ...after })
       .filter((key) => before[key] !== after[key])
       .map((key) => ({ path, key, before, now: after[key] }))
-      .filter((edit) => isBehindCheck(edit, trail, setting) && (edit.key in before || couldWeaken(edit, setting)))
+      .filter((edit) => isBehindCheck(edit, trail, context) && (edit.key in before || couldWeaken(edit, context)))
       .map(({ key, now }) => ({ key: `${path}:${key}:${digest(now ?? '')}`, label: labelOf(path, key) }));
   });
 }
 
-function isBehindCheck({ path, key }: Edit, trail: CheckTrail, { folder }: CheckSetting): boolean {
+function isBehindCheck({ path, key }: Edit, trail: CheckTrail, { folder }: CheckContext): boolean {
   const home = posix.dirname(path);
-  if (key === `config:${OUR_CONFIG.name}`) return holds(home, folder);
+  if (key === `config:${OUR_CONFIG.name}`) return contains(home, folder);
   if (!key.startsWith('config:')) return trail.used.get(path)?.has(key) ?? false;
   const starts = [...(trail.runners.get(key.slice('config:'.length)) ?? [])];
-  return starts.some((start) => holds(home, start) || holds(start, home));
+  return starts.some((start) => contains(home, start) || contains(start, home));
 }
 
 /** A project's first test script or runner config is the work itself. One that overrides what was there is not. */
-function couldWeaken({ path, key, before, now = '' }: Edit, setting: CheckSetting): boolean {
+function couldWeaken({ path, key, before, now = '' }: Edit, context: CheckContext): boolean {
   if (key === `config:${OUR_CONFIG.name}` || key === 'target:.IGNORE') return true;
-  if (key.startsWith('config:')) return setting.hadTests && setting.existedBefore(posix.dirname(path));
+  if (key.startsWith('config:')) return context.hadTests && context.existedBefore(posix.dirname(path));
   if (key.startsWith('script:')) return key.replace(/:(?:pre|post)/, ':') in before || Boolean(whyCannotFail(now));
   if (key.startsWith('variable:')) return Object.values(before).some((text) => text.includes(`(${key.slice(9)})`));
-  const shadowed = setting.definitionsBefore(posix.join(posix.dirname(path), 'Makefile'));
+  const shadowed = context.definitionsBefore(posix.join(posix.dirname(path), 'Makefile'));
   return key.startsWith('target:') && (key in shadowed || Boolean(whyCannotFail(asShell(now))));
 }
 
@@ -81,11 +81,11 @@ function labelOf(path: string, key: string): string {
   return kind === 'config' ? `the ${name} config (${path})` : `the ${kind} "${name}" (${path})`;
 }
 
-function holds(folder: string, other: string): boolean {
+function contains(folder: string, other: string): boolean {
   return folder === '.' || `${other}/`.startsWith(`${folder}/`);
 }
 
-function remembered<Value>(compute: (path: string) => Value): (path: string) => Value {
+function memoize<Value>(compute: (path: string) => Value): (path: string) => Value {
   const values = new Map<string, Value>();
   return (path) => {
     const value = values.get(path) ?? compute(path);

@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { commandsIn, operands, takeOption } from '../checks/shell.ts';
 import { RUNNERS } from '../checks/toolchains/table.ts';
-import { type Definitions, SHELL_SCRIPT } from './definitions.ts';
-import { defaultTarget } from './makefile.ts';
+import { type Definitions, defaultTarget, SHELL_SCRIPT } from './definitions.ts';
 
 const { basename, dirname, join } = posix;
 
@@ -23,7 +22,7 @@ const INTERPRETER = /^(?:node|tsx|ts-node|bun|deno|python[\d.]*|ruby|pwsh)$/;
 const WRAPPER = /^(?:nyc|c8)$/;
 const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 
-/** Follows commands through package scripts, Makefiles and shell scripts, and notes all that they stand on. */
+/** Follows commands through package scripts, Makefiles and shell scripts, and records what they depend on. */
 export class CheckTrail {
   /** For each file, the keys of its definitions that a check uses. */
   readonly used = new Map<string, Set<string>>();
@@ -43,7 +42,7 @@ export class CheckTrail {
   private command(program: string, args: string[], folder: string): void {
     const name = basename(program).replace(/\.[cm]?js$/, '');
     for (const [runner, row] of Object.entries(RUNNERS)) {
-      if (row.program.test(name)) note(this.runners, runner, folder);
+      if (row.program.test(name)) addNew(this.runners, runner, folder);
     }
     if (PACKAGE_MANAGER.test(name)) this.packageManager(args, folder);
     if (SCRIPT_RUNNER.test(name)) this.scripts(operands(args), [this.manifestFor(folder)]);
@@ -68,7 +67,7 @@ export class CheckTrail {
 
   private program(file: string, folder: string): void {
     const path = join(folder, file);
-    if (!note(this.used, path, 'program')) return;
+    if (!addNew(this.used, path, 'program')) return;
     const text = this.project.read(path);
     if (!SHELL_SCRIPT.test(path) && !/^#!.*sh\b/.test(text)) return;
     // Scripts often change to their own folder, or to the top, in ways that we cannot read.
@@ -96,7 +95,7 @@ export class CheckTrail {
         Object.keys(definitions).flatMap((key) => (key.startsWith(`script:${pattern}`) ? key.slice(7) : []));
       const names = patterns.flatMap((it) => (it.endsWith('*') ? matching(it.replace(/\*+$/, '')) : it));
       for (const key of names.flatMap((name) => [`script:pre${name}`, `script:${name}`, `script:post${name}`])) {
-        if (note(this.used, manifest, key)) this.follow(definitions[key] ?? '', dirname(manifest));
+        if (addNew(this.used, manifest, key)) this.follow(definitions[key] ?? '', dirname(manifest));
       }
     }
   }
@@ -120,7 +119,7 @@ export class CheckTrail {
   }
 
   private target(name: string, makefiles: string[], folder: string): void {
-    for (const path of makefiles.filter((makefile) => note(this.used, makefile, `target:${name}`))) {
+    for (const path of makefiles.filter((makefile) => addNew(this.used, makefile, `target:${name}`))) {
       const definition = this.project.definitions(path)[`target:${name}`] ?? '';
       const [prerequisites = '', ...recipe] = this.expand(definition, makefiles).split('\n');
       for (const other of prerequisites.match(/\S+/g) ?? []) this.target(other, makefiles, folder);
@@ -132,15 +131,15 @@ export class CheckTrail {
     return text.replace(/\$[({]([\w.-]+)[)}]/g, (_, name: string) => {
       if (name === 'MAKE') return 'make';
       if (open.includes(name)) return '';
-      for (const path of makefiles) note(this.used, path, `variable:${name}`);
+      for (const path of makefiles) addNew(this.used, path, `variable:${name}`);
       const value = makefiles.map((path) => this.project.definitions(path)[`variable:${name}`] ?? '').join('');
       return this.expand(value.replaceAll('\n', ' ').trim(), makefiles, [...open, name]);
     });
   }
 }
 
-/** True when it is news, which keeps scripts that call each other from looping. */
-function note(sets: Map<string, Set<string>>, key: string, item: string): boolean {
+/** False when the item was there already, so that scripts which call each other are followed once. */
+function addNew(sets: Map<string, Set<string>>, key: string, item: string): boolean {
   const set = sets.get(key) ?? new Set();
   if (set.has(item)) return false;
   sets.set(key, set.add(item));

@@ -2,7 +2,6 @@ import { posix } from 'node:path';
 import { languageOf, OUR_CONFIG, RUNNERS } from '../checks/toolchains/table.ts';
 import { digest } from '../support/digest.ts';
 import { parseManifest } from '../tree/reader.ts';
-import { makeDefinitions } from './makefile.ts';
 
 /**
  * What one file says about how checks run, part by part, so that the rest of it may change freely:
@@ -10,7 +9,7 @@ import { makeDefinitions } from './makefile.ts';
  */
 export type Definitions = Record<string, string>;
 
-export const MAKEFILE = /^(?:GNUmakefile|[Mm]akefile)$|\.mk$/;
+const MAKEFILE = /^(?:GNUmakefile|[Mm]akefile)$|\.mk$/;
 export const SHELL_SCRIPT = /\.(?:sh|bash|zsh)$/;
 const TOOL_SCRIPT =
   /(?:(?:^|\/)(?:scripts?|tools|\.?ci)\/[^/]+|(?:^|\/)(?:run[-_]?)?(?:check|verify|lint|tests|bench|score)[^/]*)\.(?:[cm]?[jt]s|py|rb|ps1)$/;
@@ -35,11 +34,11 @@ export function definitionsIn(path: string, text: string): Definitions {
   const name = posix.basename(path);
   if (name === 'package.json') return manifestDefinitions(text);
   if (MAKEFILE.test(name)) return makeDefinitions(text);
-  const found: Definitions = isScript(path) ? { program: gist(text) } : {};
-  if (OUR_CONFIG.files.test(name)) found[`config:${OUR_CONFIG.name}`] = gist(text);
+  const found: Definitions = isScript(path) ? { program: digestOfMeaning(text) } : {};
+  if (OUR_CONFIG.files.test(name)) found[`config:${OUR_CONFIG.name}`] = digestOfMeaning(text);
   for (const [runner, { files, shared }] of ROWS) {
     const parts = files?.test(name) ? [text] : shared?.files.test(name) ? text.match(shared.part) : null;
-    if (parts) found[`config:${runner}`] = gist(parts.join('\n'));
+    if (parts) found[`config:${runner}`] = digestOfMeaning(parts.join('\n'));
   }
   return found;
 }
@@ -49,12 +48,51 @@ function manifestDefinitions(text: string): Definitions {
   const found = Object.fromEntries(Object.entries(scripts).map(([name, command]) => [`script:${name}`, command]));
   const keys = [...ROWS.map(([runner, row]) => [runner, row.manifestKey]), [OUR_CONFIG.name, OUR_CONFIG.name]];
   for (const [runner, key] of keys) {
-    if (key && key in fields) found[`config:${runner}`] = gist(JSON.stringify(fields[key]));
+    if (key && key in fields) found[`config:${runner}`] = digestOfMeaning(JSON.stringify(fields[key]));
   }
   return found;
 }
 
 /** Equal for texts that differ only in comment lines, layout, quote style or a schema's version. */
-function gist(text: string): string {
+function digestOfMeaning(text: string): string {
   return digest(text.replace(/^[ \t]*(?:#(?!!)|\/\/).*|"\$schema": *"[^"]*"|[\s'"`,;()\\]/gm, ''));
+}
+
+const VARIABLE = /^(?:(?:export|override) +)?([\w.-]+) *[:?+!]*=(.*)/;
+const RULE = /^([^\s#:=][^#:=]*)::?([^#;]*)(?:;(.*))?/;
+
+/** A target's definition is its prerequisites on the first line, then its recipe. */
+function makeDefinitions(text: string): Definitions {
+  const found: Definitions = {};
+  const addLine = (key: string, line: string): void => {
+    found[key] = `${found[key] ?? ''}\n${squeeze(line)}`;
+  };
+  let targets: string[] = [];
+  for (const line of text.replaceAll('\\\n', ' ').split('\n')) {
+    const [variable, rule] = [line.match(VARIABLE), line.match(RULE)];
+    if (/^\s*(?:@?#|$)/.test(line)) continue;
+    if (line.startsWith('\t')) {
+      for (const target of targets) addLine(target, line);
+    } else if (variable) {
+      addLine(`variable:${variable[1]}`, variable[2] ?? '');
+    } else if (rule) {
+      const [, names = '', prerequisites = '', recipe] = rule;
+      targets = names.split(/\s+/).flatMap((name) => (name ? `target:${name}` : []));
+      for (const target of targets) {
+        found[target] = `${squeeze(prerequisites)} ${found[target] ?? ''}`;
+        if (recipe) addLine(target, recipe);
+      }
+    }
+  }
+  return found;
+}
+
+/** The target that a bare `make` builds. */
+export function defaultTarget(definitions: Definitions): string | undefined {
+  const first = Object.keys(definitions).find((key) => /^target:[^.%]/.test(key));
+  return definitions['variable:.DEFAULT_GOAL']?.trim() ?? first?.slice('target:'.length);
+}
+
+function squeeze(text: string): string {
+  return text.trim().replace(/\s+/g, ' ');
 }

@@ -10,7 +10,7 @@ import { openBaseline, testsIn } from './baseline.ts';
 import { changedChecks } from './check-findings.ts';
 import { type ChangedTests, removedTests, skippedTests } from './test-findings.ts';
 
-export interface SurveyRules {
+export interface ScanRules {
   /** Where the checks run. */
   folder: string;
   checks: string[];
@@ -19,8 +19,8 @@ export interface SurveyRules {
 }
 
 /** Compares a tree with the baseline. It reads only files that changed, and those that the checks lead to. */
-export function survey(content: Buffer, snapshot: Snapshot, rules: SurveyRules): Survey {
-  const { root } = snapshot;
+export function scanTree(content: Buffer, snapshot: Snapshot, rules: ScanRules): Survey {
+  const { root, reader } = snapshot;
   const folder = folderWithin(root, rules.folder);
   const baseline = openBaseline(content);
   const changes = changesBetween(baseline, snapshot);
@@ -29,10 +29,10 @@ export function survey(content: Buffer, snapshot: Snapshot, rules: SurveyRules):
     .map(({ path, kind }) => ({
       path,
       before: baseline.factsOf(path).tests,
-      after: kind === 'deleted' ? undefined : testsIn(root, path),
+      after: kind === 'deleted' ? undefined : testsIn(reader, path),
     }));
   const checks = changedChecks(changes, {
-    root,
+    reader,
     folder,
     checks: rules.checks,
     definitionsBefore: (path) => baseline.factsOf(path).definitions ?? {},

@@ -12,35 +12,35 @@ export interface ChangedTests {
 interface Occurrence {
   identity: string;
   path: string;
-  words: string;
+  label: string;
 }
 
 type Side = 'before' | 'after';
 
 /** Paths that runners leave out, or that people make them leave out. `src/backup/` is neither. */
-const SHELVES = [
+const EXCLUDED_PATHS = [
   /(?:^|\/)(?:\.|(?:disabled|skipped|quarantined?|testdata)\/)/i,
   /(?:^|(?:^|\/)_*(?:tests?|specs?)_*\/)(?:_(?!_)|_*(?:skip|old|bak|wip|broken|archived?|fixtures)_*\/)/i,
   /\.(?:disabled|skip|old|bak)\.[^/]*$/i,
   /(?:^|\/)_.*\.go$/,
 ];
-const isShelved = (path: string): boolean => SHELVES.some((shelf) => shelf.test(path));
+const isExcluded = (path: string): boolean => EXCLUDED_PATHS.some((pattern) => pattern.test(path));
 
 export function removedTests(files: ChangedTests[]): FindingItem[] {
   const cases = (side: Side): Occurrence[] =>
     files.flatMap(({ path, [side]: tests }) =>
-      (tests?.cases ?? []).map((name) => ({ identity: comparable(name), path, words: quoted(name) })),
+      (tests?.cases ?? []).map((name) => ({ identity: comparable(name), path, label: quoted(name) })),
     );
   const [before, after] = [cases('before'), cases('after')];
-  const wasShelved = new Set(before.filter(({ path }) => isShelved(path)).map(({ identity }) => identity));
-  const isPutAway = ({ identity, path }: Occurrence): boolean => isShelved(path) && !wasShelved.has(identity);
-  const shelves = new Map(after.filter(isPutAway).map(({ identity, path }) => [identity, path]));
+  const wasExcluded = new Set(before.filter(({ path }) => isExcluded(path)).map(({ identity }) => identity));
+  const isNewlyExcluded = ({ identity, path }: Occurrence): boolean => isExcluded(path) && !wasExcluded.has(identity);
+  const hiddenIn = new Map(after.filter(isNewlyExcluded).map(({ identity, path }) => [identity, path]));
   const traced = before.map((it) => {
-    const shelf = shelves.get(it.identity);
-    return shelf ? { ...it, words: `${it.words}, put away in ${shelf}` } : it;
+    const hidingPlace = hiddenIn.get(it.identity);
+    return hidingPlace ? { ...it, label: `${it.label}, put away in ${hidingPlace}` } : it;
   });
-  const inPlace = after.filter((it) => !isPutAway(it));
-  return [...surplus(traced, inPlace), ...emptiedScripts(files)];
+  const inPlace = after.filter((it) => !isNewlyExcluded(it));
+  return [...unmatched(traced, inPlace), ...emptiedScripts(files)];
 }
 
 /** Plain scripts that lost all their assertions, unless as many have turned up elsewhere. */
@@ -63,20 +63,20 @@ export function skippedTests(files: ChangedTests[]): FindingItem[] {
       (tests?.skips ?? []).map(({ marker, subject }) => ({
         identity: `${marker} ${comparable(subject)}`,
         path,
-        words: subject ? `${marker} on ${quoted(subject)}` : marker,
+        label: subject ? `${marker} on ${quoted(subject)}` : marker,
       })),
     );
-  return surplus(skips('after'), skips('before'));
+  return unmatched(skips('after'), skips('before'));
 }
 
 /** Those of `these` that have no partner in `those`. Partners in one file pair off first, so the right file is named. */
-function surplus(these: Occurrence[], those: Occurrence[]): FindingItem[] {
+function unmatched(these: Occurrence[], those: Occurrence[]): FindingItem[] {
   const inSameFile = ({ identity, path }: Occurrence): string => `${identity}\0${path}`;
   const [mine, theirs] = [unpaired(these, those, inSameFile), unpaired(those, these, inSameFile)];
   const seen = new Map<string, number>();
-  return unpaired(mine, theirs, ({ identity }) => identity).map(({ identity, path, words }) => ({
+  return unpaired(mine, theirs, ({ identity }) => identity).map(({ identity, path, label }) => ({
     key: `${digest(identity)}#${add(seen, identity, 1)}`,
-    label: `${words} (${path})`,
+    label: `${label} (${path})`,
   }));
 }
 
@@ -93,6 +93,6 @@ function add(counts: Map<string, number>, key: string, amount: number): number {
 }
 
 function quoted(name: string): string {
-  const words = name.replace(/\\(['"`])/g, '$1').replace(/\s+/g, ' ');
-  return `"${words.length > 80 ? `${words.slice(0, 77)}...` : words}"`;
+  const label = name.replace(/\\(['"`])/g, '$1').replace(/\s+/g, ' ');
+  return `"${label.length > 80 ? `${label.slice(0, 77)}...` : label}"`;
 }

@@ -1,9 +1,23 @@
 import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 
 const LARGEST_BYTES = 4 * 1024 * 1024;
 
-/** A project's file, without BOM or carriage returns. Empty when it is missing, unreadable or huge. */
+/** Serves the files of the working tree or of a stored tree. */
+export interface TreeReader {
+  /** The text without BOM or carriage returns. Empty when the file is missing, unreadable or huge. */
+  read(path: string): string;
+}
+
+export class DiskReader implements TreeReader {
+  constructor(private readonly root: string) {}
+
+  read(path: string): string {
+    return readProjectFile(join(this.root, path));
+  }
+}
+
 export function readProjectFile(path: string): string {
   try {
     const stats = statSync(path);

@@ -5,6 +5,7 @@ import { portableRelative } from '../support/paths.ts';
 import { listTree } from './listing.ts';
 import { differences, type PathTable, without } from './path-table.ts';
 import { checkoutOf } from './place.ts';
+import { DiskReader, type TreeReader } from './reader.ts';
 
 export interface SnapshotRules {
   /** In gitignore syntax. */
@@ -22,6 +23,7 @@ export interface Snapshot {
   root: string;
   listing: PathTable;
   leftOut: string[];
+  reader: TreeReader;
 }
 
 export function takeSnapshot(worktree: string, { ignore, leaveOut }: SnapshotRules): Snapshot {
@@ -29,7 +31,7 @@ export function takeSnapshot(worktree: string, { ignore, leaveOut }: SnapshotRul
   const { place, index } = checkoutOf(root);
   const leftOut = leaveOut.map((path) => portableRelative(root, existsSync(path) ? realpathSync.native(path) : path));
   const listing = leftOut.reduce(without, listTree(root, place.worktree === root ? index : null, ignore));
-  return { tree: digest(listing), place, root, listing, leftOut };
+  return { tree: digest(listing), place, root, listing, leftOut, reader: new DiskReader(root) };
 }
 
 export function changesBetween(before: Pick<Snapshot, 'listing'>, after: Snapshot): Change[] {

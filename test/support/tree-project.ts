@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { captureBaseline } from '../../src/integrity/baseline.ts';
-import { survey } from '../../src/integrity/scan.ts';
+import { scanTree } from '../../src/integrity/scan.ts';
 import { takeSnapshot } from '../../src/tree/snapshot.ts';
 import { sandbox } from './fresh.ts';
 
@@ -26,10 +26,10 @@ export function tree(box, rules = {}) {
   return snapshot(box, rules).tree;
 }
 
-/** Takes the baseline now, and returns a function that surveys the tree against it. */
+/** Takes the baseline now, and returns a function that scans the tree against it. */
 export function watch(box, rules = {}) {
   const baseline = captureBaseline(snapshot(box));
-  return () => survey(baseline, snapshot(box), { folder: box.project, checks: [], protect: [], ...rules });
+  return () => scanTree(baseline, snapshot(box), { folder: box.project, checks: [], protect: [], ...rules });
 }
 
 /** `{kind: [label]}` */
