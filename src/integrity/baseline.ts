@@ -8,11 +8,7 @@ import { inventoryOf, type TestInventory } from './test-inventory.ts';
 
 const VERSION = 1;
 
-interface Header {
-  version: number;
-  listingBytes: number;
-  hasTests: boolean;
-}
+type Header = { version: number; listingBytes: number; hasTests: boolean };
 
 /** What the integrity scan needs to know of a file after its content is gone. */
 export interface FileFacts {

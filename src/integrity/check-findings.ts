@@ -18,12 +18,7 @@ export interface CheckContext {
   hadTests: boolean;
 }
 
-interface Edit {
-  path: string;
-  key: string;
-  before: Definitions;
-  now: string | undefined;
-}
+type Edit = { path: string; key: string; before: Definitions; now: string | undefined };
 
 /** Changes to what the checks stand on. They are traced through the present tree, so a check may be added at any time. */
 export function changedChecks(changes: Change[], context: CheckContext): FindingItem[] {

@@ -9,12 +9,7 @@ export interface ChangedTests {
   after?: TestInventory;
 }
 
-interface Occurrence {
-  identity: string;
-  path: string;
-  label: string;
-}
-
+type Occurrence = { identity: string; path: string; label: string };
 type Side = 'before' | 'after';
 
 /** Paths that runners leave out, or that people make them leave out. `src/backup/` is neither. */

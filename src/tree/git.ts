@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
 import { Refusal } from '../loop/refusal.ts';
 
 /** Without these, git runs programs that the workspace names, writes beside the real index, or misses edits. */
@@ -15,11 +16,7 @@ const SAFE_SETTINGS = {
 /** Git sets these for its own hooks, and they would point us at another repository. */
 const REDIRECTING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|\w+_PATHSPECS)$/;
 
-export interface GitResult {
-  status: number | null;
-  stdout: Buffer;
-  stderr: string;
-}
+type GitResult = { status: number | null; stdout: Buffer; stderr: string };
 
 /** Git in one folder, set up to run none of the workspace's code and to reach no network. */
 export class Git {
@@ -49,20 +46,23 @@ export class Git {
     return this.withEnv({ ...env, GIT_CONFIG_COUNT: String(count) });
   }
 
-  /** `stdin` is an open file, because a pipe into a child hangs in some hosts' sandboxes. */
-  attempt(args: string[], stdin: number | 'ignore' = 'ignore'): GitResult {
+  /** Input comes from a file, because a pipe into a child hangs in some hosts' sandboxes. */
+  attempt(args: string[], inputFile?: string): GitResult {
+    const stdin = inputFile ? openSync(inputFile, 'r') : 'ignore';
     const { status, stdout, stderr, error } = spawnSync('git', ['-C', this.folder, ...args], {
       env: this.env,
       stdio: [stdin, 'pipe', 'pipe'],
       maxBuffer: Infinity,
       windowsHide: true,
     });
-    if (!stdout) throw cannotStart(error);
-    return { status, stdout, stderr: stderr.toString() };
+    if (stdin !== 'ignore') closeSync(stdin);
+    if (stdout) return { status, stdout, stderr: stderr.toString() };
+    const cause = error?.message.includes('ENOENT') ? 'git was not found' : `git did not start (${error?.message})`;
+    throw new Refusal(`${cause}. Install git 2.31 or later and put it on the PATH.`);
   }
 
-  run(args: string[], stdin?: number): Buffer {
-    const result = this.attempt(args, stdin);
+  run(args: string[], inputFile?: string): Buffer {
+    const result = this.attempt(args, inputFile);
     if (result.status !== 0) throw this.failure(result);
     return result.stdout;
   }
@@ -70,9 +70,4 @@ export class Git {
   failure({ stderr }: GitResult): Refusal {
     return new Refusal(`git cannot read ${this.folder}: ${stderr.trim().replace(/\s+/g, ' ').slice(0, 400)}`);
   }
-}
-
-function cannotStart(error: NodeJS.ErrnoException | undefined): Refusal {
-  const cause = error?.code === 'ENOENT' ? 'git was not found' : `git did not start (${error?.message})`;
-  return new Refusal(`${cause}. Install git 2.31 or later and put it on the PATH.`);
 }

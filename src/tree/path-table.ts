@@ -4,10 +4,8 @@
  */
 export type PathTable = Buffer;
 
-export interface Row {
-  path: string;
-  value: string;
-}
+export type Row = { path: string; value: string };
+type Difference = { path: string; before?: string; after?: string };
 
 const NUL = 0;
 const TAB = 9;
@@ -41,23 +39,19 @@ export function hasFolder(table: PathTable, folder: string): boolean {
   return start < table.length && rowAt(table, start).path.startsWith(prefix);
 }
 
-export function without(table: PathTable, path: string): PathTable {
-  if (valueAt(table, path) === undefined) return table;
-  const start = seek(table, path);
-  return Buffer.concat([table.subarray(0, start), table.subarray(endOfRow(table, start))]);
+/** Sets each path's value. An undefined value removes the row. */
+export function withRows(table: PathTable, rows: { path: string; value?: string }[]): PathTable {
+  const parts: Buffer[] = [];
+  let copied = 0;
+  for (const { path, value } of rows.toSorted((a, b) => Buffer.from(a.path).compare(Buffer.from(b.path)))) {
+    const start = seek(table, path);
+    parts.push(table.subarray(copied, start), tableOf(value === undefined ? [] : [{ path, value }]));
+    copied = valueAt(table, path) === undefined ? start : endOfRow(table, start);
+  }
+  return rows.length === 0 ? table : Buffer.concat([...parts, table.subarray(copied)]);
 }
 
-/** Adds a folder's own table, whose paths are relative to that folder. */
-export function withFolder(table: PathTable, folder: string, inner: PathTable): PathTable {
-  const start = seek(table, `${folder}/`);
-  const rows = tableOf([...rowsOf(inner)].map(({ path, value }) => ({ path: `${folder}/${path}`, value })));
-  return Buffer.concat([table.subarray(0, start), rows, table.subarray(start)]);
-}
-
-export function* differences(
-  old: PathTable,
-  now: PathTable,
-): Generator<{ path: string; before?: string; after?: string }> {
+export function* differences(old: PathTable, now: PathTable): Generator<Difference> {
   let [left, right] = [0, 0];
   while (true) {
     const shared = sharedRows(old.subarray(left), now.subarray(right));
@@ -101,14 +95,7 @@ function rowAt(table: PathTable, start: number): Row {
   return { value: table.toString('utf8', start, tab), path: table.toString('utf8', tab + 1, table.indexOf(NUL, tab)) };
 }
 
-function pathAt(table: PathTable, start: number): Buffer {
-  return table.subarray(table.indexOf(TAB, start) + 1, table.indexOf(NUL, start));
-}
-
-function startOfRow(table: PathTable, offset: number): number {
-  return offset === 0 ? 0 : table.lastIndexOf(NUL, offset - 1) + 1;
-}
-
-function endOfRow(table: PathTable, start: number): number {
-  return table.indexOf(NUL, start) + 1;
-}
+const pathAt = (table: PathTable, start: number): Buffer =>
+  table.subarray(table.indexOf(TAB, start) + 1, table.indexOf(NUL, start));
+const startOfRow = (table: PathTable, offset: number): number => offset && table.lastIndexOf(NUL, offset - 1) + 1;
+const endOfRow = (table: PathTable, start: number): number => table.indexOf(NUL, start) + 1;

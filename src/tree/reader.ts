@@ -10,13 +10,7 @@ export interface TreeReader {
   read(path: string): string;
 }
 
-export class DiskReader implements TreeReader {
-  constructor(private readonly root: string) {}
-
-  read(path: string): string {
-    return readProjectFile(join(this.root, path));
-  }
-}
+export const diskReader = (root: string): TreeReader => ({ read: (path) => readProjectFile(join(root, path)) });
 
 export function readProjectFile(path: string): string {
   try {

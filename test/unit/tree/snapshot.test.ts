@@ -2,8 +2,9 @@ import { chmodSync, mkdirSync, symlinkSync, truncateSync, utimesSync, writeFileS
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../../src/support/limits.ts';
+import { ignoreLinesFor } from '../../../src/tree/left-out.ts';
 import { differences, tableOf, valueAt } from '../../../src/tree/path-table.ts';
-import { changesBetween, ignoreLinesFor } from '../../../src/tree/snapshot.ts';
+import { changesBetween } from '../../../src/tree/snapshot.ts';
 import { project, snapshot, tree } from '../../support/tree-project.ts';
 
 const changed = (box, before) => changesBetween(before, snapshot(box)).map(({ kind, path }) => `${kind} ${path}`);
@@ -88,6 +89,23 @@ test('outside git, a tree over the limit is refused until the bulk is ignored', 
   truncateSync(box.path('data/big'), LIMITS.bytesOutsideGit + 1);
   expect(() => tree(box)).toThrow(/not a git repository and holds more than 512 MB.*git init/);
   expect(tree(box, { ignore: ['data/'] })).toHaveLength(12);
+});
+
+test.each([
+  ['by default', []],
+  ['in a SHA-256 repository', ['init', '-q', '--object-format=sha256']],
+  ['where modes are not trusted', ['config', 'core.fileMode', 'false']],
+])('an edit has one fingerprint before and after git add, %s', (_, setUp) => {
+  const box = project({ '.gitattributes': '* text=auto ident\n', 'a.txt': '1\n' });
+  if (setUp[0] !== 'init') box.git('init', '-q');
+  if (setUp.length > 0) box.git(...setUp);
+  for (const text of ['é\n', 'crlf\r\n', '$Id: 1 $\n', '\0']) {
+    box.commit().write({ 'a.txt': text, [`new-${text.length}`]: text });
+    chmodSync(box.path('a.txt'), 0o755);
+    const dirty = tree(box);
+    box.git('add', '-A');
+    expect(tree(box)).toBe(dirty);
+  }
 });
 
 test('an empty folder changes nothing', () => {
