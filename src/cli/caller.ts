@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { type Caller, ownerOf } from '../actions/caller.ts';
 import { agentShell, HOSTS } from '../hosts/table.ts';
-import { isHooked } from '../install/hooked.ts';
+import { isHooked } from '../install/targets.ts';
 import type { Owner } from '../loop/contract.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { wasHeard } from '../store/turns.ts';

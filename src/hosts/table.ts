@@ -1,11 +1,11 @@
-import { antigravity } from './antigravity.ts';
-import { claude } from './claude.ts';
-import { codex } from './codex.ts';
-import { copilot } from './copilot.ts';
-import { cursor } from './cursor.ts';
-import { gemini } from './gemini.ts';
+import { antigravity } from './antigravity/hooks.ts';
+import { claude } from './claude/hooks.ts';
+import { codex } from './codex/hooks.ts';
+import { copilot } from './copilot/hooks.ts';
+import { cursor } from './cursor/hooks.ts';
+import { gemini } from './gemini/hooks.ts';
 import type { Environment, Host } from './host.ts';
-import { qwen } from './qwen.ts';
+import { qwen } from './qwen/hooks.ts';
 
 export const HOSTS: readonly Host[] = [claude, codex, gemini, copilot, qwen, cursor, antigravity];
 

@@ -1,10 +1,10 @@
 import { homedir } from 'node:os';
 import { Refusal } from '../loop/refusal.ts';
-import { apply, type Change, requireWritable } from './change.ts';
-import { hooksPath } from './hooked.ts';
+import { apply, type Change, requireWritable } from './file-change.ts';
 import type { Memory } from './manifest.ts';
 import { attempt, type Part, type Plan } from './plan.ts';
 import { selfTest } from './self-test.ts';
+import { hooksPath } from './targets.ts';
 
 /** Returns the plan as it went: each part with any problem that writing it or running its hooks met. */
 export function install({ parts, runtime, memory }: Plan): Plan {

@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import type { Host } from '../hosts/host.ts';
 import { HOSTS, hostById } from '../hosts/table.ts';
 import { UsageError } from '../loop/refusal.ts';
-import { userTarget } from './hooked.ts';
+import { userTarget } from './targets.ts';
 
 export const HOST_IDS = HOSTS.map(({ id }) => id).join(', ');
 

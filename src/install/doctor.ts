@@ -6,9 +6,8 @@ import { HOSTS } from '../hosts/table.ts';
 import { readIfPresent } from '../support/files.ts';
 import { nodeAt } from '../support/json-edit.ts';
 import { dataFolder } from '../support/paths.ts';
-import type { Change } from './change.ts';
 import { HOST_IDS, isOnPath, isPresent } from './detect.ts';
-import { HOOK_MARK, hasPlugin, hooksPath, isRegistered, type Target, targetsAround, userTarget } from './hooked.ts';
+import type { Change } from './file-change.ts';
 import { installChanges } from './host-changes.ts';
 import { Memory } from './manifest.ts';
 import { attempt } from './plan.ts';
@@ -16,6 +15,7 @@ import { short } from './report.ts';
 import { installRuntime, isCodeCache, nodePathFile } from './runtime.ts';
 import { selfTest } from './self-test.ts';
 import { SettingsFile } from './settings-file.ts';
+import { HOOK_MARK, hasPlugin, hooksPath, isRegistered, type Target, targetsAround, userTarget } from './targets.ts';
 
 export interface Problem {
   kind: 'missing' | 'outdated' | 'broken' | 'untrusted' | 'twice' | 'off' | 'node' | 'self-test';

@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { getNodeValue, type Node } from 'jsonc-parser';
 import type { Addition } from '../hosts/host.ts';
-import { fieldOf } from '../support/json-edit.ts';
-import { HOOK_MARK } from './hooked.ts';
+import { fieldOf } from './json-text.ts';
 import type { Memory } from './manifest.ts';
 import type { SettingsFile } from './settings-file.ts';
+import { HOOK_MARK } from './targets.ts';
 
 export type Entry = Exclude<Addition, { text: string }>;
 

@@ -1,6 +1,6 @@
 import { win32 } from 'node:path';
 import type { HookName } from '../hosts/host.ts';
-import { HOOK_MARK, type Target } from './hooked.ts';
+import { HOOK_MARK, type Target } from './targets.ts';
 
 /** The text holds no version, so an upgrade leaves it, and a host's trust in it, as it was. */
 export function hookCommand(target: Target, hook: HookName, platform: string = process.platform): string {

@@ -2,14 +2,14 @@ import { join } from 'node:path';
 import type { Addition } from '../hosts/host.ts';
 import { readIfPresent } from '../support/files.ts';
 import { INSTALLED_COMMAND } from '../support/paths.ts';
-import { type Change, differs } from './change.ts';
 import { type Entry, noteTheirs, reconcile } from './entries.ts';
+import { type Change, differs } from './file-change.ts';
 import { hookCommand } from './hook-command.ts';
-import { isRegistered, type Target } from './hooked.ts';
 import type { Memory } from './manifest.ts';
 import { filesBelow, marked, removeOwn, writeOwn } from './own-files.ts';
 import { agentText, ralphSkill, reviewer, skillFiles, skillFolders } from './package-files.ts';
 import { SettingsFile } from './settings-file.ts';
+import { isRegistered, type Target } from './targets.ts';
 
 /** These start no program of the agent's choosing and change no host's settings. */
 export const BOOKKEEPING = [

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../loop/refusal.ts';
 import { readIfPresent } from '../support/files.ts';
-import type { Change } from './change.ts';
+import type { Change } from './file-change.ts';
 
 export const FILE_MARK = 'Written by ralph-hooks install';
 const BACKUP = '.before-ralph-hooks';

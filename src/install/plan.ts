@@ -2,8 +2,11 @@ import { homedir } from 'node:os';
 import type { Host } from '../hosts/host.ts';
 import { HOSTS } from '../hosts/table.ts';
 import { Refusal } from '../loop/refusal.ts';
-import type { Change } from './change.ts';
 import { HOST_IDS, isPresent } from './detect.ts';
+import type { Change } from './file-change.ts';
+import { type Choices, installChanges, uninstallChanges } from './host-changes.ts';
+import { Memory } from './manifest.ts';
+import { installRuntime, removeRuntime } from './runtime.ts';
 import {
   callsRuntime,
   hooksPath,
@@ -12,10 +15,7 @@ import {
   type Target,
   targetsAround,
   userTarget,
-} from './hooked.ts';
-import { type Choices, installChanges, uninstallChanges } from './host-changes.ts';
-import { Memory } from './manifest.ts';
-import { installRuntime, removeRuntime } from './runtime.ts';
+} from './targets.ts';
 
 export interface Request extends Choices {
   cwd: string;

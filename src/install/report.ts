@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { counted } from '../loop/plural.ts';
 import { dataFolder, INSTALLED_COMMAND, isInside, portableRelative } from '../support/paths.ts';
 import { present } from '../views/text.ts';
-import { type Change, diffOf, verbOf } from './change.ts';
 import { isOnPath } from './detect.ts';
-import type { Target } from './hooked.ts';
+import { type Change, diffOf, verbOf } from './file-change.ts';
 import { allowsVerify, verifyRuleFiles } from './host-changes.ts';
 import { FILE_MARK } from './own-files.ts';
 import { type Part, type Plan, runtimeUsers } from './plan.ts';
+import type { Target } from './targets.ts';
 
 export function short(path: string): string {
   return isInside(homedir(), path) ? `~/${portableRelative(homedir(), path)}` : path;

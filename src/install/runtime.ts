@@ -2,10 +2,10 @@ import { constants, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent } from '../support/files.ts';
 import { dataFolder, installedCommandPath } from '../support/paths.ts';
-import { type Change, differs, isLink } from './change.ts';
-import { HOOK_MARK } from './hooked.ts';
+import { type Change, differs, isLink } from './file-change.ts';
 import { FILE_MARK, filesBelow, removeOwn, writeOwn } from './own-files.ts';
 import { readShipped, runtimeFiles } from './package-files.ts';
+import { HOOK_MARK } from './targets.ts';
 
 const NODE_PATH = 'node-path';
 /** The rest of the data folder belongs to the loops. */

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { HOOK_NAMES } from '../hosts/host.ts';
 import { hookCommand } from './hook-command.ts';
-import type { Target } from './hooked.ts';
+import type { Target } from './targets.ts';
 
 /**
  * Runs each command that we write for the host, through a shell, and says what the first to fail printed.

@@ -5,7 +5,8 @@ import { parseJson } from '../support/json.ts';
 import { append, applyEdits, nodeAt, remove, replace } from '../support/json-edit.ts';
 import { LIMITS } from '../support/limits.ts';
 import { readText } from '../support/text-file.ts';
-import type { Change } from './change.ts';
+import type { Change } from './file-change.ts';
+import { append, nodeAt, remove, replace, sourceOf } from './json-text.ts';
 
 const BOM = '\uFEFF';
 const FRESH = '{}\n';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import type { Grant, Headless } from '../hosts/headless/headless.ts';
 import { HEADLESS, HEADLESS_IDS, type HeadlessId } from '../hosts/headless/table.ts';
+import type { Grant, Headless } from '../hosts/headless.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import { commandName } from '../support/paths.ts';
 import type { Settings } from './settings.ts';

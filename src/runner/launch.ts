@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync, fstatSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Output } from '../hosts/headless/answer.ts';
+import type { Output } from '../hosts/answer.ts';
 import { startProcessTree } from '../support/process-tree.ts';
 
 /** The last message, the cost and any error all come at the end. */

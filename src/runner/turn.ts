@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Answer, readAnswer } from '../hosts/headless/answer.ts';
+import { type Answer, readAnswer } from '../hosts/answer.ts';
 import { remainingMs } from '../loop/limits.ts';
 import { counted } from '../loop/plural.ts';
 import { loopFile } from '../store/layout.ts';

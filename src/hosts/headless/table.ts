@@ -1,8 +1,8 @@
-import { claude } from './claude.ts';
-import { codex } from './codex.ts';
-import { copilot } from './copilot.ts';
-import { gemini } from './gemini.ts';
-import { qwen } from './qwen.ts';
+import { claude } from '../claude/headless.ts';
+import { codex } from '../codex/headless.ts';
+import { copilot } from '../copilot/headless.ts';
+import { gemini } from '../gemini/headless.ts';
+import { qwen } from '../qwen/headless.ts';
 
 /** The hosts that `run` can start. Apart from the hook protocols, so that no hook bundle carries them. */
 export const HEADLESS = { claude, codex, copilot, gemini, qwen };

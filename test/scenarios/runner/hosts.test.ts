@@ -1,6 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { readAnswer } from '../../../src/hosts/headless/answer.ts';
+import { readAnswer } from '../../../src/hosts/answer.ts';
 import { HEADLESS } from '../../../src/hosts/headless/table.ts';
 import { FIX, LIGHT, project } from '../../support/runner-project.ts';
 

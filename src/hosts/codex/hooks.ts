@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { COMMON_EVENTS, hookEntries, hookGroup, TIMEOUT_SECONDS, toml } from './additions.ts';
-import type { Host } from './host.ts';
-import { jsonLine, readSession, readSubagentStop, replyFields, text } from './payload.ts';
+import type { Host } from '../host.ts';
+import { jsonLine, readSession, readSubagentStop, replyFields, text } from '../payload.ts';
+import { COMMON_EVENTS, hookEntries, hookGroup, TIMEOUT_SECONDS, toml } from '../setup.ts';
 
 const HOOKS = 'hooks.json';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { COMMON_EVENTS, hookEntries, hookGroup, markdownAgent, TIMEOUT_SECONDS } from './additions.ts';
-import type { Environment, Host, StopEvent } from './host.ts';
-import { has, jsonLine, readSession, readSubagentStop, replyFields, text } from './payload.ts';
+import type { Environment, Host, StopEvent } from '../host.ts';
+import { has, jsonLine, readSession, readSubagentStop, replyFields, text } from '../payload.ts';
+import { COMMON_EVENTS, hookEntries, hookGroup, markdownAgent, TIMEOUT_SECONDS } from '../setup.ts';
 
 const SETTINGS = 'settings.json';
 const WAKE_UP = /^\s*<(task-notification|agent-message)\b/;

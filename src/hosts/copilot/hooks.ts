@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { type EventNames, hookEntries, markdownAgent, TIMEOUT_SECONDS } from './additions.ts';
-import type { Host, Reply } from './host.ts';
-import { id, jsonLine, text } from './payload.ts';
+import type { Host, Reply } from '../host.ts';
+import { id, jsonLine, text } from '../payload.ts';
+import { type EventNames, hookEntries, markdownAgent, TIMEOUT_SECONDS } from '../setup.ts';
 
 const HOOKS = 'hooks/ralph-hooks.json';
 // These spellings select the camelCase payloads.

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { type EventNames, hookEntries, markdownAgent, TIMEOUT_SECONDS } from './additions.ts';
-import type { Environment, HookName, Host, Reply } from './host.ts';
-import { id, text } from './payload.ts';
+import type { Environment, HookName, Host, Reply } from '../host.ts';
+import { id, text } from '../payload.ts';
+import { type EventNames, hookEntries, markdownAgent, TIMEOUT_SECONDS } from '../setup.ts';
 
 const HOOKS = 'hooks.json';
 const EVENTS: EventNames = { sessionStart: 'session-start', beforeSubmitPrompt: 'prompt', stop: 'stop' };

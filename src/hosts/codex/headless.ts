@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { firstOf, type Headless, unlessGiven, when } from './headless.ts';
+import { firstOf, type Headless, unlessGiven, when } from '../headless.ts';
 
 /** Its sandbox confines every command, so none needs a rule. */
 export const codex: Headless = {

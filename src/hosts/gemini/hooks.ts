@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { type EventNames, hookEntries, hookGroup, markdownAgent, TIMEOUT_SECONDS, toml } from './additions.ts';
-import type { Addition, Host, Site } from './host.ts';
-import { jsonLine, readSession, replyFields, text } from './payload.ts';
+import type { Addition, Host, Site } from '../host.ts';
+import { jsonLine, readSession, replyFields, text } from '../payload.ts';
+import { type EventNames, hookEntries, hookGroup, markdownAgent, TIMEOUT_SECONDS, toml } from '../setup.ts';
 
 const SETTINGS = 'settings.json';
 const EVENTS: EventNames = { SessionStart: 'session-start', BeforeAgent: 'prompt', AfterAgent: 'stop' };

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { type Headless, unlessGiven, when } from './headless.ts';
+import { type Headless, unlessGiven, when } from '../headless.ts';
 
 export const qwen: Headless = {
   id: 'qwen',

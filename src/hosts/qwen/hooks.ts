@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import * as z from 'zod/mini';
-import { readIfPresent } from '../support/files.ts';
-import { COMMON_EVENTS, hookEntries, hookGroup, markdownAgent, TIMEOUT_SECONDS, userFolder } from './additions.ts';
-import type { Environment, Host } from './host.ts';
-import { jsonLine, readSession, replyFields, text } from './payload.ts';
+import { readIfPresent } from '../../support/files.ts';
+import type { Environment, Host } from '../host.ts';
+import { jsonLine, readSession, replyFields, text } from '../payload.ts';
+import { COMMON_EVENTS, hookEntries, hookGroup, markdownAgent, TIMEOUT_SECONDS, userFolder } from '../setup.ts';
 
 const SETTINGS = 'settings.json';
 const FOLDERS = { user: '.qwen', project: '.qwen', variable: 'QWEN_HOME' };

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { firstOf, type Headless, unlessGiven, when } from './headless.ts';
+import { firstOf, type Headless, unlessGiven, when } from '../headless.ts';
 
 export const gemini: Headless = {
   id: 'gemini',

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { userFolder } from '../hosts/additions.ts';
 import type { Host, Scope } from '../hosts/host.ts';
+import { userFolder } from '../hosts/setup.ts';
 import { readIfPresent } from '../support/files.ts';
 import { ancestorsOf } from '../support/paths.ts';
 
