@@ -8,7 +8,7 @@ import { displayFor } from '../cli/run-display.ts';
 import { type FlagTable, type FlagValues, oneOf, positiveNumber, wholeNumber, words } from '../config/flags.ts';
 import { LOOP_FLAGS, RESUME_FLAGS } from '../config/loop-flags.ts';
 import { text } from '../config/validate.ts';
-import { HEADLESS_IDS } from '../hosts/headless/table.ts';
+import { HEADLESS_IDS } from '../hosts/table.ts';
 import { EXIT, Refusal, UsageError } from '../loop/refusal.ts';
 import { drive } from '../runner/drive.ts';
 import { notify } from '../runner/on-end.ts';

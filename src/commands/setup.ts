@@ -3,15 +3,29 @@ import { command, type Outcome } from '../cli/command.ts';
 import { say } from '../cli/output.ts';
 import { isTerminal, screen } from '../cli/terminal.ts';
 import { type Flag, words } from '../config/flags.ts';
-import * as carryOut from '../install/apply.ts';
-import { HOST_IDS, namedHosts } from '../install/detect.ts';
-import { examine, type Finding } from '../install/doctor.ts';
+import { type Diagnosis, diagnose } from '../install/doctor.ts';
 import { allowsVerify, verifyRuleFiles } from '../install/host-changes.ts';
-import { installTargets, type Plan, planInstall, planUninstall, type Request } from '../install/plan.ts';
+import {
+  applyInstall,
+  applyUninstall,
+  type InstallPlan,
+  type InstallRequest,
+  installTargets,
+  planInstall,
+  planUninstall,
+} from '../install/plan.ts';
 import { installedText, planJson, planText, problemsText, uninstalledText } from '../install/report.ts';
+import { HOST_IDS, namedHosts } from '../install/targets.ts';
 import { EXIT, Refusal, UsageError } from '../loop/refusal.ts';
 import { printable } from '../views/text.ts';
 import { fitLines, paint } from '../views/user/screen.ts';
+
+/** These start no program of the agent's choosing and change no host's settings. */
+const BOOKKEEPING = [
+  ...['start', 'next', 'story', 'record', 'complete', 'ask', 'block', 'brief', 'waive', 'wait', 'fail'],
+  ...['status', 'list', 'progress', 'audit', 'pause', 'resume', 'cancel', 'rebind-worktree'],
+  ...['tick', 'check', 'record-visual', 'plan', 'artifact', 'state'],
+];
 
 const HOST = {
   names: ['--host'],
@@ -45,8 +59,9 @@ export const install = command({
     if (flags.allowVerify && flags.noAllowVerify)
       throw new UsageError('Give --allow-verify or --no-allow-verify, not both.');
     const allowVerify = flags.noAllowVerify ? false : flags.allowVerify;
-    const request: Request = {
+    const request: InstallRequest = {
       cwd,
+      allowed: BOOKKEEPING,
       hosts: hostsOf(flags.host),
       project: flags.project,
       force: flags.force,
@@ -58,7 +73,7 @@ export const install = command({
         request.allowVerify = (await ask(VERIFY_QUESTION, false)) || undefined;
       await confirm(planInstall(request));
     }
-    const done = carryOut.install(planInstall(request));
+    const done = applyInstall(planInstall(request));
     return outcomeOf(done, fitted(installedText(done)));
   },
 });
@@ -70,10 +85,10 @@ export const uninstall = command({
   flags: SHARED,
   examples: ['uninstall', 'uninstall --project --dry-run'],
   async run({ flags, caller: { cwd }, json }) {
-    const request: Request = { cwd, hosts: hostsOf(flags.host), project: flags.project };
+    const request: InstallRequest = { cwd, allowed: BOOKKEEPING, hosts: hostsOf(flags.host), project: flags.project };
     if (flags.dryRun) return dryRun(planUninstall(request));
     if (isInteractive(flags.yes, json)) await confirm(planUninstall(request));
-    const done = carryOut.uninstall(planUninstall(request));
+    const done = applyUninstall(planUninstall(request));
     return outcomeOf(done, fitted(uninstalledText(done, cwd)));
   },
 });
@@ -85,16 +100,16 @@ export const doctor = command({
   flags: { host: HOST },
   examples: ['doctor', 'doctor --host codex --json'],
   run({ flags, caller }) {
-    const findings = examine(caller.cwd, hostsOf(flags.host));
-    const ok = findings.every(({ problems }) => problems.length === 0);
-    const checks = findings.map(({ id, name, problems }) => ({ id, name, ok: problems.length === 0, problems }));
-    const text = fitted(findings.flatMap(findingLines).join('\n'));
+    const diagnoses = diagnose(caller.cwd, BOOKKEEPING, hostsOf(flags.host));
+    const ok = diagnoses.every(({ problems }) => problems.length === 0);
+    const checks = diagnoses.map(({ id, name, problems }) => ({ id, name, ok: problems.length === 0, problems }));
+    const text = fitted(diagnoses.flatMap(diagnosisLines).join('\n'));
     const coloured = text.replace(/^[✓✗]/gm, (mark) => paint(screen(), mark === '✓' ? 'good' : 'bad', mark));
     return { screen: coloured, json: { ok, checks }, exit: ok ? EXIT.fine : EXIT.open };
   },
 });
 
-function findingLines({ name, found, problems }: Finding): string[] {
+function diagnosisLines({ name, found, problems }: Diagnosis): string[] {
   if (problems.length === 0) return [`✓ ${name}: ${found}`];
   return [`✗ ${name}`, ...problems.flatMap(({ problem, fix }) => [`  - ${problem}`, `    ${fix}`])];
 }
@@ -104,20 +119,20 @@ function fitted(text: string): string {
   return isTerminal() ? fitLines(text, screen()) : printable(text);
 }
 
-function hostsOf(lists: string[] | undefined): Request['hosts'] {
+function hostsOf(lists: string[] | undefined): InstallRequest['hosts'] {
   return lists && namedHosts(lists.join(','));
 }
 
-function dryRun(plan: Plan): Outcome {
+function dryRun(plan: InstallPlan): Outcome {
   return outcomeOf(plan, `${planText(plan, true)}\n\nThis was a dry run: nothing was changed.`, true);
 }
 
-function outcomeOf(plan: Plan, text: string, isDryRun = false): Outcome {
+function outcomeOf(plan: InstallPlan, text: string, isDryRun = false): Outcome {
   const warning = problemsText(plan);
   return { text, warning, json: planJson(plan, isDryRun), exit: warning ? EXIT.refused : EXIT.fine };
 }
 
-function hasVerifyToAllow(request: Request): boolean {
+function hasVerifyToAllow(request: InstallRequest): boolean {
   return installTargets(request).some((target) => verifyRuleFiles(target).length > 0 && !allowsVerify(target));
 }
 
@@ -126,8 +141,8 @@ function isInteractive(yes: boolean | undefined, json: boolean): boolean {
 }
 
 /** The caller plans again afterwards, because a host may have written to its settings while we waited. */
-async function confirm(plan: Plan): Promise<void> {
-  if (plan.runtime.length === 0 && plan.parts.every(({ changes }) => changes.length === 0)) return;
+async function confirm(plan: InstallPlan): Promise<void> {
+  if (plan.runtime.length === 0 && plan.hosts.every(({ changes }) => changes.length === 0)) return;
   say(planText(plan, false));
   if (!(await ask('\nGo ahead? [Y/n] ', true))) throw new Refusal('Nothing was changed.');
 }

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, writeSync } from 'node:fs';
 import type { HookEvents, HookName, Protocol, Reply } from '../hosts/host.ts';
-import { hostById } from '../hosts/table.ts';
+import { protocolById } from '../hosts/table.ts';
 import { hookFailure } from '../views/agent/agent-prompt.ts';
 import type { HookContext } from './context.ts';
 import { readPayload } from './read-payload.ts';
@@ -11,7 +11,7 @@ type Handler<Name extends HookName> = (event: HookEvents[Name], context: HookCon
 export async function runHook<Name extends HookName>(name: Name, handle: Handler<Name>): Promise<void> {
   const { env } = process;
   const [hostId = '', registration = 'user'] = process.argv.slice(2);
-  const host = hostById(hostId);
+  const host = protocolById(hostId);
   if (env.RALPH_HOOKS_SELFTEST) print('ralph-hooks ok\n');
   else if (host && env.RALPH_HOOKS !== '0' && !env.RALPH_HOOKS_LOOP) {
     print(host.write(name, await replyTo(name, host, registration, handle)));

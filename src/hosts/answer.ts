@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Headless, Heard } from './headless.ts';
+import type { Headless, Parsed } from './headless.ts';
 
 export interface Output {
   exitCode: number;
@@ -29,13 +29,13 @@ const WILL_PASS =
 
 /** Without a host, the output is that of the user's own command: plain text. */
 export function readAnswer(host: Headless | undefined, { exitCode, stdout, stderr }: Output): Answer {
-  const heard = host ? hearAll(host, stdout) : { message: stdout };
-  const answer = { message: heard.message?.trim() ?? '', dollars: heard.dollars };
-  if (exitCode === 0 && !heard.error) return answer;
+  const parsed = host ? parseAll(host, stdout) : { message: stdout };
+  const answer = { message: parsed.message?.trim() ?? '', dollars: parsed.dollars };
+  if (exitCode === 0 && !parsed.error) return answer;
 
   const lastWords = tail(stderr) || tail(answer.message) || (host ? tail(stdout) : '');
-  const text = heard.error ?? (lastWords || `it exited ${exitCode}`);
-  const clues = [heard.httpStatus && `status ${heard.httpStatus}`, text, tail(stderr), !host && tail(stdout)];
+  const text = parsed.error ?? (lastWords || `it exited ${exitCode}`);
+  const clues = [parsed.httpStatus && `status ${parsed.httpStatus}`, text, tail(stderr), !host && tail(stdout)];
   const kind = SHELL_CANNOT_START.includes(exitCode) ? 'lasting' : clues.map(kindOf).find(Boolean);
   return { ...answer, failure: { kind: kind ?? 'unknown', text } };
 }
@@ -46,10 +46,10 @@ function kindOf(clue: unknown): Failure['kind'] | undefined {
   return NEEDS_USER.test(clue) ? 'lasting' : undefined;
 }
 
-function hearAll(host: Headless, stdout: string): Heard {
-  const heard: Heard = {};
-  for (const line of stdout.split('\n')) Object.assign(heard, host.hear(eventIn(line), heard));
-  return heard;
+function parseAll(host: Headless, stdout: string): Parsed {
+  const parsed: Parsed = {};
+  for (const line of stdout.split('\n')) Object.assign(parsed, host.parse(eventIn(line), parsed));
+  return parsed;
 }
 
 /** Hosts mix warnings into their JSON lines. */

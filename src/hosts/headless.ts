@@ -9,7 +9,7 @@ export interface Grant {
 }
 
 /** What a host's output says about one launch. */
-export interface Heard {
+export interface Parsed {
   /** The agent's last message. */
   message?: string;
   dollars?: number;
@@ -19,20 +19,19 @@ export interface Heard {
 
 /** How to run one host with no person present. Each takes the prompt on stdin, and prints JSON lines. */
 export interface Headless {
-  id: string;
   program: string;
   reportsCost: boolean;
   /** `own` holds the user's `--host-arg` values, which outrank ours. */
   args(grant: Grant, own: string[]): string[];
-  /** What one line of its output adds to what was heard before. */
-  hear(event: unknown, before: Heard): Heard | undefined;
+  /** What one line of its output adds to the lines before it. */
+  parse(event: unknown, before: Parsed): Parsed | undefined;
 }
 
 /** Reads an event of one shape, and passes over every other. */
 export function when<Shape extends z.core.$ZodLooseShape>(
   shape: Shape,
-  read: (event: z.infer<z.ZodMiniObject<Shape>>, before: Heard) => Heard,
-): Headless['hear'] {
+  read: (event: z.infer<z.ZodMiniObject<Shape>>, before: Parsed) => Parsed,
+): Headless['parse'] {
   const schema = z.object(shape);
   return (event, before) => {
     const { data } = schema.safeParse(event);
@@ -40,7 +39,7 @@ export function when<Shape extends z.core.$ZodLooseShape>(
   };
 }
 
-export function firstOf(...readers: Headless['hear'][]): Headless['hear'] {
+export function firstOf(...readers: Headless['parse'][]): Headless['parse'] {
   return (event, before) => readers.map((read) => read(event, before)).find(Boolean);
 }
 

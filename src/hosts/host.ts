@@ -1,8 +1,10 @@
+import * as z from 'zod/mini';
+
 export const HOOK_NAMES = ['session-start', 'prompt', 'stop', 'subagent-stop'] as const;
 export type HookName = (typeof HOOK_NAMES)[number];
 export type Environment = Record<string, string | undefined>;
 
-interface SessionEvent {
+export interface SessionEvent {
   session: string;
   /** Where the agent is now, when the host says. */
   cwd?: string;
@@ -55,12 +57,14 @@ export interface Protocol {
   name: string;
   /** What the user types: `/ralph` or `$ralph`. */
   invocation: string;
-  /** Its subagent-stop hook hears the reviewer's verdict first-hand. */
+  /** Its subagent-stop hook gives us the reviewer's verdict. */
   witnessesReview: boolean;
   /** It ends a run whose tool calls repeat, so our commands must differ between iterations. */
   endsRepeatingRuns?: boolean;
   /** Variables that mark its agent's shell, and the one among them that holds the session id. */
   shell: { markers: string[]; sessionVariable?: string };
+  /** What it writes into a project by itself, in gitignore syntax. */
+  scratch?: string[];
   /**
    * Payload in. A reader throws on a payload that it cannot understand. It returns undefined for an event that must
    * not touch a loop: another host running this entry, a wake-up, a subagent's prompt or stop, an interrupt, an API
@@ -73,63 +77,52 @@ export interface Protocol {
   blockCap?(env: Environment, folder: string): number | undefined;
 }
 
-export type Scope = 'user' | 'project';
+// The dialect that Claude Code began and that Codex, Gemini and Qwen share, each with differences of its own.
 
-/** What the installer knows when it asks a host what to write. */
-export interface Site {
-  scope: Scope;
-  /** The shell command that runs one of our hooks. */
-  command(hook: HookName): string;
-  /** The commands that the agent may run unasked, spelled as it will type them. */
-  allowed: string[];
-  /** The `/ralph` skill and the reviewer, for a host that needs them in a form of its own. */
-  skill: Prose;
-  reviewer: Prose;
+export const id = z.string().check(z.minLength(1));
+export const text = z.nullish(z.string());
+
+/** Throws on a payload of another shape. The schema is built here, so a hook pays only for the one that it uses. */
+export function fields<Shape extends z.core.$ZodLooseShape>(payload: unknown, shape: Shape) {
+  return z.object(shape).parse(payload);
 }
 
-export interface Prose {
-  name: string;
-  description: string;
-  body: string;
+export function readSession(payload: unknown): SessionEvent {
+  const { session_id, cwd } = fields(payload, { session_id: id, cwd: text });
+  return { session: session_id, cwd: cwd ?? undefined };
 }
 
-/** One thing to install. `file` is relative to the host's folder, and `at` is a path of keys in a JSON file. */
-export type Addition =
-  /** A whole file of our own. */
-  | { file: string; text: string }
-  /** Our entries in a list that others share. */
-  | { file: string; at: string[]; items: unknown[] }
-  /** A setting that we supply unless the user has chosen a value. It stays while the file has the key `neededBy`. */
-  | { file: string; at: string[]; value: unknown; neededBy?: string };
-
-/** Where a host keeps things, and what we put there. */
-export interface Setup {
-  /** The host is present if one of these is on PATH, or if its user folder exists. */
-  programs: string[];
-  /** For a folder that another host uses too: the file in it that shows this one is present. */
-  sign?: string;
-  /** Relative to the home folder and to the project. `variable` (`NAME` or `NAME/subfolder`) moves the first. */
-  folders: { user: string; project: string; variable?: string };
-  /** The JSON file that registers our hooks. */
-  hooksFile: string;
-  allowsComments?: boolean;
-  /** It wants JSON from a hook that has nothing to say. */
-  needsReply?: boolean;
-  /** On Windows it passes quotes on as part of the argument. */
-  keepsQuotes?: boolean;
-  additions(site: Site): Addition[];
-  /** Settings that silence our hooks: a JSON field that is or lists `value`, or a line of another format. */
-  switches?: ({ file: string; at: string[]; value: unknown } | { file: string; line: RegExp })[];
-  /** Matches the hooks file when the user has switched our plugin on. */
-  plugin?: RegExp;
-  /** For a host that skips hooks until the user trusts them: the file in its user folder that records each one. */
-  trust?: { file: string; key(hooksPath: string, event: string, position: number): string };
-  /** What `install` cannot do for the user. */
-  userStep?: string;
+export function readSubagentStop(payload: unknown): SubagentStopEvent {
+  const stop = fields(payload, { agent_id: id, agent_type: text, last_assistant_message: text });
+  const message = stop.last_assistant_message ?? '';
+  return { ...readSession(payload), agentId: stop.agent_id, agentType: stop.agent_type ?? '', message };
 }
 
-export interface Host extends Protocol {
-  setup: Setup;
-  /** For the table in docs/hosts.md. `ranOn` is left out for a host built from its documentation. */
-  facts: { cap: string; ranOn?: string };
+/** Ignores a stop in plan mode, where the agent cannot work. */
+export function readStop(payload: unknown): StopEvent | undefined {
+  const stop = fields(payload, { permission_mode: text, last_assistant_message: text });
+  if (stop.permission_mode === 'plan') return undefined;
+  return { ...readSession(payload), finalMessage: stop.last_assistant_message ?? undefined };
 }
+
+export function has(payload: unknown, ...keys: string[]): boolean {
+  return typeof payload === 'object' && payload !== null && keys.some((key) => key in payload);
+}
+
+/** One line of JSON, or nothing when every field is undefined. */
+export function jsonLine(fields: object): string {
+  const json = JSON.stringify(fields);
+  return json === '{}' ? '' : `${json}\n`;
+}
+
+/** Adds no key beyond these, because Codex drops a reply that has one it does not know. */
+export function replyFields(hook: HookName, reply: Reply, promptEvent = 'UserPromptSubmit'): object {
+  if (reply.kind === 'answer') return { decision: 'block', reason: reply.notice };
+  const systemMessage = reply.notice;
+  if (reply.kind === 'allow') return { systemMessage };
+  if (reply.kind === 'continue') return { decision: 'block', reason: reply.text, systemMessage };
+  const hookEventName = hook === 'prompt' ? promptEvent : 'SessionStart';
+  return { hookSpecificOutput: { hookEventName, additionalContext: reply.text }, systemMessage };
+}
+
+export const writeReply: Protocol['write'] = (hook, reply) => jsonLine(replyFields(hook, reply));

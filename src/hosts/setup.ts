@@ -1,6 +1,67 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Addition, Environment, HookName, Prose, Setup } from './host.ts';
+import type { Environment, HookName, Protocol } from './host.ts';
+
+export type Scope = 'user' | 'project';
+
+/** What the installer knows when it asks a host what to write. */
+export interface SetupContext {
+  scope: Scope;
+  /** The shell command that runs one of our hooks. */
+  command(hook: HookName): string;
+  /** The commands that the agent may run unasked, spelled as it will type them. */
+  allowed: string[];
+  /** The `/ralph` skill and the reviewer, for a host that needs them in a form of its own. */
+  skill: PromptFile;
+  reviewer: PromptFile;
+}
+
+export interface PromptFile {
+  name: string;
+  description: string;
+  body: string;
+}
+
+/** One thing to install. `file` is relative to the host's folder, and `at` is a path of keys in a JSON file. */
+export type Addition =
+  /** A whole file of our own. */
+  | { file: string; text: string }
+  /** Our entries in a list that others share. */
+  | { file: string; at: string[]; items: unknown[] }
+  /** A setting that we supply unless the user has chosen a value. It stays while the file has the key `neededBy`. */
+  | { file: string; at: string[]; value: unknown; neededBy?: string };
+
+/** Where a host keeps things, and what we put there. */
+export interface Setup {
+  /** The host is present if one of these is on PATH, or if its user folder exists. */
+  programs: string[];
+  /** For a folder that another host uses too: the file in it that shows this one is present. */
+  sign?: string;
+  /** Relative to the home folder and to the project. `variable` (`NAME` or `NAME/subfolder`) moves the first. */
+  folders: { user: string; project: string; variable?: string };
+  /** The JSON file that registers our hooks. */
+  hooksFile: string;
+  allowsComments?: boolean;
+  /** It wants JSON from a hook that has nothing to say. */
+  needsReply?: boolean;
+  /** On Windows it passes quotes on as part of the argument. */
+  keepsQuotes?: boolean;
+  additions(site: SetupContext): Addition[];
+  /** Settings that silence our hooks: a JSON field that is or lists `value`, or a line of another format. */
+  switches?: ({ file: string; at: string[]; value: unknown } | { file: string; line: RegExp })[];
+  /** Matches the hooks file when the user has switched our plugin on. */
+  plugin?: RegExp;
+  /** For a host that skips hooks until the user trusts them: the file in its user folder that records each one. */
+  trust?: { file: string; key(hooksPath: string, event: string, position: number): string };
+  /** What `install` cannot do for the user. */
+  userStep?: string;
+}
+
+export interface Host extends Protocol {
+  setup: Setup;
+  /** For the table in docs/hosts.md. `ranOn` is left out for a host built from its documentation. */
+  facts: { cap: string; ranOn?: string };
+}
 
 /** Room to fingerprint a large tree on a busy machine. */
 export const TIMEOUT_SECONDS = 120;
@@ -24,9 +85,12 @@ export function hookGroup(command: string, fields: object): object {
   return { hooks: [{ type: 'command', command, ...fields }] };
 }
 
-export function markdownAgent({ name, description, body }: Prose, fields: Record<string, string> = {}): string {
+export function markdownAgent({ name, description, body }: PromptFile, fields: object = {}): Addition {
   const front = Object.entries({ name, description: JSON.stringify(description), ...fields });
-  return `---\n${front.map(([key, value]) => `${key}: ${value}\n`).join('')}---\n${body}`;
+  return {
+    file: `agents/${name}.md`,
+    text: `---\n${front.map(([key, value]) => `${key}: ${value}\n`).join('')}---\n${body}`,
+  };
 }
 
 /** JSON's strings, numbers and lists of them are valid TOML. */

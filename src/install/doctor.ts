@@ -1,21 +1,30 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
-import type { Host } from '../hosts/host.ts';
+import type { Host } from '../hosts/setup.ts';
 import { HOSTS } from '../hosts/table.ts';
 import { readIfPresent } from '../support/files.ts';
-import { nodeAt } from '../support/json-edit.ts';
-import { dataFolder } from '../support/paths.ts';
-import { HOST_IDS, isOnPath, isPresent } from './detect.ts';
-import type { Change } from './file-change.ts';
+import { dataFolder, findOnPath } from '../support/paths.ts';
+import type { FileChange } from './file-change.ts';
+import { selfTest } from './hook-command.ts';
 import { installChanges } from './host-changes.ts';
-import { Memory } from './manifest.ts';
+import { nodeAt } from './json-text.ts';
+import { Manifest } from './manifest.ts';
 import { attempt } from './plan.ts';
-import { short } from './report.ts';
+import { homeRelative } from './report.ts';
 import { installRuntime, isCodeCache, nodePathFile } from './runtime.ts';
-import { selfTest } from './self-test.ts';
 import { SettingsFile } from './settings-file.ts';
-import { HOOK_MARK, hasPlugin, hooksPath, isRegistered, type Target, targetsAround, userTarget } from './targets.ts';
+import {
+  HOOK_MARK,
+  HOST_IDS,
+  hasPlugin,
+  hooksPath,
+  isPresent,
+  isRegistered,
+  type Target,
+  targetsAround,
+  userTarget,
+} from './targets.ts';
 
 export interface Problem {
   kind: 'missing' | 'outdated' | 'broken' | 'untrusted' | 'twice' | 'off' | 'node' | 'self-test';
@@ -23,8 +32,8 @@ export interface Problem {
   fix: string;
 }
 
-/** The runtime, or one host. `found` is what is right with it. */
-export interface Finding {
+/** The runtime, or one host. `found` is shown when there is no problem. */
+export interface Diagnosis {
   id: string;
   name: string;
   found: string;
@@ -32,7 +41,7 @@ export interface Finding {
 }
 
 const INSTALL = 'npx ralph-hooks install';
-const NO_HOST: Finding = {
+const NO_HOST: Diagnosis = {
   id: 'hosts',
   name: 'Hosts',
   found: '',
@@ -46,14 +55,14 @@ const NO_HOST: Finding = {
 };
 
 /** Changes nothing. */
-export function examine(cwd: string, named?: Host[]): Finding[] {
+export function diagnose(cwd: string, allowed: readonly string[], named?: Host[]): Diagnosis[] {
   const registered = (host: Host): Target[] =>
     targetsAround(host, cwd).filter((target) => attempt(() => isRegistered(target)).result);
   const hosts = named ?? HOSTS.filter((host) => isPresent(host) || registered(host).length > 0);
   if (hosts.length === 0) return [NO_HOST];
   const [caller] = hosts.flatMap(registered);
-  const runtime = caller ? [examineRuntime(reinstall(caller))] : [];
-  return [...runtime, ...hosts.map((host) => examineHost(host, targetsAround(host, cwd)))];
+  const runtime = caller ? [diagnoseRuntime(reinstall(caller))] : [];
+  return [...runtime, ...hosts.map((host) => diagnoseHost(host, targetsAround(host, cwd), allowed))];
 }
 
 /** In the scope that is in use, so that following the advice registers nothing twice. */
@@ -61,7 +70,7 @@ function reinstall({ host, scope }: Target): string {
   return `Run: ${INSTALL} --host ${host.id}${scope === 'project' ? ' --project' : ''}`;
 }
 
-function examineRuntime(fix: string): Finding {
+function diagnoseRuntime(fix: string): Diagnosis {
   const { result: changes = [], problem } = attempt(() => installRuntime(false));
   const stale = changes.find(({ path }) => path !== nodePathFile() && !isCodeCache(path));
   const problems: Problem[] = problem ? [{ kind: 'broken', problem, fix }] : [];
@@ -69,7 +78,7 @@ function examineRuntime(fix: string): Finding {
 
   const node = readIfPresent(nodePathFile())?.trim();
   if (node && !existsSync(node)) {
-    const effect = isOnPath('node') ? 'a host without Node on its PATH cannot' : 'with none on PATH, no host can';
+    const effect = findOnPath('node') ? 'a host without Node on its PATH cannot' : 'with none on PATH, no host can';
     problems.push({
       kind: 'node',
       problem: `The Node seen at install (${node}) is gone, so ${effect} run the hooks.`,
@@ -82,18 +91,18 @@ function examineRuntime(fix: string): Finding {
   return {
     id: 'runtime',
     name: 'Runtime',
-    found: `current, in ${short(dataFolder())}, with Node at ${node}`,
+    found: `current, in ${homeRelative(dataFolder())}, with Node at ${node}`,
     problems,
   };
 }
 
-function staleProblem({ path, before, after }: Change, fix: string): Problem {
-  if (before === undefined) return { kind: 'missing', problem: `${short(path)} is missing.`, fix };
-  if (before === after) return { kind: 'broken', problem: `${short(path)} is not executable.`, fix };
-  return { kind: 'outdated', problem: `${short(path)} is not as this version writes it.`, fix };
+function staleProblem({ path, before, after }: FileChange, fix: string): Problem {
+  if (before === undefined) return { kind: 'missing', problem: `${homeRelative(path)} is missing.`, fix };
+  if (before === after) return { kind: 'broken', problem: `${homeRelative(path)} is not executable.`, fix };
+  return { kind: 'outdated', problem: `${homeRelative(path)} is not as this version writes it.`, fix };
 }
 
-function examineHost(host: Host, targets: Target[]): Finding {
+function diagnoseHost(host: Host, targets: Target[], allowed: readonly string[]): Diagnosis {
   const { id, name } = host;
   const { result, problem } = attempt(() => {
     const registered = targets.filter(isRegistered);
@@ -105,7 +114,7 @@ function examineHost(host: Host, targets: Target[]): Finding {
     const problems = [
       ...countProblems(host, places),
       ...targets.flatMap(switchedOff),
-      ...registered.flatMap(registrationProblems),
+      ...registered.flatMap((target) => registrationProblems(target, allowed)),
     ];
     const tested = registered.length > 0 ? '; current; its hooks run' : '';
     return { found: `installed through ${places.join(' and ')}${tested}`, problems };
@@ -123,9 +132,9 @@ function countProblems({ id }: Host, places: string[]): Problem[] {
   return [{ kind: 'twice', problem, fix }];
 }
 
-function registrationProblems(target: Target): Problem[] {
+function registrationProblems(target: Target, allowed: readonly string[]): Problem[] {
   const fix = reinstall(target);
-  const [stale] = installChanges(target, {}, new Memory());
+  const [stale] = installChanges(target, { allowed }, new Manifest());
   const failure = selfTest(target);
   const problems: Problem[] = [];
   if (stale) problems.push(staleProblem(stale, fix));
@@ -140,7 +149,7 @@ function switchedOff({ host, folder }: Target): Problem[] {
     const setting =
       'line' in off ? off.line.exec(text)?.[0].trim() : holds(text, off.at, off.value) && `"${off.at.join('.')}"`;
     return setting
-      ? [{ kind: 'off', problem: `${setting} switches the hooks off.`, fix: `Change it in ${short(path)}.` }]
+      ? [{ kind: 'off', problem: `${setting} switches the hooks off.`, fix: `Change it in ${homeRelative(path)}.` }]
       : [];
   });
 }

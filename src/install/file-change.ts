@@ -1,51 +1,42 @@
-import {
-  accessSync,
-  constants,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readlinkSync,
-  realpathSync,
-  rmdirSync,
-  rmSync,
-} from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { isUtf8 } from 'node:buffer';
+import * as fs from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { createTwoFilesPatch } from 'diff';
 import writeFileAtomic from 'write-file-atomic';
 import { Refusal } from '../loop/refusal.ts';
-import { namesIn } from '../support/files.ts';
+import { namesIn, readIfPresent } from '../support/files.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
-import type { Memory } from './manifest.ts';
+import type { Manifest } from './manifest.ts';
 
 /** One file, before and after. Undefined: it does not exist. */
-export interface Change {
+export interface FileChange {
   path: string;
   before?: string;
   after?: string;
   mode?: number;
   /** A copy of a file that the package ships, so not worth a diff. */
-  shipped?: boolean;
+  isCopy?: boolean;
 }
 
-export function differs({ before, after }: Change): boolean {
+export function differs({ before, after }: FileChange): boolean {
   return before !== after;
 }
 
-export function verbOf({ before, after }: Change): 'create' | 'change' | 'remove' {
+export function verbOf({ before, after }: FileChange): 'create' | 'change' | 'remove' {
   if (after === undefined) return 'remove';
   return before === undefined ? 'create' : 'change';
 }
 
-export function diffOf({ path, before, after }: Change): string {
+export function diffOf({ path, before, after }: FileChange): string {
   const [from, to] = [before, after].map((text) => (text === undefined ? '/dev/null' : path));
   return createTwoFilesPatch(from ?? path, to ?? path, before ?? '', after ?? '').replace(/^(Index: .*\n)?=+\n/, '');
 }
 
 /** Checked before the first write, so that a host is never left half installed. */
-export function requireWritable({ path }: Change): void {
+export function requireWritable({ path }: FileChange): void {
   const existing = nearestExisting(destination(path));
   try {
-    accessSync(existing, constants.W_OK);
+    fs.accessSync(existing, fs.constants.W_OK);
   } catch {
     throw new Refusal(
       `${existing} is read-only. Make it writable, or copy the change that --dry-run shows to its source.`,
@@ -53,32 +44,73 @@ export function requireWritable({ path }: Change): void {
   }
 }
 
-/** Folders left empty below `root` go too, unless they were there, empty, before us. */
-export function apply(change: Change, root: string, memory: Memory): void {
+/** Folders left empty below `root` go too, unless they were empty before the install. */
+export function applyChange(change: FileChange, root: string, manifest: Manifest): void {
   const path = destination(change.path);
   if (change.after !== undefined) {
     const folder = nearestExisting(dirname(path));
-    if (namesIn(folder).length === 0) memory.markTheirs(folder);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileAtomic.sync(path, change.after, { mode: change.mode, fsync: !change.shipped });
+    if (namesIn(folder).length === 0) manifest.markTheirs(folder);
+    fs.mkdirSync(dirname(path), { recursive: true });
+    writeFileAtomic.sync(path, change.after, { mode: change.mode, fsync: !change.isCopy });
     return;
   }
-  rmSync(path, { force: true });
+  fs.rmSync(path, { force: true });
   for (const folder of ancestorsOf(dirname(path))) {
-    if (isInside(folder, root) || isLink(folder) || memory.isTheirs(folder) || namesIn(folder).length > 0) return;
-    rmdirSync(folder);
+    if (isInside(folder, root) || isLink(folder) || manifest.isTheirs(folder) || namesIn(folder).length > 0) return;
+    fs.rmdirSync(folder);
   }
 }
 
 export function isLink(path: string): boolean {
-  return Boolean(lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
+  return Boolean(fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
 }
 
-/** A link into dotfiles survives, even one whose target does not exist yet. */
+/** Follows symlinks, even dangling ones, so that a link into a dotfiles repository is not replaced. */
 function destination(path: string): string {
-  return isLink(path) ? destination(resolve(realpathSync(dirname(path)), readlinkSync(path))) : path;
+  return isLink(path) ? destination(resolve(fs.realpathSync(dirname(path)), fs.readlinkSync(path))) : path;
 }
 
 function nearestExisting(path: string): string {
-  return ancestorsOf(path).find((each) => existsSync(each)) ?? path;
+  return ancestorsOf(path).find((each) => fs.existsSync(each)) ?? path;
+}
+
+export const FILE_MARK = 'Written by ralph-hooks install';
+const BACKUP = '.before-ralph-hooks';
+
+export function marked(path: string, text: string): string {
+  const note = `${FILE_MARK}, which replaces this file.`;
+  return path.endsWith('.md') ? `${text}\n<!-- ${note} -->\n` : `# ${note}\n${text}`;
+}
+
+/** With `force`, a file of the user's is set aside until the uninstall. */
+export function writeOwn(path: string, after: string, force: boolean): FileChange[] {
+  const before = readIfPresent(path);
+  // Git may have checked out a project's copy with CRLF.
+  if (before?.replaceAll('\r\n', '\n') === after.replaceAll('\r\n', '\n')) return [];
+  if (before === undefined || before.includes(FILE_MARK)) return [{ path, before, after }];
+  if (!force) throw new Refusal(`${path} is not ours. Rename it, or add --force to set it aside until you uninstall.`);
+  if (fs.existsSync(path + BACKUP)) throw new Refusal(`${path + BACKUP} is in the way. Move it and try again.`);
+  // The copy is made as text, which would spoil any other bytes.
+  if (!isUtf8(fs.readFileSync(path)))
+    throw new Refusal(`${path} is not ours, and not UTF-8 text. Rename it and try again.`);
+  return [
+    { path: path + BACKUP, after: before },
+    { path, before, after },
+  ];
+}
+
+export function removeOwn(path: string): FileChange[] {
+  const before = readIfPresent(path);
+  if (!before?.includes(FILE_MARK)) return [];
+  const theirs = readIfPresent(path + BACKUP);
+  return [
+    { path, before, after: theirs },
+    { path: path + BACKUP, before: theirs },
+  ];
+}
+
+/** Paths relative to `folder`, at any depth. */
+export function filesBelow(folder: string): string[] {
+  const names = fs.existsSync(folder) ? fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [];
+  return names.filter((name) => fs.statSync(join(folder, name), { throwIfNoEntry: false })?.isFile()).sort();
 }

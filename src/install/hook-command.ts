@@ -1,5 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import { win32 } from 'node:path';
-import type { HookName } from '../hosts/host.ts';
+import { HOOK_NAMES, type HookName } from '../hosts/host.ts';
 import { HOOK_MARK, type Target } from './targets.ts';
 
 /** The text holds no version, so an upgrade leaves it, and a host's trust in it, as it was. */
@@ -9,7 +10,7 @@ export function hookCommand(target: Target, hook: HookName, platform: string = p
 
 function posixCommand({ host, scope }: Target, hook: HookName): string {
   const launch = `sh "$HOME/${HOOK_MARK}hooks/launch.sh" ${hook} ${host.id} ${scope}`;
-  // A teammate may lack the runtime, and should not hear of it.
+  // A teammate may lack the runtime, and should see no error.
   const run = scope === 'project' ? `${launch} 2>/dev/null` : launch;
   if (host.setup.needsReply) return `${run} | grep . || echo '{}'`;
   // A missing script makes sh exit with 2 or 127, which hosts read as "keep the agent working". 1 is only a warning.
@@ -26,7 +27,7 @@ function windowsCommand({ host, scope, root, folder }: Target, hook: HookName): 
     return `node -e ${host.setup.keepsQuotes ? code : `"${code}"`} ralph-hooks ${words}`;
   }
   const path = win32.join(root, script);
-  // Such a host runs hooks in its own folder, and the way from there passes no name with a blank in it.
+  // It cannot take a quoted path. It runs hooks in its own folder, and the relative path from there has no spaces.
   if (host.setup.keepsQuotes) return `node ${forward(win32.relative(folder, path))} ${words}`;
   return `node ${quoted(forward(path))} ${words}`;
 }
@@ -36,4 +37,22 @@ const forward = (path: string): string => path.replaceAll('\\', '/');
 /** Double quotes suit PowerShell, cmd and Git Bash alike, unless PowerShell would expand something between them. */
 function quoted(path: string): string {
   return /[$`]/.test(path) ? `'${path.replace(/['‘’]/g, '$&$&')}'` : `"${path}"`;
+}
+
+/**
+ * Runs each command that we write for the host, through a shell, and says what the first to fail printed.
+ * The text comes from us and never from the settings, which a cloned project could fill with anything.
+ */
+export function selfTest(target: Target): string | undefined {
+  const env = { ...process.env, RALPH_HOOKS_SELFTEST: '1', RALPH_HOOKS: undefined, RALPH_HOOKS_LOOP: undefined };
+  for (const hook of HOOK_NAMES.filter((name) => target.host.read[name])) {
+    const options = { shell: true, cwd: target.folder, env, input: '{}', encoding: 'utf8', timeout: 30_000 } as const;
+    const { stdout, stderr, error } = spawnSync(hookCommand(target, hook), options);
+    if (stdout?.includes('ralph-hooks ok')) continue;
+    // A hook that leaves without reading its input breaks the pipe, which says nothing about why it left.
+    const failure = error && !error.message.includes('EPIPE') ? error.message : 'it printed nothing';
+    const output = `${stderr ?? ''}${stdout ?? ''}`.trim() || failure;
+    return `The ${hook} hook does not run: ${output.split('\n').slice(0, 5).join(' ').slice(0, 400)}`;
+  }
+  return undefined;
 }

@@ -1,35 +1,33 @@
 import { join } from 'node:path';
-import type { Addition } from '../hosts/host.ts';
+import type { Addition } from '../hosts/setup.ts';
 import { readIfPresent } from '../support/files.ts';
 import { INSTALLED_COMMAND } from '../support/paths.ts';
-import { type Entry, noteTheirs, reconcile } from './entries.ts';
-import { type Change, differs } from './file-change.ts';
+import { noteTheirs, reconcile, type SettingsEntry } from './entries.ts';
+import { differs, type FileChange, filesBelow, marked, removeOwn, writeOwn } from './file-change.ts';
 import { hookCommand } from './hook-command.ts';
-import type { Memory } from './manifest.ts';
-import { filesBelow, marked, removeOwn, writeOwn } from './own-files.ts';
+import type { Manifest } from './manifest.ts';
 import { agentText, ralphSkill, reviewer, skillFiles, skillFolders } from './package-files.ts';
 import { SettingsFile } from './settings-file.ts';
 import { isRegistered, type Target } from './targets.ts';
 
-/** These start no program of the agent's choosing and change no host's settings. */
-export const BOOKKEEPING = [
-  ...['start', 'next', 'story', 'record', 'complete', 'ask', 'block', 'brief', 'waive', 'wait', 'fail'],
-  ...['status', 'list', 'progress', 'audit', 'pause', 'resume', 'cancel', 'rebind-worktree'],
-  ...['tick', 'check', 'record-visual', 'plan', 'artifact', 'state'],
-];
-
-export interface Choices {
+export interface InstallOptions {
+  /** The subcommands that the agent may run unasked. */
+  allowed: readonly string[];
   /** Undefined keeps the earlier choice. */
   allowVerify?: boolean;
   force?: boolean;
 }
 
-export function installChanges(target: Target, { allowVerify, force = false }: Choices, memory: Memory): Change[] {
-  const wanted = additionsFor(target, allowVerify ?? allowsVerify(target));
+export function installChanges(
+  target: Target,
+  { allowed, allowVerify, force = false }: InstallOptions,
+  manifest: Manifest,
+): FileChange[] {
+  const wanted = additionsFor(target, (allowVerify ?? allowsVerify(target)) ? [...allowed, 'verify'] : allowed);
   const isFirst = !isRegistered(target);
-  const settings = settingsOf(target).map(({ name, file, known }) => {
-    noteTheirs(file, known, isFirst, memory);
-    reconcile(file, entriesIn(wanted, name), known, memory);
+  const settings = settingsOf(target, allowed).map(({ name, file, known }) => {
+    noteTheirs(file, known, isFirst, manifest);
+    reconcile(file, entriesIn(wanted, name), known, manifest);
     return file.change();
   });
   const own = wanted.flatMap((addition) =>
@@ -37,18 +35,18 @@ export function installChanges(target: Target, { allowVerify, force = false }: C
   );
   const written = own.flatMap(({ path, text }) => writeOwn(path, marked(path, text), force));
   const leftOver = skillPaths(target).filter((path) => !own.some((each) => each.path === path));
-  // The hooks come last, when all that they point to is in place.
+  // Settings come last, so that no hook is registered before its files exist.
   return [...written, ...leftOver.flatMap(removeOwn), ...settings].filter(differs);
 }
 
-export function uninstallChanges(target: Target, memory: Memory): Change[] {
+export function uninstallChanges(target: Target, { allowed }: InstallOptions, manifest: Manifest): FileChange[] {
   const mentionsUs = (name: string) => readIfPresent(join(target.folder, name))?.includes('ralph-hooks');
-  const settings = settingsOf(target, mentionsUs).map(({ file, known }) => {
-    reconcile(file, [], known, memory);
-    if (memory.isTheirs(file.path)) return file.change('blank');
-    return file.change(memory.isTheirs(file.path, []) ? 'keep' : 'delete');
+  const settings = settingsOf(target, allowed, mentionsUs).map(({ file, known }) => {
+    reconcile(file, [], known, manifest);
+    if (manifest.isTheirs(file.path)) return file.change('blank');
+    return file.change(manifest.isTheirs(file.path, []) ? 'keep' : 'delete');
   });
-  const own = additionsFor(target, true).flatMap((addition) =>
+  const own = additionsFor(target, allowed).flatMap((addition) =>
     'text' in addition ? join(target.folder, addition.file) : [],
   );
   const removed = [...new Set([...own, ...skillPaths(target)])].flatMap(removeOwn);
@@ -57,8 +55,8 @@ export function uninstallChanges(target: Target, memory: Memory): Change[] {
 
 /** The files that hold the rule for `verify`. None on a host that takes no rules from us. */
 export function verifyRuleFiles(target: Target): string[] {
-  const without = additionsFor(target, false).map((addition) => JSON.stringify(addition));
-  const extra = additionsFor(target, true).filter((addition) => !without.includes(JSON.stringify(addition)));
+  const without = additionsFor(target, []).map((addition) => JSON.stringify(addition));
+  const extra = additionsFor(target, ['verify']).filter((addition) => !without.includes(JSON.stringify(addition)));
   return extra.map(({ file }) => join(target.folder, file));
 }
 
@@ -66,9 +64,9 @@ export function allowsVerify(target: Target): boolean {
   return verifyRuleFiles(target).some((path) => readIfPresent(path)?.includes(`${INSTALLED_COMMAND} verify`));
 }
 
-function additionsFor(target: Target, allowVerify: boolean): Addition[] {
+function additionsFor(target: Target, subcommands: readonly string[]): Addition[] {
   const { host, scope } = target;
-  const allowed = [...BOOKKEEPING, ...(allowVerify ? ['verify'] : [])].map((word) => `${INSTALLED_COMMAND} ${word}`);
+  const allowed = subcommands.map((word) => `${INSTALLED_COMMAND} ${word}`);
   const command = hookCommand.bind(null, target);
   return [
     ...skillFiles().map((file) => ({ file, text: agentText(file) })),
@@ -76,8 +74,8 @@ function additionsFor(target: Target, allowVerify: boolean): Addition[] {
   ];
 }
 
-function settingsOf(target: Target, isWanted: (name: string) => unknown = () => true) {
-  const all = additionsFor(target, true);
+function settingsOf(target: Target, allowed: readonly string[], isWanted: (name: string) => unknown = () => true) {
+  const all = additionsFor(target, [...allowed, 'verify']);
   const names = new Set(all.flatMap((addition) => ('at' in addition ? addition.file : [])));
   return [...names].filter(isWanted).map((name) => {
     const file = new SettingsFile(join(target.folder, name), target.host.setup.allowsComments);
@@ -85,8 +83,8 @@ function settingsOf(target: Target, isWanted: (name: string) => unknown = () => 
   });
 }
 
-function entriesIn(additions: Addition[], name: string): Entry[] {
-  return additions.filter((addition): addition is Entry => 'at' in addition && addition.file === name);
+function entriesIn(additions: Addition[], name: string): SettingsEntry[] {
+  return additions.filter((addition): addition is SettingsEntry => 'at' in addition && addition.file === name);
 }
 
 function skillPaths({ folder }: Target): string[] {

@@ -8,8 +8,10 @@ import { dataFolder } from '../support/paths.ts';
 const strings = z.array(z.string());
 const stored = z.catch(z.object({ theirs: strings, hookFiles: strings }), { theirs: [], hookFiles: [] });
 
-/** What `uninstall` cannot tell from the files alone. Without it, it errs only by removing something empty or equal to ours. */
-export class Memory {
+/** Records what `uninstall` cannot tell from the files alone. If it is lost, `uninstall` may also remove empty folders, empty lists
+ * and settings that equal ours.
+ */
+export class Manifest {
   /** Every file that we wrote hooks to: in a project, or in a folder that a host's variable named at the time. */
   readonly hookFiles: Set<string>;
   readonly #theirs: Set<string>;

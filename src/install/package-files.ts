@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Prose } from '../hosts/host.ts';
+import type { PromptFile } from '../hosts/setup.ts';
 import { namesIn } from '../support/files.ts';
 import { INSTALLED_COMMAND } from '../support/paths.ts';
-import { filesBelow } from './own-files.ts';
+import { filesBelow } from './file-change.ts';
 
 const REVIEWER_FILE = join('templates', 'architect.md');
 const BARE_COMMAND = /(?<=^[ \t]*|`)ralph-hooks(?= [a-z])/gm;
@@ -11,7 +11,7 @@ const BARE_COMMAND = /(?<=^[ \t]*|`)ralph-hooks(?= [a-z])/gm;
 /** The package, or its copy in the home folder: the bundle lies in dist/ of either. */
 const packageFolder = (): string => dirname(__dirname);
 
-export function readShipped(name: string): string {
+export function readPackageFile(name: string): string {
   return readFileSync(join(packageFolder(), name), 'utf8');
 }
 
@@ -31,13 +31,13 @@ export function skillFiles(): string[] {
 
 /** With each command spelled as the allow rules spell it. */
 export function agentText(name: string): string {
-  return readShipped(name).replaceAll('\r\n', '\n').replace(BARE_COMMAND, INSTALLED_COMMAND);
+  return readPackageFile(name).replaceAll('\r\n', '\n').replace(BARE_COMMAND, INSTALLED_COMMAND);
 }
 
-export const ralphSkill = (): Prose => proseOf(agentText(join('skills', 'ralph', 'SKILL.md')));
-export const reviewer = (): Prose => proseOf(agentText(REVIEWER_FILE));
+export const ralphSkill = (): PromptFile => parsePromptFile(agentText(join('skills', 'ralph', 'SKILL.md')));
+export const reviewer = (): PromptFile => parsePromptFile(agentText(REVIEWER_FILE));
 
-function proseOf(text: string): Prose {
+function parsePromptFile(text: string): PromptFile {
   const [, front = '', body = ''] = /^---\n(.*?)\n---\n(.*)$/s.exec(text) ?? [];
   const field = (key: string) => new RegExp(`^${key}: (.*)$`, 'm').exec(front)?.[1] ?? '';
   return { name: field('name'), description: field('description'), body };

@@ -1,15 +1,17 @@
 import { homedir } from 'node:os';
-import type { Host } from '../hosts/host.ts';
+import type { Host } from '../hosts/setup.ts';
 import { HOSTS } from '../hosts/table.ts';
 import { Refusal } from '../loop/refusal.ts';
-import { HOST_IDS, isPresent } from './detect.ts';
-import type { Change } from './file-change.ts';
-import { type Choices, installChanges, uninstallChanges } from './host-changes.ts';
-import { Memory } from './manifest.ts';
+import { applyChange, type FileChange, requireWritable } from './file-change.ts';
+import { selfTest } from './hook-command.ts';
+import { type InstallOptions, installChanges, uninstallChanges } from './host-changes.ts';
+import { Manifest } from './manifest.ts';
 import { installRuntime, removeRuntime } from './runtime.ts';
 import {
   callsRuntime,
+  HOST_IDS,
   hooksPath,
+  isPresent,
   projectRoot,
   projectTarget,
   type Target,
@@ -17,7 +19,7 @@ import {
   userTarget,
 } from './targets.ts';
 
-export interface Request extends Choices {
+export interface InstallRequest extends InstallOptions {
   cwd: string;
   /** Left out: every host that is present, or for an uninstall, every host. */
   hosts?: Host[];
@@ -25,47 +27,49 @@ export interface Request extends Choices {
 }
 
 /** What is to change for one host. With a `problem`, nothing does, and the other hosts go ahead. */
-export interface Part {
+export interface HostPlan {
   target: Target;
-  changes: Change[];
+  changes: FileChange[];
   problem?: string;
 }
 
 /** Worked out in full before anything is written, so a dry run shows exactly what a real one does. */
-export interface Plan {
-  parts: Part[];
-  runtime: Change[];
-  memory: Memory;
+export interface InstallPlan {
+  hosts: HostPlan[];
+  runtime: FileChange[];
+  manifest: Manifest;
 }
 
-export function installTargets(request: Request): Target[] {
+export function installTargets(request: InstallRequest): Target[] {
   const hosts = request.hosts ?? HOSTS.filter(isPresent);
   if (hosts.length === 0)
     throw new Refusal(`No coding agent was found. Install one, or name it with --host (${HOST_IDS}).`);
   return targetsOf(hosts, request);
 }
 
-export function planInstall(request: Request): Plan {
-  const memory = new Memory();
-  const parts = installTargets(request).map((target) => partFor(target, () => installChanges(target, request, memory)));
-  const runtime = parts.some(({ problem }) => !problem) ? installRuntime(request.force ?? false) : [];
-  return { parts, runtime, memory };
+export function planInstall(request: InstallRequest): InstallPlan {
+  const manifest = new Manifest();
+  const hosts = installTargets(request).map((target) =>
+    planHost(target, () => installChanges(target, request, manifest)),
+  );
+  const runtime = hosts.some(({ problem }) => !problem) ? installRuntime(request.force ?? false) : [];
+  return { hosts, runtime, manifest };
 }
 
-export function planUninstall(request: Request): Plan {
-  const memory = new Memory();
-  const parts = targetsOf(request.hosts ?? HOSTS, request)
-    .map((target) => partFor(target, () => uninstallChanges(target, memory)))
+export function planUninstall(request: InstallRequest): InstallPlan {
+  const manifest = new Manifest();
+  const hosts = targetsOf(request.hosts ?? HOSTS, request)
+    .map((target) => planHost(target, () => uninstallChanges(target, request, manifest)))
     .filter(({ changes, problem }) => problem || changes.length > 0);
-  const leaving = parts.filter(({ problem }) => !problem).map(({ target }) => hooksPath(target));
-  const isNeeded = runtimeUsers(request.cwd, memory).some((path) => !leaving.includes(path));
-  return { parts, runtime: isNeeded ? [] : removeRuntime(), memory };
+  const leaving = hosts.filter(({ problem }) => !problem).map(({ target }) => hooksPath(target));
+  const isNeeded = runtimeUsers(request.cwd, manifest).some((path) => !leaving.includes(path));
+  return { hosts, runtime: isNeeded ? [] : removeRuntime(), manifest };
 }
 
 /** Every file that we know of whose hooks call the runtime. */
-export function runtimeUsers(cwd: string, memory: Memory): string[] {
+export function runtimeUsers(cwd: string, manifest: Manifest): string[] {
   const near = HOSTS.flatMap((host) => targetsAround(host, cwd)).map(hooksPath);
-  return [...new Set([...near, ...memory.hookFiles])].filter((path) => attempt(() => callsRuntime(path)).result);
+  return [...new Set([...near, ...manifest.hookFiles])].filter((path) => attempt(() => callsRuntime(path)).result);
 }
 
 /** A refusal, or the file system's own, becomes a problem to report. */
@@ -75,19 +79,55 @@ export function attempt<Result>(work: () => Result): { result?: Result; problem?
   } catch (error) {
     if (error instanceof Refusal) return { problem: error.message };
     if (error instanceof Error && 'syscall' in error)
-      return { problem: `${error.message}. Mend that path and try again.` };
+      return { problem: `${error.message}. Fix that path and try again.` };
     throw error;
   }
 }
 
-function targetsOf(hosts: readonly Host[], { project, cwd }: Request): Target[] {
+function targetsOf(hosts: readonly Host[], { project, cwd }: InstallRequest): Target[] {
   const root = projectRoot(cwd);
   if (project && root === homedir())
     throw new Refusal('The home folder is not a project. Run this in one, or leave out --project.');
   return hosts.map((host) => (project ? projectTarget(host, root) : userTarget(host)));
 }
 
-function partFor(target: Target, changes: () => Change[]): Part {
+function planHost(target: Target, changes: () => FileChange[]): HostPlan {
   const { result = [], problem } = attempt(changes);
   return { target, changes: result, problem };
+}
+
+/** Returns the plan as it went: each host with any problem that writing it or running its hooks met. */
+export function applyInstall({ hosts, runtime, manifest }: InstallPlan): InstallPlan {
+  if (hosts.every(({ problem }) => problem)) return { hosts, runtime, manifest };
+  applyRuntime(runtime, manifest);
+  const written = hosts.map((host) => applyHost(host, manifest));
+  for (const { target } of written) manifest.hookFiles.add(hooksPath(target));
+  manifest.save();
+  const tested = written.map((host) => ({ ...host, problem: host.problem ?? selfTest(host.target) }));
+  return { hosts: tested, runtime, manifest };
+}
+
+export function applyUninstall({ hosts, runtime, manifest }: InstallPlan): InstallPlan {
+  const removed = hosts.map((host) => applyHost(host, manifest));
+  if (runtime.length === 0 || removed.some(({ problem }) => problem)) return { hosts: removed, runtime: [], manifest };
+  manifest.erase();
+  applyRuntime(runtime, manifest);
+  return { hosts: removed, runtime, manifest };
+}
+
+function applyRuntime(changes: FileChange[], manifest: Manifest): void {
+  const problem = applyAll(changes, homedir(), manifest);
+  if (problem) throw new Refusal(problem);
+}
+
+function applyHost(host: HostPlan, manifest: Manifest): HostPlan {
+  const problem = host.problem ?? applyAll(host.changes, host.target.root, manifest);
+  return problem ? { target: host.target, changes: [], problem } : host;
+}
+
+function applyAll(changes: FileChange[], root: string, manifest: Manifest): string | undefined {
+  return attempt(() => {
+    for (const change of changes) requireWritable(change);
+    for (const change of changes) applyChange(change, root, manifest);
+  }).problem;
 }

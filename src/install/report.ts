@@ -1,24 +1,22 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { counted } from '../loop/plural.ts';
-import { dataFolder, INSTALLED_COMMAND, isInside, portableRelative } from '../support/paths.ts';
+import { dataFolder, findOnPath, INSTALLED_COMMAND, isInside, portableRelative } from '../support/paths.ts';
 import { present } from '../views/text.ts';
-import { isOnPath } from './detect.ts';
-import { type Change, diffOf, verbOf } from './file-change.ts';
+import { diffOf, FILE_MARK, type FileChange, verbOf } from './file-change.ts';
 import { allowsVerify, verifyRuleFiles } from './host-changes.ts';
-import { FILE_MARK } from './own-files.ts';
-import { type Part, type Plan, runtimeUsers } from './plan.ts';
+import { type HostPlan, type InstallPlan, runtimeUsers } from './plan.ts';
 import type { Target } from './targets.ts';
 
-export function short(path: string): string {
+export function homeRelative(path: string): string {
   return isInside(homedir(), path) ? `~/${portableRelative(homedir(), path)}` : path;
 }
 
 /** Each file that would change, with its diff when `withDiffs`. */
-export function planText({ parts, runtime }: Plan, withDiffs: boolean): string {
+export function planText({ hosts, runtime }: InstallPlan, withDiffs: boolean): string {
   const sections = [
     ...(runtime.length > 0 ? [['The runtime', ...changeLines(runtime, withDiffs)]] : []),
-    ...workable(parts).map(({ target, changes }) => [
+    ...withoutProblem(hosts).map(({ target, changes }) => [
       heading(target),
       ...changeLines(changes, withDiffs, join(target.folder, 'skills')),
     ]),
@@ -26,8 +24,8 @@ export function planText({ parts, runtime }: Plan, withDiffs: boolean): string {
   return sections.map((section) => section.join('\n')).join('\n\n') || 'Nothing to change.';
 }
 
-export function installedText({ parts, runtime }: Plan): string {
-  const done = workable(parts);
+export function installedText({ hosts, runtime }: InstallPlan): string {
+  const done = withoutProblem(hosts);
   if (done.length === 0) return '';
   const asksToVerify = done.some(({ target }) => verifyRuleFiles(target).length > 0 && !allowsVerify(target));
   const advice = [
@@ -35,9 +33,9 @@ export function installedText({ parts, runtime }: Plan): string {
       'Your agent will ask before each `verify`. For loops that run alone, repeat this command with --allow-verify.',
     done.some(({ target }) => target.scope === 'project') &&
       'These files are fit to commit. Most hosts read them only when started in the top folder, once it is trusted.',
-    `The command is ${INSTALLED_COMMAND}.${isOnPath('ralph-hooks') ? '' : ' Its folder is not on your PATH.'}`,
+    `The command is ${INSTALLED_COMMAND}.${findOnPath('ralph-hooks') ? '' : ' Its folder is not on your PATH.'}`,
   ];
-  const hosts = done.flatMap(({ target, changes }) => {
+  const lines = done.flatMap(({ target, changes }) => {
     const { invocation, setup } = target.host;
     return [
       `${heading(target)}: ${changes.length + runtime.length > 0 ? 'installed' : 'already installed'}, and its hooks run.`,
@@ -45,12 +43,12 @@ export function installedText({ parts, runtime }: Plan): string {
       `  Type: ${invocation} <task>`,
     ];
   });
-  return [...hosts, '', ...advice.filter(Boolean)].join('\n');
+  return [...lines, '', ...advice.filter(Boolean)].join('\n');
 }
 
-export function uninstalledText({ parts, runtime, memory }: Plan, cwd: string): string {
-  const users = runtimeUsers(cwd, memory).map((path) => `  ${short(path)}`);
-  const removed = workable(parts).map(({ target }) => `${heading(target)}: removed.`);
+export function uninstalledText({ hosts, runtime, manifest }: InstallPlan, cwd: string): string {
+  const users = runtimeUsers(cwd, manifest).map((path) => `  ${homeRelative(path)}`);
+  const removed = withoutProblem(hosts).map(({ target }) => `${heading(target)}: removed.`);
   if (runtime.length > 0) removed.push('The runtime and the command are removed.');
   return [
     ...(removed.length > 0 ? [...removed, 'Loops and plans stay.'] : ['Nothing was removed.']),
@@ -60,23 +58,23 @@ export function uninstalledText({ parts, runtime, memory }: Plan, cwd: string): 
   ].join('\n');
 }
 
-export function problemsText({ parts }: Plan): string | undefined {
+export function problemsText({ hosts }: InstallPlan): string | undefined {
   return (
-    parts.flatMap(({ target, problem }) => (problem ? `${target.host.name}: ${problem}` : [])).join('\n') || undefined
+    hosts.flatMap(({ target, problem }) => (problem ? `${target.host.name}: ${problem}` : [])).join('\n') || undefined
   );
 }
 
-export function planJson({ parts, runtime }: Plan, dryRun: boolean): object {
-  const changeJson = (change: Change) => ({
+export function planJson({ hosts, runtime }: InstallPlan, dryRun: boolean): object {
+  const changeJson = (change: FileChange) => ({
     path: change.path,
     action: verbOf(change),
-    diff: dryRun && !change.shipped ? diffOf(change) : undefined,
+    diff: dryRun && !change.isCopy ? diffOf(change) : undefined,
   });
   return {
-    ok: parts.every(({ problem }) => !problem),
+    ok: hosts.every(({ problem }) => !problem),
     dry_run: dryRun,
     runtime: runtime.map(changeJson),
-    hosts: parts.map(({ target: { host, scope }, changes, problem }) => ({
+    hosts: hosts.map(({ target: { host, scope }, changes, problem }) => ({
       id: host.id,
       scope,
       changes: changes.map(changeJson),
@@ -87,24 +85,24 @@ export function planJson({ parts, runtime }: Plan, dryRun: boolean): object {
 }
 
 /** The runtime's copies take one line. So do a host's skills, unless the diffs are wanted. */
-function changeLines(changes: Change[], withDiffs: boolean, skills?: string): string[] {
-  const isCopy = (change: Change): boolean =>
-    Boolean(change.shipped || (!withDiffs && skills && isInside(skills, change.path) && isOurProse(change)));
-  const copies = changes.filter(isCopy);
+function changeLines(changes: FileChange[], withDiffs: boolean, skills?: string): string[] {
+  const isSummarised = (change: FileChange): boolean =>
+    Boolean(change.isCopy || (!withDiffs && skills && isInside(skills, change.path) && isOurMarkdown(change)));
+  const copies = changes.filter(isSummarised);
   const verb = copies.every(({ after }) => after === undefined) ? 'remove' : 'write';
-  const summary = `  ${verb} ${counted(copies.length, 'file')} in ${short(skills ?? dataFolder())}`;
+  const summary = `  ${verb} ${counted(copies.length, 'file')} in ${homeRelative(skills ?? dataFolder())}`;
   const each = changes.flatMap((change) => {
-    if (isCopy(change)) return [];
-    const line = `  ${verbOf(change)} ${short(change.path)}`;
-    return withDiffs && !isOurProse(change) ? [line, diffOf(change).replaceAll('\r', '').trimEnd()] : [line];
+    if (isSummarised(change)) return [];
+    const line = `  ${verbOf(change)} ${homeRelative(change.path)}`;
+    return withDiffs && !isOurMarkdown(change) ? [line, diffOf(change).replaceAll('\r', '').trimEnd()] : [line];
   });
   return changes.length > 0 ? present(copies.length > 0 && summary, ...each) : ['  nothing to change'];
 }
 
 /** Whole pages of our own text would bury the lines that matter. */
-function isOurProse({ path, before, after }: Change): boolean {
+function isOurMarkdown({ path, before, after }: FileChange): boolean {
   return path.endsWith('.md') && [before, after].every((text) => text === undefined || text.includes(FILE_MARK));
 }
 
-const workable = (parts: Part[]): Part[] => parts.filter(({ problem }) => !problem);
-const heading = ({ host, folder }: Target): string => `${host.name} (${short(folder)})`;
+const withoutProblem = (hosts: HostPlan[]): HostPlan[] => hosts.filter(({ problem }) => !problem);
+const heading = ({ host, folder }: Target): string => `${host.name} (${homeRelative(folder)})`;

@@ -2,9 +2,8 @@ import { constants, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent } from '../support/files.ts';
 import { dataFolder, installedCommandPath } from '../support/paths.ts';
-import { type Change, differs, isLink } from './file-change.ts';
-import { FILE_MARK, filesBelow, removeOwn, writeOwn } from './own-files.ts';
-import { readShipped, runtimeFiles } from './package-files.ts';
+import { differs, FILE_MARK, type FileChange, filesBelow, isLink, removeOwn, writeOwn } from './file-change.ts';
+import { readPackageFile, runtimeFiles } from './package-files.ts';
 import { HOOK_MARK } from './targets.ts';
 
 const NODE_PATH = 'node-path';
@@ -27,14 +26,14 @@ export function nodePathFile(): string {
   return join(dataFolder(), NODE_PATH);
 }
 
-/** The Stop hook keeps its compiled code beside its bundle. It is no sign of another version, and goes with an upgrade. */
+/** The Stop hook keeps its compiled code beside its bundle. It does not make an install outdated. */
 export function isCodeCache(path: string): boolean {
   return path.endsWith('.cache');
 }
 
 /** Hooks run this copy, so they outlive the npx cache and the checkout that it came from. */
-export function installRuntime(force: boolean): Change[] {
-  const wanted = new Map(runtimeFiles().map((name) => [name, readShipped(name)]));
+export function installRuntime(force: boolean): FileChange[] {
+  const wanted = new Map(runtimeFiles().map((name) => [name, readPackageFile(name)]));
   wanted.set(NODE_PATH, `${process.execPath}\n`);
   const names = [...new Set([...wanted.keys(), ...presentFiles()])];
   const changes = names.map((name) => copy(name, wanted.get(name))).filter(differs);
@@ -42,14 +41,14 @@ export function installRuntime(force: boolean): Change[] {
   return [...copies, ...commandFiles().flatMap(([path, text]) => writeCommand(path, text, force))];
 }
 
-function writeCommand(path: string, text: string, force: boolean): Change[] {
+function writeCommand(path: string, text: string, force: boolean): FileChange[] {
   const changes = writeOwn(path, text, force);
   // A backup or a dotfiles manager may have dropped the mode.
   const cannotRun = changes.length === 0 && process.platform !== 'win32' && !(statSync(path).mode & constants.S_IXUSR);
   return (cannotRun ? [{ path, before: text, after: text }] : changes).map((change) => ({ ...change, mode: 0o755 }));
 }
 
-export function removeRuntime(): Change[] {
+export function removeRuntime(): FileChange[] {
   const commands = commandFiles().flatMap(([path]) => removeOwn(path));
   return [...commands, ...presentFiles().map((name) => copy(name, undefined))].filter(differs);
 }
@@ -73,7 +72,7 @@ function presentFiles(): string[] {
   ];
 }
 
-function copy(name: string, after: string | undefined): Change {
+function copy(name: string, after: string | undefined): FileChange {
   const path = join(dataFolder(), name);
-  return { path, before: readIfPresent(path), after, shipped: true };
+  return { path, before: readIfPresent(path), after, isCopy: true };
 }

@@ -5,13 +5,13 @@ import { parseJson } from '../support/json.ts';
 import { append, applyEdits, nodeAt, remove, replace } from '../support/json-edit.ts';
 import { LIMITS } from '../support/limits.ts';
 import { readText } from '../support/text-file.ts';
-import type { Change } from './file-change.ts';
+import type { FileChange } from './file-change.ts';
 import { append, nodeAt, remove, replace, sourceOf } from './json-text.ts';
 
 const BOM = '\uFEFF';
 const FRESH = '{}\n';
 
-/** A host's JSON file, edited in memory. Whatever is not edited keeps its bytes. */
+/** A host's JSON file, edited in manifest. Whatever is not edited keeps its bytes. */
 export class SettingsFile {
   readonly path: string;
   /** It exists, with no JSON in it. */
@@ -69,7 +69,7 @@ export class SettingsFile {
   }
 
   /** With nothing left in it, the file is kept as it is, made blank again, or deleted. */
-  change(whenEmpty: 'keep' | 'blank' | 'delete' = 'keep'): Change {
+  change(whenEmpty: 'keep' | 'blank' | 'delete' = 'keep'): FileChange {
     const { path } = this;
     const [before, after] = [this.#before, this.#bom + this.#text];
     if (!this.#text.startsWith(FRESH)) return { path, before, after };
@@ -83,6 +83,6 @@ export class SettingsFile {
     if (!node || node.type === type) return node;
     const line = this.#text.slice(0, node.offset).split('\n').length;
     const what = at.length > 0 ? `"${at.join('.')}"` : 'the whole file';
-    throw new Refusal(`${this.path}, line ${line}: ${what} must be a JSON ${type}. Mend that line and try again.`);
+    throw new Refusal(`${this.path}, line ${line}: ${what} must be a JSON ${type}. Fix that line and try again.`);
   }
 }

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Host, Scope } from '../hosts/host.ts';
-import { userFolder } from '../hosts/setup.ts';
+import { type Host, type Scope, userFolder } from '../hosts/setup.ts';
+import { HOSTS, hostById } from '../hosts/table.ts';
+import { UsageError } from '../loop/refusal.ts';
 import { readIfPresent } from '../support/files.ts';
-import { ancestorsOf } from '../support/paths.ts';
+import { ancestorsOf, findOnPath } from '../support/paths.ts';
 
 /** Every hook command that we write, or that an older version wrote, names the runtime's folder. */
 export const HOOK_MARK = '.local/share/ralph-hooks/';
@@ -55,4 +56,21 @@ export function hasPlugin(target: Target): boolean {
 export function isHooked(host: Host, folder: string): boolean {
   const targets = [userTarget(host), ...ancestorsOf(folder).map((root) => projectTarget(host, root))];
   return targets.some((target) => isRegistered(target) || hasPlugin(target));
+}
+
+export const HOST_IDS = HOSTS.map(({ id }) => id).join(', ');
+
+export function isPresent(host: Host): boolean {
+  return existsSync(join(userTarget(host).folder, host.setup.sign ?? '')) || host.setup.programs.some(findOnPath);
+}
+
+/** Reads the value of `--host`. */
+export function namedHosts(list: string): Host[] {
+  const hosts = list.split(',').map((word) => {
+    const host = hostById(word.trim());
+    if (!host)
+      throw new UsageError(`--host: there is no host "${word}". Choose from ${HOST_IDS}. Example: --host claude,codex`);
+    return host;
+  });
+  return [...new Set(hosts)];
 }

@@ -1,9 +1,7 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { HEADLESS, HEADLESS_IDS, type HeadlessId } from '../hosts/headless/table.ts';
 import type { Grant, Headless } from '../hosts/headless.ts';
+import { HEADLESS, HEADLESS_IDS, type HeadlessId } from '../hosts/table.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
-import { commandName } from '../support/paths.ts';
+import { commandName, findOnPath } from '../support/paths.ts';
 import type { Settings } from './settings.ts';
 
 export type Role = 'agent' | 'architect';
@@ -62,6 +60,5 @@ function grantFor(role: Role): Grant {
 }
 
 function isInstalled(id: HeadlessId): boolean {
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  return folders.some((folder) => existsSync(join(folder, HEADLESS[id].program)));
+  return findOnPath(HEADLESS[id].program) !== undefined;
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { HEADLESS_IDS } from '../hosts/headless/table.ts';
+import { HEADLESS_IDS } from '../hosts/table.ts';
 import { copyFile, type LoopRef } from '../store/layout.ts';
 import { readIfPresent, replaceFile } from '../support/files.ts';
 import { parseJson } from '../support/json.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { delimiter, dirname, isAbsolute, join, relative, sep } from 'node:path';
 
 export const STATE_FOLDER = '.ralph-hooks';
 
@@ -34,4 +34,13 @@ export function ancestorsOf(folder: string): string[] {
 
 export function portableRelative(from: string, to: string): string {
   return relative(from, to).split(sep).join('/');
+}
+
+/** Where a shell would find this program. */
+export function findOnPath(program: string): string | undefined {
+  const endings = process.platform === 'win32' ? ['.exe', '.cmd', ''] : [''];
+  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+  return folders
+    .flatMap((folder) => endings.map((ending) => join(folder, program + ending)))
+    .find((path) => existsSync(path));
 }

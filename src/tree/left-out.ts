@@ -1,15 +1,5 @@
-import type { Change } from '../loop/tree.ts';
+import { HOST_SCRATCH } from '../hosts/table.ts';
 import { STATE_FOLDER } from '../support/paths.ts';
-
-/** What coding agents write into a project by themselves. */
-const HOST_SCRATCH = [
-  '**/.claude/settings.local.json',
-  '**/.claude/worktrees/',
-  '**/.claude/scheduled_tasks.*',
-  '**/.gemini/tmp/',
-  '**/.qwen/tmp/',
-  '**/.qwen/worktrees/',
-];
 
 /** What running a check, or opening a folder, leaves behind. */
 const CACHES = `node_modules __pycache__/ *.pyc .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ .venv/

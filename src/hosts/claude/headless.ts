@@ -1,8 +1,7 @@
 import * as z from 'zod/mini';
 import { type Headless, unlessGiven, when } from '../headless.ts';
 
-export const claude: Headless = {
-  id: 'claude',
+export const claudeHeadless: Headless = {
   program: 'claude',
   reportsCost: true,
   args: ({ edits, commands, maxDollars }, own) => [
@@ -17,7 +16,7 @@ export const claude: Headless = {
     ...(maxDollars === undefined ? [] : ['--max-budget-usd', String(maxDollars)]),
     ...own,
   ],
-  hear: when(
+  parse: when(
     {
       type: z.literal('result'),
       is_error: z.boolean(),

@@ -1,17 +1,19 @@
 import * as z from 'zod/mini';
-import type { Environment, Host, StopEvent } from '../host.ts';
-import { has, jsonLine, readSession, readSubagentStop, replyFields, text } from '../payload.ts';
-import { COMMON_EVENTS, hookEntries, hookGroup, markdownAgent, TIMEOUT_SECONDS } from '../setup.ts';
+import {
+  type Environment,
+  fields,
+  has,
+  jsonLine,
+  type Protocol,
+  readSession,
+  readStop,
+  readSubagentStop,
+  replyFields,
+  type StopEvent,
+  text,
+} from '../host.ts';
 
-const SETTINGS = 'settings.json';
 const WAKE_UP = /^\s*<(task-notification|agent-message)\b/;
-
-const prompt = z.object({ prompt: z.string(), agent_id: text });
-const stop = z.object({
-  permission_mode: text,
-  last_assistant_message: text,
-  background_tasks: z.nullish(z.array(z.object({ type: text, status: text, command: text }))),
-});
 
 /** Cursor, Copilot and Codex also run Claude Code's hooks or plugins, each with a payload of its own. */
 function ownEvents<Event>(read: (payload: unknown) => Event | undefined) {
@@ -21,30 +23,32 @@ function ownEvents<Event>(read: (payload: unknown) => Event | undefined) {
   };
 }
 
-function readStop(payload: unknown): StopEvent | undefined {
-  const { permission_mode, last_assistant_message, background_tasks } = stop.parse(payload);
-  if (permission_mode === 'plan') return undefined;
+function readStopWithTasks(payload: unknown): StopEvent | undefined {
+  const task = z.object({ type: text, status: text, command: text });
+  const { background_tasks } = fields(payload, { background_tasks: z.nullish(z.array(task)) });
   const running = (background_tasks ?? []).filter(({ status }) => (status ?? 'running') === 'running');
   const background = {
     subagents: running.filter(({ type }) => type === 'subagent').length,
     commands: running.flatMap(({ command }) => command ?? []),
   };
-  return { ...readSession(payload), finalMessage: last_assistant_message ?? undefined, background };
+  const stop = readStop(payload);
+  return stop && { ...stop, background };
 }
 
-export const claude: Host = {
+export const claudeHooks: Protocol = {
   id: 'claude',
   name: 'Claude Code',
   invocation: '/ralph',
   witnessesReview: true,
   shell: { markers: ['CLAUDECODE'], sessionVariable: 'CLAUDE_CODE_SESSION_ID' },
+  scratch: ['**/.claude/settings.local.json', '**/.claude/worktrees/', '**/.claude/scheduled_tasks.*'],
   read: {
     'session-start': ownEvents(readSession),
     prompt: ownEvents((payload) => {
-      const { prompt: typed, agent_id } = prompt.parse(payload);
+      const { prompt: typed, agent_id } = fields(payload, { prompt: z.string(), agent_id: text });
       return agent_id || WAKE_UP.test(typed) ? undefined : { ...readSession(payload), typed };
     }),
-    stop: ownEvents(readStop),
+    stop: ownEvents(readStopWithTasks),
     'subagent-stop': ownEvents(readSubagentStop),
   },
   write(hook, reply) {
@@ -52,21 +56,4 @@ export const claude: Host = {
     return jsonLine({ ...replyFields(hook, reply), ...(reply.kind === 'answer' && noEcho) });
   },
   // No `blockCap`: any tool call resets this host's count, so it cuts off only an agent that has stopped working.
-  setup: {
-    programs: ['claude'],
-    folders: { user: '.claude', project: '.claude', variable: 'CLAUDE_CONFIG_DIR' },
-    hooksFile: SETTINGS,
-    additions: ({ command, allowed, reviewer }) => [
-      ...hookEntries(SETTINGS, { ...COMMON_EVENTS, SubagentStop: 'subagent-stop' }, (hook) =>
-        // The model is shown the status message in place of the long command.
-        hookGroup(command(hook), { timeout: TIMEOUT_SECONDS, statusMessage: 'Ralph' }),
-      ),
-      { file: SETTINGS, at: ['permissions', 'allow'], items: allowed.map((prefix) => `Bash(${prefix} *)`) },
-      { file: SETTINGS, at: ['env', 'CLAUDE_CODE_STOP_HOOK_BLOCK_CAP'], value: '100' },
-      { file: `agents/${reviewer.name}.md`, text: markdownAgent(reviewer, { tools: 'Read, Grep, Glob, Bash' }) },
-    ],
-    plugin: /"ralph-hooks@[^"]*"\s*:\s*true/,
-    switches: [SETTINGS, 'settings.local.json'].map((file) => ({ file, at: ['disableAllHooks'], value: true })),
-  },
-  facts: { cap: 'None while the agent uses tools', ranOn: '2.1.358' },
 };

@@ -2,8 +2,7 @@ import * as z from 'zod/mini';
 import { firstOf, type Headless, unlessGiven, when } from '../headless.ts';
 
 /** Its sandbox confines every command, so none needs a rule. */
-export const codex: Headless = {
-  id: 'codex',
+export const codexHeadless: Headless = {
   program: 'codex',
   reportsCost: false,
   args: ({ edits }, own) => [
@@ -20,7 +19,7 @@ export const codex: Headless = {
     ...own,
     '-',
   ],
-  hear: firstOf(
+  parse: firstOf(
     when(
       { type: z.literal('item.completed'), item: z.object({ type: z.literal('agent_message'), text: z.string() }) },
       ({ item }) => ({ message: item.text }),

@@ -6,8 +6,7 @@ function ruleFor(command: string): string {
   return command.startsWith('git ') ? `shell(${command})` : `shell(${command.split(' ')[0]}:*)`;
 }
 
-export const copilot: Headless = {
-  id: 'copilot',
+export const copilotHeadless: Headless = {
   program: 'copilot',
   reportsCost: false,
   args: ({ edits, commands }, own) => [
@@ -16,7 +15,7 @@ export const copilot: Headless = {
     ...unlessGiven(own, /^--no-ask-user/, '--no-ask-user'),
     ...own,
   ],
-  hear: firstOf(
+  parse: firstOf(
     when({ type: z.literal('assistant.message'), data: z.object({ content: z.string() }) }, ({ data }) => ({
       message: data.content,
       error: undefined,

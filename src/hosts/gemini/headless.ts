@@ -1,8 +1,7 @@
 import * as z from 'zod/mini';
 import { firstOf, type Headless, unlessGiven, when } from '../headless.ts';
 
-export const gemini: Headless = {
-  id: 'gemini',
+export const geminiHeadless: Headless = {
   program: 'gemini',
   reportsCost: false,
   args: ({ edits, commands }, own) => [
@@ -16,7 +15,7 @@ export const gemini: Headless = {
     ...unlessGiven(own, /^(-y$|--(yolo|approval-mode))/, '--approval-mode', edits ? 'auto_edit' : 'default'),
     ...own,
   ],
-  hear: firstOf(
+  parse: firstOf(
     // A message comes in pieces, and ends where a tool is used.
     when({ type: z.literal('message'), role: z.literal('assistant'), content: z.string() }, ({ content }, before) => ({
       message: (before.message ?? '') + content,

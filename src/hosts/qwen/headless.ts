@@ -1,8 +1,7 @@
 import * as z from 'zod/mini';
 import { type Headless, unlessGiven, when } from '../headless.ts';
 
-export const qwen: Headless = {
-  id: 'qwen',
+export const qwenHeadless: Headless = {
   program: 'qwen',
   reportsCost: false,
   args: ({ edits, commands }, own) => [
@@ -11,7 +10,7 @@ export const qwen: Headless = {
     ...unlessGiven(own, /^(-y$|--(yolo|approval-mode))/, '--approval-mode', edits ? 'auto-edit' : 'default'),
     ...own,
   ],
-  hear: when(
+  parse: when(
     {
       type: z.literal('result'),
       result: z.optional(z.string()),

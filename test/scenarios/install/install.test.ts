@@ -2,9 +2,9 @@ import { lstatSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyPatch } from 'diff';
 import { expect, test } from 'vitest';
-import { claude } from '../../../src/hosts/claude/hooks.ts';
-import { codex } from '../../../src/hosts/codex/hooks.ts';
-import { cursor } from '../../../src/hosts/cursor/hooks.ts';
+import { claude } from '../../../src/hosts/claude/setup.ts';
+import { codex } from '../../../src/hosts/codex/setup.ts';
+import { cursor } from '../../../src/hosts/cursor/setup.ts';
 import { contents, ourCommands, quickSandbox, RUNTIME, selfTest, userFile } from '../../support/machine.ts';
 
 function withClaude(settings) {

@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readAnswer } from '../../../src/hosts/answer.ts';
-import { HEADLESS } from '../../../src/hosts/headless/table.ts';
+import { HEADLESS } from '../../../src/hosts/table.ts';
 import { FIX, LIGHT, project } from '../../support/runner-project.ts';
 
 const output = (exitCode, events, stderr = '') => {

@@ -18,3 +18,13 @@ test("the plugin's hooks and command run with nothing installed, at the package'
     json('.claude-plugin/plugin.json').version,
   );
 });
+
+test.each(['session-start', 'prompt', 'stop-main', 'subagent-stop'])(
+  '%s.cjs holds no setup or headless code',
+  (name) => {
+    const marks = (bundle) =>
+      readFileSync(join(CHECKOUT, `dist/${bundle}.cjs`), 'utf8').match(/stream-json|hooksFile/g);
+    expect(new Set(marks('cli')).size).toBe(2);
+    expect(marks(name)).toBeNull();
+  },
+);

@@ -1,0 +1,25 @@
+import { COMMON_EVENTS, type Host, hookEntries, hookGroup, markdownAgent, TIMEOUT_SECONDS } from '../setup.ts';
+import { claudeHooks } from './hooks.ts';
+
+const SETTINGS = 'settings.json';
+
+export const claude: Host = {
+  ...claudeHooks,
+  setup: {
+    programs: ['claude'],
+    folders: { user: '.claude', project: '.claude', variable: 'CLAUDE_CONFIG_DIR' },
+    hooksFile: SETTINGS,
+    additions: ({ command, allowed, reviewer }) => [
+      ...hookEntries(SETTINGS, { ...COMMON_EVENTS, SubagentStop: 'subagent-stop' }, (hook) =>
+        // The model is shown the status message in place of the long command.
+        hookGroup(command(hook), { timeout: TIMEOUT_SECONDS, statusMessage: 'Ralph' }),
+      ),
+      { file: SETTINGS, at: ['permissions', 'allow'], items: allowed.map((prefix) => `Bash(${prefix} *)`) },
+      { file: SETTINGS, at: ['env', 'CLAUDE_CODE_STOP_HOOK_BLOCK_CAP'], value: '100' },
+      markdownAgent(reviewer, { tools: 'Read, Grep, Glob, Bash' }),
+    ],
+    plugin: /"ralph-hooks@[^"]*"\s*:\s*true/,
+    switches: [SETTINGS, 'settings.local.json'].map((file) => ({ file, at: ['disableAllHooks'], value: true })),
+  },
+  facts: { cap: 'None while the agent uses tools', ranOn: '2.1.358' },
+};
