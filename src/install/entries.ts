@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { getNodeValue, type Node } from 'jsonc-parser';
 import type { Addition } from '../hosts/setup.ts';
-import { fieldOf } from './json-text.ts';
+import { fieldOf } from '../support/json-edit.ts';
 import type { Manifest } from './manifest.ts';
 import type { SettingsFile } from './settings-file.ts';
 import { HOOK_MARK } from './targets.ts';

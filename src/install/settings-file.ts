@@ -6,7 +6,6 @@ import { append, applyEdits, nodeAt, remove, replace } from '../support/json-edi
 import { LIMITS } from '../support/limits.ts';
 import { readText } from '../support/text-file.ts';
 import type { FileChange } from './file-change.ts';
-import { append, nodeAt, remove, replace, sourceOf } from './json-text.ts';
 
 const BOM = '\uFEFF';
 const FRESH = '{}\n';

@@ -1,4 +1,5 @@
 import { HOST_SCRATCH } from '../hosts/table.ts';
+import type { Change } from '../loop/tree.ts';
 import { STATE_FOLDER } from '../support/paths.ts';
 
 /** What running a check, or opening a folder, leaves behind. */

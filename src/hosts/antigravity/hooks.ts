@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
-import { fields, id, type Protocol, type Reply, type SessionEvent, text } from '../host.ts';
+import type { Protocol, Reply, SessionEvent } from '../host.ts';
+import { fields, id, text } from '../payload.ts';
 
 const NORMAL_STOPS = ['NO_TOOL_CALL', 'model_stop'];
 

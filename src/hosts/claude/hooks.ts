@@ -1,17 +1,6 @@
 import * as z from 'zod/mini';
-import {
-  type Environment,
-  fields,
-  has,
-  jsonLine,
-  type Protocol,
-  readSession,
-  readStop,
-  readSubagentStop,
-  replyFields,
-  type StopEvent,
-  text,
-} from '../host.ts';
+import type { Environment, Protocol, StopEvent } from '../host.ts';
+import { fields, has, jsonLine, readSession, readStop, readSubagentStop, replyFields, text } from '../payload.ts';
 
 const WAKE_UP = /^\s*<(task-notification|agent-message)\b/;
 

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
-import { fields, type Protocol, readSession, readStop, readSubagentStop, text, writeReply } from '../host.ts';
+import type { Protocol } from '../host.ts';
+import { fields, readSession, readStop, readSubagentStop, text, writeReply } from '../payload.ts';
 
 export const codexHooks: Protocol = {
   id: 'codex',

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
-import { fields, id, jsonLine, type Protocol, type Reply, type SessionEvent, text } from '../host.ts';
+import type { Protocol, Reply, SessionEvent } from '../host.ts';
+import { fields, id, jsonLine, text } from '../payload.ts';
 
 const SKILL_CALL = /^The user explicitly invoked the "(\/[^"]+)" skill\./;
 const SKILL_ARGUMENTS = /\nARGUMENTS: (.*?)\n*<\/skill-context>\s*$/s;

@@ -1,14 +1,6 @@
 import * as z from 'zod/mini';
-import {
-  type Environment,
-  fields,
-  type HookName,
-  id,
-  type Protocol,
-  type Reply,
-  type SessionEvent,
-  text,
-} from '../host.ts';
+import type { Environment, HookName, Protocol, Reply, SessionEvent } from '../host.ts';
+import { fields, id, text } from '../payload.ts';
 
 const SLASH_BEFORE_DRIVE = /^\/(?=[a-z]:)/i;
 

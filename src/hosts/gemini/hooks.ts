@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
-import { fields, jsonLine, type Protocol, readSession, replyFields, text } from '../host.ts';
+import type { Protocol } from '../host.ts';
+import { fields, jsonLine, readSession, replyFields, text } from '../payload.ts';
 
 const START_CONTEXT = /^<hook_context>.*?<\/hook_context>\s*/s;
 export const SKILL_OPENING = '\n\n<ralph-skill>\n';

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { readIfPresent } from '../../support/files.ts';
-import { type Environment, fields, type Protocol, readSession, readStop, text, writeReply } from '../host.ts';
+import type { Environment, Protocol } from '../host.ts';
+import { fields, readSession, readStop, text, writeReply } from '../payload.ts';
 import { userFolder } from '../setup.ts';
 
 export const SETTINGS = 'settings.json';
