@@ -45,7 +45,12 @@ function shellOf(box, env = {}) {
   });
   for (const name of ['ralph-hooks', 'npm']) chmodSync(join(bin, name), 0o755);
   symlinkSync(box.run('sh', ['-c', 'command -v git']).stdout.trim(), join(bin, 'git'));
-  return (line) => box.run('/bin/sh', ['-c', line], { env: { ...env, PATH: bin } });
+  return (line) => {
+    const result = box.run('/bin/sh', ['-c', line], { env: { ...env, PATH: bin } });
+    // A crash exits with 3 or 1, like a refusal or an open gate, so the code alone does not show it.
+    expect(result.stderr, line).not.toMatch(/^ +at .*:\d+|could not use a file/m);
+    return result;
+  };
 }
 
 test.each(WALKTHROUGHS)('the examples of %s work, in order', (page) => {
@@ -74,7 +79,7 @@ test("the skill's steps take a loop to its pass with no refusal, and it stays wi
   );
 });
 
-test('no other example is a usage error', () => {
+test('no other example is a usage error, or crashes', () => {
   const walked = new Set(WALKTHROUGHS.flatMap((page) => examplesOf(page, { inline: false }).commands));
   const others = new Set(PAGES.flatMap((page) => examplesOf(page).commands).filter((it) => !walked.has(it)));
   const { box, agent } = project({ ...IMAGES, ...examplesOf('docs/config.md').files });
