@@ -7,7 +7,7 @@ import type { Config } from '../config/config-file.ts';
 import type { LoopFlags } from '../config/loop-flags.ts';
 import { type Actor, type Check, type Contract, DEFAULTS, type VisualTarget } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
-import { forbidsChanges } from '../loop/read-only.ts';
+import { forbidsChanges } from '../loop/read-only-wording.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import { LIMITS, megabytes } from '../support/limits.ts';
 import { portableRelative } from '../support/paths.ts';

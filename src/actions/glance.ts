@@ -3,7 +3,7 @@ import type { Loop } from '../loop/state.ts';
 import { loopById, loopsAround } from '../store/find.ts';
 import { Ledger, ledgerExists } from '../store/ledger.ts';
 import { loopOfSession } from '../store/sessions.ts';
-import type { Caller } from './caller.ts';
+import type { Caller } from './locate.ts';
 
 const ENDING_IS_NEWS_MS = 60 * 60_000;
 

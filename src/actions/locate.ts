@@ -1,13 +1,14 @@
+import type { Protocol } from '../hosts/host.ts';
+import type { Actor, Owner } from '../loop/contract.ts';
 import { isOpen } from '../loop/ending.ts';
-import { someOf } from '../loop/plural.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
+import { someOf } from '../loop/text.ts';
 import { loopById, loopsAround, nearestRoot, otherWorktrees } from '../store/find.ts';
 import { Ledger, ledgerExists } from '../store/ledger.ts';
 import { loopOfSession } from '../store/sessions.ts';
 import { commandName, isInside } from '../support/paths.ts';
 import { neighbourNotice } from '../views/agent/agent-prompt.ts';
-import type { Caller } from './caller.ts';
 
 export interface Search {
   /** The caller only reads, so any session's loop will do, and the latest of several. */
@@ -107,4 +108,27 @@ export function inOtherWorktrees(cwd: string): Ledger[] {
 /** The folder whose `.ralph-hooks/` holds the documents: the loop's, else the nearest that has one, else this one. */
 export function documentsRoot(caller: Caller): string {
   return find(caller, { looking: true, lenient: true })?.ref.root ?? nearestRoot(caller.cwd);
+}
+
+/** Who asks, from where, and about which loop. */
+export interface Caller {
+  actor: Actor;
+  cwd: string;
+  /** The host whose agent or hook this is. */
+  host?: Protocol;
+  session?: string;
+  id?: string;
+}
+
+export function ownerOf(session: string, host: Protocol | undefined, hooked: boolean): Owner {
+  return {
+    session,
+    host: host?.id,
+    hooked,
+    hearsUser: hooked && Boolean(host?.read.prompt),
+    witnessesReview: hooked && Boolean(host?.witnessesReview),
+    invocation: host?.invocation ?? '/ralph',
+    needsLoopId: !host?.shell.sessionVariable,
+    needsVariedCommands: Boolean(host?.endsRepeatingRuns),
+  };
 }

@@ -3,18 +3,17 @@ import { join, resolve } from 'node:path';
 import { scanTree } from '../integrity/scan.ts';
 import type { Baseline } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
-import type { Observation } from '../loop/observation.ts';
 import type { Loop } from '../loop/state.ts';
-import type { Place, Survey } from '../loop/tree.ts';
+import type { Observation, Place, TreeScan } from '../loop/tree.ts';
 import { prdDrift } from '../plans/prd-drift.ts';
 import { readBaseline } from '../store/baseline.ts';
-import { prdPath } from '../store/documents.ts';
 import type { LoopRef } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
 import { descendsFrom, placeOf } from '../tree/place.ts';
 import { type Snapshot, takeSnapshot } from '../tree/snapshot.ts';
-import { agentCommand } from '../views/commands.ts';
+import { agentCommand } from '../views/format.ts';
+import { prdPath } from './update-ledger.ts';
 
 export interface Look {
   seen: Observation;
@@ -22,7 +21,7 @@ export interface Look {
   news: LoopEvent[];
 }
 
-const UNCHANGED: Survey = { changes: [], editedTests: [], findings: [] };
+const UNCHANGED: TreeScan = { changes: [], editedTests: [], findings: [] };
 
 export function snapshotOf(rules: Pick<Baseline, 'ignore' | 'leaveOut'>, worktree: string): Snapshot {
   const leaveOut = rules.leaveOut.map((path) => resolve(worktree, path));
@@ -35,8 +34,8 @@ export function observe({ ref, loop }: Ledger, cwd: string, snapshot?: Snapshot)
     return look(ref, loop, cwd, snapshot ?? snapshotOf(loop.baseline, loop.place.worktree));
   } catch (error) {
     const gone = `${loop.place.worktree} is gone. If it has moved, run \`${agentCommand(loop, 'rebind-worktree')}\` there`;
-    const blindness = existsSync(loop.place.worktree) ? (error as Error).message : gone;
-    return { seen: { ...UNCHANGED, now: Date.now(), tree: null, blindness, screenshotExists: false }, news: [] };
+    const fingerprintError = existsSync(loop.place.worktree) ? (error as Error).message : gone;
+    return { seen: { ...UNCHANGED, now: Date.now(), tree: null, fingerprintError, screenshotExists: false }, news: [] };
   }
 }
 
@@ -53,8 +52,8 @@ function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Look {
   const drift = hasPrd ? prdDrift(loop.stories, prdPath(ref, loop)) : { dropped: [], added: [] };
   if (prd && drift.added.length > 0) news.push({ type: 'stories-added', stories: drift.added, fromSource: true });
 
-  const displaced = awayFromWorktree(ref, loop, cwd) ?? awayFromBranch(loop, place);
-  if (!displaced && (place.branch !== loop.place.branch || place.repository !== loop.place.repository)) {
+  const wrongCheckout = awayFromWorktree(ref, loop, cwd) ?? awayFromBranch(loop, place);
+  if (!wrongCheckout && (place.branch !== loop.place.branch || place.repository !== loop.place.repository)) {
     news.push({ type: 'rebound', place, folder: loop.folder });
   }
 
@@ -64,14 +63,14 @@ function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Look {
     findings: [...found.findings, { kind: 'stories-dropped', items: drift.dropped }],
     now: Date.now(),
     tree,
-    displaced,
+    wrongCheckout,
     screenshotExists: screenshot !== undefined && existsSync(resolve(ref.root, screenshot)),
   };
   return { seen, news };
 }
 
 /** In another worktree of the repository, or in a copy of the project. A submodule or a scratch folder is neither. */
-function awayFromWorktree({ root }: LoopRef, { place }: Loop, cwd: string): Observation['displaced'] {
+function awayFromWorktree({ root }: LoopRef, { place }: Loop, cwd: string): Observation['wrongCheckout'] {
   const top = ancestorsOf(cwd).find((folder) => existsSync(join(folder, '.git')));
   const inCopy = isInside(root, cwd) && !isInside(place.worktree, cwd);
   const inSibling = top && top !== place.worktree && place.repository && placeOf(top).repository === place.repository;
@@ -81,7 +80,7 @@ function awayFromWorktree({ root }: LoopRef, { place }: Loop, cwd: string): Obse
 }
 
 /** An agent that is held by a hook, or by `run`, may well make a feature branch. A script's loop stays where it is. */
-function awayFromBranch(loop: Loop, now: Place): Observation['displaced'] {
+function awayFromBranch(loop: Loop, now: Place): Observation['wrongCheckout'] {
   const { branch, head, repository } = loop.place;
   if (now.branch === branch || repository === null || now.repository === null) return undefined;
   const descends = (commit: string | null): boolean => commit === null || descendsFrom(now, commit);

@@ -1,14 +1,13 @@
 import type { LoopEvent } from '../loop/events.ts';
 import { ended, judge, type Situation, situationOf } from '../loop/judge.ts';
-import type { Observation } from '../loop/observation.ts';
 import { EXIT, type ExitCode, Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
+import type { Observation } from '../loop/tree.ts';
 import type { Ledger } from '../store/ledger.ts';
 import type { Snapshot } from '../tree/snapshot.ts';
-import { agentCommand } from '../views/commands.ts';
 import { adviceAfterEnding, endedLine } from '../views/ending.ts';
-import type { Caller } from './caller.ts';
-import { locate } from './locate.ts';
+import { agentCommand } from '../views/format.ts';
+import { type Caller, locate } from './locate.ts';
 import { observe } from './observe.ts';
 
 /** The loop is not running, so it takes no more work. */
@@ -22,7 +21,7 @@ class Ended extends Refusal {
 }
 
 /** A loop, with the world as one command or hook found it. Git is asked here, so that no lock waits on it. */
-export class Work {
+export class OpenLoop {
   seen!: Observation;
 
   constructor(
@@ -34,11 +33,11 @@ export class Work {
   }
 
   /** For a command that adds to a running loop. */
-  static running(caller: Caller, ledger: Ledger = locate(caller)): Work {
+  static running(caller: Caller, ledger: Ledger = locate(caller)): OpenLoop {
     if (ledger.loop.status !== 'running') throw new Ended(ledger.loop, EXIT.refused);
-    const work = new Work(ledger, caller.cwd).enforceLimits();
-    if (work.loop.status !== 'running') throw new Ended(work.loop, EXIT.stop);
-    return work;
+    const open = new OpenLoop(ledger, caller.cwd).enforceLimits();
+    if (open.loop.status !== 'running') throw new Ended(open.loop, EXIT.stop);
+    return open;
   }
 
   get loop(): Loop {
@@ -51,11 +50,11 @@ export class Work {
 
   /** The tree that evidence would belong to. */
   requireTree(): string {
-    const { tree, blindness, displaced } = this.seen;
-    if (tree === null) throw new Refusal(`No fingerprint could be taken: ${blindness}`);
-    if (displaced) {
+    const { tree, fingerprintError, wrongCheckout } = this.seen;
+    if (tree === null) throw new Refusal(`No fingerprint could be taken: ${fingerprintError}`);
+    if (wrongCheckout) {
       const rebind = agentCommand(this.loop, 'rebind-worktree');
-      throw new Refusal(`Refused here: ${displaced.detail}. Go back there, or move the loop with: ${rebind}`);
+      throw new Refusal(`Refused here: ${wrongCheckout.detail}. Go back there, or move the loop with: ${rebind}`);
     }
     return tree;
   }

@@ -4,8 +4,8 @@ import { Refusal } from '../loop/refusal.ts';
 import { copyFile, loopFile } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { loopOfSession, setMarker, unbindSession } from '../store/sessions.ts';
-import type { Caller } from './caller.ts';
 import { listLoops } from './inspect.ts';
+import type { Caller } from './locate.ts';
 
 export const PRUNE_AFTER_DAYS = 7;
 const DAY_MS = 24 * 60 * 60_000;

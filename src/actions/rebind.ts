@@ -7,9 +7,8 @@ import type { Ledger } from '../store/ledger.ts';
 import { isInside } from '../support/paths.ts';
 import { placeOf } from '../tree/place.ts';
 import { endedLine } from '../views/ending.ts';
-import type { Caller } from './caller.ts';
-import { find, inOtherWorktrees, locate } from './locate.ts';
-import { Work } from './open-loop.ts';
+import { type Caller, find, inOtherWorktrees, locate } from './locate.ts';
+import { OpenLoop } from './open-loop.ts';
 
 /** Moves a loop to the caller's worktree and branch. The baseline stays, so nothing that was done is hidden. */
 export function rebind(caller: Caller): Situation {
@@ -33,7 +32,7 @@ export function rebind(caller: Caller): Situation {
       { type: 'rebound', place, folder: existsSync(sameSubfolder) ? sameSubfolder : place.worktree, by: caller.actor },
     ];
   });
-  return new Work(ledger, caller.cwd).situation;
+  return new OpenLoop(ledger, caller.cwd).situation;
 }
 
 function onlyOpenElsewhere(cwd: string): Ledger | undefined {

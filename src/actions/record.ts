@@ -2,19 +2,19 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { InputOf, RECORD_INPUT, STATE_WRITE_INPUT, VISUAL_INPUT } from '../config/inputs.ts';
 import type { LoopEvent } from '../loop/events.ts';
-import type { Report } from '../loop/evidence.ts';
+import type { AgentRecord } from '../loop/evidence.ts';
 import { needsWitnessedReview } from '../loop/gates.ts';
 import type { Situation } from '../loop/judge.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
+import { readVerdict } from '../loop/review.ts';
 import type { Loop } from '../loop/state.ts';
-import { readVerdict } from '../loop/verdict.ts';
 import { portableRelative } from '../support/paths.ts';
-import type { Caller } from './caller.ts';
-import { Work } from './open-loop.ts';
+import type { Caller } from './locate.ts';
+import { OpenLoop } from './open-loop.ts';
 
 // All of this is the agent's word, and is labelled `reported` wherever it is shown.
 
-const EVIDENCE: Report['kind'][] = ['verification', 'architect', 'deslop', 'review'];
+const EVIDENCE: AgentRecord['kind'][] = ['verification', 'architect', 'deslop', 'review'];
 
 export function record(caller: Caller, input: InputOf<typeof RECORD_INPUT>): { situation: Situation; caveat?: string } {
   const { kind, summary, evidence = [], command, exit_code: exitCode, phase } = input;
@@ -24,9 +24,9 @@ export function record(caller: Caller, input: InputOf<typeof RECORD_INPUT>): { s
   // A non-zero exit is never a pass.
   const status = exitCode && input.status === 'pass' ? 'fail' : (input.status ?? 'info');
 
-  const work = Work.running(caller);
-  const tree = isEvidence ? work.requireTree() : work.seen.tree;
-  const report: Report = {
+  const open = OpenLoop.running(caller);
+  const tree = isEvidence ? open.requireTree() : open.seen.tree;
+  const report: AgentRecord = {
     kind,
     status,
     summary,
@@ -37,7 +37,7 @@ export function record(caller: Caller, input: InputOf<typeof RECORD_INPUT>): { s
     claimedIteration: input.iteration,
   };
   const events = [eventFor(report), ...(phase ? [{ type: 'state-written', phase } as const] : [])];
-  const { situation } = work.add(() => events);
+  const { situation } = open.add(() => events);
   return {
     situation,
     caveat:
@@ -47,7 +47,7 @@ export function record(caller: Caller, input: InputOf<typeof RECORD_INPUT>): { s
   };
 }
 
-function eventFor(report: Report): LoopEvent {
+function eventFor(report: AgentRecord): LoopEvent {
   if (report.kind !== 'architect' || report.status === 'info') return { type: 'recorded', report };
   const findings = [report.summary, ...report.evidence].join('\n');
   // A quoted verdict holds for the tree that it names, which may be an earlier one.
@@ -59,7 +59,7 @@ function eventFor(report: Report): LoopEvent {
   };
 }
 
-function caveatFor({ kind, status, tree }: Report, loop: Loop): string | undefined {
+function caveatFor({ kind, status, tree }: AgentRecord, loop: Loop): string | undefined {
   if (status !== 'pass') return undefined;
   if (kind === 'verification' && loop.contract.checks.length > 0)
     return 'It closes no gate: this loop has checks, so only `verify` counts.';
@@ -70,9 +70,9 @@ function caveatFor({ kind, status, tree }: Report, loop: Loop): string | undefin
 
 export function recordVisual(caller: Caller, input: InputOf<typeof VISUAL_INPUT>): Situation {
   const { score, verdict, reasoning = '', category_match: categoryMatch, differences = [], suggestions = [] } = input;
-  const work = Work.running(caller);
-  const { root } = work.ledger.ref;
-  const target = work.loop.contract.visual;
+  const open = OpenLoop.running(caller);
+  const { root } = open.ledger.ref;
+  const target = open.loop.contract.visual;
   if (!target) throw new Refusal(`This is no visual task. To make it one: start --input '{"visual":true}'`);
 
   const isImage = (path: string): boolean => {
@@ -87,7 +87,7 @@ export function recordVisual(caller: Caller, input: InputOf<typeof VISUAL_INPUT>
     throw new Refusal(`${screenshot} is the reference. Give a screenshot of your own result.`);
 
   const visual = {
-    tree: work.requireTree(),
+    tree: open.requireTree(),
     score,
     verdict,
     screenshot,
@@ -96,27 +96,27 @@ export function recordVisual(caller: Caller, input: InputOf<typeof VISUAL_INPUT>
     differences,
     suggestions,
   };
-  work.add(() => [{ type: 'visual-recorded', visual }]).lookAgain();
-  return work.situation;
+  open.add(() => [{ type: 'visual-recorded', visual }]).lookAgain();
+  return open.situation;
 }
 
 export function writeState(
   caller: Caller,
   { phase, note, host_objective }: InputOf<typeof STATE_WRITE_INPUT>,
 ): Situation {
-  const work = Work.running(caller);
+  const open = OpenLoop.running(caller);
   const hostObjective = host_objective === undefined ? undefined : { text: host_objective, source: caller.actor };
   const events: LoopEvent[] = [{ type: 'state-written', phase, hostObjective }];
-  if (note) events.push(eventFor({ kind: 'note', status: 'info', summary: note, evidence: [], tree: work.seen.tree }));
-  return work.add(() => events).situation;
+  if (note) events.push(eventFor({ kind: 'note', status: 'info', summary: note, evidence: [], tree: open.seen.tree }));
+  return open.add(() => events).situation;
 }
 
 export function tick(caller: Caller): Situation {
-  const work = Work.running(caller);
-  work.requireTree();
-  return work.add(() => [{ type: 'ticked' }]).situation;
+  const open = OpenLoop.running(caller);
+  open.requireTree();
+  return open.add(() => [{ type: 'ticked' }]).situation;
 }
 
 export function wait(caller: Caller, reason: string): Situation {
-  return Work.running(caller).add(() => [{ type: 'wait-asked', reason }]).situation;
+  return OpenLoop.running(caller).add(() => [{ type: 'wait-asked', reason }]).situation;
 }

@@ -1,23 +1,22 @@
-import { isDrivenByNext } from '../loop/authority.ts';
 import { isScored } from '../loop/contract.ts';
 import { advance, ended, judge, PASS, type Situation } from '../loop/judge.ts';
+import { isDrivenByNext } from '../loop/mode.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import { agentCommand } from '../views/commands.ts';
-import type { Caller } from './caller.ts';
-import { locate } from './locate.ts';
-import { Work } from './open-loop.ts';
+import { agentCommand } from '../views/format.ts';
+import { type Caller, locate } from './locate.ts';
+import { OpenLoop } from './open-loop.ts';
 
 /** Advances a manual loop. Where a hook or `run` drives, it only shows the next step. */
 export function next(caller: Caller): Situation {
-  const work = new Work(locate(caller), caller.cwd);
-  const { status, interruption } = work.loop;
-  if (status !== 'running') return work.situation;
-  if (isDrivenByNext(work.loop)) {
-    work.requireTree();
-    work.ledger.update((loop) => (loop.status === 'running' ? [advance(loop, work.seen)] : []));
-  } else if (work.enforceLimits().loop.status === 'running' && interruption) work.add(() => []);
-  return work.situation;
+  const open = new OpenLoop(locate(caller), caller.cwd);
+  const { status, interruption } = open.loop;
+  if (status !== 'running') return open.situation;
+  if (isDrivenByNext(open.loop)) {
+    open.requireTree();
+    open.ledger.update((loop) => (loop.status === 'running' ? [advance(loop, open.seen)] : []));
+  } else if (open.enforceLimits().loop.status === 'running' && interruption) open.add(() => []);
+  return open.situation;
 }
 
 export interface RoundResult {
@@ -28,14 +27,14 @@ export interface RoundResult {
 
 /** The agent's report of its own verifier. */
 export function check(caller: Caller, { exitCode, note = '', score }: RoundResult): Situation {
-  const work = Work.running(caller);
-  const tree = work.requireTree();
-  work.add((loop) => {
+  const open = OpenLoop.running(caller);
+  const tree = open.requireTree();
+  open.add((loop) => {
     refuseCheck(loop, { exitCode, note, score });
     return [{ type: 'round-checked', tree, exitCode, note: note.trim(), score }];
   });
-  work.add((loop) => (loop.driver === 'manual' && judge(loop, work.seen).proven ? [ended(loop, work.seen, PASS)] : []));
-  return work.enforceLimits().situation;
+  open.add((loop) => (loop.driver === 'manual' && judge(loop, open.seen).proven ? [ended(loop, open.seen, PASS)] : []));
+  return open.enforceLimits().situation;
 }
 
 function refuseCheck(loop: Loop, { exitCode, note, score }: RoundResult): void {

@@ -1,14 +1,13 @@
 import { suggestChecks } from '../checks/toolchains/table.ts';
 import { strayFlag } from '../config/loop-flags.ts';
 import { globsThatMatchNothing } from '../integrity/scan.ts';
-import { someOf } from '../loop/plural.ts';
 import type { Loop } from '../loop/state.ts';
+import { present, someOf } from '../loop/text.ts';
 import { loopsAround } from '../store/find.ts';
 import type { Snapshot } from '../tree/snapshot.ts';
-import { present } from '../views/text.ts';
 
 /** What is worth saying of a new loop, while the user is still there to read it. */
-export function remarksOn(loop: Loop, snapshot: Snapshot, skippedStories: string[]): string[] {
+export function startWarnings(loop: Loop, snapshot: Snapshot, skippedStories: string[]): string[] {
   const { checks, goal, protect, task } = loop.contract;
   const suggested = checks.length > 0 || goal ? [] : suggestChecks(loop.folder);
   const idleGlobs = globsThatMatchNothing(snapshot, protect, loop.folder);

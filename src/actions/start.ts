@@ -1,10 +1,10 @@
 import type { StartInput } from '../config/inputs.ts';
 import type { LoopFlags } from '../config/loop-flags.ts';
-import { agentMayGoOn } from '../loop/authority.ts';
 import type { Contract, Owner } from '../loop/contract.ts';
 import { isOpen } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import type { Situation } from '../loop/judge.ts';
+import { agentMayGoOn } from '../loop/mode.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import { loopById } from '../store/find.ts';
@@ -12,12 +12,11 @@ import type { Ledger } from '../store/ledger.ts';
 import { isInside } from '../support/paths.ts';
 import { usersCall } from '../views/ending.ts';
 import { amendment } from './amend.ts';
-import type { Caller } from './caller.ts';
 import type { Terms } from './contract.ts';
-import { createLoop } from './create.ts';
+import { createLoop } from './create-loop.ts';
 import { intakeEvents } from './intake.ts';
-import { find, locate } from './locate.ts';
-import { Work } from './open-loop.ts';
+import { type Caller, find, locate } from './locate.ts';
+import { OpenLoop } from './open-loop.ts';
 
 export interface StartRequest {
   task?: string;
@@ -51,15 +50,15 @@ export function start(caller: Caller, request: StartRequest): StartResult {
   const current = find({ ...caller, id: undefined }, { looking: true, lenient: true });
   const armed = armedLoop(caller, current, task);
   if (armed) {
-    const work = Work.running(caller, armed);
+    const open = OpenLoop.running(caller, armed);
     const asked = { ...terms, root: armed.ref.root, flags: { ...terms.flags, dropCheck: request.flags.dropCheck } };
-    work.add((loop) => [
+    open.add((loop) => [
       ...visualByIntake(loop.contract, input),
       ...amendment(loop, asked, request.manual),
       ...more(loop),
     ]);
-    work.lookAgain();
-    return { situation: work.situation, created: false, remarks: [] };
+    open.lookAgain();
+    return { situation: open.situation, created: false, remarks: [] };
   }
 
   const predecessor = caller.actor === 'agent' ? unfinished(current) : undefined;
@@ -69,7 +68,7 @@ export function start(caller: Caller, request: StartRequest): StartResult {
   // An agent that has gone into a subfolder leaves no second state folder there.
   const home =
     predecessor ?? (caller.session && current && isInside(current.loop.folder, caller.cwd) ? current : undefined);
-  const { work, remarks } = createLoop({
+  const { open, remarks } = createLoop({
     ...terms,
     root: home?.ref.root ?? caller.cwd,
     task,
@@ -79,7 +78,7 @@ export function start(caller: Caller, request: StartRequest): StartResult {
     predecessor,
     andThen: (loop) => [...visualByIntake(loop.contract, input), ...more(loop)],
   });
-  return { situation: work.situation, created: true, remarks };
+  return { situation: open.situation, created: true, remarks };
 }
 
 /** The intake's checks and references count as if they were flags. */

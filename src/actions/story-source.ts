@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
+import type { ApprovedPlan } from '../loop/contract.ts';
 import type { NewStory } from '../loop/events.ts';
-import type { ApprovedPlan } from '../loop/plan.ts';
-import { someOf } from '../loop/plural.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
+import { someOf } from '../loop/text.ts';
 import { findPlan } from '../plans/plan-pair.ts';
 import { type Prd, type PrdStory, readPrd } from '../plans/prd-read.ts';
 import { STATE_FOLDER } from '../support/paths.ts';

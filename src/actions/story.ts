@@ -1,16 +1,15 @@
 import type { StoryInput } from '../config/inputs.ts';
 import type { Actor } from '../loop/contract.ts';
-import { isStockCriterion } from '../loop/criteria.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import type { Situation } from '../loop/judge.ts';
-import { counted, someOf } from '../loop/plural.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import { type Story, type StorySpec, unmetDependencies } from '../loop/story.ts';
+import { isStockCriterion, type Story, type StorySpec, unmetDependencies } from '../loop/story.ts';
+import { counted, someOf } from '../loop/text.ts';
 import { claimStoryId } from '../plans/names.ts';
-import type { Caller } from './caller.ts';
 import { union } from './contract.ts';
-import { Work } from './open-loop.ts';
+import type { Caller } from './locate.ts';
+import { OpenLoop } from './open-loop.ts';
 
 const MOST_FILES_KEPT = 500;
 
@@ -53,16 +52,16 @@ function specOf({ id, title, description, criteria, priority, dependsOn }: Story
 }
 
 export function addStory(caller: Caller, input: StoryInput): Situation {
-  return Work.running(caller).add((loop): LoopEvent[] => {
+  return OpenLoop.running(caller).add((loop): LoopEvent[] => {
     const stories = newStories(loop, [input], caller.actor);
     return stories.length > 0 ? [{ type: 'stories-added', stories }] : [];
   }).situation;
 }
 
 export function passStory(caller: Caller, id: string, evidence: string[]): Situation {
-  const work = Work.running(caller);
-  work.requireTree();
-  work.add((loop) => {
+  const open = OpenLoop.running(caller);
+  open.requireTree();
+  open.add((loop) => {
     const story = storyNamed(loop, id);
     const waitsFor = unmetDependencies(story, loop.stories);
     if (waitsFor.length > 0) throw new Refusal(`${story.id} depends on ${someOf(waitsFor)}. Finish that first.`);
@@ -71,19 +70,19 @@ export function passStory(caller: Caller, id: string, evidence: string[]): Situa
       const count = counted(story.criteria.length, 'criterion', 'criteria');
       throw new UsageError(`${story.id} has ${count}:\n${criteria}\nGive one --evidence "<proof>" for each, in order.`);
     }
-    const touched = work.seen.changes.filter(({ path, content }) => loop.storyFiles.get(path) !== content);
+    const touched = open.seen.changes.filter(({ path, content }) => loop.storyFiles.get(path) !== content);
     return [{ type: 'story-passed', id: story.id, evidence, touched: touched.slice(0, MOST_FILES_KEPT) }];
   });
-  return work.enforceLimits().situation;
+  return open.enforceLimits().situation;
 }
 
 export function blockStory(caller: Caller, id: string, reason: string): Situation {
-  const work = Work.running(caller).add((loop) => {
+  const open = OpenLoop.running(caller).add((loop) => {
     const story = storyNamed(loop, id);
     if (story.passes) throw new Refusal(`${story.id} has passed already. To note a doubt about it, \`record\` a gap.`);
     return [{ type: 'story-blocked', id: story.id, reason }];
   });
-  return work.enforceLimits().situation;
+  return open.enforceLimits().situation;
 }
 
 function storyNamed({ stories }: Loop, id: string): Story {

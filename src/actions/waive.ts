@@ -2,14 +2,13 @@ import type { LoopEvent } from '../loop/events.ts';
 import type { Waiver } from '../loop/evidence.ts';
 import { isReadOnly, openFindings } from '../loop/findings.ts';
 import type { Situation } from '../loop/judge.ts';
-import type { Observation } from '../loop/observation.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import type { FindingItem } from '../loop/tree.ts';
+import type { FindingItem, Observation } from '../loop/tree.ts';
 import { prdDrift } from '../plans/prd-drift.ts';
-import { prdPath } from '../store/documents.ts';
-import type { Caller } from './caller.ts';
-import { Work } from './open-loop.ts';
+import type { Caller } from './locate.ts';
+import { OpenLoop } from './open-loop.ts';
+import { prdPath } from './update-ledger.ts';
 
 const OR_BLOCK = 'Undo your own changes; if they are needed, `block --reason` and let the user decide.';
 
@@ -17,16 +16,16 @@ const OR_BLOCK = 'Undo your own changes; if they are needed, `block --reason` an
 export function waive(caller: Caller, finding: Waiver['finding'], reason: string): Situation {
   if (finding === 'protected')
     throw new Refusal(`The user protected these paths, so this cannot be waived. ${OR_BLOCK}`);
-  const work = Work.running(caller);
-  work.requireTree();
-  work.add((loop) => {
-    const waiver = { finding, items: itemsOf(finding, loop, work.seen), reason, by: caller.actor };
+  const open = OpenLoop.running(caller);
+  open.requireTree();
+  open.add((loop) => {
+    const waiver = { finding, items: itemsOf(finding, loop, open.seen), reason, by: caller.actor };
     const events: LoopEvent[] = [{ type: 'waived', waiver }];
-    const stories = finding === 'stories-dropped' && prdDrift(loop.stories, prdPath(work.ledger.ref, loop)).current;
+    const stories = finding === 'stories-dropped' && prdDrift(loop.stories, prdPath(open.ledger.ref, loop)).current;
     return stories ? [...events, { type: 'stories-replaced', stories }] : events;
   });
-  work.lookAgain();
-  return work.situation;
+  open.lookAgain();
+  return open.situation;
 }
 
 function itemsOf(finding: Waiver['finding'], loop: Loop, seen: Observation): FindingItem[] {

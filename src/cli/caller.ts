@@ -1,5 +1,5 @@
 import { realpathSync } from 'node:fs';
-import { type Caller, ownerOf } from '../actions/caller.ts';
+import { type Caller, ownerOf } from '../actions/locate.ts';
 import { agentShell, HOSTS } from '../hosts/table.ts';
 import { isHooked } from '../install/targets.ts';
 import type { Owner } from '../loop/contract.ts';

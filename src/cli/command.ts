@@ -1,6 +1,11 @@
-import type { Caller } from '../actions/caller.ts';
+import type { Caller } from '../actions/locate.ts';
 import type { FlagTable, FlagValues } from '../config/flags.ts';
+import type { Situation } from '../loop/judge.ts';
 import type { ExitCode } from '../loop/refusal.ts';
+import { lines } from '../loop/text.ts';
+import { stepText } from '../views/agent/step.ts';
+import { statusJson } from '../views/json.ts';
+import { receipt } from '../views/user/receipt.ts';
 
 export interface Call<Table extends FlagTable> {
   args: string[];
@@ -40,4 +45,13 @@ export interface Command<Table extends FlagTable = FlagTable> {
 /** Gives `run` the types of its own flags. */
 export function command<const Table extends FlagTable>(definition: Command<Table>): Command {
   return definition as unknown as Command;
+}
+
+/** What was done, the receipt if that ended the loop, and the next step, so that no call is spent on asking. */
+export function withNextStep(situation: Situation, ...done: (string | false | undefined)[]): Outcome {
+  const { loop } = situation;
+  return {
+    text: lines(...done, loop.ending && receipt(loop, loop.ending), stepText(situation)),
+    json: statusJson(situation),
+  };
 }

@@ -39,3 +39,14 @@ function fromStdin(): string {
   if (bytes.length > LIMITS.inputBytes) throw new Refusal(`--input is over ${megabytes(LIMITS.inputBytes)}.`);
   return decodeText(bytes, '--input');
 }
+
+export const REASON_FLAG = {
+  names: ['--reason'],
+  help: 'why, for the user',
+  value: words('text', '"No API key"'),
+} satisfies Flag;
+
+export function reasonOf({ reason }: { reason?: string }): string {
+  if (reason === undefined) throw new UsageError(`--reason is missing. Example: --reason ${REASON_FLAG.value.example}`);
+  return reason;
+}

@@ -1,22 +1,18 @@
-import type { Work } from '../actions/open-loop.ts';
-import type { Audience } from '../runner/run.ts';
+import type { OpenLoop } from '../actions/open-loop.ts';
+import type { Display } from '../runner/run.ts';
 import { type Activity, runProgress } from '../views/user/run-progress.ts';
 import { type Moment, momentLines, plainMoment, timeline } from '../views/user/timeline.ts';
 import { say } from './output.ts';
 import { isTerminal, LiveLines, screen } from './terminal.ts';
 
-export interface Display extends Audience {
-  close(): void;
-}
-
 /** Events with `--json`, live progress on a terminal, and plain lines in a pipe. */
-export function displayFor(work: Work, json: boolean): Display {
-  if (!json && isTerminal()) return live(work);
+export function displayFor(open: OpenLoop, json: boolean): Display {
+  if (!json && isTerminal()) return live(open);
   const print = (moment: Moment): void => (json ? sayJson(moment) : say(plainMoment(moment)));
   return {
-    happened: (after) => momentsAfter(work, after).forEach(print),
+    happened: (after) => momentsAfter(open, after).forEach(print),
     doing(text) {
-      if (json) sayJson({ type: 'activity', at: new Date().toISOString(), iteration: work.loop.iteration, text });
+      if (json) sayJson({ type: 'activity', at: new Date().toISOString(), iteration: open.loop.iteration, text });
     },
     close() {},
   };
@@ -26,20 +22,20 @@ function sayJson(event: object): void {
   process.stdout.write(`${JSON.stringify(event)}\n`);
 }
 
-function momentsAfter({ ledger }: Work, n: number): Moment[] {
+function momentsAfter({ ledger }: OpenLoop, n: number): Moment[] {
   return ledger.entries.length > n ? timeline(ledger.entries, n) : [];
 }
 
-function live(work: Work): Display {
+function live(open: OpenLoop): Display {
   const foot = new LiveLines();
   let activity: Activity = { text: 'starting', since: Date.now(), gates: [] };
   return {
     happened(after) {
-      const news = momentsAfter(work, after).flatMap((moment) => momentLines(moment, screen()));
+      const news = momentsAfter(open, after).flatMap((moment) => momentLines(moment, screen()));
       // The agent's commands close gates while it works.
-      if (news.length > 0 && after > 0) work.lookAgain();
-      activity.gates = work.situation.gates;
-      foot.draw(runProgress(work.loop, activity, Date.now(), screen()), news);
+      if (news.length > 0 && after > 0) open.lookAgain();
+      activity.gates = open.situation.gates;
+      foot.draw(runProgress(open.loop, activity, Date.now(), screen()), news);
     },
     doing(text) {
       activity = { ...activity, text, since: Date.now() };

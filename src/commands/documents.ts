@@ -1,19 +1,16 @@
-import type { Caller } from '../actions/caller.ts';
 import { inspect } from '../actions/inspect.ts';
-import { documentsRoot } from '../actions/locate.ts';
+import { type Caller, documentsRoot } from '../actions/locate.ts';
 import { writeState } from '../actions/record.ts';
-import { command } from '../cli/command.ts';
+import { command, withNextStep } from '../cli/command.ts';
 import { INPUT_FLAG, readInput } from '../cli/input.ts';
-import { withNextStep } from '../cli/step-outcome.ts';
 import { oneOf } from '../config/flags.ts';
 import { ARTIFACT_READ_INPUT, ARTIFACT_WRITE_INPUT, STATE_READ_INPUT, STATE_WRITE_INPUT } from '../config/inputs.ts';
-import { counted } from '../loop/plural.ts';
 import { Refusal } from '../loop/refusal.ts';
+import { counted, lines } from '../loop/text.ts';
 import { listArtifacts, readArtifact, writeArtifact } from '../plans/artifacts.ts';
 import { findPlan } from '../plans/plan-pair.ts';
 import { ensureStateFolder } from '../store/layout.ts';
 import { planJson, statusJson } from '../views/json.ts';
-import { lines } from '../views/text.ts';
 
 const flags = { input: INPUT_FLAG };
 
@@ -103,6 +100,6 @@ export const STATE = [
 ];
 
 function stateOf(caller: Caller): object {
-  const work = inspect(caller, { allowWorktreeChange: true });
-  return work ? statusJson(work.situation) : { exists: false };
+  const open = inspect(caller, { allowWorktreeChange: true });
+  return open ? statusJson(open.situation) : { exists: false };
 }

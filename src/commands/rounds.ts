@@ -1,12 +1,11 @@
 import { rebind } from '../actions/rebind.ts';
 import { tick as countSlice } from '../actions/record.ts';
 import { check as checkRound, next as nextRound } from '../actions/rounds.ts';
-import { command, type Outcome } from '../cli/command.ts';
-import { withNextStep } from '../cli/step-outcome.ts';
+import { command, type Outcome, withNextStep } from '../cli/command.ts';
 import { finiteNumber, wholeNumber, words } from '../config/flags.ts';
 import type { Situation } from '../loop/judge.ts';
-import { counted } from '../loop/plural.ts';
 import { EXIT, UsageError } from '../loop/refusal.ts';
+import { counted } from '../loop/text.ts';
 import { restoredText, runningOpening } from '../views/agent/agent-prompt.ts';
 import { stallWarning } from '../views/agent/step.ts';
 import { scoreText } from '../views/agent/verify.ts';

@@ -1,15 +1,16 @@
 import * as z from 'zod/mini';
-import type { Caller } from '../actions/caller.ts';
-import { DEFAULT_TIMEOUT_SECONDS } from '../actions/verify.ts';
+import type { Caller } from '../actions/locate.ts';
+import { DEFAULT_TIMEOUT_SECONDS } from '../actions/run-checks.ts';
 import { command } from '../cli/command.ts';
-import { interruption } from '../cli/interruption.ts';
 import { say, show } from '../cli/output.ts';
 import { displayFor } from '../cli/run-display.ts';
+import { interruption } from '../cli/terminal.ts';
 import { type FlagTable, type FlagValues, oneOf, positiveNumber, wholeNumber, words } from '../config/flags.ts';
 import { LOOP_FLAGS, RESUME_FLAGS } from '../config/loop-flags.ts';
 import { text } from '../config/validate.ts';
 import { HEADLESS_IDS } from '../hosts/table.ts';
 import { EXIT, Refusal, UsageError } from '../loop/refusal.ts';
+import { lines } from '../loop/text.ts';
 import { drive } from '../runner/drive.ts';
 import { notify } from '../runner/on-end.ts';
 import { type Opened, openAgain, openNew } from '../runner/open.ts';
@@ -17,7 +18,6 @@ import { Run } from '../runner/run.ts';
 import { RUN_DEFAULTS } from '../runner/settings.ts';
 import { contractText } from '../views/agent/agent-prompt.ts';
 import { statusJson } from '../views/json.ts';
-import { lines } from '../views/text.ts';
 import { receipt } from '../views/user/receipt.ts';
 
 const FLAGS = {
@@ -89,23 +89,23 @@ export const run = command({
   ],
   async run({ args, flags, caller, json }) {
     const signal = interruption();
-    const { work, agent, settings, remarks } = open(caller, args.join(' '), flags);
-    if (!json) say(lines(`Loop ${work.loop.id}, worked by ${agent.name}.`, contractText(work.situation), ...remarks));
+    const { open, agent, settings, remarks } = openRun(caller, args.join(' '), flags);
+    if (!json) say(lines(`Loop ${open.loop.id}, worked by ${agent.name}.`, contractText(open.situation), ...remarks));
 
-    const display = displayFor(work, json);
-    await drive(new Run(work, agent, settings, display), signal).finally(display.close);
+    const display = displayFor(open, json);
+    await drive(new Run(open, agent, settings, display), signal).finally(display.close);
 
-    const { loop, situation } = work;
+    const { loop, situation } = open;
     const ending = loop.ending
       ? receipt(loop, loop.ending)
       : `Loop ${loop.id} has moved to a session, and goes on there.`;
     show({ text: ending, json: { type: 'result', ...statusJson(situation) } }, json);
-    const warning = settings.onEnd && loop.ending ? notify(settings.onEnd, work.ledger) : undefined;
+    const warning = settings.onEnd && loop.ending ? notify(settings.onEnd, open.ledger) : undefined;
     return { warning, exit: loop.status === 'passed' ? EXIT.fine : EXIT.stop };
   },
 });
 
-function open(caller: Caller, typed: string, flags: FlagValues<typeof FLAGS>): Opened {
+function openRun(caller: Caller, typed: string, flags: FlagValues<typeof FLAGS>): Opened {
   if (caller.actor === 'agent') {
     throw new Refusal(
       "`run` starts agents and runs checks outside the host's permissions, so only the user starts it.",

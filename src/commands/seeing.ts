@@ -1,14 +1,13 @@
 import { audit as auditLoop, listLoops } from '../actions/inspect.ts';
 import { locate } from '../actions/locate.ts';
-import { Work } from '../actions/open-loop.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
 import { PRUNE_AFTER_DAYS, prune } from '../actions/prune.ts';
 import { command } from '../cli/command.ts';
 import { isTerminal, screen } from '../cli/terminal.ts';
 import { oneOf, wholeNumber } from '../config/flags.ts';
-import { counted, someOf } from '../loop/plural.ts';
 import { EXIT, UsageError } from '../loop/refusal.ts';
+import { counted, lines, someOf } from '../loop/text.ts';
 import { statusJson, summaryJson } from '../views/json.ts';
-import { lines } from '../views/text.ts';
 import { receipt } from '../views/user/receipt.ts';
 import { htmlReport } from '../views/user/report/html.ts';
 import { markdownReport } from '../views/user/report/markdown.ts';
@@ -75,7 +74,10 @@ export const report = command({
   },
   examples: ['report', 'report --format html > /tmp/report.html'],
   run({ flags: { format = 'md' }, caller }) {
-    const { situation, loop, ledger, seen } = new Work(locate(caller, { looking: true }), caller.cwd).enforceLimits();
+    const { situation, loop, ledger, seen } = new OpenLoop(
+      locate(caller, { looking: true }),
+      caller.cwd,
+    ).enforceLimits();
     const content = reportOf(situation);
     const moments = timeline(ledger.entries);
     const json = { ...content, timeline: moments };

@@ -17,7 +17,7 @@ import {
 import { installedText, planJson, planText, problemsText, uninstalledText } from '../install/report.ts';
 import { HOST_IDS, namedHosts } from '../install/targets.ts';
 import { EXIT, Refusal, UsageError } from '../loop/refusal.ts';
-import { printable } from '../views/text.ts';
+import { printable } from '../loop/text.ts';
 import { fitLines, paint } from '../views/user/screen.ts';
 
 /** These start no program of the agent's choosing and change no host's settings. */

@@ -1,8 +1,7 @@
 import { start as startLoop } from '../actions/start.ts';
 import { ownerFor } from '../cli/caller.ts';
-import { command } from '../cli/command.ts';
+import { command, withNextStep } from '../cli/command.ts';
 import { INPUT_FLAG, readInput } from '../cli/input.ts';
-import { withNextStep } from '../cli/step-outcome.ts';
 import { words } from '../config/flags.ts';
 import { START_INPUT } from '../config/inputs.ts';
 import { dropCheck, LOOP_FLAGS } from '../config/loop-flags.ts';

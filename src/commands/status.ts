@@ -1,11 +1,10 @@
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
-import type { Caller } from '../actions/caller.ts';
 import { glance } from '../actions/glance.ts';
 import { inspect } from '../actions/inspect.ts';
-import { mentionNeighbour } from '../actions/locate.ts';
-import type { Work } from '../actions/open-loop.ts';
+import { type Caller, mentionNeighbour } from '../actions/locate.ts';
+import type { OpenLoop } from '../actions/open-loop.ts';
 import { command, type Outcome } from '../cli/command.ts';
 import { show } from '../cli/output.ts';
 import { isTerminal, LiveLines, screen } from '../cli/terminal.ts';
@@ -37,10 +36,10 @@ export const status = command({
   },
 });
 
-function outcomeOf(work: Work | undefined, caller: Caller): Outcome {
-  if (!work) return { ...NO_LOOP, screen: mentionNeighbour(caller) ?? NO_LOOP.screen };
+function outcomeOf(open: OpenLoop | undefined, caller: Caller): Outcome {
+  if (!open) return { ...NO_LOOP, screen: mentionNeighbour(caller) ?? NO_LOOP.screen };
   const { actor } = caller;
-  const { situation, loop, ledger } = work;
+  const { situation, loop, ledger } = open;
   const abandoned = actor === 'user' && loop.unattended && loop.status === 'running' && !liveRunner(ledger.ref);
   // The agent copies commands from it, so none may be broken across lines.
   return { screen: statusText(situation, actor === 'user' ? screen() : PLAIN, abandoned), json: statusJson(situation) };
@@ -57,16 +56,16 @@ async function watch(caller: Caller, flags: { allowWorktreeChange?: true }, json
   });
   while (hasReader) {
     const startedAt = Date.now();
-    const work = inspect({ ...caller, id }, flags);
-    const outcome = outcomeOf(work, caller);
-    if (work && !isOpen(work.loop.status)) {
+    const open = inspect({ ...caller, id }, flags);
+    const outcome = outcomeOf(open, caller);
+    if (open && !isOpen(open.loop.status)) {
       live?.draw([]);
       return outcome;
     }
-    const version = `${work?.ledger.entries.length} ${work?.seen.tree}`;
+    const version = `${open?.ledger.entries.length} ${open?.seen.tree}`;
     if (live) live.draw(outcome.screen?.split('\n') ?? []);
     else if (version !== shown) show(outcome, json);
-    [id, shown] = [work?.loop.id, version];
+    [id, shown] = [open?.loop.id, version];
     // In a large repository a look takes a while, and watching should stay cheap.
     await sleep(Math.max(WATCH_MS, (Date.now() - startedAt) * 10));
   }

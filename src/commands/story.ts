@@ -1,16 +1,14 @@
 import { locate } from '../actions/locate.ts';
 import { addStory, blockStory, passStory } from '../actions/story.ts';
-import { command } from '../cli/command.ts';
-import { INPUT_FLAG, readInput } from '../cli/input.ts';
-import { REASON_FLAG, reasonOf } from '../cli/reason.ts';
-import { withNextStep } from '../cli/step-outcome.ts';
+import { command, withNextStep } from '../cli/command.ts';
+import { INPUT_FLAG, REASON_FLAG, readInput, reasonOf } from '../cli/input.ts';
 import { type Flag, finiteNumber, words } from '../config/flags.ts';
 import { STORY_INPUT } from '../config/inputs.ts';
 import { UsageError } from '../loop/refusal.ts';
 import type { Story } from '../loop/story.ts';
+import { lines, oneLine } from '../loop/text.ts';
 import { storyCount } from '../views/agent/agent-prompt.ts';
 import { storyJson } from '../views/json.ts';
-import { lines, oneLine } from '../views/text.ts';
 
 const ADD_EXAMPLE = 'story add "Accept null" --criterion "parse(null) gives an empty list"';
 const repeated = (name: string, help: string, value: Flag<string>['value'] & {}) =>

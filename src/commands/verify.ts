@@ -1,9 +1,8 @@
-import { Work } from '../actions/open-loop.ts';
-import { DEFAULT_TIMEOUT_SECONDS, verify as runChecks } from '../actions/verify.ts';
-import { command } from '../cli/command.ts';
-import { interruption } from '../cli/interruption.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
+import { DEFAULT_TIMEOUT_SECONDS, verify as runChecks } from '../actions/run-checks.ts';
+import { command, withNextStep } from '../cli/command.ts';
 import { say } from '../cli/output.ts';
-import { withNextStep } from '../cli/step-outcome.ts';
+import { interruption } from '../cli/terminal.ts';
 import { positiveNumber, words } from '../config/flags.ts';
 import { EXIT } from '../loop/refusal.ts';
 import { stallWarning } from '../views/agent/step.ts';
@@ -28,15 +27,15 @@ export const verify = command({
   },
   examples: ['verify', 'verify --only "npm test" --force'],
   async run({ flags, caller, json }) {
-    const work = Work.running(caller);
+    const open = OpenLoop.running(caller);
     const onOutcome = json ? undefined : (outcome: CheckOutcome): void => say(outcomeText(outcome));
-    const outcomes = await runChecks(work, { ...flags, signal: interruption(), onOutcome });
+    const outcomes = await runChecks(open, { ...flags, signal: interruption(), onOutcome });
     const passed = outcomes.every(isPass);
-    const outcome = withNextStep(work.situation, scoreText(work.loop), stallWarning(work.loop));
+    const outcome = withNextStep(open.situation, scoreText(open.loop), stallWarning(open.loop));
     return {
       text: outcome.text,
       json: { ...outcome.json, passed, results: outcomes.map(outcomeJson) },
-      exit: work.loop.ending ? EXIT.stop : passed ? EXIT.fine : EXIT.open,
+      exit: open.loop.ending ? EXIT.stop : passed ? EXIT.fine : EXIT.open,
     };
   },
 });

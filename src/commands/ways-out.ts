@@ -1,20 +1,19 @@
-import type { Caller } from '../actions/caller.ts';
-import { end } from '../actions/end.ts';
+import { end } from '../actions/end-loop.ts';
+import type { Caller } from '../actions/locate.ts';
 import { wait as waitFor } from '../actions/record.ts';
-import { resume as resumeLoop } from '../actions/resume.ts';
+import { resume as resumeLoop } from '../actions/resume-loop.ts';
 import { ownerFor } from '../cli/caller.ts';
-import { type Command, command, type Outcome } from '../cli/command.ts';
-import { REASON_FLAG, reasonOf } from '../cli/reason.ts';
-import { withNextStep } from '../cli/step-outcome.ts';
+import { type Command, command, type Outcome, withNextStep } from '../cli/command.ts';
+import { REASON_FLAG, reasonOf } from '../cli/input.ts';
 import { words } from '../config/flags.ts';
 import { RESUME_FLAGS } from '../config/loop-flags.ts';
 import type { Exit } from '../loop/ending.ts';
 import { UsageError } from '../loop/refusal.ts';
+import { lines } from '../loop/text.ts';
 import { restoredText, runningOpening } from '../views/agent/agent-prompt.ts';
 import { stepText } from '../views/agent/step.ts';
 import { endedLine } from '../views/ending.ts';
 import { statusJson } from '../views/json.ts';
-import { lines } from '../views/text.ts';
 import { receipt } from '../views/user/receipt.ts';
 
 function leave(caller: Caller, exit: Omit<Exit, 'by'>): Outcome {

@@ -1,16 +1,15 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { ownerOf } from '../actions/caller.ts';
-import { createLoop } from '../actions/create.ts';
-import { ofSession } from '../actions/locate.ts';
-import { Work } from '../actions/open-loop.ts';
+import { createLoop } from '../actions/create-loop.ts';
+import { ofSession, ownerOf } from '../actions/locate.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
 import type { PromptEvent, Reply } from '../hosts/host.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { ended } from '../loop/judge.ts';
+import { lines, printable } from '../loop/text.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { isInside } from '../support/paths.ts';
 import { placeOf } from '../tree/place.ts';
 import { armedText, contractText } from '../views/agent/agent-prompt.ts';
-import { lines, printable } from '../views/text.ts';
 import type { HookContext } from './context.ts';
 import type { RalphLine } from './ralph-line.ts';
 
@@ -20,8 +19,8 @@ export function arm({ task, flags }: RalphLine & { kind: 'task' }, event: Prompt
   const previous = ofSession(context);
   const root = rootFor(cwd, event.launchFolder);
   const owner = ownerOf(session, host, true);
-  const { work, remarks } = createLoop({ task, flags, goal: false, by: 'user', cwd, root, driver: 'hook', owner });
-  const { situation, loop } = work;
+  const { open, remarks } = createLoop({ task, flags, goal: false, by: 'user', cwd, root, driver: 'hook', owner });
+  const { situation, loop } = open;
 
   const cap = host.blockCap?.(env, cwd);
   const capped = cap !== undefined && cap < loop.contract.maxIterations;
@@ -52,7 +51,7 @@ export function setAside(previous: Ledger, successor: string, cwd: string): stri
     if (status !== 'passed') previous.update(() => released);
     return undefined;
   }
-  const { seen } = new Work(previous, cwd);
+  const { seen } = new OpenLoop(previous, cwd);
   const exit = { status: 'paused', by: 'user', reason: `set aside for ${successor}` } as const;
   previous.update((loop) => (loop.status === status ? [ended(loop, seen, exit), ...released] : released));
   return `The earlier loop ${id} is paused.`;

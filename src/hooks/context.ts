@@ -1,4 +1,4 @@
-import { ownerOf } from '../actions/caller.ts';
+import { ownerOf } from '../actions/locate.ts';
 import type { Environment, Protocol } from '../hosts/host.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { Ledger, ledgerExists } from '../store/ledger.ts';

@@ -1,15 +1,14 @@
-import { type Caller, ownerOf } from '../actions/caller.ts';
-import { end } from '../actions/end.ts';
-import { find, mentionNeighbour, ofSession } from '../actions/locate.ts';
-import { Work } from '../actions/open-loop.ts';
-import { isResumable, resume } from '../actions/resume.ts';
+import { end } from '../actions/end-loop.ts';
+import { type Caller, find, mentionNeighbour, ofSession, ownerOf } from '../actions/locate.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
+import { isResumable, resume } from '../actions/resume-loop.ts';
 import type { Reply } from '../hosts/host.ts';
 import { isFinal } from '../loop/ending.ts';
 import { Refusal } from '../loop/refusal.ts';
+import { lines, printable } from '../loop/text.ts';
 import { loopById } from '../store/find.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { contractText, restoredText, runningOpening } from '../views/agent/agent-prompt.ts';
-import { lines, printable } from '../views/text.ts';
 import { receipt } from '../views/user/receipt.ts';
 import { statusText } from '../views/user/status.ts';
 import { setAside } from './arm.ts';
@@ -32,7 +31,7 @@ export function control(line: Control, context: HookContext): Reply {
   }
 
   if (line.kind === 'status')
-    return { kind: 'answer', notice: statusText(new Work(ledger, cwd).enforceLimits().situation) };
+    return { kind: 'answer', notice: statusText(new OpenLoop(ledger, cwd).enforceLimits().situation) };
   if (line.kind === 'resume') {
     const previous = ofSession(caller);
     const holder = { driver: 'hook', unattended: false, owner: ownerOf(session, host, true) } as const;

@@ -1,15 +1,15 @@
-import { Work } from '../actions/open-loop.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
 import type { PromptEvent, Reply } from '../hosts/host.ts';
 import { isFinal } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
+import { clip, lines, printable } from '../loop/text.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { claimTurn } from '../store/turns.ts';
 import { endedText, interruptedText } from '../views/agent/agent-prompt.ts';
 import { stepText } from '../views/agent/step.ts';
 import { wayOn } from '../views/ending.ts';
-import { clip, lines, printable } from '../views/text.ts';
 import { headline } from '../views/user/receipt.ts';
 import { arm } from './arm.ts';
 import { type HookContext, heldLoop, takeRepairNotice } from './context.ts';
@@ -39,15 +39,15 @@ export function onPrompt(event: PromptEvent, context: HookContext): Reply {
 function hear(ledger: Ledger, typed: string, cwd: string): Reply {
   if (ledger.loop.status !== 'running' && ledger.loop.status !== 'waiting' && ledger.loop.userSpoke)
     return { kind: 'allow' };
-  const work = new Work(ledger, cwd).enforceLimits();
-  const before = work.loop;
-  ledger.update((loop) => eventsFor(loop, typed, work.seen.tree));
+  const open = new OpenLoop(ledger, cwd).enforceLimits();
+  const before = open.loop;
+  ledger.update((loop) => eventsFor(loop, typed, open.seen.tree));
 
-  const { loop } = work;
+  const { loop } = open;
   const unseen = !before.announced && loop.ending && lines(headline(loop, loop.ending), wayOn(loop));
   const notice = lines(unseen, takeRepairNotice(ledger)) || undefined;
   if (before.status === 'waiting')
-    return { kind: 'context', text: `[RALPH] With this answer the loop goes on.\n${stepText(work.situation)}`, notice };
+    return { kind: 'context', text: `[RALPH] With this answer the loop goes on.\n${stepText(open.situation)}`, notice };
   if (loop.driver === 'manual' || isFinal(loop.status)) return { kind: 'allow', notice };
   return { kind: 'context', text: loop.ending ? endedText(loop) : interruptedText(loop), notice };
 }

@@ -1,13 +1,13 @@
 import { listLoops } from '../actions/inspect.ts';
-import { Work } from '../actions/open-loop.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
 import type { Reply, SessionStartEvent } from '../hosts/host.ts';
 import { isFinal } from '../loop/ending.ts';
+import { lines } from '../loop/text.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { claimTurn, forgetOldSessions } from '../store/turns.ts';
 import { endedText, neighbourNotice, restoredText, runningOpening } from '../views/agent/agent-prompt.ts';
 import { taskText } from '../views/agent/continuation.ts';
 import { wayOn } from '../views/ending.ts';
-import { lines } from '../views/text.ts';
 import { headline } from '../views/user/receipt.ts';
 import { type HookContext, heldLoop, takeRepairNotice } from './context.ts';
 
@@ -28,7 +28,7 @@ interface Words {
 }
 
 function restore(ledger: Ledger, cwd: string): Words {
-  const { situation, loop } = new Work(ledger, cwd).enforceLimits();
+  const { situation, loop } = new OpenLoop(ledger, cwd).enforceLimits();
   // This also renews the session's marker.
   ledger.update(() => []);
   const repair = takeRepairNotice(ledger);

@@ -1,9 +1,9 @@
-import { Work } from '../actions/open-loop.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
 import type { Reply, StopEvent } from '../hosts/host.ts';
 import { decideStop, type StopDecision } from '../loop/stop.ts';
+import { lines, oneLine } from '../loop/text.ts';
 import { ownsTurn } from '../store/turns.ts';
 import { continuation, wordingCorrection } from '../views/agent/continuation.ts';
-import { lines, oneLine } from '../views/text.ts';
 import { receipt } from '../views/user/receipt.ts';
 import { type HookContext, heldLoop, takeRepairNotice } from './context.ts';
 
@@ -12,21 +12,21 @@ export function onStop(event: StopEvent, context: HookContext): Reply {
   const ledger = heldLoop(context);
   if (ledger?.loop.driver !== 'hook' || !ownsTurn(session, registration)) return { kind: 'allow' };
 
-  const work = new Work(ledger, cwd);
+  const open = new OpenLoop(ledger, cwd);
   const stop = { ...event, blockCap: host.blockCap?.(env, cwd) };
   let decision = { kind: 'ignore', events: [] } as StopDecision;
   ledger.update((loop) => {
     // Another session may have adopted the loop while we looked at the tree.
-    if (loop.owner?.session === session) decision = decideStop(loop, work.seen, stop);
+    if (loop.owner?.session === session) decision = decideStop(loop, open.seen, stop);
     return decision.events;
   });
-  return replyTo(decision, work, takeRepairNotice(ledger));
+  return replyTo(decision, open, takeRepairNotice(ledger));
 }
 
-function replyTo({ kind, events: [event] }: StopDecision, work: Work, repair: string | undefined): Reply {
-  const { loop } = work;
-  if (kind === 'continue') return { kind: 'continue', text: continuation(work.situation), notice: repair };
-  if (kind === 'correct') return { kind: 'continue', text: wordingCorrection(work.situation), notice: repair };
+function replyTo({ kind, events: [event] }: StopDecision, open: OpenLoop, repair: string | undefined): Reply {
+  const { loop } = open;
+  if (kind === 'continue') return { kind: 'continue', text: continuation(open.situation), notice: repair };
+  if (kind === 'correct') return { kind: 'continue', text: wordingCorrection(open.situation), notice: repair };
   const waiting =
     event?.type === 'stop-excused' && `Ralph: waiting for ${oneLine(event.reason)}. The loop goes on when that ends.`;
   const ending = kind === 'announce' && loop.ending && receipt(loop, loop.ending).trimEnd();

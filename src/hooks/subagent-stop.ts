@@ -1,7 +1,7 @@
 import type { Reply, SubagentStopEvent } from '../hosts/host.ts';
 import { REVIEWER } from '../loop/contract.ts';
 import { dormancy } from '../loop/limits.ts';
-import { readVerdict } from '../loop/verdict.ts';
+import { readVerdict } from '../loop/review.ts';
 import { ownsTurn } from '../store/turns.ts';
 import { VERDICT_REMINDER } from '../views/agent/reviewer-prompt.ts';
 import { type HookContext, heldLoop } from './context.ts';

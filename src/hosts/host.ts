@@ -20,7 +20,7 @@ export interface PromptEvent extends SessionEvent {
 export interface StopEvent extends SessionEvent {
   /** The agent's last message alone, without earlier ones. */
   finalMessage?: string;
-  /** Work that still runs. Left out on a host that will not wake the agent when it ends. */
+  /** OpenLoop that still runs. Left out on a host that will not wake the agent when it ends. */
   background?: { subagents: number; commands: string[] };
 }
 

@@ -1,8 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { counted } from '../loop/plural.ts';
+import { counted, present } from '../loop/text.ts';
 import { dataFolder, findOnPath, INSTALLED_COMMAND, isInside, portableRelative } from '../support/paths.ts';
-import { present } from '../views/text.ts';
 import { diffOf, FILE_MARK, type FileChange, verbOf } from './file-change.ts';
 import { allowsVerify, verifyRuleFiles } from './host-changes.ts';
 import { type HostPlan, type InstallPlan, runtimeUsers } from './plan.ts';

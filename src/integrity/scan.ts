@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { posix } from 'node:path';
 import ignore from 'ignore';
 import { languageOf } from '../checks/toolchains/table.ts';
-import type { Change, Finding, FindingItem, Survey } from '../loop/tree.ts';
+import type { Change, Finding, FindingItem, TreeScan } from '../loop/tree.ts';
 import { portableRelative } from '../support/paths.ts';
 import { hasFolder, rowsOf } from '../tree/path-table.ts';
 import { changesBetween, type Snapshot } from '../tree/snapshot.ts';
@@ -19,7 +19,7 @@ export interface ScanRules {
 }
 
 /** Compares a tree with the baseline. It reads only files that changed, and those that the checks lead to. */
-export function scanTree(content: Buffer, snapshot: Snapshot, rules: ScanRules): Survey {
+export function scanTree(content: Buffer, snapshot: Snapshot, rules: ScanRules): TreeScan {
   const { root, reader } = snapshot;
   const folder = folderWithin(root, rules.folder);
   const baseline = openBaseline(content);

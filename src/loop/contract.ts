@@ -1,5 +1,3 @@
-import type { ApprovedPlan } from './plan.ts';
-
 /** "The user" is a prompt that a person typed, or a command run outside any agent's shell. */
 export type Actor = 'user' | 'agent';
 
@@ -85,4 +83,22 @@ export const REVIEWER = 'ralph-architect';
 
 export function isScored(contract: Contract): boolean {
   return contract.keepPolicy === 'score_improvement';
+}
+
+/** A PRD and test spec pair that the user approved. Paths are relative to the folder where the loop began. */
+export interface ApprovedPlan {
+  sourcePath: string;
+  testSpecPaths: string[];
+  deepInterviewSpecPaths: string[];
+  /** The launch hint as written. */
+  command: string;
+  task: string;
+  staffing: Staffing;
+}
+
+/** Advice only: we start no subagent. */
+export interface Staffing {
+  agentTypes: string[];
+  summary: string;
+  allocations: { role: string; count: number; reason: string }[];
 }

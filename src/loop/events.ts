@@ -1,6 +1,15 @@
 import type { Actor, Baseline, Contract, Driver, Owner } from './contract.ts';
 import type { Ending } from './ending.ts';
-import type { CheckRun, CompletionAudit, Intake, Phase, Report, Review, VisualVerdict, Waiver } from './evidence.ts';
+import type {
+  AgentRecord,
+  CheckRun,
+  CompletionAudit,
+  Intake,
+  Phase,
+  Review,
+  VisualVerdict,
+  Waiver,
+} from './evidence.ts';
 import type { Story, StorySpec } from './story.ts';
 import type { Change, Place } from './tree.ts';
 
@@ -46,7 +55,7 @@ export type LoopEvent =
   | { type: 'story-blocked'; id: string; reason: string }
   | { type: 'check-ran'; run: CheckRun }
   | { type: 'round-checked'; tree: string; exitCode: number; note: string; score?: number }
-  | { type: 'recorded'; report: Report }
+  | { type: 'recorded'; report: AgentRecord }
   | { type: 'reviewed'; review: Review }
   | { type: 'reviewer-sent-back'; agentId: string }
   | { type: 'visual-recorded'; visual: VisualVerdict }

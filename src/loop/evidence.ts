@@ -31,7 +31,7 @@ export interface CheckRun {
 }
 
 /** What the agent says happened: reported. */
-export interface Report {
+export interface AgentRecord {
   kind: (typeof RECORD_KINDS)[number];
   status: 'pass' | 'fail' | 'info';
   summary: string;

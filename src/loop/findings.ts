@@ -1,8 +1,7 @@
-import { wentGreen } from './checks.ts';
+import { wentGreen } from './check-status.ts';
 import type { Waiver } from './evidence.ts';
-import type { Observation } from './observation.ts';
 import type { Loop } from './state.ts';
-import { FINDING_KINDS, type Finding, type FindingItem } from './tree.ts';
+import { FINDING_KINDS, type Finding, type FindingItem, type Observation } from './tree.ts';
 
 /** One finding for each kind, holding the items that no waiver has cleared. */
 export function openFindings(loop: Loop, seen: Observation): Finding[] {

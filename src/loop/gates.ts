@@ -1,11 +1,11 @@
-import { lastRunOf, reportedVerification, resultOf, runOn } from './checks.ts';
+import { lastRunOf, reportedVerification, resultOf, runOn } from './check-status.ts';
 import { type Contract, VISUAL_THRESHOLD } from './contract.ts';
 import type { Gate } from './ending.ts';
 import type { Review } from './evidence.ts';
 import { isReadOnly, openFindings } from './findings.ts';
-import type { Observation } from './observation.ts';
-import { counted, someOf } from './plural.ts';
 import type { Dated, Loop } from './state.ts';
+import { counted, someOf } from './text.ts';
+import type { Observation } from './tree.ts';
 
 type Weight = Omit<Gate, 'name'>;
 
@@ -49,8 +49,8 @@ function stories(loop: Loop): Weight {
 }
 
 function checks(loop: Loop, seen: Observation): Weight {
-  if (seen.tree === null) return open(`no fingerprint: ${seen.blindness}`);
-  if (seen.displaced) return open(seen.displaced.detail);
+  if (seen.tree === null) return open(`no fingerprint: ${seen.fingerprintError}`);
+  if (seen.wrongCheckout) return open(seen.wrongCheckout.detail);
   const commands = loop.contract.checks.map((check) => check.command);
   if (commands.length === 0) return reportedChecks(loop, seen.tree);
   const lacking = commands.flatMap((command) => {

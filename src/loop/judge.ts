@@ -1,12 +1,12 @@
-import { isDrivenByNext } from './authority.ts';
 import type { Exit, Gate, Standing } from './ending.ts';
 import type { LoopEvent, Mark } from './events.ts';
 import { weighGates } from './gates.ts';
 import { idleWindow, limitReached } from './limits.ts';
+import { isDrivenByNext } from './mode.ts';
 import { nextStep, type Step } from './next-step.ts';
-import type { Observation } from './observation.ts';
-import { counted } from './plural.ts';
 import type { Loop } from './state.ts';
+import { counted } from './text.ts';
+import type { Observation } from './tree.ts';
 
 const MOST_FILES_KEPT = 200;
 
@@ -54,7 +54,8 @@ export function advance(loop: Loop, seen: Observation): LoopEvent {
 
 function exitAtStop(loop: Loop, seen: Observation, idle: boolean): Exit | undefined {
   const { maxIterations, goal } = loop.contract;
-  if (seen.tree === null) return { status: 'paused', reason: `no fingerprint could be taken: ${seen.blindness}` };
+  if (seen.tree === null)
+    return { status: 'paused', reason: `no fingerprint could be taken: ${seen.fingerprintError}` };
   if (loop.iteration >= maxIterations) {
     return {
       status: 'exhausted',

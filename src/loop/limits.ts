@@ -1,8 +1,8 @@
 import { isScored } from './contract.ts';
 import type { Exit } from './ending.ts';
-import { counted } from './plural.ts';
 import type { Attempt, Loop, Score } from './state.ts';
 import { onlyBlockedStoriesLeft } from './story.ts';
+import { counted } from './text.ts';
 
 const MINUTE_MS = 60_000;
 export const DORMANT_MS = 12 * 60 * MINUTE_MS;

@@ -1,12 +1,11 @@
-import { runOn } from './checks.ts';
+import { runOn } from './check-status.ts';
 import type { Gate } from './ending.ts';
 import type { CheckRun, Review } from './evidence.ts';
 import { openFindings } from './findings.ts';
 import { reviewOf } from './gates.ts';
-import type { Observation } from './observation.ts';
 import type { Loop } from './state.ts';
 import { nextStory, type Story } from './story.ts';
-import type { Finding } from './tree.ts';
+import type { Finding, Observation } from './tree.ts';
 
 export type Step =
   | { kind: 'story'; story: Story }
@@ -43,7 +42,7 @@ export function nextStep(loop: Loop, seen: Observation, gates: Gate[]): Step {
 
   if (loop.status !== 'running') return { kind: 'ended' };
   if (seen.tree === null) return { kind: 'blind' };
-  if (seen.displaced) return { kind: 'rebind' };
+  if (seen.wrongCheckout) return { kind: 'rebind' };
   if (isOpen('context')) return { kind: 'intake' };
   if (hasChecks && untouched && loop.runs.length === 0) return { kind: 'first-verify' };
   if (finding) return { kind: 'finding', finding };

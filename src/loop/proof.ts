@@ -1,4 +1,4 @@
-import { lastRunOf, reportedVerification, resultOf, runOn, wentGreen } from './checks.ts';
+import { lastRunOf, reportedVerification, resultOf, runOn, wentGreen } from './check-status.ts';
 import type { Check } from './contract.ts';
 import type { CompletionAudit } from './evidence.ts';
 import { reviewOf } from './gates.ts';
@@ -7,15 +7,15 @@ import type { Loop } from './state.ts';
 import type { Story } from './story.ts';
 
 /** One piece of evidence, and whether we saw it or were told. */
-export interface Proof {
+export interface Evidence {
   source: 'witnessed' | 'reported';
   text: string;
 }
 
-const sourceOf = (witnessed: boolean): Proof['source'] => (witnessed ? 'witnessed' : 'reported');
+const sourceOf = (witnessed: boolean): Evidence['source'] => (witnessed ? 'witnessed' : 'reported');
 
 /** What the ledger can show for one tree. The receipt, the report and the audit all list this. */
-export function proofsOf(loop: Loop, tree: string | null): Proof[] {
+export function evidenceOf(loop: Loop, tree: string | null): Evidence[] {
   const proofs = loop.contract.checks.flatMap((check) => checkProof(loop, check, tree) ?? []);
   const report = reportedVerification(loop, tree);
   if (report) {
@@ -47,7 +47,7 @@ export function proofsOf(loop: Loop, tree: string | null): Proof[] {
   return proofs;
 }
 
-function checkProof(loop: Loop, { command, by }: Check, tree: string | null): Proof | undefined {
+function checkProof(loop: Loop, { command, by }: Check, tree: string | null): Evidence | undefined {
   const run = runOn(loop, command, tree) ?? lastRunOf(loop, command);
   if (!run) return undefined;
   const result = wentGreen(loop, command, tree) ? 'failed before, passes now' : resultOf(run);

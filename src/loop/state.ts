@@ -1,7 +1,16 @@
 import type { Actor } from './contract.ts';
 import type { Ending, Status } from './ending.ts';
 import type { Mark, Started } from './events.ts';
-import type { CheckRun, CompletionAudit, Intake, Phase, Report, Review, VisualVerdict, Waiver } from './evidence.ts';
+import type {
+  AgentRecord,
+  CheckRun,
+  CompletionAudit,
+  Intake,
+  Phase,
+  Review,
+  VisualVerdict,
+  Waiver,
+} from './evidence.ts';
 import type { Story } from './story.ts';
 
 /** With the number of its ledger line, and the iteration in which it happened. */
@@ -44,7 +53,7 @@ export interface Loop extends Omit<Started, 'type' | 'version'> {
 
   runs: Dated<CheckRun>[];
   runsByCheck: Map<string, Dated<CheckRun>[]>;
-  reports: Dated<Report>[];
+  reports: Dated<AgentRecord>[];
   reviews: Dated<Review>[];
   waivers: Dated<Waiver>[];
   visuals: Dated<VisualVerdict>[];

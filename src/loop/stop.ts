@@ -1,8 +1,8 @@
 import type { LoopEvent } from './events.ts';
 import { advance, ended } from './judge.ts';
-import type { Observation } from './observation.ts';
-import { falseCleanClaim } from './read-only.ts';
+import { falseCleanClaim } from './read-only-wording.ts';
 import type { Loop } from './state.ts';
+import type { Observation } from './tree.ts';
 
 /** What the host tells us about a stop. */
 export interface Stop {

@@ -41,9 +41,22 @@ export interface Finding {
 }
 
 /** How the working tree differs from the baseline. */
-export interface Survey {
+export interface TreeScan {
   changes: Change[];
   /** Test files of the baseline that were modified or deleted. */
   editedTests: string[];
   findings: Finding[];
+}
+
+/** The world as it is now: what the judge needs beside the ledger. */
+export interface Observation extends TreeScan {
+  now: number;
+  /** The fingerprint of the working tree. */
+  tree: string | null;
+  /** Why no fingerprint could be taken. */
+  fingerprintError?: string;
+  /** The caller is away from the loop's worktree or branch. */
+  wrongCheckout?: { from: 'worktree' | 'branch'; detail: string };
+  /** The last visual verdict's screenshot is there. */
+  screenshotExists: boolean;
 }

@@ -1,5 +1,5 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
-import type { ApprovedPlan } from '../loop/plan.ts';
+import type { ApprovedPlan } from '../loop/contract.ts';
 import type { StorySpec } from '../loop/story.ts';
 import { normalized, storyIdAt } from './names.ts';
 

@@ -1,5 +1,5 @@
 import type * as Marked from 'marked';
-import type { ApprovedPlan, Staffing } from '../loop/plan.ts';
+import type { ApprovedPlan, Staffing } from '../loop/contract.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { StorySpec } from '../loop/story.ts';
 import { STATE_FOLDER } from '../support/paths.ts';

@@ -1,6 +1,12 @@
+import { chmodSync } from 'node:fs';
+import { delimiter, dirname } from 'node:path';
 import type { Grant, Headless } from '../hosts/headless.ts';
 import { HEADLESS, HEADLESS_IDS, type HeadlessId } from '../hosts/table.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
+import { shellWord } from '../loop/text.ts';
+import { copyFile } from '../store/layout.ts';
+import type { Ledger } from '../store/ledger.ts';
+import { replaceFile } from '../support/files.ts';
 import { commandName, findOnPath } from '../support/paths.ts';
 import type { Settings } from './settings.ts';
 
@@ -61,4 +67,20 @@ function grantFor(role: Role): Grant {
 
 function isInstalled(id: HeadlessId): boolean {
   return findOnPath(HEADLESS[id].program) !== undefined;
+}
+
+/** With `RALPH_HOOKS_LOOP` set, our hooks stay silent, and our commands know the loop and that the agent calls. */
+export function agentEnvironment({ ref, loop }: Ledger, role: Role): NodeJS.ProcessEnv {
+  // `run` needs no install, so the agent is handed the very program that is running.
+  const command = copyFile(ref, 'bin/ralph-hooks');
+  replaceFile(command, `#!/bin/sh\nexec ${process.argv.slice(0, 2).map(shellWord).join(' ')} "$@"\n`);
+  chmodSync(command, 0o755);
+  return {
+    ...process.env,
+    PATH: [dirname(command), process.env.PATH].join(delimiter),
+    PWD: loop.folder,
+    RALPH_HOOKS_LOOP: loop.id,
+    RALPH_HOOKS_ROLE: role,
+    RALPH_HOOKS_ITERATION: String(loop.iteration),
+  };
 }

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { OUTCOMES } from '../loop/ending.ts';
+import { oneLine } from '../loop/text.ts';
 import { loopFile } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
-import { oneLine } from '../views/text.ts';
 
 const TIMEOUT_MS = 60_000;
 const STDERR = 2;

@@ -1,21 +1,19 @@
-import type { Caller } from '../actions/caller.ts';
-import { createLoop } from '../actions/create.ts';
-import { locate } from '../actions/locate.ts';
-import type { Work } from '../actions/open-loop.ts';
-import { resume } from '../actions/resume.ts';
+import { createLoop } from '../actions/create-loop.ts';
+import { type Caller, locate } from '../actions/locate.ts';
+import type { OpenLoop } from '../actions/open-loop.ts';
+import { resume } from '../actions/resume-loop.ts';
 import type { LoopFlags, ResumeFlags } from '../config/loop-flags.ts';
 import { isFinal } from '../loop/ending.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { liveRunner } from '../store/runner-mark.ts';
-import { resumeCommand } from '../views/commands.ts';
-import { dollars } from '../views/text.ts';
+import { dollars, resumeCommand } from '../views/format.ts';
 import { type Agent, agentOf, withAgentChosen } from './agent.ts';
 import { type Settings, saveSettings, settingsFor } from './settings.ts';
 
 /** A running loop that is ours to drive. Everything that can refuse has had its say before the first write. */
 export interface Opened {
-  work: Work;
+  open: OpenLoop;
   agent: Agent;
   settings: Settings;
   remarks: string[];
@@ -25,9 +23,9 @@ export function openNew({ cwd, id }: Caller, task: string, flags: LoopFlags & Se
   const settings = withAgentChosen(settingsFor(undefined, flags));
   const agent = agentOf(settings);
   const terms = { flags, goal: false, by: 'user', cwd, root: cwd } as const;
-  const { work, remarks } = createLoop({ ...terms, task, id, driver: 'manual', unattended: true });
-  saveSettings(work.ledger.ref, settings);
-  return { work, agent, settings, remarks };
+  const { open, remarks } = createLoop({ ...terms, task, id, driver: 'manual', unattended: true });
+  saveSettings(open.ledger.ref, settings);
+  return { open, agent, settings, remarks };
 }
 
 export function openAgain(caller: Caller, answer: string | undefined, flags: ResumeFlags & Settings): Opened {
@@ -35,9 +33,9 @@ export function openAgain(caller: Caller, answer: string | undefined, flags: Res
   const settings = withAgentChosen(settingsFor(ledger.ref, flags));
   const agent = agentOf(settings);
   refuseToTakeOver(ledger, settings);
-  const work = resume(caller, { flags, answer, holder: { driver: 'manual', unattended: true } }, ledger);
+  const open = resume(caller, { flags, answer, holder: { driver: 'manual', unattended: true } }, ledger);
   saveSettings(ledger.ref, settings);
-  return { work, agent, settings, remarks: [] };
+  return { open, agent, settings, remarks: [] };
 }
 
 function refuseToTakeOver({ ref, loop }: Ledger, { maxCost }: Settings): void {

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import type { Work } from '../actions/open-loop.ts';
+import type { OpenLoop } from '../actions/open-loop.ts';
 import type { Exit } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { ended } from '../loop/judge.ts';
@@ -10,11 +10,12 @@ import type { Agent } from './agent.ts';
 import type { Settings } from './settings.ts';
 
 /** Whoever watches the run. */
-export interface Audience {
+export interface Display {
   /** Called several times a second. The ledger's lines after this one are new, whichever process wrote them. */
   happened(after: number): void;
   /** What the runner now waits for. */
   doing(activity: string): void;
+  close(): void;
 }
 
 /** An agent that has ended the loop itself gets this long for its last words. */
@@ -31,16 +32,16 @@ export class Run {
   private size?: number;
 
   constructor(
-    readonly work: Work,
+    readonly open: OpenLoop,
     readonly agent: Agent,
     readonly settings: Settings,
-    private readonly audience: Audience,
+    private readonly display: Display,
   ) {
-    this.shown = work.ledger.entries.findLastIndex(({ type }) => type === 'started' || type === 'resumed');
+    this.shown = open.ledger.entries.findLastIndex(({ type }) => type === 'started' || type === 'resumed');
   }
 
   get loop(): Loop {
-    return this.work.loop;
+    return this.open.loop;
   }
 
   /** Fires when whatever we started must end now. */
@@ -58,18 +59,18 @@ export class Run {
 
   doing(activity: string): void {
     this.follow();
-    this.audience.doing(activity);
+    this.display.doing(activity);
   }
 
   /** Catches up with the agent's commands, and with the user's in another terminal. */
   follow(): void {
-    const { ledger } = this.work;
+    const { ledger } = this.open;
     const size = statSync(loopFile(ledger.ref, LEDGER), { throwIfNoEntry: false })?.size;
     if (size !== this.size) ledger.update(() => []);
     this.size = size;
     const after = this.shown;
     this.shown = ledger.entries.length;
-    this.audience.happened(after);
+    this.display.happened(after);
 
     const { ending, unattended, lastEventAt } = this.loop;
     const lingers = ending && Date.now() - lastEventAt > LAST_WORDS_MS;
@@ -78,13 +79,13 @@ export class Run {
 
   /** Adds to the loop, unless it has ended or left our hands. */
   add(decide: (loop: Loop) => LoopEvent[]): void {
-    this.work.ledger.update((loop) => (isOurs(loop) ? decide(loop) : []));
+    this.open.ledger.update((loop) => (isOurs(loop) ? decide(loop) : []));
     this.follow();
   }
 
   end(exit: Exit): void {
-    this.work.lookAgain();
-    this.add((loop) => [ended(loop, this.work.seen, exit)]);
+    this.open.lookAgain();
+    this.add((loop) => [ended(loop, this.open.seen, exit)]);
   }
 }
 

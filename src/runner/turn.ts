@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Answer, readAnswer } from '../hosts/answer.ts';
 import { remainingMs } from '../loop/limits.ts';
-import { counted } from '../loop/plural.ts';
+import { counted, oneLine } from '../loop/text.ts';
 import { loopFile } from '../store/layout.ts';
 import { portableRelative } from '../support/paths.ts';
-import { dollars, duration, oneLine } from '../views/text.ts';
-import type { Role } from './agent.ts';
-import { agentEnvironment } from './environment.ts';
+import { dollars, duration } from '../views/format.ts';
+import { agentEnvironment, type Role } from './agent.ts';
 import { launch } from './launch.ts';
 import type { Run } from './run.ts';
 import { RUN_DEFAULTS } from './settings.ts';
@@ -21,18 +20,18 @@ export interface Turn extends Answer {
 /** One fresh context, with API errors ridden out. Undefined when the run is over. */
 export async function takeTurn(run: Run, role: Role, prompt: () => string): Promise<Turn | undefined> {
   const { maxRetries = RUN_DEFAULTS.maxRetries } = run.settings;
-  for (let retries = 0; hasMoney(run) && run.goesOn; retries++) {
-    const before = run.work.seen.tree;
+  for (let retries = 0; withinBudget(run) && run.goesOn; retries++) {
+    const before = run.open.seen.tree;
     const turn = await launchOnce(run, role, prompt());
-    run.work.lookAgain();
+    run.open.lookAgain();
     const { failure } = turn;
-    const hasEdited = run.work.seen.tree !== before;
+    const hasEdited = run.open.seen.tree !== before;
     run.hasWorked ||= !failure || hasEdited;
     if (!run.goesOn) break;
     if (!failure || (failure.kind === 'unknown' && (run.hasWorked || turn.timedOut))) return turn;
     // Its last words may be about the task, such as a login page. If it was logged out, the next turn shows it.
     if (failure.kind === 'lasting' && hasEdited) return turn;
-    if (!hasMoney(run)) break;
+    if (!withinBudget(run)) break;
 
     const cause = oneLine(failure.text, 600);
     if (failure.kind === 'passing' && retries < maxRetries) await backOff(run, retries, cause);
@@ -45,7 +44,7 @@ export async function takeTurn(run: Run, role: Role, prompt: () => string): Prom
 }
 
 /** Ends the loop when it has none. */
-export function hasMoney(run: Run): boolean {
+export function withinBudget(run: Run): boolean {
   const { maxCost } = run.settings;
   if (maxCost === undefined || (run.loop.dollars ?? 0) < maxCost) return true;
   run.end({ status: 'exhausted', reason: `the budget of ${dollars(maxCost)} is spent (--max-cost raises it)` });
@@ -54,7 +53,7 @@ export function hasMoney(run: Run): boolean {
 
 async function launchOnce(run: Run, role: Role, prompt: string): Promise<Turn & { timedOut: boolean }> {
   const { loop, agent, settings, signal } = run;
-  const { ledger } = run.work;
+  const { ledger } = run.open;
   const { maxCost, turnMinutes = RUN_DEFAULTS.turnMinutes } = settings;
   const timeoutMs = Math.max(1, Math.min(turnMinutes * 60_000, remainingMs(loop, Date.now())));
   const logStem = loopFile(ledger.ref, `logs/${role}-${loop.iteration}-${ledger.entries.length}`);
@@ -84,6 +83,6 @@ async function backOff(run: Run, retries: number, cause: string): Promise<void> 
   run.doing(`waiting ${duration(waitMs)} after an API error`);
   // An interruption only cuts the wait short.
   await sleep(waitMs, undefined, { signal: run.signal }).catch(() => {});
-  run.work.lookAgain();
-  run.work.enforceLimits();
+  run.open.lookAgain();
+  run.open.enforceLimits();
 }

@@ -1,5 +1,6 @@
 import { appendFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeDocuments, writeStories } from '../actions/update-ledger.ts';
 import type { Entry, LoopEvent } from '../loop/events.ts';
 import { fold } from '../loop/fold.ts';
 import { Refusal } from '../loop/refusal.ts';
@@ -7,7 +8,6 @@ import type { Loop } from '../loop/state.ts';
 import { readIfPresent, replaceFile } from '../support/files.ts';
 import { mirrorBaseline, writeBaseline } from './baseline.ts';
 import { type Chain, EMPTY_CHAIN, extend, mend, refuseNewerVersion } from './chain.ts';
-import { writeDocuments, writeStories } from './documents.ts';
 import { copiesFolder, copyFile, ensureStateFolder, ifWritable, type LoopRef, loopFile } from './layout.ts';
 import { withLock } from './lock.ts';
 import { markSession } from './sessions.ts';

@@ -1,9 +1,9 @@
-import { agentMayGoOn } from '../loop/authority.ts';
 import { type Exit, isFinal } from '../loop/ending.ts';
 import { spentBudgets } from '../loop/limits.ts';
+import { agentMayGoOn } from '../loop/mode.ts';
 import type { Loop } from '../loop/state.ts';
-import { agentCommand, resumeCommand } from './commands.ts';
-import { oneLine, sentence } from './text.ts';
+import { oneLine, sentence } from '../loop/text.ts';
+import { agentCommand, resumeCommand } from './format.ts';
 
 const OPTIONS =
   'what you tried, why it failed and what is missing. Offer two or three different strategies to pick from';

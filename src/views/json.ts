@@ -1,14 +1,14 @@
-import { lastFailure } from '../loop/checks.ts';
+import { lastFailure } from '../loop/check-status.ts';
 import { type Contract, isScored } from '../loop/contract.ts';
 import { OUTCOMES } from '../loop/ending.ts';
 import { openFindings } from '../loop/findings.ts';
 import type { Situation } from '../loop/judge.ts';
 import { bestScore, runningMs } from '../loop/limits.ts';
-import { cleanlinessOf } from '../loop/read-only.ts';
+import { cleanlinessOf } from '../loop/read-only-wording.ts';
 import type { Loop } from '../loop/state.ts';
 import type { Story } from '../loop/story.ts';
 import { stepText } from './agent/step.ts';
-import { loopPath } from './commands.ts';
+import { loopPath } from './format.ts';
 
 // Every key here is public: programs read them, so keys are added and never renamed or removed.
 

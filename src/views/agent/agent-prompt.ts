@@ -1,11 +1,10 @@
 import template from '../../../templates/agent-prompt.md';
-import { agentMayGoOn } from '../../loop/authority.ts';
 import type { Situation } from '../../loop/judge.ts';
-import { counted, someOf } from '../../loop/plural.ts';
+import { agentMayGoOn } from '../../loop/mode.ts';
 import type { Loop } from '../../loop/state.ts';
-import { agentCommand } from '../commands.ts';
+import { counted, lines, oneLine, present, someOf } from '../../loop/text.ts';
 import { adviceAfterEnding, endedLine } from '../ending.ts';
-import { duration, lines, oneLine, present, render } from '../text.ts';
+import { agentCommand, duration, render } from '../format.ts';
 import { failureText, taskText } from './continuation.ts';
 import { stepText } from './step.ts';
 

@@ -1,13 +1,13 @@
 import template from '../../../templates/continuation.md';
-import { lastFailure, resultOf } from '../../loop/checks.ts';
+import { lastFailure, resultOf } from '../../loop/check-status.ts';
 import type { Gate } from '../../loop/ending.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { idleWindow } from '../../loop/limits.ts';
-import { cleanlinessOf, cleanlinessSentence } from '../../loop/read-only.ts';
+import { cleanlinessOf, cleanlinessSentence } from '../../loop/read-only-wording.ts';
 import type { Loop } from '../../loop/state.ts';
+import { clip, indent, lines, oneLine, present } from '../../loop/text.ts';
 import { gistOf } from '../../support/failure-line.ts';
-import { agentCommand, loopPath } from '../commands.ts';
-import { clip, indent, lines, oneLine, present, render } from '../text.ts';
+import { agentCommand, loopPath, render } from '../format.ts';
 import { differences, stallWarning, stepWords } from './step.ts';
 
 /** All of the prompt but the task. */

@@ -2,7 +2,8 @@ import contextTemplate from '../../../templates/context.md';
 import instructionsTemplate from '../../../templates/session-instructions.md';
 import type { Intake } from '../../loop/evidence.ts';
 import type { Loop } from '../../loop/state.ts';
-import { present, render } from '../text.ts';
+import { present } from '../../loop/text.ts';
+import { render } from '../format.ts';
 
 export function contextSnapshot(loop: Loop, intake: Intake): string {
   const restated = intake.restatedTask

@@ -1,8 +1,9 @@
 import template from '../../../templates/reviewer-prompt.md';
 import type { Situation } from '../../loop/judge.ts';
-import { reviewDepth } from '../../loop/review-depth.ts';
+import { reviewDepth } from '../../loop/review.ts';
 import type { Story } from '../../loop/story.ts';
-import { clip, firstOf, oneLine, present, render } from '../text.ts';
+import { clip, firstOf, oneLine, present } from '../../loop/text.ts';
+import { render } from '../format.ts';
 import { evidenceLines, waiverLine } from '../user/receipt.ts';
 import { taskText } from './continuation.ts';
 

@@ -1,9 +1,9 @@
 import architect from '../../../templates/architect.md';
 import template from '../../../templates/runner-prompt.md';
 import type { Situation } from '../../loop/judge.ts';
+import { present } from '../../loop/text.ts';
 import { commandName } from '../../support/paths.ts';
-import { agentCommand, loopPath } from '../commands.ts';
-import { present, render } from '../text.ts';
+import { agentCommand, loopPath, render } from '../format.ts';
 import { restoredText, runningOpening } from './agent-prompt.ts';
 import { warningFor } from './continuation.ts';
 import { brief } from './reviewer-prompt.ts';

@@ -1,18 +1,17 @@
-import { isDrivenByNext } from '../../loop/authority.ts';
-import { resultOf } from '../../loop/checks.ts';
+import { resultOf } from '../../loop/check-status.ts';
 import { REVIEWER } from '../../loop/contract.ts';
 import type { CheckRun } from '../../loop/evidence.ts';
 import { isReadOnly } from '../../loop/findings.ts';
 import { needsWitnessedReview } from '../../loop/gates.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { sameFailureStreak } from '../../loop/limits.ts';
-import { someOf } from '../../loop/plural.ts';
+import { isDrivenByNext } from '../../loop/mode.ts';
 import type { Loop } from '../../loop/state.ts';
 import type { Story } from '../../loop/story.ts';
+import { clip, indent, lines, oneLine, shellWord, someOf } from '../../loop/text.ts';
 import type { Finding, FindingKind } from '../../loop/tree.ts';
-import { agentCommand, shellWord } from '../commands.ts';
 import { adviceAfterEnding } from '../ending.ts';
-import { clip, indent, lines, oneLine } from '../text.ts';
+import { agentCommand } from '../format.ts';
 
 export interface StepWords {
   /** What the step is about, such as a story's criteria. It may be cut to fit. */
@@ -37,11 +36,11 @@ export function stepWords(situation: Situation): StepWords {
     case 'ended':
       return say(adviceAfterEnding(loop));
     case 'blind':
-      return say(`tell the user that no fingerprint could be taken: ${seen.blindness}`);
+      return say(`tell the user that no fingerprint could be taken: ${seen.fingerprintError}`);
     case 'rebind':
       return say(
         `go back there, or run ${run('rebind-worktree')} to move the loop here.`,
-        `${seen.displaced?.detail}.`,
+        `${seen.wrongCheckout?.detail}.`,
       );
     case 'intake':
       return say(`say what done means: ${run(`start --input '${intakeSketch(loop)}'`)}`);

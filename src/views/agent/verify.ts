@@ -1,10 +1,10 @@
-import { resultOf } from '../../loop/checks.ts';
+import { resultOf } from '../../loop/check-status.ts';
 import { isScored } from '../../loop/contract.ts';
 import type { CheckRun } from '../../loop/evidence.ts';
 import { bestScore } from '../../loop/limits.ts';
-import { someOf } from '../../loop/plural.ts';
 import type { Loop } from '../../loop/state.ts';
-import { duration, indent, lines, oneLine } from '../text.ts';
+import { indent, lines, oneLine, someOf } from '../../loop/text.ts';
+import { duration } from '../format.ts';
 
 export type CheckOutcome = { command: string } & (
   | { kind: 'ran' | 'reused'; run: CheckRun }

@@ -1,14 +1,14 @@
 import template from '../../../templates/receipt.md';
-import { lastFailure, resultOf } from '../../loop/checks.ts';
+import { lastFailure, resultOf } from '../../loop/check-status.ts';
 import { type Ending, OUTCOMES, type Standing } from '../../loop/ending.ts';
 import type { Waiver } from '../../loop/evidence.ts';
 import { PASS } from '../../loop/judge.ts';
-import { counted, someOf } from '../../loop/plural.ts';
-import { hasWitnessedCheck, proofsOf } from '../../loop/proof.ts';
+import { evidenceOf, hasWitnessedCheck } from '../../loop/proof.ts';
 import type { Loop } from '../../loop/state.ts';
 import type { Story } from '../../loop/story.ts';
+import { counted, firstOf, oneLine, present, someOf } from '../../loop/text.ts';
 import { endingSummary, wayOn } from '../ending.ts';
-import { dollars, duration, firstOf, oneLine, present, render } from '../text.ts';
+import { dollars, duration, render } from '../format.ts';
 
 const MOST_STORIES = 12;
 
@@ -59,7 +59,7 @@ export function usage(loop: Loop, ms = loop.runningMs, ofLimit = ''): string {
 }
 
 export function evidenceLines(loop: Loop, tree: string | null): string[] {
-  return proofsOf(loop, tree).map(({ source, text }) => `${source}: ${oneLine(text, 300)}`);
+  return evidenceOf(loop, tree).map(({ source, text }) => `${source}: ${oneLine(text, 300)}`);
 }
 
 export function waiverLine({ finding, items, reason, by }: Waiver): string {

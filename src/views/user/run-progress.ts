@@ -1,7 +1,8 @@
 import type { Gate } from '../../loop/ending.ts';
 import { runningMs } from '../../loop/limits.ts';
 import type { Loop } from '../../loop/state.ts';
-import { dollars, duration, present } from '../text.ts';
+import { present } from '../../loop/text.ts';
+import { dollars, duration } from '../format.ts';
 import { paint, type Screen, storyBar } from './screen.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';

@@ -1,7 +1,7 @@
 import { createColors } from 'picocolors';
 import type { Status } from '../../loop/ending.ts';
 import type { Loop } from '../../loop/state.ts';
-import { printable } from '../text.ts';
+import { printable } from '../../loop/text.ts';
 
 /** Where a view is shown. Views make text safe and fit it first, and colour it last. */
 export interface Screen {

@@ -1,7 +1,8 @@
-import { lastFailure } from '../../loop/checks.ts';
+import { lastFailure } from '../../loop/check-status.ts';
 import { bestScore, dormancy, runningMs } from '../../loop/limits.ts';
 import type { Loop } from '../../loop/state.ts';
-import { ago, dollars, duration, present } from '../text.ts';
+import { present } from '../../loop/text.ts';
+import { ago, dollars, duration } from '../format.ts';
 import { cut, paint, type Screen, toneOf } from './screen.ts';
 
 // These views go by the ledger alone, and never look at the tree.

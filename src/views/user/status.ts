@@ -1,15 +1,15 @@
-import { lastFailure, resultOf } from '../../loop/checks.ts';
+import { lastFailure, resultOf } from '../../loop/check-status.ts';
 import type { Gate } from '../../loop/ending.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { bestScore, runningMs } from '../../loop/limits.ts';
 import type { Loop } from '../../loop/state.ts';
 import { nextStory } from '../../loop/story.ts';
+import { present, printable } from '../../loop/text.ts';
 import { gistOf } from '../../support/failure-line.ts';
 import { repairNotice } from '../agent/agent-prompt.ts';
 import { stepText } from '../agent/step.ts';
-import { resumeCommand } from '../commands.ts';
 import { wayOn } from '../ending.ts';
-import { ago, duration, present, printable } from '../text.ts';
+import { ago, duration, resumeCommand } from '../format.ts';
 import { usage, verdictLine } from './receipt.ts';
 import { cut, PLAIN, paint, type Screen, storyBar, toneOf, wrap } from './screen.ts';
 

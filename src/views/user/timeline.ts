@@ -1,8 +1,8 @@
-import { resultOf } from '../../loop/checks.ts';
+import { resultOf } from '../../loop/check-status.ts';
 import type { Entry } from '../../loop/events.ts';
-import { counted, someOf } from '../../loop/plural.ts';
+import { counted, oneLine, someOf } from '../../loop/text.ts';
 import { endingSummary } from '../ending.ts';
-import { duration, oneLine } from '../text.ts';
+import { duration } from '../format.ts';
 import { waiverLine } from './receipt.ts';
 import { paint, type Screen, type Tone, toneOf, wrap } from './screen.ts';
 

@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { isStockCriterion } from '../../../src/loop/criteria.ts';
-import { falseCleanClaim, forbidsChanges } from '../../../src/loop/read-only.ts';
-import { reviewDepth } from '../../../src/loop/review-depth.ts';
-import { readVerdict } from '../../../src/loop/verdict.ts';
+import { falseCleanClaim, forbidsChanges } from '../../../src/loop/read-only-wording.ts';
+import { readVerdict, reviewDepth } from '../../../src/loop/review.ts';
+import { isStockCriterion } from '../../../src/loop/story.ts';
 import { Simulation } from './simulation.ts';
 
 test.each([

@@ -1,7 +1,6 @@
 import Mustache from 'mustache';
 import template from '../../../../templates/report.md';
-import { counted } from '../../../loop/plural.ts';
-import { clip, oneLine, printable } from '../../text.ts';
+import { clip, counted, oneLine, printable } from '../../../loop/text.ts';
 import type { Report } from './report.ts';
 
 /** GitHub refuses a description of more than 65,536 characters. */

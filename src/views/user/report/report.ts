@@ -1,14 +1,14 @@
-import { lastFailure } from '../../../loop/checks.ts';
+import { lastFailure } from '../../../loop/check-status.ts';
 import { OUTCOMES, type Status } from '../../../loop/ending.ts';
 import { type Situation, standingOf } from '../../../loop/judge.ts';
 import { runningMs } from '../../../loop/limits.ts';
-import { hasWitnessedCheck, proofsOf } from '../../../loop/proof.ts';
+import { evidenceOf, hasWitnessedCheck } from '../../../loop/proof.ts';
+import type { Loop } from '../../../loop/state.ts';
 import type { Story } from '../../../loop/story.ts';
+import { present } from '../../../loop/text.ts';
 import { wayOn } from '../../ending.ts';
 import { summaryJson } from '../../json.ts';
-import { present } from '../../text.ts';
 import { knownGaps, usage, waiverLine } from '../receipt.ts';
-import { checksByIteration } from './history.ts';
 
 export type Report = ReturnType<typeof reportOf>;
 
@@ -34,7 +34,7 @@ export function reportOf({ loop, seen }: Situation) {
     tree: standing.tree,
     gates: standing.gates,
     stories: loop.stories.map(storyOf),
-    evidence: proofsOf(loop, standing.tree),
+    evidence: evidenceOf(loop, standing.tree),
     checks: checksByIteration(loop),
     scores: loop.scores.map(({ round, score }) => ({ round, score })),
     last_failure: failure ? { command: failure.command, excerpt: failure.excerpt, log: failure.log } : null,
@@ -63,4 +63,30 @@ function storyOf({ id, title, passes, criteria, evidence, arrivedDone, blockedBy
     blocked: blockedBy ?? null,
     criteria: criteria.map((criterion, index) => ({ criterion, evidence: evidence[index] ?? arrived ?? null })),
   };
+}
+
+export interface CheckHistory {
+  command: string;
+  source: 'witnessed' | 'reported';
+  /** `exit_code` is null for a run that ran out of time, and for a report that gave none. */
+  runs: { iteration: number; passed: boolean; exit_code: number | null }[];
+}
+
+/** Every result of every check, those that were dropped included. */
+export function checksByIteration({ contract, runs, reports }: Loop): CheckHistory[] {
+  const commands = new Set([...contract.checks, ...runs].map(({ command }) => command));
+  const witnessed = [...commands].map((command): CheckHistory => {
+    const own = runs.filter((run) => run.command === command);
+    return {
+      command,
+      source: 'witnessed',
+      runs: own.map(({ iteration, exitCode }) => ({ iteration, passed: exitCode === 0, exit_code: exitCode })),
+    };
+  });
+  const told = reports
+    .filter(({ kind, status }) => kind === 'verification' && status !== 'info')
+    .map(({ iteration, status, exitCode }) => ({ iteration, passed: status === 'pass', exit_code: exitCode ?? null }));
+  return told.length > 0
+    ? [...witnessed, { command: "the agent's verifier", source: 'reported', runs: told }]
+    : witnessed;
 }

@@ -5,11 +5,11 @@ import { reviewOf } from '../loop/gates.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import { appendStories, markStories, ownPrdText } from '../plans/prd-write.ts';
+import { type LoopRef, loopFile } from '../store/layout.ts';
 import { replaceFile } from '../support/files.ts';
 import { contextSnapshot, sessionInstructions } from '../views/agent/documents.ts';
 import { receipt } from '../views/user/receipt.ts';
 import { timelineMarkdown } from '../views/user/timeline.ts';
-import { type LoopRef, loopFile } from './layout.ts';
 
 /** The user's PRD, or else the one that the loop keeps for itself. */
 export function prdPath(ref: LoopRef, { contract }: Loop): string {

@@ -1,12 +1,12 @@
-import { complete } from '../actions/complete.ts';
-import { verify } from '../actions/verify.ts';
-import { runOn } from '../loop/checks.ts';
+import { complete } from '../actions/accept-audit.ts';
+import { verify } from '../actions/run-checks.ts';
+import { runOn } from '../loop/check-status.ts';
 import { Refusal } from '../loop/refusal.ts';
-import { readVerdict } from '../loop/verdict.ts';
+import { readVerdict } from '../loop/review.ts';
+import { oneLine } from '../loop/text.ts';
 import { reviewPrompt } from '../views/agent/runner-prompt.ts';
 import { outcomeText } from '../views/agent/verify.ts';
-import { oneLine } from '../views/text.ts';
-import { iterationStart } from './iterations.ts';
+import { iterationStart } from './drive.ts';
 import type { Run } from './run.ts';
 import { takeTurn } from './turn.ts';
 
@@ -14,7 +14,7 @@ const MOST_REVIEWERS = 3;
 
 /** The runner's share of the work, between two turns: the checks, the review and the audit. */
 export async function prove(run: Run): Promise<void> {
-  const isNext = (kind: string): boolean => run.goesOn && run.work.situation.step.kind === kind;
+  const isNext = (kind: string): boolean => run.goesOn && run.open.situation.step.kind === kind;
   if (isNext('blind') || isNext('rebind')) return;
   await runChecks(run);
   if (isNext('review')) await review(run);
@@ -22,24 +22,24 @@ export async function prove(run: Run): Promise<void> {
 }
 
 async function runChecks(run: Run): Promise<void> {
-  const { work, loop, signal, settings } = run;
+  const { open, loop, signal, settings } = run;
   // An older failure gets another go even on the same tree: what it lacked may be outside the tree.
   const only = loop.contract.checks
     .map(({ command }) => command)
     .filter((command) => {
-      const last = runOn(loop, command, work.seen.tree);
-      return !last || (last.exitCode !== 0 && last.n < iterationStart(work.ledger.entries));
+      const last = runOn(loop, command, open.seen.tree);
+      return !last || (last.exitCode !== 0 && last.n < iterationStart(open.ledger.entries));
     });
   if (only.length === 0) return;
   run.doing('running the checks');
-  const outcomes = await verify(work, { only, signal, timeout: settings.timeout });
+  const outcomes = await verify(open, { only, signal, timeout: settings.timeout });
   run.remarks.push(...outcomes.filter(({ kind }) => kind === 'void').map(outcomeText));
 }
 
 async function review(run: Run): Promise<void> {
-  const { tree } = run.work.seen;
-  for (let reviewers = 1; run.work.seen.tree === tree; reviewers++) {
-    const turn = await takeTurn(run, 'architect', () => reviewPrompt(run.work.situation));
+  const { tree } = run.open.seen;
+  for (let reviewers = 1; run.open.seen.tree === tree; reviewers++) {
+    const turn = await takeTurn(run, 'architect', () => reviewPrompt(run.open.situation));
     if (!turn) return;
     const verdict = readVerdict(turn.message);
     if (verdict?.tree === tree) return run.add(() => [{ type: 'reviewed', review: { ...verdict, witnessed: true } }]);
@@ -53,7 +53,7 @@ async function review(run: Run): Promise<void> {
 
 function audit(run: Run): void {
   try {
-    complete({ actor: 'user', cwd: run.work.cwd }, undefined, run.work);
+    complete({ actor: 'user', cwd: run.open.cwd }, undefined, run.open);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     run.remarks.push(`The audit was refused: ${error.message}`);

@@ -3,15 +3,15 @@ import { isAbsolute, resolve } from 'node:path';
 import { COMPLETE_INPUT } from '../config/inputs.ts';
 import type { CompletionAudit } from '../loop/evidence.ts';
 import { judge, type Situation } from '../loop/judge.ts';
-import { auditFromLedger, proofsOf } from '../loop/proof.ts';
-import { cleanlinessOf, cleanlinessSentence, falseCleanClaim } from '../loop/read-only.ts';
+import { auditFromLedger, evidenceOf } from '../loop/proof.ts';
+import { cleanlinessOf, cleanlinessSentence, falseCleanClaim } from '../loop/read-only-wording.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { parseJson } from '../support/json.ts';
 import { LIMITS } from '../support/limits.ts';
 import { isInside } from '../support/paths.ts';
 import { readText } from '../support/text-file.ts';
-import type { Caller } from './caller.ts';
-import { Work } from './open-loop.ts';
+import type { Caller } from './locate.ts';
+import { OpenLoop } from './open-loop.ts';
 
 export interface Completion {
   situation: Situation;
@@ -19,23 +19,23 @@ export interface Completion {
 }
 
 /** Persists the completion audit, if every other gate is closed. The ledger keeps why it was refused. */
-export function complete(caller: Caller, input: unknown, work: Work = Work.running(caller)): Completion {
-  const tree = work.requireTree();
-  const given = keepingRefusal(work, () => {
-    const audit = givenAudit(input, work);
+export function complete(caller: Caller, input: unknown, open: OpenLoop = OpenLoop.running(caller)): Completion {
+  const tree = open.requireTree();
+  const given = keepingRefusal(open, () => {
+    const audit = givenAudit(input, open);
     const { prompt_to_artifact_checklist: checklist, verification_evidence: evidence } =
-      audit ?? auditFromLedger(work.loop);
-    if (!falseCleanClaim(work.loop, work.seen, [...checklist, ...evidence].join('\n'))) return audit;
-    const sentence = cleanlinessSentence(cleanlinessOf(work.loop, work.seen));
+      audit ?? auditFromLedger(open.loop);
+    if (!falseCleanClaim(open.loop, open.seen, [...checklist, ...evidence].join('\n'))) return audit;
+    const sentence = cleanlinessSentence(cleanlinessOf(open.loop, open.seen));
     throw new Refusal(`The audit says that nothing changed, and that is not verified. Say instead: "${sentence}"`);
   });
 
-  work.add((loop) => {
-    const open = judge(loop, work.seen).gates.filter((gate) => !gate.ok && gate.name !== 'audit');
-    if (open.length > 0)
-      return [{ type: 'audit-refused', reason: open.map((it) => `${it.name}: ${it.detail}`).join('; ') }];
+  open.add((loop) => {
+    const unmet = judge(loop, open.seen).gates.filter((gate) => !gate.ok && gate.name !== 'audit');
+    if (unmet.length > 0)
+      return [{ type: 'audit-refused', reason: unmet.map((it) => `${it.name}: ${it.detail}`).join('; ') }];
     const audit = given ?? auditFromLedger(loop);
-    const proofs = proofsOf(loop, tree).map(({ source, text }) => `${source}: ${text}`);
+    const proofs = evidenceOf(loop, tree).map(({ source, text }) => `${source}: ${text}`);
     return [
       {
         type: 'audit-accepted',
@@ -44,26 +44,26 @@ export function complete(caller: Caller, input: unknown, work: Work = Work.runni
       },
     ];
   });
-  return { situation: work.situation, accepted: work.loop.auditRefusal === undefined };
+  return { situation: open.situation, accepted: open.loop.auditRefusal === undefined };
 }
 
-function keepingRefusal<T>(work: Work, read: () => T): T {
+function keepingRefusal<T>(open: OpenLoop, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    if (error instanceof Refusal) work.add(() => [{ type: 'audit-refused', reason: error.message }]);
+    if (error instanceof Refusal) open.add(() => [{ type: 'audit-refused', reason: error.message }]);
     throw error;
   }
 }
 
-function givenAudit(input: unknown, work: Work): CompletionAudit | undefined {
+function givenAudit(input: unknown, open: OpenLoop): CompletionAudit | undefined {
   if (hasKey(input, 'prompt_to_artifact_checklist') || hasKey(input, 'verification_evidence')) {
     throw new Refusal(`The two lists belong inside completion_audit. Example: ${COMPLETE_INPUT.example}`);
   }
   const { completion_audit: audit, completion_audit_path: path } = COMPLETE_INPUT.read(input ?? {});
   if (audit && path) throw new Refusal('Give completion_audit or completion_audit_path, not both.');
   if (!path) return audit;
-  const content = parseJson(readText(auditFile(path, work), LIMITS.inputBytes) ?? '', path);
+  const content = parseJson(readText(auditFile(path, open), LIMITS.inputBytes) ?? '', path);
   return COMPLETE_INPUT.read(hasKey(content, 'completion_audit') ? content : { completion_audit: content })
     .completion_audit;
 }
@@ -72,7 +72,7 @@ function hasKey(value: unknown, key: string): boolean {
   return typeof value === 'object' && value !== null && key in value;
 }
 
-function auditFile(path: string, { ledger, loop, cwd }: Work): string {
+function auditFile(path: string, { ledger, loop, cwd }: OpenLoop): string {
   const found = [ledger.ref.root, cwd].map((folder) => resolve(folder, path)).find(existsSync);
   const inside =
     found && [ledger.ref.root, loop.place.worktree].some((folder) => isInside(folder, realpathSync(found)));

@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { runCheck } from '../checks/run-check.ts';
 import { suggestChecks } from '../checks/toolchains/table.ts';
-import { runOn } from '../loop/checks.ts';
+import { runOn } from '../loop/check-status.ts';
 import type { CheckRun } from '../loop/evidence.ts';
 import { ended, judge, PASS } from '../loop/judge.ts';
 import { remainingMs } from '../loop/limits.ts';
@@ -14,9 +14,9 @@ import { portableRelative } from '../support/paths.ts';
 import { ignoreLinesFor } from '../tree/left-out.ts';
 import { changesBetween, type Snapshot } from '../tree/snapshot.ts';
 import type { CheckOutcome } from '../views/agent/verify.ts';
-import { agentCommand } from '../views/commands.ts';
+import { agentCommand } from '../views/format.ts';
 import { snapshotOf } from './observe.ts';
-import type { Work } from './open-loop.ts';
+import type { OpenLoop } from './open-loop.ts';
 
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
 
@@ -30,23 +30,23 @@ export interface VerifyOptions {
 }
 
 /** Runs the checks, and sees their exit codes for itself. */
-export async function verify(work: Work, options: VerifyOptions = {}): Promise<CheckOutcome[]> {
-  work.requireTree();
+export async function verify(open: OpenLoop, options: VerifyOptions = {}): Promise<CheckOutcome[]> {
+  open.requireTree();
   const outcomes: CheckOutcome[] = [];
-  let snapshot = snapshotOf(work.loop.baseline, work.loop.place.worktree);
-  for (const command of select(work.loop, options.only)) {
-    const earlier = runOn(work.loop, command, snapshot.tree);
+  let snapshot = snapshotOf(open.loop.baseline, open.loop.place.worktree);
+  for (const command of select(open.loop, options.only)) {
+    const earlier = runOn(open.loop, command, snapshot.tree);
     let outcome: CheckOutcome;
     if (earlier?.exitCode === 0 && !options.force) outcome = { kind: 'reused', command, run: earlier };
-    else ({ outcome, snapshot } = await attempt(work, command, snapshot, options));
+    else ({ outcome, snapshot } = await attempt(open, command, snapshot, options));
     outcomes.push(outcome);
     options.onOutcome?.(outcome);
     if (outcome.kind === 'killed') break;
   }
-  work.lookAgain(snapshot);
+  open.lookAgain(snapshot);
   // In a verifier loop `verify` takes the place of `check`, and so may end it.
-  work.add((loop) => (isOwnDriver(loop) && judge(loop, work.seen).proven ? [ended(loop, work.seen, PASS)] : []));
-  work.enforceLimits();
+  open.add((loop) => (isOwnDriver(loop) && judge(loop, open.seen).proven ? [ended(loop, open.seen, PASS)] : []));
+  open.enforceLimits();
   return outcomes;
 }
 
@@ -55,12 +55,12 @@ function isOwnDriver(loop: Loop): boolean {
 }
 
 async function attempt(
-  work: Work,
+  open: OpenLoop,
   command: string,
   before: Snapshot,
   { timeout = DEFAULT_TIMEOUT_SECONDS, signal }: VerifyOptions,
 ): Promise<{ outcome: CheckOutcome; snapshot: Snapshot }> {
-  const { loop, ref } = work.ledger;
+  const { loop, ref } = open.ledger;
   const logPath = loopFile(ref, `logs/${loop.runs.length + 1}-${randomBytes(2).toString('hex')}.log`);
   mkdirSync(dirname(logPath), { recursive: true });
   const timeoutMs = Math.min(timeout * 1000, Math.max(1000, remainingMs(loop, Date.now())));
@@ -85,7 +85,7 @@ async function attempt(
     const files = changes.map(({ path }) => path);
     return { outcome: { kind: 'void', command, run, files, ignoreLines: ignoreLinesFor(changes) }, snapshot };
   }
-  work.add(() => [{ type: 'check-ran', run }]);
+  open.add(() => [{ type: 'check-ran', run }]);
   return { outcome: { kind: 'ran', command, run }, snapshot };
 }
 

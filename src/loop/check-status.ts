@@ -1,4 +1,4 @@
-import type { CheckRun, Report } from './evidence.ts';
+import type { AgentRecord, CheckRun } from './evidence.ts';
 import type { Dated, Loop } from './state.ts';
 
 export function runOn(loop: Loop, command: string, tree: string | null): Dated<CheckRun> | undefined {
@@ -24,7 +24,7 @@ export function wentGreen(loop: Loop, command: string, tree: string | null): boo
   return Boolean(before?.exitCode) && runOn(loop, command, tree)?.exitCode === 0;
 }
 
-export function reportedVerification(loop: Loop, tree: string | null): Dated<Report> | undefined {
+export function reportedVerification(loop: Loop, tree: string | null): Dated<AgentRecord> | undefined {
   return loop.reports.findLast((it) => it.kind === 'verification' && it.status !== 'info' && it.tree === tree);
 }
 

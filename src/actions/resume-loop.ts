@@ -1,18 +1,17 @@
 import type { ResumeFlags } from '../config/loop-flags.ts';
-import { agentMayGoOn } from '../loop/authority.ts';
 import type { Actor, Contract } from '../loop/contract.ts';
 import { isFinal } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { spentBudgets } from '../loop/limits.ts';
+import { agentMayGoOn } from '../loop/mode.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { bindSession } from '../store/sessions.ts';
 import { budgetFlags, endedLine, usersCall } from '../views/ending.ts';
-import type { Caller } from './caller.ts';
 import { amended, union, withChecks, withoutChecks } from './contract.ts';
-import { locate } from './locate.ts';
-import { Work } from './open-loop.ts';
+import { type Caller, locate } from './locate.ts';
+import { OpenLoop } from './open-loop.ts';
 
 export interface Resumption {
   flags: ResumeFlags;
@@ -25,7 +24,7 @@ export function isResumable({ status }: Loop): boolean {
   return status !== 'running' && !isFinal(status);
 }
 
-export function resume(caller: Caller, { flags, answer, holder }: Resumption, found?: Ledger): Work {
+export function resume(caller: Caller, { flags, answer, holder }: Resumption, found?: Ledger): OpenLoop {
   const ledger = found ?? locate(caller, { prefer: isResumable });
   const by = caller.actor;
   ledger.update((loop) => {
@@ -36,7 +35,7 @@ export function resume(caller: Caller, { flags, answer, holder }: Resumption, fo
     return [...events, ...adoption(loop, holder)];
   });
   if (holder?.owner) bindSession(holder.owner.session, ledger.ref);
-  return new Work(ledger, caller.cwd);
+  return new OpenLoop(ledger, caller.cwd);
 }
 
 function adoption(loop: Loop, holder: Resumption['holder']): LoopEvent[] {

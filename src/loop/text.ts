@@ -1,8 +1,11 @@
-import Mustache from 'mustache';
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : plural}`;
+}
 
-/** Values go in as they are: never escaped, and never read as a template themselves. */
-export function render(template: string, values: object): string {
-  return Mustache.render(template, values, {}, { escape: String }).trimEnd();
+/** `a, b, c and 4 more` */
+export function someOf(items: readonly string[], most = 3): string {
+  const more = items.length > most ? ` and ${items.length - most} more` : '';
+  return items.slice(0, most).join(', ') + more;
 }
 
 /** At most this many bytes, cut between characters. */
@@ -45,20 +48,6 @@ export function firstOf(items: string[], most: number, total = items.length): st
   return total > most ? [...items.slice(0, most), `and ${total - most} more`] : items;
 }
 
-export function duration(ms: number): string {
-  const seconds = Math.round(ms / 1000);
-  const minutes = Math.floor(seconds / 60);
-  if (ms >= 50 && ms < 950) return `${(ms / 1000).toFixed(1)} s`;
-  if (seconds < 60) return `${seconds} s`;
-  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ''}`;
-}
-
-export function ago(ms: number): string {
-  const hours = Math.floor(ms / 3_600_000);
-  if (hours >= 48) return `${Math.floor(hours / 24)} days ago`;
-  return `${hours > 0 ? `${hours} h` : duration(Math.max(0, ms))} ago`;
-}
-
-export function dollars(amount: number): string {
-  return `$${amount > 0 && amount < 0.01 ? Number(amount.toPrecision(2)) : amount.toFixed(2)}`;
+export function shellWord(text: string): string {
+  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }

@@ -4,9 +4,9 @@ import { captureBaseline } from '../integrity/baseline.ts';
 import type { Baseline, Contract, Driver, Owner } from '../loop/contract.ts';
 import { LEDGER_VERSION, type LoopEvent, type Started } from '../loop/events.ts';
 import { fold } from '../loop/fold.ts';
-import { someOf } from '../loop/plural.ts';
 import { UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
+import { someOf } from '../loop/text.ts';
 import { writeCanonicalPrd } from '../plans/plan-files.ts';
 import { readBaseline } from '../store/baseline.ts';
 import { EMPTY_CHAIN, extend } from '../store/chain.ts';
@@ -18,8 +18,8 @@ import { placeOf } from '../tree/place.ts';
 import type { Snapshot } from '../tree/snapshot.ts';
 import { newContract, type Terms, union } from './contract.ts';
 import { snapshotOf } from './observe.ts';
-import { Work } from './open-loop.ts';
-import { remarksOn } from './start-warnings.ts';
+import { OpenLoop } from './open-loop.ts';
+import { startWarnings } from './start-warnings.ts';
 import { storySource } from './story-source.ts';
 
 export interface NewLoop extends Terms {
@@ -35,7 +35,7 @@ export interface NewLoop extends Terms {
 }
 
 export interface Created {
-  work: Work;
+  open: OpenLoop;
   /** For the agent and the user alike. */
   remarks: string[];
 }
@@ -86,8 +86,8 @@ export function createLoop(request: NewLoop): Created {
   }
   const ledger = Ledger.create({ root, id }, events, content);
   if (owner) bindSession(owner.session, ledger.ref);
-  const remarks = remarksOn(ledger.loop, snapshot, prd?.content.skipped ?? []);
-  return { work: new Work(ledger, request.cwd, snapshot), remarks };
+  const remarks = startWarnings(ledger.loop, snapshot, prd?.content.skipped ?? []);
+  return { open: new OpenLoop(ledger, request.cwd, snapshot), remarks };
 }
 
 /** A user who cancels has dropped the task, and the gates that came with it. */

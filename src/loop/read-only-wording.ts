@@ -1,6 +1,6 @@
-import type { Observation } from './observation.ts';
-import { someOf } from './plural.ts';
 import type { Loop } from './state.ts';
+import { someOf } from './text.ts';
+import type { Observation } from './tree.ts';
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'imu');
 
@@ -56,7 +56,7 @@ export type Cleanliness =
   { status: 'verified_clean' } | { status: 'modified'; files: string[] } | { status: 'not_verified'; reason: string };
 
 export function cleanlinessOf(loop: Loop, seen: Observation): Cleanliness {
-  if (seen.tree === null) return { status: 'not_verified', reason: seen.blindness ?? '' };
+  if (seen.tree === null) return { status: 'not_verified', reason: seen.fingerprintError ?? '' };
   if (seen.tree === loop.baseline.tree) return { status: 'verified_clean' };
   return { status: 'modified', files: seen.changes.map((change) => change.path) };
 }

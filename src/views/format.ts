@@ -1,0 +1,44 @@
+import Mustache from 'mustache';
+import type { Loop } from '../loop/state.ts';
+import { commandName, STATE_FOLDER } from '../support/paths.ts';
+
+/** Values go in as they are: never escaped, and never read as a template themselves. */
+export function render(template: string, values: object): string {
+  return Mustache.render(template, values, {}, { escape: String }).trimEnd();
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  if (ms >= 50 && ms < 950) return `${(ms / 1000).toFixed(1)} s`;
+  if (seconds < 60) return `${seconds} s`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ''}`;
+}
+
+export function ago(ms: number): string {
+  const hours = Math.floor(ms / 3_600_000);
+  if (hours >= 48) return `${Math.floor(hours / 24)} days ago`;
+  return `${hours > 0 ? `${hours} h` : duration(Math.max(0, ms))} ago`;
+}
+
+export function dollars(amount: number): string {
+  return `$${amount > 0 && amount < 0.01 ? Number(amount.toPrecision(2)) : amount.toFixed(2)}`;
+}
+
+/** A command for the agent, spelled so that it finds this loop and matches the host's allow rules. */
+export function agentCommand(loop: Loop, words: string): string {
+  const namesLoop = !loop.unattended && (loop.driver === 'manual' || loop.owner?.needsLoopId);
+  const id = namesLoop ? ` --id ${loop.id}` : '';
+  const turn = loop.owner?.needsVariedCommands ? ` --turn ${loop.iteration}` : '';
+  return `${commandName()} ${words}${id}${turn}`;
+}
+
+/** What the user types to go on: into the agent when a session holds the loop, else in a terminal. */
+export function resumeCommand(loop: Loop): string {
+  if (loop.unattended) return `ralph-hooks run --resume ${loop.id}`;
+  return `${(loop.driver === 'hook' && loop.owner?.invocation) || 'ralph-hooks'} resume ${loop.id}`;
+}
+
+export function loopPath(loop: Loop, name: string): string {
+  return `${STATE_FOLDER}/loops/${loop.id}/${name}`;
+}
