@@ -2,31 +2,26 @@ import { existsSync, realpathSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { COMPLETE_INPUT } from '../config/inputs.ts';
 import type { CompletionAudit } from '../loop/evidence.ts';
-import { judge, type Situation } from '../loop/judge.ts';
-import { auditFromLedger, evidenceOf } from '../loop/proof.ts';
-import { cleanlinessOf, cleanlinessSentence, falseCleanClaim } from '../loop/read-only-wording.ts';
+import { auditFromLedger } from '../loop/gates/audit.ts';
+import { correctCleanClaim } from '../loop/gates/read-only.ts';
+import { evidenceOf } from '../loop/gates/table.ts';
+import { judge } from '../loop/judge.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { parseJson } from '../support/json.ts';
 import { LIMITS } from '../support/limits.ts';
 import { isInside } from '../support/paths.ts';
 import { readText } from '../support/text-file.ts';
-import type { Caller } from './locate.ts';
-import { OpenLoop } from './open-loop.ts';
-
-export interface Completion {
-  situation: Situation;
-  accepted: boolean;
-}
+import type { OpenLoop } from './open-loop.ts';
 
 /** Persists the completion audit, if every other gate is closed. The ledger keeps why it was refused. */
-export function complete(caller: Caller, input: unknown, open: OpenLoop = OpenLoop.running(caller)): Completion {
+export function acceptAudit(open: OpenLoop, input?: unknown): boolean {
   const tree = open.requireTree();
   const given = keepingRefusal(open, () => {
     const audit = givenAudit(input, open);
     const { prompt_to_artifact_checklist: checklist, verification_evidence: evidence } =
       audit ?? auditFromLedger(open.loop);
-    if (!falseCleanClaim(open.loop, open.seen, [...checklist, ...evidence].join('\n'))) return audit;
-    const sentence = cleanlinessSentence(cleanlinessOf(open.loop, open.seen));
+    const sentence = correctCleanClaim(open.loop, open.seen, [...checklist, ...evidence].join('\n'));
+    if (!sentence) return audit;
     throw new Refusal(`The audit says that nothing changed, and that is not verified. Say instead: "${sentence}"`);
   });
 
@@ -35,16 +30,13 @@ export function complete(caller: Caller, input: unknown, open: OpenLoop = OpenLo
     if (unmet.length > 0)
       return [{ type: 'audit-refused', reason: unmet.map((it) => `${it.name}: ${it.detail}`).join('; ') }];
     const audit = given ?? auditFromLedger(loop);
-    const proofs = evidenceOf(loop, tree).map(({ source, text }) => `${source}: ${text}`);
-    return [
-      {
-        type: 'audit-accepted',
-        tree,
-        audit: { ...audit, verification_evidence: [...audit.verification_evidence, ...proofs] },
-      },
+    const evidence = [
+      ...audit.verification_evidence,
+      ...evidenceOf(loop, tree).map((it) => `${it.source}: ${it.text}`),
     ];
+    return [{ type: 'audit-accepted', tree, audit: { ...audit, verification_evidence: evidence } }];
   });
-  return { situation: open.situation, accepted: open.loop.auditRefusal === undefined };
+  return open.loop.auditRefusal === undefined;
 }
 
 function keepingRefusal<T>(open: OpenLoop, read: () => T): T {

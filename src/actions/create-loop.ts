@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { loadConfig } from '../config/config-file.ts';
 import { captureBaseline } from '../integrity/baseline.ts';
-import type { Baseline, Contract, Driver, Owner } from '../loop/contract.ts';
-import { LEDGER_VERSION, type LoopEvent, type Started } from '../loop/events.ts';
+import { amend, union } from '../loop/amend.ts';
+import type { Baseline, Contract } from '../loop/contract.ts';
+import { LEDGER_VERSION, type LoopEvent, recorded, type Started } from '../loop/events.ts';
 import { fold } from '../loop/fold.ts';
+import { storedMode } from '../loop/mode.ts';
 import { UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import { someOf } from '../loop/text.ts';
@@ -16,18 +18,17 @@ import { digest } from '../support/digest.ts';
 import { portableRelative } from '../support/paths.ts';
 import { placeOf } from '../tree/place.ts';
 import type { Snapshot } from '../tree/snapshot.ts';
-import { newContract, type Terms, union } from './contract.ts';
+import { newContract, readOnlyFor, type Terms } from './contract.ts';
 import { snapshotOf } from './observe.ts';
 import { OpenLoop } from './open-loop.ts';
 import { startWarnings } from './start-warnings.ts';
 import { storySource } from './story-source.ts';
+import { DOCUMENTS } from './update-ledger.ts';
 
 export interface NewLoop extends Terms {
   task: string;
   id?: string;
-  driver: Driver;
-  unattended?: boolean;
-  owner?: Owner;
+
   /** The unfinished loop whose baseline and checks this one inherits. */
   predecessor?: Ledger;
   /** More events for the new loop, which may still refuse it. */
@@ -50,7 +51,7 @@ export function createLoop(request: NewLoop): Created {
   const place = placeOf(folder);
   const config = loadConfig(folder, place.worktree);
   const { task, stories, prd, plan } = storySource(request.task, request);
-  const contract = { ...newContract(task, request, config, predecessor && legacyOf(predecessor.loop)), plan };
+  const contract = { ...newContract(task, request, config, predecessor && inheritedContract(predecessor.loop)), plan };
 
   const leaveOut = union(
     predecessor?.loop.baseline.leaveOut ?? [],
@@ -67,8 +68,7 @@ export function createLoop(request: NewLoop): Created {
     id,
     by: request.by,
     contract,
-    driver: request.driver,
-    unattended: request.unattended ?? false,
+    ...storedMode(request.mode),
     owner,
     place,
     folder,
@@ -78,22 +78,27 @@ export function createLoop(request: NewLoop): Created {
   const events: LoopEvent[] =
     stories.length > 0 ? [started, { type: 'stories-added', stories, fromSource: true }] : [started];
   events.push(...storiesLeftBehind(predecessor?.loop, stories, snapshot.tree));
-  events.push(...(request.andThen?.(fold(extend(EMPTY_CHAIN, events, new Date()).entries)) ?? []));
+  const soFar = (): Loop => fold(extend(EMPTY_CHAIN, events, new Date()).entries);
+  // As an amendment, a ban that the agent brings does not excuse the change that the user asked for.
+  if (predecessor) events.push(...amend(soFar(), request.by, { readOnly: readOnlyFor(task, request.flags) }));
+  events.push(...(request.andThen?.(soFar()) ?? []));
 
   if (prd) {
     const canonicalPath = writeCanonicalPrd(root, prd.content, task, new Date());
     contract.prd = { path: portableRelative(root, prd.path), canonicalPath };
   }
-  const ledger = Ledger.create({ root, id }, events, content);
+  const ledger = Ledger.create({ root, id }, events, content, DOCUMENTS);
   if (owner) bindSession(owner.session, ledger.ref);
-  const remarks = startWarnings(ledger.loop, snapshot, prd?.content.skipped ?? []);
-  return { open: new OpenLoop(ledger, request.cwd, snapshot), remarks };
+  const remarks = startWarnings(ledger.loop, request.flags, snapshot, prd?.content.skipped ?? []);
+  return { open: OpenLoop.of(ledger, request.cwd, snapshot), remarks };
 }
 
 /** A user who cancels has dropped the task, and the gates that came with it. */
-function legacyOf({ contract, ending }: Loop): Contract {
-  const isDropped = ending?.status === 'cancelled' && ending.by === 'user';
-  return isDropped ? { ...contract, readOnly: undefined, visual: undefined } : contract;
+function inheritedContract({ contract, ending, askedForChange }: Loop): Contract {
+  if (ending?.status === 'cancelled' && ending.by === 'user')
+    return { ...contract, readOnly: undefined, visual: undefined };
+  // The user may since have asked for changes, so an inherited ban can be waived.
+  return { ...contract, readOnly: askedForChange ? undefined : 'wording' };
 }
 
 type Rules = Pick<Baseline, 'ignore' | 'leaveOut'>;
@@ -121,11 +126,7 @@ function idFor(task: string): string {
 function storiesLeftBehind(before: Loop | undefined, kept: { title: string }[], tree: string): LoopEvent[] {
   if (!before?.contract.prd && !before?.contract.plan) return [];
   const left = before.stories.filter(({ passes, title }) => !passes && !kept.some((story) => story.title === title));
-  const summary = `Left undone by loop ${before.id}: ${someOf(
-    left.map(({ id, title }) => `${id} ${title}`),
-    10,
-  )}`;
-  return left.length > 0
-    ? [{ type: 'recorded', report: { kind: 'gap', status: 'info', summary, evidence: [], tree } }]
-    : [];
+  const titles = left.map(({ id, title }) => `${id} ${title}`);
+  const summary = `Left undone by loop ${before.id}: ${someOf(titles, 10)}`;
+  return left.length > 0 ? [recorded('gap', summary, tree)] : [];
 }

@@ -1,14 +1,17 @@
 import type { Protocol } from '../hosts/host.ts';
 import type { Actor, Owner } from '../loop/contract.ts';
 import { isOpen } from '../loop/ending.ts';
+import type { LoopEvent } from '../loop/events.ts';
+import { dormancy } from '../loop/limits.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import { someOf } from '../loop/text.ts';
-import { loopById, loopsAround, nearestRoot, otherWorktrees } from '../store/find.ts';
-import { Ledger, ledgerExists } from '../store/ledger.ts';
+import { type Listing, loopById, loopsAround, nearestRoot, otherWorktrees } from '../store/find.ts';
+import { type Ledger, ledgerExists } from '../store/ledger.ts';
 import { loopOfSession } from '../store/sessions.ts';
 import { commandName, isInside } from '../support/paths.ts';
 import { neighbourNotice } from '../views/agent/agent-prompt.ts';
+import { openLedger, updateLedger } from './update-ledger.ts';
 
 export interface Search {
   /** The caller only reads, so any session's loop will do, and the latest of several. */
@@ -47,20 +50,20 @@ export function find(caller: Caller, search: Search = {}): Ledger | undefined {
   return ledger;
 }
 
-function belongsToAnother({ driver, owner }: Loop, { actor, session }: Caller): boolean {
-  return actor === 'agent' && driver === 'hook' && session !== undefined && owner?.session !== session;
+function belongsToAnother({ mode, owner }: Loop, { actor, session }: Caller): boolean {
+  return actor === 'agent' && mode === 'hook' && session !== undefined && owner?.session !== session;
 }
 
 function byId(id: string, cwd: string): Ledger {
   const ref = loopById(id, cwd);
   if (!ref) throw new Refusal(`There is no loop named "${id}" here. See them all with: ${commandName()} list`);
-  return Ledger.open(ref);
+  return openLedger(ref);
 }
 
 /** Not one that another session has adopted since. */
 export function ofSession({ session, cwd }: Pick<Caller, 'session' | 'cwd'>): Ledger | undefined {
   const ref = session === undefined ? undefined : loopOfSession(session, cwd);
-  const ledger = ref && ledgerExists(ref) ? Ledger.open(ref) : undefined;
+  const ledger = ref && ledgerExists(ref) ? openLedger(ref) : undefined;
   return ledger?.loop.owner?.session === session ? ledger : undefined;
 }
 
@@ -76,15 +79,11 @@ function inWorkspace(caller: Caller, { looking, lenient, prefer = isRunning }: S
     (it) => it.length > 0,
   );
   if (meant && meant.length > 1 && !looking) {
-    throw new Refusal(
-      `Several loops are open here: ${someOf(
-        meant.map(({ loop }) => loop.id),
-        6,
-      )}. Name one with --id.`,
-    );
+    const ids = meant.map(({ loop }) => loop.id);
+    throw new Refusal(`Several loops are open here: ${someOf(ids, 6)}. Name one with --id.`);
   }
   const [ledger] = meant?.length === 1 ? meant : candidates;
-  return ledger && Ledger.open(ledger.ref);
+  return ledger && openLedger(ledger.ref);
 }
 
 function isRunning(loop: Loop): boolean {
@@ -92,8 +91,8 @@ function isRunning(loop: Loop): boolean {
 }
 
 /** A session reaches the open loops that nobody owns. An agent that does not know its session reaches its host's. */
-function isWithinReach({ owner, status, unattended }: Loop, { actor, session, host }: Caller): boolean {
-  if (session !== undefined) return !owner && !unattended && isOpen(status);
+function isWithinReach({ owner, status, mode }: Loop, { actor, session, host }: Caller): boolean {
+  if (session !== undefined) return !owner && mode !== 'runner' && isOpen(status);
   return actor === 'user' || !owner || !host || owner.host === host.id;
 }
 
@@ -131,4 +130,15 @@ export function ownerOf(session: string, host: Protocol | undefined, hooked: boo
     needsLoopId: !host?.shell.sessionVariable,
     needsVariedCommands: Boolean(host?.endsRepeatingRuns),
   };
+}
+
+/** Pauses dormant loops on the way: yesterday's must not look as if it were still running. */
+export function listLoops(cwd: string): Listing {
+  const listing = loopsAround(cwd);
+  const pause = (loop: Loop): LoopEvent[] => {
+    const ending = dormancy(loop, Date.now());
+    return ending ? [{ type: 'ended', ending }] : [];
+  };
+  for (const ledger of listing.ledgers) if (pause(ledger.loop).length > 0) updateLedger(ledger, pause);
+  return listing;
 }

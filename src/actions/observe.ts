@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { scanTree } from '../integrity/scan.ts';
 import type { Baseline } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
+import { traitsOf } from '../loop/mode.ts';
 import type { Loop } from '../loop/state.ts';
 import type { Observation, Place, TreeScan } from '../loop/tree.ts';
 import { prdDrift } from '../plans/prd-drift.ts';
@@ -15,10 +16,11 @@ import { type Snapshot, takeSnapshot } from '../tree/snapshot.ts';
 import { agentCommand } from '../views/format.ts';
 import { prdPath } from './update-ledger.ts';
 
-export interface Look {
+export interface Observed {
   seen: Observation;
+  snapshot?: Snapshot;
   /** What the ledger should learn from it: a branch to follow, stories added to the PRD. */
-  news: LoopEvent[];
+  pendingEvents: LoopEvent[];
 }
 
 const UNCHANGED: TreeScan = { changes: [], editedTests: [], findings: [] };
@@ -29,20 +31,23 @@ export function snapshotOf(rules: Pick<Baseline, 'ignore' | 'leaveOut'>, worktre
 }
 
 /** Looks at the world and runs none of its code. It never throws: the ways out must work when git does not. */
-export function observe({ ref, loop }: Ledger, cwd: string, snapshot?: Snapshot): Look {
+export function observe({ ref, loop }: Ledger, cwd: string, snapshot?: Snapshot): Observed {
   try {
     return look(ref, loop, cwd, snapshot ?? snapshotOf(loop.baseline, loop.place.worktree));
   } catch (error) {
     const gone = `${loop.place.worktree} is gone. If it has moved, run \`${agentCommand(loop, 'rebind-worktree')}\` there`;
     const fingerprintError = existsSync(loop.place.worktree) ? (error as Error).message : gone;
-    return { seen: { ...UNCHANGED, now: Date.now(), tree: null, fingerprintError, screenshotExists: false }, news: [] };
+    return {
+      seen: { ...UNCHANGED, now: Date.now(), tree: null, fingerprintError, screenshotExists: false },
+      pendingEvents: [],
+    };
   }
 }
 
-function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Look {
+function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Observed {
   const { tree, place } = snapshot;
   const { checks, protect, prd } = loop.contract;
-  const news: LoopEvent[] = [];
+  const pendingEvents: LoopEvent[] = [];
 
   const rules = { folder: loop.folder, checks: checks.map(({ command }) => command), protect };
   const found =
@@ -50,11 +55,12 @@ function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Look {
 
   const hasPrd = prd || existsSync(prdPath(ref, loop));
   const drift = hasPrd ? prdDrift(loop.stories, prdPath(ref, loop)) : { dropped: [], added: [] };
-  if (prd && drift.added.length > 0) news.push({ type: 'stories-added', stories: drift.added, fromSource: true });
+  if (prd && drift.added.length > 0)
+    pendingEvents.push({ type: 'stories-added', stories: drift.added, fromSource: true });
 
   const wrongCheckout = awayFromWorktree(ref, loop, cwd) ?? awayFromBranch(loop, place);
   if (!wrongCheckout && (place.branch !== loop.place.branch || place.repository !== loop.place.repository)) {
-    news.push({ type: 'rebound', place, folder: loop.folder });
+    pendingEvents.push({ type: 'rebound', place, folder: loop.folder });
   }
 
   const screenshot = loop.visuals.at(-1)?.screenshot;
@@ -66,7 +72,7 @@ function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Look {
     wrongCheckout,
     screenshotExists: screenshot !== undefined && existsSync(resolve(ref.root, screenshot)),
   };
-  return { seen, news };
+  return { seen, snapshot, pendingEvents };
 }
 
 /** In another worktree of the repository, or in a copy of the project. A submodule or a scratch folder is neither. */
@@ -79,11 +85,10 @@ function awayFromWorktree({ root }: LoopRef, { place }: Loop, cwd: string): Obse
     : undefined;
 }
 
-/** An agent that is held by a hook, or by `run`, may well make a feature branch. A script's loop stays where it is. */
 function awayFromBranch(loop: Loop, now: Place): Observation['wrongCheckout'] {
   const { branch, head, repository } = loop.place;
   if (now.branch === branch || repository === null || now.repository === null) return undefined;
   const descends = (commit: string | null): boolean => commit === null || descendsFrom(now, commit);
-  if ((loop.driver === 'hook' || loop.unattended) && [loop.baseline.head, head].some(descends)) return undefined;
+  if (traitsOf(loop).followsBranch && [loop.baseline.head, head].some(descends)) return undefined;
   return { from: 'branch', detail: `the loop is bound to ${branch ? `the branch ${branch}` : 'a detached HEAD'}` };
 }

@@ -1,5 +1,7 @@
+import { type Exit, isFinal } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
-import { ended, judge, type Situation, situationOf } from '../loop/judge.ts';
+import { endAtLimit, ended, judge, type Situation } from '../loop/judge.ts';
+import { dormancy } from '../loop/limits.ts';
 import { EXIT, type ExitCode, Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import type { Observation } from '../loop/tree.ts';
@@ -8,7 +10,10 @@ import type { Snapshot } from '../tree/snapshot.ts';
 import { adviceAfterEnding, endedLine } from '../views/ending.ts';
 import { agentCommand } from '../views/format.ts';
 import { type Caller, locate } from './locate.ts';
-import { observe } from './observe.ts';
+import { type Observed, observe } from './observe.ts';
+import { updateLedger } from './update-ledger.ts';
+
+type Decide = (loop: Loop, seen: Observation) => LoopEvent[];
 
 /** The loop is not running, so it takes no more work. */
 class Ended extends Refusal {
@@ -20,32 +25,64 @@ class Ended extends Refusal {
   }
 }
 
-/** A loop, with the world as one command or hook found it. Git is asked here, so that no lock waits on it. */
-export class OpenLoop {
-  seen!: Observation;
+/** The agent's events, unless the loop ended in the meantime. They also show that it is back after an interruption. */
+export function stillRunning(loop: Loop, events: LoopEvent[]): LoopEvent[] {
+  if (loop.status !== 'running') throw new Ended(loop, EXIT.refused);
+  return loop.interruption ? [{ type: 'attended' }, ...events] : events;
+}
 
-  constructor(
+/** After these, the same tree reads differently. */
+const CHANGES_THE_SCAN: LoopEvent['type'][] = ['amended', 'stories-replaced', 'visual-recorded'];
+
+/**
+ * A loop, with the world as one command or hook found it. It keeps the two in step, and ends a loop that has reached
+ * a limit, since one turn can last hours. Git is asked outside the ledger's lock.
+ */
+export class OpenLoop {
+  private observed: Observed;
+
+  private constructor(
     readonly ledger: Ledger,
     readonly cwd: string,
     snapshot?: Snapshot,
   ) {
-    this.lookAgain(snapshot);
+    this.observed = observe(ledger, cwd, snapshot);
+  }
+
+  static of(ledger: Ledger, cwd: string, snapshot?: Snapshot): OpenLoop {
+    return new OpenLoop(ledger, cwd, snapshot).settle();
   }
 
   /** For a command that adds to a running loop. */
   static running(caller: Caller, ledger: Ledger = locate(caller)): OpenLoop {
     if (ledger.loop.status !== 'running') throw new Ended(ledger.loop, EXIT.refused);
-    const open = new OpenLoop(ledger, caller.cwd).enforceLimits();
+    const open = OpenLoop.of(ledger, caller.cwd);
     if (open.loop.status !== 'running') throw new Ended(open.loop, EXIT.stop);
     return open;
+  }
+
+  /** `ask`, `block`, `fail`, `pause` and `cancel`. They need no fingerprint, so they always work. */
+  static end(caller: Caller, exit: Omit<Exit, 'by'>, ledger: Ledger = locate(caller)): Situation {
+    return new OpenLoop(ledger, caller.cwd).update((loop, seen) => {
+      if (loop.status === exit.status) return [];
+      const mayOverride = exit.status === 'cancelled' || (exit.status === 'paused' && loop.status === 'waiting');
+      if (loop.ending && (isFinal(loop.status) || !mayOverride)) {
+        throw new Refusal(`${endedLine(loop)} It has ended already; \`status\` says how to go on.`);
+      }
+      return [ended(loop, seen, { ...exit, by: caller.actor })];
+    }).situation;
   }
 
   get loop(): Loop {
     return this.ledger.loop;
   }
 
+  get seen(): Observation {
+    return this.observed.seen;
+  }
+
   get situation(): Situation {
-    return situationOf(this.loop, this.seen);
+    return judge(this.loop, this.seen);
   }
 
   /** The tree that evidence would belong to. */
@@ -59,30 +96,43 @@ export class OpenLoop {
     return tree;
   }
 
-  lookAgain(snapshot?: Snapshot): void {
-    const { seen, news } = observe(this.ledger, this.cwd, snapshot);
-    this.seen = seen;
-    // A dormant loop learns nothing: any event would hide that it is dormant.
-    const learns = (loop: Loop): boolean => loop.status === 'running' && judge(loop, seen).limit?.status !== 'paused';
-    if (news.length > 0 && learns(this.loop)) this.ledger.update((loop) => (learns(loop) ? news : []));
-  }
-
-  /** Ends the loop if it has reached a limit. Every command does this, since one turn can last hours. */
-  enforceLimits(): this {
-    const limitOf = (loop: Loop): LoopEvent[] => {
-      const { limit } = judge(loop, this.seen);
-      return limit ? [ended(loop, this.seen, limit)] : [];
-    };
-    if (limitOf(this.loop).length > 0) this.ledger.update(limitOf);
-    return this;
-  }
-
   /** Adds to the loop, unless it ended in the meantime. */
-  add(decide: (loop: Loop) => LoopEvent[]): this {
-    this.ledger.update((loop) => {
-      if (loop.status !== 'running') throw new Ended(loop, EXIT.refused);
-      return [...(loop.interruption ? [{ type: 'attended' } as const] : []), ...decide(loop)];
+  add(decide: Decide): this {
+    return this.update((loop, seen) => [...stillRunning(loop, []), ...decide(loop, seen)]);
+  }
+
+  /** Appends to a loop in any state. */
+  update(decide: Decide): this {
+    let events: LoopEvent[] = [];
+    updateLedger(this.ledger, (loop) => {
+      events = decide(loop, this.seen);
+      return events;
     });
+    const isStale = events.some(({ type }) => CHANGES_THE_SCAN.includes(type));
+    return isStale ? this.refresh(this.observed.snapshot) : this.enforceLimits();
+  }
+
+  /** Looks again, after a check or an agent has run. */
+
+  refresh(snapshot?: Snapshot): this {
+    this.observed = observe(this.ledger, this.cwd, snapshot);
+    return this.settle();
+  }
+
+  private settle(): this {
+    const { pendingEvents, seen } = this.observed;
+    // Any event would hide that a loop is dormant.
+    const isActive = (loop: Loop): boolean => loop.status === 'running' && !dormancy(loop, seen.now);
+    if (pendingEvents.length > 0 && isActive(this.loop)) {
+      updateLedger(this.ledger, (loop) => (isActive(loop) ? pendingEvents : []));
+    }
+    return this.enforceLimits();
+  }
+
+  /** From another checkout the gates cannot be weighed, so work that is proven would be cut off. */
+  private enforceLimits(): this {
+    const ending = (loop: Loop): LoopEvent[] => (this.seen.wrongCheckout ? [] : endAtLimit(loop, this.seen));
+    if (ending(this.loop).length > 0) updateLedger(this.ledger, ending);
     return this;
   }
 }

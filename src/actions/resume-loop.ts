@@ -1,67 +1,56 @@
 import type { ResumeFlags } from '../config/loop-flags.ts';
-import type { Actor, Contract } from '../loop/contract.ts';
+import type { Actor } from '../loop/contract.ts';
 import { isFinal } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { spentBudgets } from '../loop/limits.ts';
-import { agentMayGoOn } from '../loop/mode.ts';
+import { agentMayGoOn, storedMode } from '../loop/mode.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { bindSession } from '../store/sessions.ts';
 import { budgetFlags, endedLine, usersCall } from '../views/ending.ts';
-import { amended, union, withChecks, withoutChecks } from './contract.ts';
+import { amendContract } from './contract.ts';
 import { type Caller, locate } from './locate.ts';
 import { OpenLoop } from './open-loop.ts';
+import { updateLedger } from './update-ledger.ts';
 
 export interface Resumption {
   flags: ResumeFlags;
   answer?: string;
   /** Who holds the loop from now on, when the user moves it. */
-  holder?: Pick<Loop, 'driver' | 'unattended' | 'owner'>;
+  holder?: Pick<Loop, 'mode' | 'owner'>;
 }
 
 export function isResumable({ status }: Loop): boolean {
   return status !== 'running' && !isFinal(status);
 }
 
-export function resume(caller: Caller, { flags, answer, holder }: Resumption, found?: Ledger): OpenLoop {
+export function resumeLoop(caller: Caller, { flags, answer, holder }: Resumption, found?: Ledger): OpenLoop {
   const ledger = found ?? locate(caller, { prefer: isResumable });
   const by = caller.actor;
-  ledger.update((loop) => {
+  updateLedger(ledger, (loop) => {
     refuseResume(loop, by, flags);
-    const events = amended(loop.contract, by, amendedTerms(loop, by, flags));
+    const events = amendContract(loop, by, flags);
     // The user's resume clears the stall windows of a running loop too. The agent's must not.
     if (loop.status !== 'running' || by === 'user') events.unshift({ type: 'resumed', by, answer });
     return [...events, ...adoption(loop, holder)];
   });
   if (holder?.owner) bindSession(holder.owner.session, ledger.ref);
-  return new OpenLoop(ledger, caller.cwd);
+  return OpenLoop.of(ledger, caller.cwd);
 }
 
 function adoption(loop: Loop, holder: Resumption['holder']): LoopEvent[] {
-  if (!holder || (holder.owner?.session === loop.owner?.session && holder.unattended === loop.unattended)) return [];
+  if (!holder || (holder.owner?.session === loop.owner?.session && holder.mode === loop.mode)) return [];
   // A verifier loop's rounds stay with `next`.
-  return [{ type: 'adopted', ...holder, driver: loop.contract.goal ? 'manual' : holder.driver }];
+  return [{ type: 'adopted', owner: holder.owner, ...storedMode(loop.mode === 'verifier' ? loop.mode : holder.mode) }];
 }
 
 function refuseResume(loop: Loop, by: Actor, flags: ResumeFlags): void {
   if (isFinal(loop.status)) throw new Refusal(`${endedLine(loop)} It cannot go on. Start a new loop instead.`);
   if (by === 'agent' && loop.ending && !agentMayGoOn(loop)) throw new Refusal(usersCall(loop));
-  if (by === 'agent' && (flags.selfReview || (!loop.ending && (flags.add || flags.addMinutes)))) {
-    throw new Refusal('Only the user can loosen the contract. Work on within it, or `ask`.');
-  }
+
   const spent = spentBudgets(loop);
   if ((spent.iterations && !flags.add) || (spent.time && !flags.addMinutes)) {
     throw new Refusal(`${endedLine(loop)} Give it more: resume ${loop.id}${budgetFlags(loop)}`);
   }
-}
-
-function amendedTerms({ contract, runningMs }: Loop, by: Actor, flags: ResumeFlags): Partial<Contract> {
-  return {
-    maxIterations: contract.maxIterations + (flags.add ?? 0),
-    maxMinutes: flags.addMinutes && Math.max(contract.maxMinutes, runningMs / 60_000) + flags.addMinutes,
-    checks: withChecks(withoutChecks(contract.checks, flags.dropCheck ?? [], by), flags.verify ?? [], by),
-    protect: union(contract.protect, flags.protect ?? []),
-    selfReview: flags.selfReview,
-  };
 }

@@ -3,9 +3,9 @@ import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { runCheck } from '../checks/run-check.ts';
 import { suggestChecks } from '../checks/toolchains/table.ts';
-import { runOn } from '../loop/check-status.ts';
+import { passed, runOn, statusOf } from '../loop/check-status.ts';
 import type { CheckRun } from '../loop/evidence.ts';
-import { ended, judge, PASS } from '../loop/judge.ts';
+import { passAtCheck } from '../loop/judge.ts';
 import { remainingMs } from '../loop/limits.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
@@ -16,7 +16,8 @@ import { changesBetween, type Snapshot } from '../tree/snapshot.ts';
 import type { CheckOutcome } from '../views/agent/verify.ts';
 import { agentCommand } from '../views/format.ts';
 import { snapshotOf } from './observe.ts';
-import type { OpenLoop } from './open-loop.ts';
+import { type OpenLoop, stillRunning } from './open-loop.ts';
+import { updateLedger } from './update-ledger.ts';
 
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
 
@@ -30,28 +31,21 @@ export interface VerifyOptions {
 }
 
 /** Runs the checks, and sees their exit codes for itself. */
-export async function verify(open: OpenLoop, options: VerifyOptions = {}): Promise<CheckOutcome[]> {
+export async function runChecks(open: OpenLoop, options: VerifyOptions = {}): Promise<CheckOutcome[]> {
   open.requireTree();
   const outcomes: CheckOutcome[] = [];
   let snapshot = snapshotOf(open.loop.baseline, open.loop.place.worktree);
   for (const command of select(open.loop, options.only)) {
     const earlier = runOn(open.loop, command, snapshot.tree);
     let outcome: CheckOutcome;
-    if (earlier?.exitCode === 0 && !options.force) outcome = { kind: 'reused', command, run: earlier };
+    if (earlier && passed(earlier) && !options.force) outcome = { kind: 'reused', command, run: earlier };
     else ({ outcome, snapshot } = await attempt(open, command, snapshot, options));
     outcomes.push(outcome);
     options.onOutcome?.(outcome);
     if (outcome.kind === 'killed') break;
   }
-  open.lookAgain(snapshot);
-  // In a verifier loop `verify` takes the place of `check`, and so may end it.
-  open.add((loop) => (isOwnDriver(loop) && judge(loop, open.seen).proven ? [ended(loop, open.seen, PASS)] : []));
-  open.enforceLimits();
+  if (open.refresh(snapshot).loop.status === 'running') open.add(passAtCheck);
   return outcomes;
-}
-
-function isOwnDriver(loop: Loop): boolean {
-  return loop.contract.goal && loop.driver === 'manual' && !loop.unattended;
 }
 
 async function attempt(
@@ -74,8 +68,8 @@ async function attempt(
     command,
     tree: before.tree,
     exitCode,
-    signature: exitCode ? signature : '',
-    excerpt: exitCode === 0 ? '' : excerpt,
+    signature: statusOf({ exitCode }) === 'failed' ? signature : '',
+    excerpt: passed({ exitCode }) ? '' : excerpt,
     log: portableRelative(ref.root, logPath),
     durationMs: Math.round(durationMs),
     score,
@@ -85,7 +79,8 @@ async function attempt(
     const files = changes.map(({ path }) => path);
     return { outcome: { kind: 'void', command, run, files, ignoreLines: ignoreLinesFor(changes) }, snapshot };
   }
-  open.add(() => [{ type: 'check-ran', run }]);
+  // A stall is judged on all the checks of a tree, so no limit is weighed until the last has run.
+  updateLedger(open.ledger, (latest) => stillRunning(latest, [{ type: 'check-ran', run }]));
   return { outcome: { kind: 'ran', command, run }, snapshot };
 }
 

@@ -1,15 +1,21 @@
 import { suggestChecks } from '../checks/toolchains/table.ts';
-import { strayFlag } from '../config/loop-flags.ts';
+import { type LoopFlags, type ResumeFlags, strayFlag } from '../config/loop-flags.ts';
 import { globsThatMatchNothing } from '../integrity/scan.ts';
+import { isScored } from '../loop/contract.ts';
 import type { Loop } from '../loop/state.ts';
 import { present, someOf } from '../loop/text.ts';
 import { loopsAround } from '../store/find.ts';
 import type { Snapshot } from '../tree/snapshot.ts';
 
 /** What is worth saying of a new loop, while the user is still there to read it. */
-export function startWarnings(loop: Loop, snapshot: Snapshot, skippedStories: string[]): string[] {
-  const { checks, goal, protect, task } = loop.contract;
-  const suggested = checks.length > 0 || goal ? [] : suggestChecks(loop.folder);
+export function startWarnings(
+  loop: Loop,
+  flags: LoopFlags & Pick<ResumeFlags, 'dropCheck'>,
+  snapshot: Snapshot,
+  skippedStories: string[],
+): string[] {
+  const { checks, protect, task } = loop.contract;
+  const suggested = checks.length > 0 || loop.mode === 'verifier' ? [] : suggestChecks(loop.folder);
   const idleGlobs = globsThatMatchNothing(snapshot, protect, loop.folder);
   const stray = strayFlag(task);
   const rivals = rivalsOf(loop);
@@ -19,6 +25,13 @@ export function startWarnings(loop: Loop, snapshot: Snapshot, skippedStories: st
     loop.predecessor &&
       `It inherits the baseline and checks of ${loop.predecessor}, and other terms. For a fresh start, the user types: ${loop.owner?.invocation} <task>`,
     stray && `Note: ${stray} was read as task text. Flags go first or last, with their values in quotes.`,
+    flags.dropCheck && 'Warning: --drop-check was ignored: it takes a check out of a loop that is armed already.',
+    flags.plateauWindow &&
+      !isScored(loop.contract) &&
+      'Warning: --plateau-window does nothing without --keep-policy score_improvement.',
+    flags.selfReview &&
+      loop.contract.light &&
+      'Warning: --self-review does nothing in a light loop, which has no review.',
     idleGlobs.length > 0 &&
       `Warning: --protect ${someOf(idleGlobs)} matches no file. Ignored files cannot be protected.`,
     rivals.length > 0 &&

@@ -23,7 +23,7 @@ export function storySource(task: string, terms: Terms): StorySource {
   if (reopen && trustDone) throw new UsageError('Give --reopen or --trust-done, not both. Example: --prd --reopen');
   if (prd) return fromPrd(task, prdFile(terms), terms);
   if (reopen || trustDone) throw new UsageError('--reopen and --trust-done go with --prd. Example: --prd --reopen');
-  if (terms.goal) return { task, stories: [] };
+  if (terms.mode === 'verifier') return { task, stories: [] };
 
   // A launch hint quotes its task.
   const found = findPlan(terms.root, task.trim().replace(/^(["“])(.*)["”]$/s, '$2'));

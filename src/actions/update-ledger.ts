@@ -1,15 +1,30 @@
 import { appendFileSync, existsSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Entry } from '../loop/events.ts';
-import { reviewOf } from '../loop/gates.ts';
+import type { Entry, LoopEvent } from '../loop/events.ts';
+import { reviewOf } from '../loop/gates/architect.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import { appendStories, markStories, ownPrdText } from '../plans/prd-write.ts';
 import { type LoopRef, loopFile } from '../store/layout.ts';
+import { type Followers, Ledger } from '../store/ledger.ts';
 import { replaceFile } from '../support/files.ts';
 import { contextSnapshot, sessionInstructions } from '../views/agent/documents.ts';
 import { receipt } from '../views/user/receipt.ts';
 import { timelineMarkdown } from '../views/user/timeline.ts';
+
+export const DOCUMENTS: Followers = { beforeWrite: writeStories, afterWrite: writeDocuments };
+
+/** Appends what `decide` makes of the latest state, and brings the loop's documents up to date. */
+export function updateLedger(ledger: Ledger, decide: (loop: Loop) => LoopEvent[] = () => []): void {
+  ledger.update(decide, DOCUMENTS);
+}
+
+/** Reads, and restores a ledger that is missing, cut or edited. */
+export function openLedger(ref: LoopRef): Ledger {
+  const ledger = Ledger.peek(ref);
+  if (ledger.isDamaged) updateLedger(ledger);
+  return ledger;
+}
 
 /** The user's PRD, or else the one that the loop keeps for itself. */
 export function prdPath(ref: LoopRef, { contract }: Loop): string {
@@ -17,7 +32,7 @@ export function prdPath(ref: LoopRef, { contract }: Loop): string {
 }
 
 /** Written before the ledger: a story that the file lacked after a crash would count as dropped. */
-export function writeStories(ref: LoopRef, loop: Loop, added: readonly Entry[]): void {
+function writeStories({ ref, loop }: Ledger, added: readonly Entry[]): void {
   const path = prdPath(ref, loop);
   if (loop.stories.length === 0) return;
   if (!loop.contract.prd) keep(path, added.some(isAboutStories), () => ownPrdText(loop.contract.task, loop.stories));
@@ -30,7 +45,7 @@ export function writeStories(ref: LoopRef, loop: Loop, added: readonly Entry[]):
 }
 
 /** The files for reading. All follow from the ledger, so any that was deleted comes back. */
-export function writeDocuments(ref: LoopRef, loop: Loop, entries: readonly Entry[], added: readonly Entry[]): void {
+function writeDocuments({ ref, loop, entries }: Ledger, added: readonly Entry[]): void {
   const happened = (type: Entry['type']): boolean => added.some((entry) => entry.type === type);
   const { context, ending } = loop;
 

@@ -13,7 +13,12 @@ export interface Call<Table extends FlagTable> {
   caller: Caller;
   /** `--json` was given, so nothing else may go to stdout. */
   json: boolean;
+  /** The first words of the commands that have one of these kinds of access. Hosts' allow rules are made of them. */
+  commandsWith(...access: Access[]): string[];
 }
+
+/** What a command may do. One with none is for the user alone. Only `checks` runs the workspace's code. */
+export type Access = 'reads' | 'records' | 'checks';
 
 /** What a command has to say. One that prints as it goes may leave out `text` and `json`. */
 export interface Outcome {
@@ -34,6 +39,7 @@ export interface Command<Table extends FlagTable = FlagTable> {
   /** In commander's notation, such as `<id>` or `[task...]`. */
   args?: string;
   summary: string;
+  access?: Access;
   flags?: Table;
   /** It is about no single loop, so it takes neither `--id` nor `--session-id`. */
   loopless?: boolean;

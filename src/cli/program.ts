@@ -1,10 +1,10 @@
 import { CommanderError, Option, Command as Parser } from 'commander';
 import { version } from '../../package.json';
 import { DEFAULT_PRD } from '../actions/story-source.ts';
-import { type Flag, readFlags, wholeNumber, words } from '../config/flags.ts';
+import { type Flag, type FlagTable, readFlags, wholeNumber, words } from '../config/flags.ts';
 import { EXIT, type ExitCode, UsageError } from '../loop/refusal.ts';
 import { callerOf } from './caller.ts';
-import type { Command } from './command.ts';
+import type { Access, Call, Command } from './command.ts';
 import { show, showFailure } from './output.ts';
 
 const JSON_FLAG = { json: { names: ['--json'], help: 'print JSON' } } satisfies Record<string, Flag>;
@@ -65,9 +65,16 @@ function buildProgram({ groups, families, overview }: CommandTable, onExit: (cod
     .configureOutput({ outputError: () => {} })
     .addHelpText('after', `\n${overview.after}`)
     .exitOverride(usageErrors('See: ralph-hooks --help'));
+  const all = Object.values(groups).flat();
+  const familyOf = ({ name }: Command): string => name.replace(/ .*/, '');
+  // A rule for a family covers all its members, so each of them must qualify.
+  const commandsWith = (...access: Access[]): string[] =>
+    [...new Set(all.map(familyOf))].filter((family) =>
+      all.every((it) => familyOf(it) !== family || (it.access && access.includes(it.access))),
+    );
   for (const [heading, commands] of Object.entries(groups)) {
     program.commandsGroup(`${heading}:`);
-    for (const command of commands) register(parentOf(command, program, families), command, onExit);
+    for (const command of commands) register(parentOf(command, program, families), command, commandsWith, onExit);
   }
   return program;
 }
@@ -79,7 +86,12 @@ function parentOf({ name }: Command, program: Parser, families: CommandTable['fa
   return known ?? program.command(family).description(families[family] ?? '');
 }
 
-function register(parent: Parser, command: Command, onExit: (code: ExitCode) => void): void {
+function register(
+  parent: Parser,
+  command: Command,
+  commandsWith: Call<FlagTable>['commandsWith'],
+  onExit: (code: ExitCode) => void,
+): void {
   const examples = command.examples.map((example) => `ralph-hooks ${example}`);
   const parser = parent
     .command([command.name.split(' ').at(-1), command.args].filter(Boolean).join(' '))
@@ -97,7 +109,8 @@ function register(parent: Parser, command: Command, onExit: (code: ExitCode) => 
   parser.action(async () => {
     const flags = readFlags(table as typeof LOOP_NAMING & typeof JSON_FLAG, given);
     const json = Boolean(flags.json);
-    onExit(show(await command.run({ args: parser.args, flags: flags as object, caller: callerOf(flags), json }), json));
+    const call = { args: parser.args, flags: flags as object, caller: callerOf(flags), json, commandsWith };
+    onExit(show(await command.run(call), json));
   });
 }
 

@@ -33,7 +33,7 @@ function live(open: OpenLoop): Display {
     happened(after) {
       const news = momentsAfter(open, after).flatMap((moment) => momentLines(moment, screen()));
       // The agent's commands close gates while it works.
-      if (news.length > 0 && after > 0) open.lookAgain();
+      if (news.length > 0 && after > 0) open.refresh();
       activity.gates = open.situation.gates;
       foot.draw(runProgress(open.loop, activity, Date.now(), screen()), news);
     },

@@ -1,16 +1,17 @@
-import { inspect } from '../actions/inspect.ts';
-import { type Caller, documentsRoot } from '../actions/locate.ts';
-import { writeState } from '../actions/record.ts';
+import { documentsRoot } from '../actions/locate.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
 import { command, withNextStep } from '../cli/command.ts';
 import { INPUT_FLAG, readInput } from '../cli/input.ts';
 import { oneOf } from '../config/flags.ts';
 import { ARTIFACT_READ_INPUT, ARTIFACT_WRITE_INPUT, STATE_READ_INPUT, STATE_WRITE_INPUT } from '../config/inputs.ts';
+import { recorded } from '../loop/events.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { counted, lines } from '../loop/text.ts';
 import { listArtifacts, readArtifact, writeArtifact } from '../plans/artifacts.ts';
 import { findPlan } from '../plans/plan-pair.ts';
 import { ensureStateFolder } from '../store/layout.ts';
 import { planJson, statusJson } from '../views/json.ts';
+import { inspect } from './status.ts';
 
 const flags = { input: INPUT_FLAG };
 
@@ -19,6 +20,7 @@ export const planHandoff = command({
   args: '[task]',
   summary: 'inspect the plan that a bare /ralph would start',
   flags: { mode: { names: ['--mode'], help: 'the only mode is ralph', value: oneOf('mode', ['ralph']) } },
+  access: 'reads',
   examples: ['plan handoff --mode ralph'],
   run({ args: [task], caller }) {
     const found = findPlan(documentsRoot(caller), task);
@@ -40,6 +42,7 @@ export const ARTIFACTS = [
   command({
     name: 'artifact list',
     summary: 'list the documents under .ralph-hooks/',
+    access: 'reads',
     examples: ['artifact list'],
     run({ caller }) {
       const artifacts = listArtifacts(documentsRoot(caller));
@@ -53,6 +56,7 @@ export const ARTIFACTS = [
     name: 'artifact read',
     summary: 'print a document',
     flags,
+    access: 'reads',
     examples: [`artifact read ${ARTIFACT_READ_INPUT.example}`],
     run({ flags, caller }) {
       const { path, max_bytes } = readInput(flags.input, ARTIFACT_READ_INPUT);
@@ -67,6 +71,7 @@ export const ARTIFACTS = [
     name: 'artifact write',
     summary: 'write a document',
     flags,
+    access: 'records',
     examples: [`artifact write ${ARTIFACT_WRITE_INPUT.example}`],
     run({ flags, caller }) {
       const { path, content } = readInput(flags.input, ARTIFACT_WRITE_INPUT);
@@ -83,10 +88,12 @@ export const STATE = [
     name: 'state read',
     summary: 'print the status as JSON',
     flags,
+    access: 'reads',
     examples: [`state read ${STATE_READ_INPUT.example}`],
     run({ flags, caller }) {
       readInput(flags.input ?? '{}', STATE_READ_INPUT);
-      const json = stateOf(caller);
+      const open = inspect(caller, { allowWorktreeChange: true });
+      const json = open ? statusJson(open.situation) : { exists: false };
       return { text: JSON.stringify(json), json };
     },
   }),
@@ -95,11 +102,14 @@ export const STATE = [
     summary: "set the phase or the host's objective, or add a note",
     flags,
     examples: [`state write ${STATE_WRITE_INPUT.example}`],
-    run: ({ flags, caller }) => withNextStep(writeState(caller, readInput(flags.input, STATE_WRITE_INPUT)), 'Written.'),
+    access: 'records',
+    run({ flags, caller }) {
+      const { phase, note, host_objective: text } = readInput(flags.input, STATE_WRITE_INPUT);
+      const { situation } = OpenLoop.running(caller).add((_, { tree }) => [
+        { type: 'state-written', phase, hostObjective: text ? { text, source: caller.actor } : undefined },
+        ...(note ? [recorded('note', note, tree)] : []),
+      ]);
+      return withNextStep(situation, 'Written.');
+    },
   }),
 ];
-
-function stateOf(caller: Caller): object {
-  const open = inspect(caller, { allowWorktreeChange: true });
-  return open ? statusJson(open.situation) : { exists: false };
-}

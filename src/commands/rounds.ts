@@ -1,26 +1,33 @@
-import { rebind } from '../actions/rebind.ts';
-import { tick as countSlice } from '../actions/record.ts';
-import { check as checkRound, next as nextRound } from '../actions/rounds.ts';
+import { locate } from '../actions/locate.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
 import { command, type Outcome, withNextStep } from '../cli/command.ts';
 import { finiteNumber, wholeNumber, words } from '../config/flags.ts';
-import type { Situation } from '../loop/judge.ts';
-import { EXIT, UsageError } from '../loop/refusal.ts';
-import { counted } from '../loop/text.ts';
+import { passed } from '../loop/check-status.ts';
+import { isScored } from '../loop/contract.ts';
+import { advance, passAtCheck, type Situation } from '../loop/judge.ts';
+import { traitsOf } from '../loop/mode.ts';
+import { EXIT, Refusal, UsageError } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import { counted, present } from '../loop/text.ts';
 import { restoredText, runningOpening } from '../views/agent/agent-prompt.ts';
 import { stallWarning } from '../views/agent/step.ts';
 import { scoreText } from '../views/agent/verify.ts';
+import { agentCommand } from '../views/format.ts';
 
 export const next = command({
   name: 'next',
   summary: 'show the next step; advance a manual loop',
+  access: 'records',
   examples: ['next', 'next --id tests --json'],
   run({ caller }) {
-    const situation = nextRound(caller);
-    const { loop } = situation;
-    const outcome = verdict(situation);
-    return loop.ending || loop.contract.goal
-      ? outcome
-      : { ...outcome, text: restoredText(situation, runningOpening(loop)) };
+    const open = OpenLoop.of(locate(caller), caller.cwd);
+    if (open.loop.status === 'running' && traitsOf(open.loop).advancedBy === 'next') {
+      open.requireTree();
+      open.update((loop, seen) => (loop.status === 'running' ? [advance(loop, seen)] : []));
+    } else if (open.loop.status === 'running' && open.loop.interruption) open.add(() => []);
+    const { situation, loop } = open;
+    if (loop.ending || loop.mode === 'verifier') return verdict(situation);
+    return { ...verdict(situation), text: restoredText(situation, runningOpening(loop)) };
   },
 });
 
@@ -38,13 +45,38 @@ export const check = command({
     },
     score: { names: ['--score'], help: 'for a scored loop; higher is better', value: finiteNumber('71.5') },
   },
+  access: 'records',
   examples: [CHECK_EXAMPLE],
-  run({ flags: { verifierExit: exitCode, note, score }, caller }) {
+  run({ flags: { verifierExit: exitCode, note = '', score }, caller }) {
     if (exitCode === undefined)
       throw new UsageError(`--verifier-exit is missing. Example: ralph-hooks ${CHECK_EXAMPLE}`);
-    return verdict(checkRound(caller, { exitCode, note, score }));
+    const open = OpenLoop.running(caller);
+    const round = { type: 'round-checked', tree: open.requireTree(), exitCode, note: note.trim(), score } as const;
+    refuseRound(open.loop, round);
+    if (open.add(() => [round]).loop.status === 'running') open.add(passAtCheck);
+    return verdict(open.situation);
   },
 });
+
+function refuseRound(loop: Loop, { exitCode, note, score }: { exitCode: number; note: string; score?: number }): void {
+  const { contract } = loop;
+  if (loop.mode !== 'verifier' || contract.checks.length > 0) {
+    throw new Refusal(
+      `\`check\` is for a --goal loop that has no check of its own. Run: ${agentCommand(loop, 'verify')}`,
+    );
+  }
+  if (loop.iteration === 0) throw new Refusal(`No round has begun. Run first: ${agentCommand(loop, 'next')}`);
+  const [fault] = present(
+    isScored(contract) && score === undefined && 'A scored loop needs --score on each check. Example: --score 71.5',
+    !isScored(contract) &&
+      score !== undefined &&
+      '--score needs a loop that was started with --keep-policy score_improvement. Leave it out.',
+    !passed({ exitCode }) &&
+      !note &&
+      'A failure needs a --note that says what failed. Example: --note "TestParse fails"',
+  );
+  if (fault) throw new UsageError(fault);
+}
 
 /** Go on, or stop. A pass is a stop too, so that `while ralph-hooks next` ends. */
 function verdict(situation: Situation): Outcome {
@@ -58,20 +90,12 @@ function verdict(situation: Situation): Outcome {
 export const tick = command({
   name: 'tick',
   summary: 'count a finished slice',
+  access: 'records',
   examples: ['tick'],
   run({ caller }) {
-    const situation = countSlice(caller);
-    return withNextStep(situation, `${counted(situation.loop.completedSlices, 'slice')} finished.`);
-  },
-});
-
-export const rebindWorktree = command({
-  name: 'rebind-worktree',
-  summary: 'move the loop to this worktree and branch',
-  examples: ['rebind-worktree --id tests'],
-  run({ caller }) {
-    const situation = rebind(caller);
-    const { worktree, branch } = situation.loop.place;
-    return withNextStep(situation, `The loop is now bound to ${worktree}${branch ? `, on ${branch}` : ''}.`);
+    const open = OpenLoop.running(caller);
+    open.requireTree();
+    const { situation, loop } = open.add(() => [{ type: 'ticked' }]);
+    return withNextStep(situation, `${counted(loop.completedSlices, 'slice')} finished.`);
   },
 });

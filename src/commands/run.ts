@@ -11,6 +11,7 @@ import { text } from '../config/validate.ts';
 import { HEADLESS_IDS } from '../hosts/table.ts';
 import { EXIT, Refusal, UsageError } from '../loop/refusal.ts';
 import { lines } from '../loop/text.ts';
+import type { RoleCommands } from '../runner/agent.ts';
 import { drive } from '../runner/drive.ts';
 import { notify } from '../runner/on-end.ts';
 import { type Opened, openAgain, openNew } from '../runner/open.ts';
@@ -87,9 +88,10 @@ export const run = command({
     'run --agent "./my-agent.sh" --light --verify "make test" -- "fix the build"',
     'run --resume -- "Use Postgres"',
   ],
-  async run({ args, flags, caller, json }) {
+  async run({ args, flags, caller, json, commandsWith }) {
+    const commands = { agent: commandsWith('reads', 'records', 'checks'), architect: commandsWith('reads') };
     const signal = interruption();
-    const { open, agent, settings, remarks } = openRun(caller, args.join(' '), flags);
+    const { open, agent, settings, remarks } = openRun(caller, args.join(' '), flags, commands);
     if (!json) say(lines(`Loop ${open.loop.id}, worked by ${agent.name}.`, contractText(open.situation), ...remarks));
 
     const display = displayFor(open, json);
@@ -105,7 +107,7 @@ export const run = command({
   },
 });
 
-function openRun(caller: Caller, typed: string, flags: FlagValues<typeof FLAGS>): Opened {
+function openRun(caller: Caller, typed: string, flags: FlagValues<typeof FLAGS>, commands: RoleCommands): Opened {
   if (caller.actor === 'agent') {
     throw new Refusal(
       "`run` starts agents and runs checks outside the host's permissions, so only the user starts it.",
@@ -118,10 +120,7 @@ function openRun(caller: Caller, typed: string, flags: FlagValues<typeof FLAGS>)
     const place = resume ? 'is for a new loop, and --resume takes up an old one' : 'goes with --resume';
     throw new UsageError(`${misplaced.names[0]} ${place}. Example: ralph-hooks run --resume --add 10`);
   }
-  if (!resume) return openNew(caller, typed, flags);
-  return openAgain(
-    { ...caller, id: typeof resume === 'string' ? resume : caller.id },
-    typed.trim() || undefined,
-    flags,
-  );
+  if (!resume) return openNew(caller, typed, flags, commands);
+  const id = typeof resume === 'string' ? resume : caller.id;
+  return openAgain({ ...caller, id }, typed.trim() || undefined, flags, commands);
 }

@@ -1,18 +1,37 @@
-import { start as startLoop } from '../actions/start.ts';
+import { resolve } from 'node:path';
+import { amendContract, type Terms, visualTarget } from '../actions/contract.ts';
+import { createLoop } from '../actions/create-loop.ts';
+import { type Caller, find, locate } from '../actions/locate.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
+import { prdFile } from '../actions/story-source.ts';
 import { ownerFor } from '../cli/caller.ts';
-import { command, withNextStep } from '../cli/command.ts';
+import { command, type Outcome, withNextStep } from '../cli/command.ts';
 import { INPUT_FLAG, readInput } from '../cli/input.ts';
 import { words } from '../config/flags.ts';
-import { START_INPUT } from '../config/inputs.ts';
-import { dropCheck, LOOP_FLAGS } from '../config/loop-flags.ts';
-import { UsageError } from '../loop/refusal.ts';
+import { START_INPUT, type StartInput } from '../config/inputs.ts';
+import { dropCheck, LOOP_FLAGS, type LoopFlags } from '../config/loop-flags.ts';
+import { amend, union, usersToType } from '../loop/amend.ts';
+import { isOpen } from '../loop/ending.ts';
+import type { LoopEvent } from '../loop/events.ts';
+import type { Intake } from '../loop/evidence.ts';
+import { agentMayGoOn, type Mode, traitsOf } from '../loop/mode.ts';
+import { Refusal, UsageError } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import { present } from '../loop/text.ts';
+import { slugOf, stampOf } from '../plans/names.ts';
+import { loopById } from '../store/find.ts';
+import type { Ledger } from '../store/ledger.ts';
+import { isInside, STATE_FOLDER } from '../support/paths.ts';
 import { armedText, contractText, unheldWarning } from '../views/agent/agent-prompt.ts';
+import { usersCall } from '../views/ending.ts';
 import { statusJson } from '../views/json.ts';
+import { newStories } from './story.ts';
 
 export const start = command({
   name: 'start',
   args: '[task...]',
   summary: 'begin a loop, or add to the armed one',
+  access: 'records',
   flags: {
     input: INPUT_FLAG,
     goal: {
@@ -31,21 +50,150 @@ export const start = command({
   ],
   run({ args, flags, caller }) {
     const { goal, manual } = flags;
-    const task = args.length > 0 ? args.join(' ') : undefined;
-    if (task && goal) throw new UsageError('Give a task or --goal, not both. Example: --goal "the tests pass"');
+    if (args.length > 0 && goal)
+      throw new UsageError('Give a task or --goal, not both. Example: --goal "the tests pass"');
     const input = flags.input === undefined ? undefined : readInput(flags.input, START_INPUT);
-    const { situation, created, remarks } = startLoop(caller, {
-      task,
-      goal,
-      flags,
-      manual,
-      input,
-      owner: ownerFor(caller),
-    });
-    if (!created) return withNextStep(situation, contractText(situation));
-
-    const warning = goal || manual ? undefined : unheldWarning(situation.loop);
-    const warnings = warning ? [...remarks, warning] : remarks;
-    return { text: armedText(situation, remarks), json: { ...statusJson(situation), warnings }, warning };
+    const owner = ownerFor(caller);
+    const mode = goal ? 'verifier' : owner && !manual ? 'hook' : 'manual';
+    const task = goal ?? (args.join(' ') || (input?.task ?? ''));
+    const { actor: by, cwd } = caller;
+    const request: Request = { task, flags: withIntake(flags, input), input, mode, by, cwd, root: cwd, owner };
+    const current = find({ ...caller, id: undefined }, { looking: true, lenient: true });
+    const armed = armedLoop(caller, current, task);
+    return armed ? addTo(OpenLoop.running(caller, armed), request) : create(caller, current, request);
   },
 });
+
+type Flags = LoopFlags & { dropCheck?: string[]; manual?: true };
+
+interface Request extends Terms {
+  task: string;
+  flags: Flags;
+  input?: StartInput;
+}
+
+/** The intake's checks and references count as if they were flags. */
+function withIntake(flags: Flags, input: StartInput | undefined): Flags {
+  const visual = typeof input?.visual === 'object' ? input.visual : {};
+  return {
+    ...flags,
+    verify: [...(flags.verify ?? []), ...(input?.checks ?? [])],
+    image: [...(flags.image ?? []), ...(visual.reference_images ?? [])],
+    imagesDir: flags.imagesDir ?? visual.images_dir,
+    url: flags.url ?? visual.url,
+  };
+}
+
+/** On an armed loop `start` only adds. Repeating its terms is harmless. */
+function addTo(open: OpenLoop, request: Request): Outcome {
+  const terms = { ...request, root: open.ledger.ref.root };
+  const { verify, dropCheck, protect, readOnly, reopen, trustDone, prd } = request.flags;
+  const { situation } = open.add((loop) => {
+    const differing = differingTerm(loop, terms);
+    if (differing) {
+      throw new Refusal(
+        `Loop ${loop.id} is armed, so \`start\` only adds: ${differing} is the user's to set. Run it again without that.`,
+      );
+    }
+    const visual = visualTarget(terms) ?? (request.input?.visual ? { images: [] } : undefined);
+    const asked = { verify, dropCheck, protect, visual, readOnly: readOnly && ('flag' as const) };
+    return [...amendContract(loop, request.by, asked), ...intakeEvents(loop, request)];
+  });
+  const warning =
+    (reopen || trustDone) && !prd ? 'Warning: --reopen and --trust-done were ignored: they go with --prd.' : undefined;
+  return { ...withNextStep(situation, contractText(situation)), warning };
+}
+
+const FIXED_TERMS = [
+  'maxIterations',
+  'maxMinutes',
+  'stallWindow',
+  'light',
+  'selfReview',
+  'keepPolicy',
+  'plateauWindow',
+] as const;
+
+function differingTerm({ contract, mode }: Loop, request: Request): string | undefined {
+  const { flags } = request;
+  const term = FIXED_TERMS.find((key) => (flags[key] ?? contract[key]) !== contract[key]);
+  return present(
+    term && LOOP_FLAGS[term].names[0],
+    flags.noDeslop && contract.deslop && '--no-deslop',
+    flags.prd && prdFile(request) !== resolve(request.root, contract.prd?.path ?? '') && '--prd',
+    request.mode === 'verifier' && mode !== 'verifier' && '--goal',
+    flags.manual && mode === 'hook' && '--manual',
+  )[0];
+}
+
+function create(caller: Caller, current: Ledger | undefined, request: Request): Outcome {
+  const { by, owner, mode, flags, input } = request;
+  const predecessor = by === 'agent' ? unfinished(current, mode) : undefined;
+  if (by === 'agent' && flags.selfReview && owner?.witnessesReview) {
+    throw usersToType(`${owner.invocation} --self-review <task>`);
+  }
+  // An agent that has gone into a subfolder leaves no second state folder there.
+  const home =
+    predecessor ?? (caller.session && current && isInside(current.loop.folder, caller.cwd) ? current : undefined);
+  const visual = input?.visual ? { images: [] } : undefined;
+  const { open, remarks } = createLoop({
+    ...request,
+    root: home?.ref.root ?? caller.cwd,
+    id: caller.id,
+    predecessor,
+    andThen: (loop) => [...amend(loop, by, { visual }), ...intakeEvents(loop, request)],
+  });
+  const warning = mode === 'verifier' || flags.manual ? undefined : unheldWarning(open.loop);
+  const json = { ...statusJson(open.situation), warnings: present(...remarks, warning) };
+  return { text: armedText(open.situation, remarks), json, warning };
+}
+
+/** The running loop that this `start` is about, if it is about one. */
+function armedLoop(caller: Caller, current: Ledger | undefined, task: string): Ledger | undefined {
+  const running = current?.loop.status === 'running' ? current : undefined;
+  const isHeld = running?.loop.mode === 'hook' && (caller.session !== undefined || caller.actor === 'agent');
+  if (running && isHeld && caller.id && caller.id !== running.loop.id && caller.session) {
+    throw new Refusal(`This session holds loop ${running.loop.id}. Finish that one, or leave out --id to add to it.`);
+  }
+  if (!caller.id) return running && (isHeld || !task || task === running.loop.contract.task) ? running : undefined;
+  const ref = loopById(caller.id, caller.cwd);
+  // Worktrees side by side may each use the same name.
+  if (!ref || !(isInside(ref.root, caller.cwd) || ref.id === current?.loop.id)) return undefined;
+  const named = locate(caller);
+  const isSame = !task || task === named.loop.contract.task || !traitsOf(named.loop).namesLoop;
+  if (isOpen(named.loop.status) && isSame) return named;
+  const orPrune = caller.actor === 'user' ? ', or clear ended loops with `list --prune --older-than 0`' : '';
+  throw new Refusal(`A loop named ${caller.id} exists already (${named.loop.status}). Choose another --id${orPrune}.`);
+}
+
+/** Starting over is no way round an ending, nor to a clean baseline, nor out of the hook's hold. */
+function unfinished(current: Ledger | undefined, mode: Mode): Ledger | undefined {
+  const { ending, owner } = current?.loop ?? {};
+  if (!current || !ending || ending.status === 'passed' || !owner?.hooked) return undefined;
+  if (!agentMayGoOn(current.loop)) throw new Refusal(usersCall(current.loop));
+  if (current.loop.mode !== 'hook' || mode === 'hook' || ending.by === 'user') return current;
+  throw new Refusal('A loop that follows an unfinished one keeps its gates. Start it without --goal or --manual.');
+}
+
+/** What `start --input` adds to a loop, checks apart. Nothing that was said before is lost. */
+function intakeEvents(loop: Loop, { input, by }: Request): LoopEvent[] {
+  if (!input) return [];
+  const events: LoopEvent[] = [];
+  const before = loop.context?.intake;
+  const intake: Intake = {
+    restatedTask: input.task === loop.contract.task ? before?.restatedTask : (input.task ?? before?.restatedTask),
+    desiredOutcome: before?.desiredOutcome ?? input.desired_outcome,
+    knownFacts: union(before?.knownFacts ?? [], input.known_facts ?? []),
+    constraints: union(before?.constraints ?? [], input.constraints ?? []),
+    unknowns: union(before?.unknowns ?? [], input.unknowns ?? []),
+    touchpoints: union(before?.touchpoints ?? [], input.touchpoints ?? []),
+  };
+  const name = `${slugOf(loop.contract.task)}-${stampOf(new Date(loop.startedAt))}.md`;
+  events.push({ type: 'intake-taken', path: loop.context?.path ?? `${STATE_FOLDER}/context/${name}`, intake });
+
+  const stories = newStories(loop, input.stories ?? [], by);
+  if (stories.length > 0) events.push({ type: 'stories-added', stories });
+  if (input.host_objective)
+    events.push({ type: 'state-written', hostObjective: { text: input.host_objective, source: by } });
+  return events;
+}

@@ -1,16 +1,18 @@
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
-import { glance } from '../actions/glance.ts';
-import { inspect } from '../actions/inspect.ts';
-import { type Caller, mentionNeighbour } from '../actions/locate.ts';
-import type { OpenLoop } from '../actions/open-loop.ts';
+import { type Caller, find, mentionNeighbour } from '../actions/locate.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
 import { command, type Outcome } from '../cli/command.ts';
 import { show } from '../cli/output.ts';
 import { isTerminal, LiveLines, screen } from '../cli/terminal.ts';
 import { isOpen } from '../loop/ending.ts';
-import { UsageError } from '../loop/refusal.ts';
+import { Refusal, UsageError } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import { loopById, loopsAround } from '../store/find.ts';
+import { Ledger, ledgerExists } from '../store/ledger.ts';
 import { liveRunner } from '../store/runner-mark.ts';
+import { loopOfSession } from '../store/sessions.ts';
 import { statusJson, summaryJson } from '../views/json.ts';
 import { PLAIN } from '../views/user/screen.ts';
 import { statusText } from '../views/user/status.ts';
@@ -28,6 +30,7 @@ export const status = command({
     line: { names: ['--line'], help: "one short line, for a host's status bar" },
     allowWorktreeChange: { names: ['--allow-worktree-change'], help: 'look from another worktree or branch' },
   },
+  access: 'reads',
   examples: ['status', 'status --watch', 'status --line'],
   run({ flags, caller, json }) {
     if (flags.watch && flags.line) throw new UsageError('Give --watch or --line, not both. Example: status --watch');
@@ -36,11 +39,22 @@ export const status = command({
   },
 });
 
+/** Undefined when there is no loop. */
+export function inspect(caller: Caller, { allowWorktreeChange = false } = {}): OpenLoop | undefined {
+  const ledger = find(caller, { looking: true });
+  const open = ledger && OpenLoop.of(ledger, caller.cwd);
+  const away = open?.seen.wrongCheckout;
+  if (!away || open.loop.mode !== 'verifier' || open.loop.ending || allowWorktreeChange) return open;
+  throw new Refusal(
+    `Refused here: ${away.detail}. Look anyway with --allow-worktree-change, or move it with rebind-worktree.`,
+  );
+}
+
 function outcomeOf(open: OpenLoop | undefined, caller: Caller): Outcome {
   if (!open) return { ...NO_LOOP, screen: mentionNeighbour(caller) ?? NO_LOOP.screen };
   const { actor } = caller;
   const { situation, loop, ledger } = open;
-  const abandoned = actor === 'user' && loop.unattended && loop.status === 'running' && !liveRunner(ledger.ref);
+  const abandoned = actor === 'user' && loop.mode === 'runner' && loop.status === 'running' && !liveRunner(ledger.ref);
   // The agent copies commands from it, so none may be broken across lines.
   return { screen: statusText(situation, actor === 'user' ? screen() : PLAIN, abandoned), json: statusJson(situation) };
 }
@@ -77,7 +91,11 @@ const Payload = z.object({ session_id: z.optional(z.string()), cwd: z.optional(z
 /** With no loop to show it prints nothing. */
 async function line(caller: Caller): Promise<Outcome> {
   const payload = await hostPayload();
-  const loop = glance({ id: caller.id, session: payload.session_id ?? caller.session, cwd: payload.cwd ?? caller.cwd });
+  const loop = loopForLine({
+    id: caller.id,
+    session: payload.session_id ?? caller.session,
+    cwd: payload.cwd ?? caller.cwd,
+  });
   if (!loop) return { json: NO_LOOP.json };
   return { screen: statusLine(loop, Date.now(), screen()), json: summaryJson(loop, Date.now()) };
 }
@@ -93,4 +111,23 @@ async function hostPayload(): Promise<z.infer<typeof Payload>> {
   } finally {
     clearTimeout(impatience);
   }
+}
+
+const RECENT_MS = 60 * 60_000;
+
+/** The loop that a status bar should show. A host asks several times a second, so no tree is looked at. */
+function loopForLine({ id, session, cwd }: Pick<Caller, 'id' | 'session' | 'cwd'>): Loop | undefined {
+  const ref = id ? loopById(id, cwd) : session && loopOfSession(session, cwd);
+  const named = ref && ledgerExists(ref) ? Ledger.peek(ref).loop : undefined;
+  if (id || (named && named.owner?.session === session && isRecent(named))) return named;
+
+  // Another session's loop in this session's bar would look as if it held this one.
+  const near = loopsAround(cwd)
+    .ledgers.map(({ loop }) => loop)
+    .filter((loop) => isRecent(loop) && !(session && loop.owner));
+  return near.find(({ status }) => status === 'running') ?? near[0];
+}
+
+function isRecent({ status, lastEventAt }: Loop): boolean {
+  return isOpen(status) || Date.now() - lastEventAt < RECENT_MS;
 }

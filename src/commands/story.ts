@@ -1,12 +1,16 @@
 import { locate } from '../actions/locate.ts';
-import { addStory, blockStory, passStory } from '../actions/story.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
 import { command, withNextStep } from '../cli/command.ts';
 import { INPUT_FLAG, REASON_FLAG, readInput, reasonOf } from '../cli/input.ts';
 import { type Flag, finiteNumber, words } from '../config/flags.ts';
-import { STORY_INPUT } from '../config/inputs.ts';
-import { UsageError } from '../loop/refusal.ts';
-import type { Story } from '../loop/story.ts';
-import { lines, oneLine } from '../loop/text.ts';
+import { STORY_INPUT, type StoryInput } from '../config/inputs.ts';
+import { union } from '../loop/amend.ts';
+import type { Actor } from '../loop/contract.ts';
+import { Refusal, UsageError } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import { isStockCriterion, type Story, type StorySpec, unmetDependencies } from '../loop/story.ts';
+import { counted, lines, oneLine, someOf } from '../loop/text.ts';
+import { claimStoryId } from '../plans/names.ts';
 import { storyCount } from '../views/agent/agent-prompt.ts';
 import { storyJson } from '../views/json.ts';
 
@@ -18,6 +22,7 @@ const add = command({
   name: 'story add',
   args: '[title]',
   summary: 'add a story, or criteria to one',
+  access: 'records',
   flags: {
     criterion: repeated(
       '--criterion',
@@ -36,9 +41,13 @@ const add = command({
     const story = input
       ? readInput(input, STORY_INPUT)
       : STORY_INPUT.read({ title, acceptanceCriteria: criterion, dependsOn, priority });
-    const situation = addStory(caller, story);
-    const added = situation.loop.stories.findLast((it) => it.id === story.id || it.title === story.title);
-    return withNextStep(situation, `Added ${added?.id}.`);
+    const open = OpenLoop.running(caller);
+    const known = knownStory(open.loop.stories, story);
+    const [changed] = newStories(open.loop, [story], caller.actor);
+    open.add((loop) => (changed ? [{ type: 'stories-added', stories: newStories(loop, [story], caller.actor) }] : []));
+    if (!known) return withNextStep(open.situation, `Added ${knownStory(open.loop.stories, story)?.id}.`);
+    const effect = changed ? 'it only gained the new criteria' : 'nothing was added';
+    return { ...withNextStep(open.situation), warning: `Warning: that story exists as ${known.id}, so ${effect}.` };
   },
 });
 
@@ -46,13 +55,29 @@ const pass = command({
   name: 'story pass',
   args: '<story>',
   summary: 'mark a story as met',
+  access: 'records',
   flags: {
     evidence: repeated('--evidence', 'proof for each criterion, in order', words('proof', '"the test passes"')),
   },
   examples: [`story pass US-001 --evidence "test 'empty input' passes"`],
-  run({ args: [id = ''], flags, caller }) {
-    const situation = passStory(caller, id, flags.evidence ?? []);
-    return withNextStep(situation, `${storyCount(situation.loop)}.`);
+  run({ args: [id = ''], flags: { evidence = [] }, caller }) {
+    const open = OpenLoop.running(caller);
+    open.requireTree();
+    open.add((loop, { changes }) => {
+      const story = storyNamed(loop, id);
+      const waitsFor = unmetDependencies(story, loop.stories);
+      if (waitsFor.length > 0) throw new Refusal(`${story.id} depends on ${someOf(waitsFor)}. Finish that first.`);
+      if (evidence.length < story.criteria.length) {
+        const criteria = story.criteria.map((criterion, index) => `${index + 1}. ${criterion}`).join('\n');
+        const count = counted(story.criteria.length, 'criterion', 'criteria');
+        throw new UsageError(
+          `${story.id} has ${count}:\n${criteria}\nGive one --evidence "<proof>" for each, in order.`,
+        );
+      }
+      const touched = changes.filter(({ path, content }) => loop.storyFiles.get(path) !== content);
+      return [{ type: 'story-passed', id: story.id, evidence, touched: touched.slice(0, MOST_FILES_KEPT) }];
+    });
+    return withNextStep(open.situation, `${storyCount(open.loop)}.`);
   },
 });
 
@@ -62,13 +87,23 @@ const block = command({
   summary: 'set a story aside, so that the rest go on',
   flags: { reason: REASON_FLAG },
   examples: ['story block US-002 --reason "Needs the payment sandbox key"'],
-  run: ({ args: [id = ''], flags, caller }) =>
-    withNextStep(blockStory(caller, id, reasonOf(flags)), `${id} is set aside.`),
+  access: 'records',
+  run({ args: [id = ''], flags, caller }) {
+    const reason = reasonOf(flags);
+    const { situation } = OpenLoop.running(caller).add((loop) => {
+      const story = storyNamed(loop, id);
+      if (story.passes)
+        throw new Refusal(`${story.id} has passed already. To note a doubt about it, \`record\` a gap.`);
+      return [{ type: 'story-blocked', id: story.id, reason }];
+    });
+    return withNextStep(situation, `${id} is set aside.`);
+  },
 });
 
 const list = command({
   name: 'story list',
   summary: 'show the stories',
+  access: 'reads',
   examples: ['story list'],
   run({ caller }) {
     const { loop } = locate(caller, { looking: true });
@@ -85,3 +120,56 @@ function storyLine({ id, title, passes, blockedBy }: Story): string {
 }
 
 export const STORIES = [add, pass, block, list];
+
+const MOST_FILES_KEPT = 500;
+
+/** A story that the loop has already, by id or by title, only gains criteria. */
+export function newStories(loop: Loop, inputs: StoryInput[], by: Actor): StorySpec[] {
+  const all: StorySpec[] = [...loop.stories];
+  const changed = new Map<string, StorySpec>();
+  for (const { id, title, description, acceptanceCriteria, priority, dependsOn = [] } of inputs) {
+    const known = knownStory(all, { id, title });
+    const criteria = union(known?.criteria ?? [], acceptanceCriteria);
+    if (criteria.length === known?.criteria.length) continue;
+    if (known && loop.contract.prd)
+      throw new Refusal(`${known.id} comes from the PRD. Add a story with another title instead.`);
+    if (by === 'agent' && !known && criteria.every(isStockCriterion)) {
+      throw new UsageError(
+        `"${title}" needs an acceptanceCriteria entry particular to the task. Example: "An empty string gives an empty list"`,
+      );
+    }
+    const unknown = dependsOn.find((dependency) => !all.some((story) => story.id === dependency));
+    if (unknown) throw new UsageError(`dependsOn: ${unknown} is no earlier story. Example: "dependsOn":["US-001"]`);
+
+    const story = known
+      ? { ...specOf(known), criteria }
+      : {
+          id: id ?? claimStoryId(all.length + 1, new Set(all.map((it) => it.id))),
+          title,
+          description,
+          criteria,
+          priority,
+          dependsOn,
+        };
+    all.splice(known ? all.indexOf(known) : all.length, 1, story);
+    changed.set(story.id, story);
+  }
+  return [...changed.values()];
+}
+
+function specOf({ id, title, description, criteria, priority, dependsOn }: StorySpec): StorySpec {
+  return { id, title, description, criteria, priority, dependsOn };
+}
+
+function knownStory(stories: StorySpec[], { id, title }: Pick<StoryInput, 'id' | 'title'>): StorySpec | undefined {
+  return stories.findLast((story) => (id ? story.id === id : story.title === title));
+}
+
+function storyNamed({ stories }: Loop, id: string): Story {
+  const story = stories.find((it) => it.id === id) ?? stories.find((it) => it.id.toLowerCase() === id.toLowerCase());
+  if (story) return story;
+  const left = stories.filter((it) => !it.passes).map((it) => it.id);
+  throw new Refusal(
+    `There is no story ${id}. ${left.length > 0 ? `Open: ${someOf(left, 8)}.` : 'Add one with `story add`.'}`,
+  );
+}

@@ -1,15 +1,19 @@
 import type { Command } from '../cli/command.ts';
+import { brief, complete } from './complete.ts';
 import { ARTIFACTS, planHandoff, STATE } from './documents.ts';
-import { brief, complete, record, recordVisual, waive } from './evidence.ts';
-import { check, next, rebindWorktree, tick } from './rounds.ts';
+import { ask, block, cancel, fail, pause, resume, wait } from './end.ts';
+import { list } from './list.ts';
+import { rebindWorktree } from './rebind-worktree.ts';
+import { record, recordVisual } from './record.ts';
+import { audit, progress, report } from './report.ts';
+import { check, next, tick } from './rounds.ts';
 import { run } from './run.ts';
-import { audit, list, progress, report } from './seeing.ts';
 import { doctor, install, uninstall } from './setup.ts';
 import { start } from './start.ts';
 import { status } from './status.ts';
 import { STORIES } from './story.ts';
 import { verify } from './verify.ts';
-import { ask, block, cancel, fail, pause, resume, wait } from './ways-out.ts';
+import { waive } from './waive.ts';
 
 /** Every command, as `--help` groups them. */
 export const GROUPS: Record<string, Command[]> = {

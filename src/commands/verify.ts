@@ -1,5 +1,5 @@
 import { OpenLoop } from '../actions/open-loop.ts';
-import { DEFAULT_TIMEOUT_SECONDS, verify as runChecks } from '../actions/run-checks.ts';
+import { DEFAULT_TIMEOUT_SECONDS, runChecks } from '../actions/run-checks.ts';
 import { command, withNextStep } from '../cli/command.ts';
 import { say } from '../cli/output.ts';
 import { interruption } from '../cli/terminal.ts';
@@ -25,6 +25,7 @@ export const verify = command({
       value: positiveNumber('3600'),
     },
   },
+  access: 'checks',
   examples: ['verify', 'verify --only "npm test" --force'],
   async run({ flags, caller, json }) {
     const open = OpenLoop.running(caller);

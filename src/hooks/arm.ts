@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { createLoop } from '../actions/create-loop.ts';
 import { ofSession, ownerOf } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
+import { updateLedger } from '../actions/update-ledger.ts';
 import type { PromptEvent, Reply } from '../hosts/host.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { ended } from '../loop/judge.ts';
@@ -19,7 +20,7 @@ export function arm({ task, flags }: RalphLine & { kind: 'task' }, event: Prompt
   const previous = ofSession(context);
   const root = rootFor(cwd, event.launchFolder);
   const owner = ownerOf(session, host, true);
-  const { open, remarks } = createLoop({ task, flags, goal: false, by: 'user', cwd, root, driver: 'hook', owner });
+  const { open, remarks } = createLoop({ task, flags, mode: 'hook', by: 'user', cwd, root, owner });
   const { situation, loop } = open;
 
   const cap = host.blockCap?.(env, cwd);
@@ -48,11 +49,12 @@ export function setAside(previous: Ledger, successor: string, cwd: string): stri
   const { id, status } = previous.loop;
   const released: LoopEvent[] = [{ type: 'prompted' }, { type: 'announced' }];
   if (status !== 'running' && status !== 'waiting') {
-    if (status !== 'passed') previous.update(() => released);
+    if (status !== 'passed') updateLedger(previous, () => released);
     return undefined;
   }
-  const { seen } = new OpenLoop(previous, cwd);
   const exit = { status: 'paused', by: 'user', reason: `set aside for ${successor}` } as const;
-  previous.update((loop) => (loop.status === status ? [ended(loop, seen, exit), ...released] : released));
+  OpenLoop.of(previous, cwd).update((loop, seen) =>
+    loop.status === status ? [ended(loop, seen, exit), ...released] : released,
+  );
   return `The earlier loop ${id} is paused.`;
 }

@@ -1,7 +1,9 @@
 import { ownerOf } from '../actions/locate.ts';
+import { openLedger, updateLedger } from '../actions/update-ledger.ts';
 import type { Environment, Protocol } from '../hosts/host.ts';
+import { storedMode } from '../loop/mode.ts';
 import { Refusal } from '../loop/refusal.ts';
-import { Ledger, ledgerExists } from '../store/ledger.ts';
+import { type Ledger, ledgerExists } from '../store/ledger.ts';
 import { loopOfSession, unbindSession } from '../store/sessions.ts';
 import { repairNotice } from '../views/agent/agent-prompt.ts';
 
@@ -23,11 +25,11 @@ export function heldLoop({ session, cwd, host }: HookContext): Ledger | undefine
     unbindSession(session, ref);
     throw new Refusal(`loop ${ref.id} is gone from ${ref.root}, with no copy to restore it from`);
   }
-  const ledger = Ledger.open(ref);
-  const { owner, driver, unattended, status } = ledger.loop;
+  const ledger = openLedger(ref);
+  const { owner, mode, status } = ledger.loop;
   if (owner?.session !== session) return undefined;
   if (status === 'running' && (!owner.hooked || owner.host !== host.id)) {
-    ledger.update(() => [{ type: 'adopted', driver, unattended, owner: ownerOf(session, host, true) }]);
+    updateLedger(ledger, () => [{ type: 'adopted', ...storedMode(mode), owner: ownerOf(session, host, true) }]);
   }
   return ledger;
 }
@@ -35,6 +37,6 @@ export function heldLoop({ session, cwd, host }: HookContext): Ledger | undefine
 /** Whoever restored the ledger, the user hears of it from the next hook, once. */
 export function takeRepairNotice(ledger: Ledger): string | undefined {
   const notice = repairNotice(ledger.loop);
-  if (notice) ledger.update(() => [{ type: 'repair-told' }]);
+  if (notice) updateLedger(ledger, () => [{ type: 'repair-told' }]);
   return notice;
 }

@@ -1,7 +1,7 @@
-import { end } from '../actions/end-loop.ts';
 import { type Caller, find, mentionNeighbour, ofSession, ownerOf } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
-import { isResumable, resume } from '../actions/resume-loop.ts';
+import { isResumable, resumeLoop } from '../actions/resume-loop.ts';
+import { updateLedger } from '../actions/update-ledger.ts';
 import type { Reply } from '../hosts/host.ts';
 import { isFinal } from '../loop/ending.ts';
 import { Refusal } from '../loop/refusal.ts';
@@ -30,18 +30,17 @@ export function control(line: Control, context: HookContext): Reply {
     return { kind: 'answer', notice: printable(`Ralph: this session has no loop. ${wayOn}`) };
   }
 
-  if (line.kind === 'status')
-    return { kind: 'answer', notice: statusText(new OpenLoop(ledger, cwd).enforceLimits().situation) };
+  if (line.kind === 'status') return { kind: 'answer', notice: statusText(OpenLoop.of(ledger, cwd).situation) };
   if (line.kind === 'resume') {
     const previous = ofSession(caller);
-    const holder = { driver: 'hook', unattended: false, owner: ownerOf(session, host, true) } as const;
-    const { situation, loop } = resume(caller, { flags: line.flags, holder }, ledger);
+    const holder = { mode: 'hook', owner: ownerOf(session, host, true) } as const;
+    const { situation, loop } = resumeLoop(caller, { flags: line.flags, holder }, ledger);
     const aside = previous && previous.loop.id !== loop.id && setAside(previous, loop.id, cwd);
     const notice = printable(lines(`Ralph: resumed loop ${loop.id}.`, contractText(situation), aside));
     return { kind: 'context', text: restoredText(situation, runningOpening(loop)), notice };
   }
-  const { loop } = end(caller, { status: line.kind === 'pause' ? 'paused' : 'cancelled', reason: '' }, ledger);
-  if (loop.owner?.session === session) ledger.update(() => [{ type: 'prompted' }, { type: 'announced' }]);
+  const { loop } = OpenLoop.end(caller, { status: line.kind === 'pause' ? 'paused' : 'cancelled', reason: '' }, ledger);
+  if (loop.owner?.session === session) updateLedger(ledger, () => [{ type: 'prompted' }, { type: 'announced' }]);
   return { kind: 'answer', notice: loop.ending ? receipt(loop, loop.ending).trimEnd() : '' };
 }
 

@@ -32,23 +32,23 @@ export function onPrompt(event: PromptEvent, context: HookContext): Reply {
     return { kind: 'answer', notice: printable(`Ralph: nothing was armed or changed. ${error.message}`) };
   }
   const ledger = heldLoop(context);
-  return ledger && ledger.loop.status !== 'passed' ? hear(ledger, typed, context.cwd) : { kind: 'allow' };
+  return ledger && ledger.loop.status !== 'passed' ? onMessage(ledger, typed, context.cwd) : { kind: 'allow' };
 }
 
 /** An ordinary prompt answers a question, interrupts a running loop, or lets the agent go on after an ending. */
-function hear(ledger: Ledger, typed: string, cwd: string): Reply {
+function onMessage(ledger: Ledger, typed: string, cwd: string): Reply {
   if (ledger.loop.status !== 'running' && ledger.loop.status !== 'waiting' && ledger.loop.userSpoke)
     return { kind: 'allow' };
-  const open = new OpenLoop(ledger, cwd).enforceLimits();
+  const open = OpenLoop.of(ledger, cwd);
   const before = open.loop;
-  ledger.update((loop) => eventsFor(loop, typed, open.seen.tree));
+  open.update((loop, { tree }) => eventsFor(loop, typed, tree));
 
   const { loop } = open;
   const unseen = !before.announced && loop.ending && lines(headline(loop, loop.ending), wayOn(loop));
   const notice = lines(unseen, takeRepairNotice(ledger)) || undefined;
   if (before.status === 'waiting')
     return { kind: 'context', text: `[RALPH] With this answer the loop goes on.\n${stepText(open.situation)}`, notice };
-  if (loop.driver === 'manual' || isFinal(loop.status)) return { kind: 'allow', notice };
+  if (loop.mode !== 'hook' || isFinal(loop.status)) return { kind: 'allow', notice };
   return { kind: 'context', text: loop.ending ? endedText(loop) : interruptedText(loop), notice };
 }
 

@@ -1,5 +1,6 @@
-import { listLoops } from '../actions/inspect.ts';
+import { listLoops } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
+import { updateLedger } from '../actions/update-ledger.ts';
 import type { Reply, SessionStartEvent } from '../hosts/host.ts';
 import { isFinal } from '../loop/ending.ts';
 import { lines } from '../loop/text.ts';
@@ -28,9 +29,9 @@ interface Words {
 }
 
 function restore(ledger: Ledger, cwd: string): Words {
-  const { situation, loop } = new OpenLoop(ledger, cwd).enforceLimits();
+  const { situation, loop } = OpenLoop.of(ledger, cwd);
   // This also renews the session's marker.
-  ledger.update(() => []);
+  updateLedger(ledger);
   const repair = takeRepairNotice(ledger);
   if (!loop.ending) return { text: restoredText(situation, runningOpening(loop)), notice: repair };
   return {

@@ -1,6 +1,6 @@
 import { OpenLoop } from '../actions/open-loop.ts';
 import type { Reply, StopEvent } from '../hosts/host.ts';
-import { decideStop, type StopDecision } from '../loop/stop.ts';
+import { decideStop, type Stop, type StopDecision } from '../loop/stop.ts';
 import { lines, oneLine } from '../loop/text.ts';
 import { ownsTurn } from '../store/turns.ts';
 import { continuation, wordingCorrection } from '../views/agent/continuation.ts';
@@ -10,23 +10,29 @@ import { type HookContext, heldLoop, takeRepairNotice } from './context.ts';
 export function onStop(event: StopEvent, context: HookContext): Reply {
   const { host, env, session, registration, cwd } = context;
   const ledger = heldLoop(context);
-  if (ledger?.loop.driver !== 'hook' || !ownsTurn(session, registration)) return { kind: 'allow' };
+  if (ledger?.loop.mode !== 'hook' || !ownsTurn(session, registration)) return { kind: 'allow' };
 
-  const open = new OpenLoop(ledger, cwd);
+  const open = OpenLoop.of(ledger, cwd);
   const stop = { ...event, blockCap: host.blockCap?.(env, cwd) };
   let decision = { kind: 'ignore', events: [] } as StopDecision;
-  ledger.update((loop) => {
+  open.update((loop, seen) => {
     // Another session may have adopted the loop while we looked at the tree.
-    if (loop.owner?.session === session) decision = decideStop(loop, open.seen, stop);
+    if (loop.owner?.session === session) decision = decideStop(loop, seen, stop);
     return decision.events;
   });
-  return replyTo(decision, open, takeRepairNotice(ledger));
+  return replyTo(decision, open, stop, takeRepairNotice(ledger));
 }
 
-function replyTo({ kind, events: [event] }: StopDecision, open: OpenLoop, repair: string | undefined): Reply {
+function replyTo(
+  { kind, events: [event] }: StopDecision,
+  open: OpenLoop,
+  stop: Stop,
+  repair: string | undefined,
+): Reply {
   const { loop } = open;
   if (kind === 'continue') return { kind: 'continue', text: continuation(open.situation), notice: repair };
-  if (kind === 'correct') return { kind: 'continue', text: wordingCorrection(open.situation), notice: repair };
+  if (kind === 'correct')
+    return { kind: 'continue', text: wordingCorrection(open.situation, stop.finalMessage), notice: repair };
   const waiting =
     event?.type === 'stop-excused' && `Ralph: waiting for ${oneLine(event.reason)}. The loop goes on when that ends.`;
   const ending = kind === 'announce' && loop.ending && receipt(loop, loop.ending).trimEnd();

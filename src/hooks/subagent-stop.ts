@@ -1,3 +1,4 @@
+import { updateLedger } from '../actions/update-ledger.ts';
 import type { Reply, SubagentStopEvent } from '../hosts/host.ts';
 import { REVIEWER } from '../loop/contract.ts';
 import { dormancy } from '../loop/limits.ts';
@@ -17,7 +18,7 @@ export function onSubagentStop({ agentId, agentType, message }: SubagentStopEven
 
   const verdict = readVerdict(message);
   if (!verdict && ledger.loop.reviewersSentBack.includes(agentId)) return ALLOW;
-  ledger.update(() => [
+  updateLedger(ledger, () => [
     verdict ? { type: 'reviewed', review: { ...verdict, witnessed: true } } : { type: 'reviewer-sent-back', agentId },
   ]);
   return verdict ? ALLOW : { kind: 'continue', text: VERDICT_REMINDER };

@@ -68,9 +68,6 @@ export interface Baseline {
   leaveOut: string[];
 }
 
-/** The only writer of a loop's count, and of its pass. */
-export type Driver = 'hook' | 'manual';
-
 export const DEFAULTS = {
   maxIterations: 50,
   maxRounds: 10,
@@ -78,7 +75,7 @@ export const DEFAULTS = {
   stallWindow: 3,
   plateauWindow: 3,
 } as const;
-export const VISUAL_THRESHOLD = 90;
+
 export const REVIEWER = 'ralph-architect';
 
 export function isScored(contract: Contract): boolean {

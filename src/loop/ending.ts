@@ -16,14 +16,14 @@ export const OUTCOMES = {
 export type Status = keyof typeof OUTCOMES;
 
 export interface Gate {
-  name: 'context' | 'stories' | 'checks' | 'integrity' | 'cleanup' | 'architect' | 'visual' | 'read_only' | 'audit';
+  name: string;
   ok: boolean;
   detail: string;
 }
 
-/** A way out, and why it was taken. */
+/** An unfinished ending, and its cause. Only the judge writes a pass. */
 export interface Exit {
-  status: Exclude<Status, 'running'>;
+  status: Exclude<Status, 'running' | 'passed'>;
   reason: string;
   /** Left out when the loop's own rules decided. */
   by?: Actor;
@@ -41,7 +41,8 @@ export interface Standing {
   editedTests: string[];
 }
 
-export interface Ending extends Exit {
+export interface Ending extends Omit<Exit, 'status'> {
+  status: Exit['status'] | 'passed';
   standing?: Standing;
 }
 

@@ -1,4 +1,4 @@
-import type { Actor, Baseline, Contract, Driver, Owner } from './contract.ts';
+import type { Actor, Baseline, Contract, Owner } from './contract.ts';
 import type { Ending } from './ending.ts';
 import type {
   AgentRecord,
@@ -10,21 +10,20 @@ import type {
   VisualVerdict,
   Waiver,
 } from './evidence.ts';
+import type { StoredMode } from './mode.ts';
 import type { Story, StorySpec } from './story.ts';
 import type { Change, Place } from './tree.ts';
 
 /** Events are stored, so a change of shape needs a new version and a migration. */
 export const LEDGER_VERSION = 1;
 
-export interface Started {
+export interface Started extends StoredMode {
   type: 'started';
   version: number;
   id: string;
   by: Actor;
   contract: Contract;
-  driver: Driver;
-  /** `run` drives it: the agent's own `next` only looks. */
-  unattended: boolean;
+
   owner?: Owner;
   place: Place;
   /** Where checks run. */
@@ -78,10 +77,16 @@ export type LoopEvent =
   | { type: 'ended'; ending: Ending }
   | { type: 'announced' }
   | { type: 'resumed'; by: Actor; answer?: string }
-  | { type: 'adopted'; driver: Driver; unattended: boolean; owner?: Owner }
+  | ({ type: 'adopted'; owner?: Owner } & StoredMode)
   | { type: 'rebound'; place: Place; folder: string; by?: Actor }
   | { type: 'repaired'; damage: string }
   | { type: 'repair-told' };
 
 /** An event as the ledger holds it: numbered from 1, with its ISO time. */
 export type Entry = LoopEvent & { n: number; at: string };
+
+export type EntryOf<Type extends Entry['type']> = Extract<Entry, { type: Type }>;
+
+export function recorded(kind: 'note' | 'gap', summary: string, tree: string | null): LoopEvent {
+  return { type: 'recorded', report: { kind, status: 'info', summary, evidence: [], tree } };
+}

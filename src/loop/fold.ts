@@ -1,8 +1,10 @@
-import type { Entry, Started } from './events.ts';
-import { foldEvidence } from './fold-evidence.ts';
-import { DORMANT_MS } from './limits.ts';
+import { passed } from './check-status.ts';
+import type { Entry, EntryOf } from './events.ts';
+import { DORMANT_MS, noteAttempt, noteScore } from './limits.ts';
+import { modeOf } from './mode.ts';
 import { Refusal } from './refusal.ts';
-import type { Loop } from './state.ts';
+import { type Dated, type Loop, newLoop } from './state.ts';
+import { addsCriteria, storiesById, storyFrom } from './story.ts';
 
 /** A loop's state is its ledger, replayed. */
 export function fold(entries: readonly Entry[]): Loop {
@@ -10,49 +12,19 @@ export function fold(entries: readonly Entry[]): Loop {
   if (first?.type !== 'started') throw new Refusal('The ledger does not open with the start of a loop.');
   const loop = newLoop(first);
   for (const entry of rest) {
+    const apply = APPLY[entry.type] as ((loop: Loop, entry: Entry) => void) | undefined;
+    if (!apply)
+      throw new Refusal(`Loop ${loop.id} holds an event that a newer ralph-hooks wrote ("${entry.type}"). ${UPGRADE}`);
     keepTime(loop, entry);
-    foldEvidence(loop, entry);
-    foldCourse(loop, entry);
+    apply(loop, entry);
   }
   return loop;
 }
 
-function newLoop({ type: _type, version: _version, n: _n, at, ...started }: Started & Entry): Loop {
-  return {
-    ...started,
-    status: 'running',
-    iteration: 0,
-    phase: 'starting',
-    startedAt: Date.parse(at),
-    lastEventAt: Date.parse(at),
-    runningMs: 0,
-    completedSlices: 0,
-    stories: [],
-    lastStoryLine: 0,
-    storyFiles: new Map(),
-    answers: [],
-    runs: [],
-    runsByCheck: new Map(),
-    reports: [],
-    reviews: [],
-    waivers: [],
-    visuals: [],
-    scores: [],
-    droppedChecks: [],
-    attempts: [],
-    // These gates can be closed on an untouched tree, which is no achievement.
-    lastMark: { tree: started.baseline.tree, closedGates: ['integrity', 'cleanup', 'read_only'], storiesDone: 0 },
-    idleStops: 0,
-    plateauFromRound: 0,
-    blocksInTurn: 0,
-    reviewersSentBack: [],
-    announced: false,
-    userSpoke: false,
-  };
-}
+export const UPGRADE = 'Upgrade with: npx ralph-hooks@latest install';
 
 function keepTime(loop: Loop, entry: Entry): void {
-  // A repair is no sign of life.
+  // A repair must not make a dormant loop look active.
   if (entry.type === 'repaired' || entry.type === 'repair-told') return;
   const at = Date.parse(entry.at);
   const gap = Math.max(0, at - loop.lastEventAt);
@@ -60,79 +32,104 @@ function keepTime(loop: Loop, entry: Entry): void {
   loop.lastEventAt = at;
 }
 
-/** The events that steer a loop: its contract, its count, who holds it, and how it ends. */
-function foldCourse(loop: Loop, entry: Entry): void {
-  switch (entry.type) {
-    case 'amended': {
-      const kept = entry.changes.checks ?? loop.contract.checks;
-      const dropped = loop.contract.checks.filter((old) => !kept.some((check) => check.command === old.command));
-      if (entry.by === 'agent') loop.droppedChecks.push(...dropped.map((check) => check.command));
-      loop.contract = { ...loop.contract, ...entry.changes };
-      break;
-    }
-    case 'advanced':
-      loop.iteration += 1;
-      loop.blocksInTurn += 1;
-      loop.lastMark = entry.mark;
-      loop.idleStops = entry.idle ? loop.idleStops + 1 : 0;
-      loop.interruption = loop.pendingWait = undefined;
-      break;
-    case 'wait-asked':
-      loop.pendingWait = entry.reason;
-      break;
-    case 'stop-excused':
-      loop.pendingWait = undefined;
-      break;
-    case 'wording-corrected':
-      loop.wordingCorrectedOn = entry.tree;
-      loop.blocksInTurn += 1;
-      break;
-    case 'prompted':
-      loop.userSpoke = true;
-      loop.blocksInTurn = 0;
-      loop.interruption = entry.tree === undefined ? undefined : { tree: entry.tree };
-      break;
-    case 'attended':
-      loop.interruption = undefined;
-      break;
-    case 'ended':
-      if (loop.status === 'running') loop.userSpoke = false;
-      loop.status = entry.ending.status;
-      loop.ending = entry.ending;
-      loop.announced = false;
-      if (loop.status === 'passed') loop.phase = 'complete';
-      break;
-    case 'announced':
-      loop.announced = true;
-      break;
-    case 'resumed':
-      resume(loop, entry.answer);
-      break;
-    case 'adopted':
-      loop.driver = entry.driver;
-      loop.unattended = entry.unattended;
-      loop.owner = entry.owner;
-      break;
-    case 'rebound':
-      loop.place = entry.place;
-      loop.folder = entry.folder;
-      break;
-    case 'repaired':
-      loop.untoldRepair = entry.damage;
-      break;
-    case 'repair-told':
-      loop.untoldRepair = undefined;
-      break;
-  }
-}
+const set: (loop: Loop, fields: Partial<Loop>) => void = Object.assign;
 
-function resume(loop: Loop, answer: string | undefined): void {
-  if (answer) loop.answers.push({ question: loop.ending?.reason ?? '', answer });
-  // The user has had the chance to remove what blocked these stories.
-  if (loop.status === 'blocked') for (const story of loop.stories) story.blockedBy = undefined;
-  loop.status = 'running';
-  loop.ending = loop.interruption = loop.pendingWait = undefined;
-  loop.attempts = [];
-  loop.idleStops = loop.blocksInTurn = 0;
-  loop.plateauFromRound = loop.scores.at(-1)?.round ?? 0;
-}
+// On Node 20, a spread here would nearly double the time of a long fold.
+const dated = <T>(item: T, n: number, { iteration }: Loop): Dated<T> => Object.assign({}, item, { n, iteration });
+
+/** An event that has no row here does not compile. */
+const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => void } = {
+  started() {},
+  amended(loop, { by, changes }) {
+    const kept = changes.checks ?? loop.contract.checks;
+    const dropped = loop.contract.checks.filter((old) => !kept.some((check) => check.command === old.command));
+    if (by === 'agent') loop.droppedChecks.push(...dropped.map((check) => check.command));
+    else if (changes.readOnly) loop.askedForChange = false;
+    loop.contract = { ...loop.contract, ...changes };
+  },
+  'intake-taken': (loop, { path, intake }) =>
+    set(loop, { context: { path, intake }, phase: loop.phase === 'starting' ? 'executing' : loop.phase }),
+  'state-written': (loop, { phase = loop.phase, hostObjective = loop.hostObjective }) =>
+    set(loop, { phase, hostObjective }),
+  'stories-added'(loop, { stories, n }) {
+    const all = storiesById(loop.stories);
+    for (const spec of stories) {
+      if (addsCriteria(spec, all.get(spec.id))) loop.lastStoryLine = n;
+      all.set(spec.id, storyFrom(spec, all.get(spec.id)));
+    }
+    loop.stories = [...all.values()];
+  },
+  'stories-replaced'(loop, { stories }) {
+    const before = storiesById(loop.stories);
+    loop.stories = stories.map((spec) => storyFrom(spec, before.get(spec.id)));
+  },
+  'story-passed'(loop, { id, evidence, touched }) {
+    const story = loop.stories.find((it) => it.id === id);
+    if (!story) return;
+    if (!story.passes) loop.attempts = [];
+    const files = [...new Set([...story.files, ...touched.map((change) => change.path)])];
+    Object.assign(story, { passes: true, evidence, files, blockedBy: undefined });
+    for (const { path, content } of touched) loop.storyFiles.set(path, content);
+  },
+  'story-blocked': (loop, { id, reason }) =>
+    Object.assign(loop.stories.find((it) => it.id === id) ?? {}, { blockedBy: reason }),
+  'check-ran'(loop, entry) {
+    const run = dated(entry.run, entry.n, loop);
+    const ofCheck = loop.runsByCheck.get(run.command) ?? [];
+    noteAttempt(loop, run);
+    noteScore(loop, run.score, run.command);
+    loop.runsByCheck.set(run.command, ofCheck);
+    ofCheck.push(run);
+    loop.runs.push(run);
+    loop.phase = passed(run) ? 'verifying' : 'fixing';
+  },
+  'round-checked'(loop, { tree, exitCode, note, score, n }) {
+    const status = passed({ exitCode }) ? 'pass' : 'fail';
+    loop.records.push(dated({ kind: 'verification', status, summary: note, evidence: [], tree, exitCode }, n, loop));
+    loop.attempts.push({ tree, failures: status === 'pass' ? {} : { verifier: note } });
+    noteScore(loop, score);
+  },
+  recorded: (loop, { report, n }) => loop.records.push(dated(report, n, loop)),
+  reviewed: (loop, { review, n }) => loop.reviews.push(dated(review, n, loop)),
+  'reviewer-sent-back': (loop, { agentId }) => loop.reviewersSentBack.push(agentId),
+  'visual-recorded': (loop, { visual, n }) => loop.visuals.push(dated(visual, n, loop)),
+  waived: (loop, { waiver, n }) => loop.waivers.push(dated(waiver, n, loop)),
+  'audit-accepted': (loop, { tree, audit, n }) =>
+    set(loop, { audit: dated({ tree, audit }, n, loop), auditRefusal: undefined }),
+  'audit-refused': (loop, { reason }) => set(loop, { audit: undefined, auditRefusal: reason }),
+  ticked: (loop) => set(loop, { completedSlices: loop.completedSlices + 1 }),
+  spent: (loop, { dollars }) => set(loop, { dollars: (loop.dollars ?? 0) + dollars }),
+  'turn-ended'() {},
+  'backed-off'() {},
+  advanced(loop, { mark, idle }) {
+    loop.iteration += 1;
+    loop.blocksInTurn += 1;
+    loop.lastMark = mark;
+    loop.idleStops = idle ? loop.idleStops + 1 : 0;
+    loop.interruption = loop.pendingWait = undefined;
+  },
+  'wait-asked': (loop, { reason }) => set(loop, { pendingWait: reason }),
+  'stop-excused': (loop) => set(loop, { pendingWait: undefined }),
+  'wording-corrected': (loop, { tree }) => set(loop, { wordingCorrectedOn: tree, blocksInTurn: loop.blocksInTurn + 1 }),
+  prompted: (loop, { tree }) =>
+    set(loop, { userSpoke: true, blocksInTurn: 0, interruption: tree === undefined ? undefined : { tree } }),
+  attended: (loop) => set(loop, { interruption: undefined }),
+  ended(loop, { ending }) {
+    if (loop.status === 'running') loop.userSpoke = false;
+    if (ending.status === 'passed') loop.phase = 'complete';
+    set(loop, { status: ending.status, ending, announced: false });
+  },
+  announced: (loop) => set(loop, { announced: true }),
+  resumed(loop, { answer }) {
+    if (answer) loop.answers.push({ question: loop.ending?.reason ?? '', answer });
+    // The user has had the chance to remove what blocked these stories.
+    if (loop.status === 'blocked') for (const story of loop.stories) story.blockedBy = undefined;
+    loop.ending = loop.interruption = loop.pendingWait = undefined;
+    set(loop, { status: 'running', attempts: [], idleStops: 0, blocksInTurn: 0 });
+    loop.plateauFromRound = loop.scores.at(-1)?.round ?? 0;
+  },
+  adopted: (loop, entry) => set(loop, { mode: modeOf(entry, loop.contract), owner: entry.owner }),
+  rebound: (loop, { place, folder }) => set(loop, { place, folder }),
+  repaired: (loop, { damage }) => set(loop, { untoldRepair: damage }),
+  'repair-told': (loop) => set(loop, { untoldRepair: undefined }),
+};

@@ -1,79 +1,101 @@
-import type { Exit, Gate, Standing } from './ending.ts';
+import type { Ending, Exit, Gate, Standing } from './ending.ts';
 import type { LoopEvent, Mark } from './events.ts';
-import { weighGates } from './gates.ts';
+import { type Spell, STAGES, type Step } from './gates/gate.ts';
+import { gatesOf } from './gates/table.ts';
 import { idleWindow, limitReached } from './limits.ts';
-import { isDrivenByNext } from './mode.ts';
-import { nextStep, type Step } from './next-step.ts';
+import { traitsOf } from './mode.ts';
 import type { Loop } from './state.ts';
 import { counted } from './text.ts';
 import type { Observation } from './tree.ts';
 
 const MOST_FILES_KEPT = 200;
 
-export interface Judgement {
+/** A loop, the world around it, and the judge's word on the two. */
+export interface Situation {
+  loop: Loop;
+  seen: Observation;
   gates: Gate[];
   /** Every gate is closed on this tree. */
   proven: boolean;
-  /** A limit that ends the running loop now. Proven work is never cut off. */
-  limit?: Exit;
+  /** What the agent should do next, while the loop runs. */
   step: Step;
 }
 
 /** The one judge: the hook, `status`, `next`, `complete` and `run` all ask it. */
-export function judge(loop: Loop, seen: Observation): Judgement {
-  const gates = weighGates(loop, seen);
-  const proven = gates.every((gate) => gate.ok);
-  const limit = loop.status === 'running' && !proven ? limitReached(loop, seen.now) : undefined;
-  return { gates, proven, limit, step: nextStep(loop, seen, gates) };
+export function judge(loop: Loop, seen: Observation): Situation {
+  const weights = gatesOf(loop).map((gate) => ({ name: gate.name, ...gate.weigh(loop, seen) }));
+  const steps = weights.flatMap((weight) => (weight.ok ? [] : weight.step));
+  const [first] = steps.sort((a, b) => STAGES.indexOf(a.stage) - STAGES.indexOf(b.stage));
+  const gates = weights.map(({ name, ok, detail }) => ({ name, ok, detail }));
+  return { loop, seen, gates, proven: !first, step: obstacle(seen) ?? first ?? finish(loop) };
 }
 
-/** A loop, the world around it, and the judge's word on the two. */
-export interface Situation extends Judgement {
-  loop: Loop;
-  seen: Observation;
+function obstacle({ tree, fingerprintError, wrongCheckout }: Observation): Step | undefined {
+  if (tree === null) {
+    return {
+      stage: 'undo',
+      instruction: () => `tell the user that no fingerprint could be taken: ${fingerprintError}`,
+    };
+  }
+  const instruction = (run: Spell): string => `go back there, or run ${run('rebind-worktree')} to move the loop here.`;
+  return wrongCheckout && { stage: 'undo', detail: `${wrongCheckout.detail}.`, instruction };
 }
 
-export function situationOf(loop: Loop, seen: Observation): Situation {
-  return { loop, seen, ...judge(loop, seen) };
+function finish(loop: Loop): Step {
+  const instruction = (run: Spell): string =>
+    traitsOf(loop).advancedBy === 'next'
+      ? `every gate is closed. Run ${run('next')} to end the loop.`
+      : 'every gate is closed. Edit nothing more, and end your turn with the outcome and its evidence.';
+  return { stage: 'finish', instruction };
 }
 
-export const PASS: Exit = { status: 'passed', reason: 'every gate is closed' };
+/** The only writer of a pass. */
+function pass({ loop, seen, proven }: Situation): LoopEvent | undefined {
+  if (!proven) return undefined;
+  const ending: Ending = { status: 'passed', reason: 'every gate is closed', standing: standingOf(loop, seen) };
+  return { type: 'ended', ending };
+}
+
+/** A verifier loop ends with the check that proves it. */
+export function passAtCheck(loop: Loop, seen: Observation): LoopEvent[] {
+  const event = traitsOf(loop).passesAtCheck && pass(judge(loop, seen));
+  return event ? [event] : [];
+}
+
+/** The ending that a limit calls for now. Proven work is never cut off. */
+export function endAtLimit(loop: Loop, seen: Observation): LoopEvent[] {
+  const limit = loop.status === 'running' && limitReached(loop, seen.now);
+  return limit && !judge(loop, seen).proven ? [ended(loop, seen, limit)] : [];
+}
 
 /** The driver's move on a running loop: pass it, end it, or count one more iteration. */
 export function advance(loop: Loop, seen: Observation): LoopEvent {
-  const { gates, proven, limit } = judge(loop, seen);
+  const situation = judge(loop, seen);
   const mark: Mark = {
     tree: seen.tree,
-    closedGates: gates.filter((gate) => gate.ok).map((gate) => gate.name),
+    closedGates: situation.gates.filter((gate) => gate.ok).map((gate) => gate.name),
     storiesDone: loop.stories.filter((story) => story.passes).length,
   };
   const idle = countsIdleStops(loop) && !isProgress(loop.lastMark, mark);
-  const exit = proven ? PASS : (limit ?? exitAtStop(loop, seen, idle));
-  return exit ? ended(loop, seen, exit) : { type: 'advanced', mark, idle };
+  const exit = limitReached(loop, seen.now) ?? exitAtStop(loop, seen, idle);
+  return pass(situation) ?? (exit ? ended(loop, seen, exit) : { type: 'advanced', mark, idle });
 }
 
 function exitAtStop(loop: Loop, seen: Observation, idle: boolean): Exit | undefined {
-  const { maxIterations, goal } = loop.contract;
+  const { maxIterations } = loop.contract;
   if (seen.tree === null)
     return { status: 'paused', reason: `no fingerprint could be taken: ${seen.fingerprintError}` };
   if (loop.iteration >= maxIterations) {
-    return {
-      status: 'exhausted',
-      reason: `the budget of ${counted(maxIterations, goal ? 'round' : 'iteration')} is spent`,
-    };
+    return { status: 'exhausted', reason: `the budget of ${counted(maxIterations, traitsOf(loop).unit)} is spent` };
   }
-  if (idle && loop.idleStops + 1 >= idleWindow(loop)) {
-    return {
-      status: 'stalled',
-      reason: `${counted(idleWindow(loop), 'stop')} with no edit and no gate or story closed`,
-    };
-  }
-  return undefined;
+  if (!idle || loop.idleStops + 1 < idleWindow(loop)) return undefined;
+  return { status: 'stalled', reason: `${counted(idleWindow(loop), 'stop')} with no edit and no gate or story closed` };
 }
 
 /** A plain `next` is no stop, and neither is the move that opens an unattended run. */
 function countsIdleStops(loop: Loop): boolean {
-  return loop.unattended ? loop.blocksInTurn > 0 : !isDrivenByNext(loop);
+  const { advancedBy } = traitsOf(loop);
+  return advancedBy === 'stop' || (advancedBy === 'runner' && loop.blocksInTurn > 0);
 }
 
 function isProgress(before: Mark, now: Mark): boolean {
@@ -88,7 +110,7 @@ export function ended(loop: Loop, seen: Observation, exit: Exit): LoopEvent {
 export function standingOf(loop: Loop, seen: Observation): Standing {
   return {
     tree: seen.tree,
-    gates: weighGates(loop, seen),
+    gates: judge(loop, seen).gates,
     changes: seen.changes.slice(0, MOST_FILES_KEPT).map(({ path, kind }) => ({ path, kind })),
     changeCount: seen.changes.length,
     editedTests: seen.editedTests.slice(0, MOST_FILES_KEPT),

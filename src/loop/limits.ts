@@ -1,5 +1,7 @@
+import { passed, statusOf } from './check-status.ts';
 import { isScored } from './contract.ts';
 import type { Exit } from './ending.ts';
+import type { CheckRun } from './evidence.ts';
 import type { Attempt, Loop, Score } from './state.ts';
 import { onlyBlockedStoriesLeft } from './story.ts';
 import { counted } from './text.ts';
@@ -45,7 +47,7 @@ export function limitReached(loop: Loop, now: number): Exit | undefined {
     return { status: 'exhausted', reason: `the budget of ${counted(maxMinutes, 'minute')} is spent` };
   }
   if (sameFailureStreak(loop) >= stallWindow) {
-    return { status: 'stalled', reason: `the same failure on ${counted(stallWindow, 'attempt')} running` };
+    return { status: 'stalled', reason: `the same failure ${counted(stallWindow, 'time')} in a row` };
   }
   if (roundsWithoutGain(loop) >= plateauWindow) {
     const reason = `no score above ${bestScore(loop)?.score} in ${counted(plateauWindow, 'round')}`;
@@ -58,7 +60,7 @@ export function limitReached(loop: Loop, now: number): Exit | undefined {
   return undefined;
 }
 
-/** How many attempts running ended in the same failures. A scored loop has its plateau instead. */
+/** How many attempts in a row ended in the same failures. A scored loop has its plateau instead. */
 export function sameFailureStreak(loop: Loop): number {
   const last = loop.attempts.at(-1);
   if (!last || isScored(loop.contract) || !Object.values(last.failures).some(Boolean)) return 0;
@@ -81,4 +83,24 @@ export function bestScore(loop: Loop): Score | undefined {
 export function roundsWithoutGain(loop: Loop): number {
   const since = Math.max(bestScore(loop)?.round ?? 0, loop.plateauFromRound);
   return new Set(loop.scores.map(({ round }) => round).filter((round) => round > since)).size;
+}
+
+/** An attempt is a whole run on a changed tree. Further checks on that tree belong to the same attempt. */
+export function noteAttempt(loop: Loop, run: CheckRun): void {
+  if (statusOf(run) === 'timed-out') return;
+  const lastTree = loop.runs.findLast((it) => statusOf(it) !== 'timed-out')?.tree ?? loop.baseline.tree;
+  if (run.tree !== lastTree) loop.attempts.push({ tree: run.tree, failures: {} });
+  const attempt = loop.attempts.at(-1);
+  if (attempt?.tree !== run.tree) return;
+  if (passed(run)) delete attempt.failures[run.command];
+  else attempt.failures[run.command] = run.signature;
+}
+
+export function noteScore(loop: Loop, score: number | undefined, command?: string): void {
+  if (score === undefined || !isScored(loop.contract)) return;
+  // Scores of two checks do not compare, so the first check to print one is the measure.
+  const last = loop.scores.at(-1);
+  if (last?.command !== command && loop.contract.checks.some((check) => check.command === last?.command)) return;
+  const round = loop.mode === 'hook' ? (last?.round ?? 0) + 1 : loop.iteration;
+  loop.scores.push({ round, score, command });
 }

@@ -1,14 +1,63 @@
+import type { Contract } from './contract.ts';
 import type { Loop } from './state.ts';
 
-/**
- * After an unfinished ending, going on is the user's call: the agent may resume, or start again, only once the user
- * has spoken. Where no hook listens we cannot tell, and holding the agent to it would leave no way on.
- */
-export function agentMayGoOn(loop: Loop): boolean {
-  return !loop.unattended && (loop.userSpoke || !loop.owner?.hearsUser);
+/** Who drives a loop: a session's Stop hook, a script's `next`, the `run` command, or an agent with its own verifier. */
+export type Mode = 'hook' | 'manual' | 'runner' | 'verifier';
+
+interface Traits {
+  /** What counts an iteration, and ends a proven loop. */
+  advancedBy: 'stop' | 'next' | 'runner';
+  unit: 'iteration' | 'round';
+  /** Nothing else tells the agent's commands which loop is meant. */
+  namesLoop: boolean;
+  /** An agent may well make a feature branch. A script's loop stays where it is. */
+  followsBranch: boolean;
+  /** A passing check ends the loop at once. */
+  passesAtCheck: boolean;
+  /** Nobody is there: the runner gets the review, and only the user's own command goes on after an ending. */
+  unattended: boolean;
 }
 
-/** A script's loop, or one whose session has no hook to drive it. */
-export function isDrivenByNext({ driver, unattended, owner }: Loop): boolean {
-  return !unattended && (driver === 'manual' || !owner?.hooked);
+const SCRIPTED = { advancedBy: 'next', namesLoop: true, followsBranch: false, unattended: false } as const;
+const DRIVEN = { unit: 'iteration', namesLoop: false, followsBranch: true, passesAtCheck: false } as const;
+
+const TRAITS: Record<Mode, Traits> = {
+  hook: { ...DRIVEN, advancedBy: 'stop', unattended: false },
+  runner: { ...DRIVEN, advancedBy: 'runner', unattended: true },
+  manual: { ...SCRIPTED, unit: 'iteration', passesAtCheck: false },
+  verifier: { ...SCRIPTED, unit: 'round', passesAtCheck: true },
+};
+
+/** How the ledger stores a mode, beside the contract's `goal`. */
+export interface StoredMode {
+  driver: 'hook' | 'manual';
+  unattended: boolean;
+}
+
+export function storedMode(mode: Mode): StoredMode {
+  return { driver: mode === 'hook' ? 'hook' : 'manual', unattended: mode === 'runner' };
+}
+
+export function modeOf({ driver, unattended }: StoredMode, { goal }: Contract): Mode {
+  if (unattended) return 'runner';
+  return goal ? 'verifier' : driver;
+}
+
+export function traitsOf({ mode, owner }: Loop): Traits {
+  // Where our hooks do not run, `next` stands in for the stop.
+  return mode === 'hook' && !owner?.hooked ? { ...TRAITS.hook, advancedBy: 'next' } : TRAITS[mode];
+}
+
+/**
+ * After an unfinished ending, the agent may resume or start again only once the user has spoken. Where no hook hears
+ * the user we cannot tell, and refusing would leave no way on.
+ */
+export function agentMayGoOn(loop: Loop): boolean {
+  return !traitsOf(loop).unattended && (loop.userSpoke || !loop.owner?.hearsUser);
+}
+
+/** What the user types to go on: into the agent when a session holds the loop, else in a terminal. */
+export function resumeCommand({ id, mode, owner }: Loop): string {
+  if (mode === 'runner') return `ralph-hooks run --resume ${id}`;
+  return `${(mode === 'hook' && owner?.invocation) || 'ralph-hooks'} resume ${id}`;
 }

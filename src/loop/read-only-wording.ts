@@ -1,7 +1,3 @@
-import type { Loop } from './state.ts';
-import { someOf } from './text.ts';
-import type { Observation } from './tree.ts';
-
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'imu');
 
 // A ban counts only when it covers everything: "do not modify the tests" and "no other files" leave work to do.
@@ -26,11 +22,17 @@ const FORBIDS_CHANGES = anyOf(
 );
 
 const SAYS_READ_ONLY = /[.:;,([]\s*read[- ]?only\s*(?:$|[.:;,)\]]|-\s)/im;
-const FOR_NOW = /\b(?:yet|until|then)\b/i;
+const NOT_A_CHANGE =
+  /(?!no\b|nothing\b|me\b|sure\b|(?:\S+\s){0,3}(?:report|summary|list|table|plan|review|overview|analysis|ideas|suggestions|findings)\b|.{0,30}\b(?:findings?|answer|reply|report)\b)/
+    .source;
+const CHANGE_VERB =
+  /(?:fix|add|implement|update|refactor|rename|remove|delete|migrate|upgrade|replace|convert|write|create|build|make|document|generate|edit|rewrite|improve|bump|translate|correct)/
+    .source;
 const ASKS_FOR_CHANGES = anyOf(
-  /(?:^|[.:;!]\s|\bthen\s)\s*(?:[-*]\s*)?(?:please\s)?(?:fix|add|implement|update|refactor|rename|remove|delete|migrate|upgrade|replace|convert)\s(?!nothing\b|me\b)/,
-  /(?:^|[.:;!]\s)\s*(?:please\s)?(?:write|create|build|make)\s(?!no\b|sure\b|(?:\S+\s){0,3}(?:report|summary|list|plan|review|overview|analysis)\b)/,
-  /(?:^|[。；，])请?(?:修复|添加|新增|实现|重构|删除)/,
+  new RegExp(
+    `(?:^|[.;!]\\s|(?<!read[- ]?only)[:,]\\s|\\b(?:then|and|but|only|just)\\s)[ \\t]*(?:[-*]\\s*)?(?:please\\s)?(?<!"[^"\\n]{0,40})${CHANGE_VERB}\\s${NOT_A_CHANGE}`,
+  ),
+  /(?:^|[。；，])请?(?:修复|添加|新增|实现|重构|删除|编写)/,
 );
 
 const CLAIMS_NO_CHANGE = anyOf(
@@ -45,35 +47,11 @@ const CLAIMS_NO_CHANGE = anyOf(
   /(?:没有?|未|无)(?:做|作|进行)?任何(?:修改|改动|更改)|确认(?:没有|未|无)(?:修改|改动)/,
 );
 
-/** A ban that is read wrongly can be waived, and one that is missed goes unseen. So only two kinds yield. */
+/** In a task that asks for a change, a ban is about something else: "Add tests. Do not modify the source code." */
 export function forbidsChanges(task: string): boolean {
-  const isBan = FORBIDS_CHANGES.test(task);
-  // "Add a viewer role (read-only)" is about the role. "Change nothing until you know why, then fix it" is for now.
-  return ASKS_FOR_CHANGES.test(task) ? isBan && !FOR_NOW.test(task) : isBan || SAYS_READ_ONLY.test(task);
+  return (FORBIDS_CHANGES.test(task) || SAYS_READ_ONLY.test(task)) && !ASKS_FOR_CHANGES.test(task);
 }
 
-export type Cleanliness =
-  { status: 'verified_clean' } | { status: 'modified'; files: string[] } | { status: 'not_verified'; reason: string };
-
-export function cleanlinessOf(loop: Loop, seen: Observation): Cleanliness {
-  if (seen.tree === null) return { status: 'not_verified', reason: seen.fingerprintError ?? '' };
-  if (seen.tree === loop.baseline.tree) return { status: 'verified_clean' };
-  return { status: 'modified', files: seen.changes.map((change) => change.path) };
-}
-
-/** The one sentence to use about the workspace. */
-export function cleanlinessSentence(cleanliness: Cleanliness): string {
-  switch (cleanliness.status) {
-    case 'verified_clean':
-      return 'The workspace cleanliness check passed: the tree equals the baseline.';
-    case 'modified':
-      return `The workspace cleanliness check failed: ${someOf(cleanliness.files, 5)} changed.`;
-    case 'not_verified':
-      return 'The workspace cleanliness check could not run, so it is not verified that the files are as they were.';
-  }
-}
-
-/** In a read-only task, the text says that nothing changed, and the fingerprint does not bear that out. */
-export function falseCleanClaim(loop: Loop, seen: Observation, text: string): boolean {
-  return Boolean(loop.contract.readOnly) && seen.tree !== loop.baseline.tree && CLAIMS_NO_CHANGE.test(text);
+export function claimsNoChange(text: string): boolean {
+  return CLAIMS_NO_CHANGE.test(text);
 }

@@ -1,6 +1,6 @@
 import type { Actor } from './contract.ts';
 import type { Ending, Status } from './ending.ts';
-import type { Mark, Started } from './events.ts';
+import type { EntryOf, Mark, Started } from './events.ts';
 import type {
   AgentRecord,
   CheckRun,
@@ -11,6 +11,8 @@ import type {
   VisualVerdict,
   Waiver,
 } from './evidence.ts';
+import { GATES } from './gates/table.ts';
+import { type Mode, modeOf, type StoredMode } from './mode.ts';
 import type { Story } from './story.ts';
 
 /** With the number of its ledger line, and the iteration in which it happened. */
@@ -30,7 +32,10 @@ export interface Score {
 }
 
 /** Everything that the ledger says about a loop. */
-export interface Loop extends Omit<Started, 'type' | 'version'> {
+export interface Loop extends Omit<Started, 'type' | 'version' | keyof StoredMode> {
+  mode: Mode;
+  /** The task as the user set it was not read-only, whatever the agent has added since. */
+  askedForChange: boolean;
   status: Status;
   ending?: Ending;
   iteration: number;
@@ -53,7 +58,7 @@ export interface Loop extends Omit<Started, 'type' | 'version'> {
 
   runs: Dated<CheckRun>[];
   runsByCheck: Map<string, Dated<CheckRun>[]>;
-  reports: Dated<AgentRecord>[];
+  records: Dated<AgentRecord>[];
   reviews: Dated<Review>[];
   waivers: Dated<Waiver>[];
   visuals: Dated<VisualVerdict>[];
@@ -81,4 +86,23 @@ export interface Loop extends Omit<Started, 'type' | 'version'> {
   announced: boolean;
   userSpoke: boolean;
   untoldRepair?: string;
+}
+
+export function newLoop(entry: EntryOf<'started'>): Loop {
+  const { id, by, contract, owner, place, folder, baseline, predecessor } = entry;
+  const closedGates = GATES.filter((gate) => gate.closedAtStart).map((gate) => gate.name);
+  return {
+    ...{ id, by, contract, owner, place, folder, baseline, predecessor },
+    mode: modeOf(entry, contract),
+    askedForChange: !contract.readOnly,
+    status: 'running',
+    phase: 'starting',
+    startedAt: Date.parse(entry.at),
+    lastEventAt: Date.parse(entry.at),
+    lastMark: { tree: baseline.tree, closedGates, storiesDone: 0 },
+    ...{ iteration: 0, runningMs: 0, completedSlices: 0, lastStoryLine: 0 },
+    ...{ idleStops: 0, plateauFromRound: 0, blocksInTurn: 0, announced: false, userSpoke: false },
+    ...{ stories: [], storyFiles: new Map(), answers: [], runs: [], runsByCheck: new Map(), records: [], reviews: [] },
+    ...{ waivers: [], visuals: [], scores: [], droppedChecks: [], attempts: [], reviewersSentBack: [] },
+  };
 }

@@ -1,6 +1,6 @@
 import type { LoopEvent } from './events.ts';
+import { correctCleanClaim } from './gates/read-only.ts';
 import { advance, ended } from './judge.ts';
-import { falseCleanClaim } from './read-only-wording.ts';
 import type { Loop } from './state.ts';
 import type { Observation } from './tree.ts';
 
@@ -23,14 +23,14 @@ const VERIFY_COMMAND = /\bralph-hooks\S*\s+verify\b/;
 
 export function decideStop(loop: Loop, seen: Observation, stop: Stop): StopDecision {
   const running = loop.status === 'running';
-  if (loop.driver !== 'hook' || (!running && loop.announced)) return { kind: 'ignore', events: [] };
+  if (loop.mode !== 'hook' || (!running && loop.announced)) return { kind: 'ignore', events: [] };
 
   const excuse = running && excuseFor(loop, stop);
   if (excuse) return { kind: 'excuse', events: [{ type: 'stop-excused', reason: excuse }] };
 
   const atCap = loop.blocksInTurn >= (stop.blockCap ?? Number.POSITIVE_INFINITY);
   const mayCorrect = !atCap && loop.ending?.by !== 'user' && loop.wordingCorrectedOn !== seen.tree;
-  if (mayCorrect && falseCleanClaim(loop, seen, stop.finalMessage ?? '')) {
+  if (mayCorrect && correctCleanClaim(loop, seen, stop.finalMessage ?? '')) {
     return { kind: 'correct', events: [{ type: 'wording-corrected', tree: seen.tree }] };
   }
   if (!running) return announce();
@@ -62,6 +62,6 @@ function excuseFor(loop: Loop, { background }: Stop): string | undefined {
 /** Whether the session's hooks still have something to do: hold it, show the ending, or hear the user speak. */
 export function needsHooks(loop: Loop): boolean {
   if (loop.status === 'running' || loop.status === 'waiting') return true;
-  const toAnnounce = loop.driver === 'hook' && !loop.announced;
+  const toAnnounce = loop.mode === 'hook' && !loop.announced;
   return toAnnounce || (loop.status !== 'passed' && !loop.userSpoke && Boolean(loop.owner?.hearsUser));
 }

@@ -1,3 +1,5 @@
+import type { NewStory } from './events.ts';
+
 export interface StorySpec {
   id: string;
   title: string;
@@ -48,4 +50,21 @@ const STOCK_WORDS = new Set(
 export function isStockCriterion(criterion: string): boolean {
   const words = criterion.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
   return words.every((word) => STOCK_WORDS.has(word));
+}
+
+export function storiesById(stories: Story[]): Map<string, Story> {
+  return new Map(stories.map((story) => [story.id, story]));
+}
+
+export function addsCriteria(spec: StorySpec, before: Story | undefined): boolean {
+  return spec.criteria.some((criterion) => !before?.criteria.includes(criterion));
+}
+
+/** A story keeps its evidence only while each of its criteria is one that the evidence was given for. */
+export function storyFrom(spec: NewStory, before: Story | undefined): Story {
+  if (!before?.passes || addsCriteria(spec, before)) {
+    return { ...spec, passes: spec.arrivedDone !== undefined, evidence: [], files: before?.files ?? [] };
+  }
+  const evidence = spec.criteria.flatMap((criterion) => before.evidence[before.criteria.indexOf(criterion)] ?? []);
+  return { ...before, ...spec, evidence };
 }

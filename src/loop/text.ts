@@ -36,7 +36,7 @@ export function sentence(text: string): string {
 }
 
 /** Leaves out whatever is not there. */
-export function present(...items: (string | false | undefined | null)[]): string[] {
+export function present(...items: (string | false | 0 | undefined | null)[]): string[] {
   return items.filter((item): item is string => Boolean(item));
 }
 

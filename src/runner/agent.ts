@@ -19,10 +19,8 @@ export interface Agent {
   commandLine(role: Role, maxDollars: number | undefined): { program: string; args: string[]; shell: boolean };
 }
 
-const OUR_COMMANDS = {
-  agent: 'start next status verify check story record record-visual waive artifact complete ask block fail'.split(' '),
-  architect: ['brief', 'status'],
-};
+/** The first words of our commands that each role may run. */
+export type RoleCommands = Record<Role, string[]>;
 const READING_GIT = ['git diff', 'git log', 'git show', 'git status'];
 
 /** With neither `--host` nor `--agent`, the one host that is installed. */
@@ -37,7 +35,7 @@ export function withAgentChosen(settings: Settings): Settings {
   );
 }
 
-export function agentOf({ host: id, agent, hostArg = [], maxCost }: Settings): Agent {
+export function agentOf({ host: id, agent, hostArg = [], maxCost }: Settings, commands: RoleCommands): Agent {
   if (id && agent) throw new UsageError('Give --host or --agent, not both. Example: --host claude');
   const host = id && HEADLESS[id];
   if (maxCost !== undefined && !host?.reportsCost) {
@@ -54,14 +52,18 @@ export function agentOf({ host: id, agent, hostArg = [], maxCost }: Settings): A
     name: host.program,
     host,
     commandLine: (role, maxDollars) => {
-      return { program: host.program, args: host.args({ ...grantFor(role), maxDollars }, hostArg), shell: false };
+      return {
+        program: host.program,
+        args: host.args({ ...grantFor(role, commands), maxDollars }, hostArg),
+        shell: false,
+      };
     },
   };
 }
 
-function grantFor(role: Role): Grant {
+function grantFor(role: Role, commands: RoleCommands): Grant {
   const spellings = [...new Set([commandName(), 'ralph-hooks'])];
-  const ours = spellings.flatMap((name) => OUR_COMMANDS[role].map((word) => `${name} ${word}`));
+  const ours = spellings.flatMap((name) => commands[role].map((word) => `${name} ${word}`));
   return { edits: role === 'agent', commands: [...ours, ...READING_GIT] };
 }
 

@@ -1,6 +1,7 @@
-import { complete } from '../actions/accept-audit.ts';
-import { verify } from '../actions/run-checks.ts';
-import { runOn } from '../loop/check-status.ts';
+import { acceptAudit } from '../actions/accept-audit.ts';
+import { runChecks } from '../actions/run-checks.ts';
+import { passed, runOn } from '../loop/check-status.ts';
+import type { Step } from '../loop/gates/gate.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { readVerdict } from '../loop/review.ts';
 import { oneLine } from '../loop/text.ts';
@@ -13,26 +14,26 @@ import { takeTurn } from './turn.ts';
 const MOST_REVIEWERS = 3;
 
 /** The runner's share of the work, between two turns: the checks, the review and the audit. */
-export async function prove(run: Run): Promise<void> {
-  const isNext = (kind: string): boolean => run.goesOn && run.open.situation.step.kind === kind;
-  if (isNext('blind') || isNext('rebind')) return;
-  await runChecks(run);
+export async function betweenTurns(run: Run): Promise<void> {
+  const isNext = (stage: Step['stage']): boolean => run.goesOn && run.open.situation.step.stage === stage;
+  if (run.open.seen.tree === null || run.open.seen.wrongCheckout) return;
+  await verify(run);
   if (isNext('review')) await review(run);
   if (isNext('complete')) audit(run);
 }
 
-async function runChecks(run: Run): Promise<void> {
+async function verify(run: Run): Promise<void> {
   const { open, loop, signal, settings } = run;
   // An older failure gets another go even on the same tree: what it lacked may be outside the tree.
   const only = loop.contract.checks
     .map(({ command }) => command)
     .filter((command) => {
       const last = runOn(loop, command, open.seen.tree);
-      return !last || (last.exitCode !== 0 && last.n < iterationStart(open.ledger.entries));
+      return !last || (!passed(last) && last.n < iterationStart(open.ledger.entries));
     });
   if (only.length === 0) return;
   run.doing('running the checks');
-  const outcomes = await verify(open, { only, signal, timeout: settings.timeout });
+  const outcomes = await runChecks(open, { only, signal, timeout: settings.timeout });
   run.remarks.push(...outcomes.filter(({ kind }) => kind === 'void').map(outcomeText));
 }
 
@@ -53,7 +54,7 @@ async function review(run: Run): Promise<void> {
 
 function audit(run: Run): void {
   try {
-    complete({ actor: 'user', cwd: run.open.cwd }, undefined, run.open);
+    acceptAudit(run.open);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     run.remarks.push(`The audit was refused: ${error.message}`);

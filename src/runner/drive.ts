@@ -1,10 +1,10 @@
 import type { Entry } from '../loop/events.ts';
-import { advance, judge } from '../loop/judge.ts';
+import { advance } from '../loop/judge.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { oneLine } from '../loop/text.ts';
 import { markRunner } from '../store/runner-mark.ts';
 import { iterationPrompt } from '../views/agent/runner-prompt.ts';
-import { prove } from './between-turns.ts';
+import { betweenTurns } from './between-turns.ts';
 import type { Run } from './run.ts';
 import { takeTurn, withinBudget } from './turn.ts';
 
@@ -37,13 +37,13 @@ function follow(run: Run): void {
 
 async function iterate(run: Run): Promise<void> {
   const { open } = run;
-  await prove(run);
+  await betweenTurns(run);
   if (!run.goesOn) return;
 
-  const { proven, limit } = judge(run.loop, open.seen);
+  const { proven } = open.situation;
   if (!proven && !withinBudget(run)) return;
   if (open.seen.wrongCheckout) return run.end({ status: 'paused', reason: open.seen.wrongCheckout.detail });
-  const mustJudge = proven || limit || open.seen.tree === null;
+  const mustJudge = proven || open.seen.tree === null;
   if (mustJudge || !wasInterrupted(open.ledger.entries)) run.add((loop) => [advance(loop, open.seen)]);
 
   const remarks = [...handover(open.ledger.entries), ...run.remarks.splice(0)];

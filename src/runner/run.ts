@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import type { OpenLoop } from '../actions/open-loop.ts';
+import { updateLedger } from '../actions/update-ledger.ts';
 import type { Exit } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { ended } from '../loop/judge.ts';
@@ -66,29 +67,29 @@ export class Run {
   follow(): void {
     const { ledger } = this.open;
     const size = statSync(loopFile(ledger.ref, LEDGER), { throwIfNoEntry: false })?.size;
-    if (size !== this.size) ledger.update(() => []);
+    if (size !== this.size) updateLedger(ledger);
     this.size = size;
     const after = this.shown;
     this.shown = ledger.entries.length;
     this.display.happened(after);
 
-    const { ending, unattended, lastEventAt } = this.loop;
+    const { ending, mode, lastEventAt } = this.loop;
     const lingers = ending && Date.now() - lastEventAt > LAST_WORDS_MS;
-    if (!unattended || ending?.by === 'user' || lingers) this.halt.abort();
+    if (mode !== 'runner' || ending?.by === 'user' || lingers) this.halt.abort();
   }
 
   /** Adds to the loop, unless it has ended or left our hands. */
   add(decide: (loop: Loop) => LoopEvent[]): void {
-    this.open.ledger.update((loop) => (isOurs(loop) ? decide(loop) : []));
+    this.open.update((loop) => (isOurs(loop) ? decide(loop) : []));
     this.follow();
   }
 
   end(exit: Exit): void {
-    this.open.lookAgain();
+    this.open.refresh();
     this.add((loop) => [ended(loop, this.open.seen, exit)]);
   }
 }
 
-function isOurs({ status, unattended }: Loop): boolean {
-  return status === 'running' && unattended;
+function isOurs({ status, mode }: Loop): boolean {
+  return status === 'running' && mode === 'runner';
 }

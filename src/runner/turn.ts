@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { updateLedger } from '../actions/update-ledger.ts';
 import { type Answer, readAnswer } from '../hosts/answer.ts';
 import { remainingMs } from '../loop/limits.ts';
 import { counted, oneLine } from '../loop/text.ts';
@@ -23,7 +24,7 @@ export async function takeTurn(run: Run, role: Role, prompt: () => string): Prom
   for (let retries = 0; withinBudget(run) && run.goesOn; retries++) {
     const before = run.open.seen.tree;
     const turn = await launchOnce(run, role, prompt());
-    run.open.lookAgain();
+    run.open.refresh();
     const { failure } = turn;
     const hasEdited = run.open.seen.tree !== before;
     run.hasWorked ||= !failure || hasEdited;
@@ -70,7 +71,7 @@ async function launchOnce(run: Run, role: Role, prompt: string): Promise<Turn & 
   });
   const answer = readAnswer(agent.host, output);
   // Money is spent even when the loop has ended meanwhile.
-  ledger.update(() => (answer.dollars ? [{ type: 'spent', dollars: answer.dollars }] : []));
+  updateLedger(ledger, () => (answer.dollars ? [{ type: 'spent', dollars: answer.dollars }] : []));
   if (timedOut) answer.failure = { kind: 'unknown', text: `it was ended at its time limit of ${duration(timeoutMs)}` };
   return { ...answer, timedOut, log: portableRelative(ledger.ref.root, `${logStem}.log`) };
 }
@@ -83,6 +84,5 @@ async function backOff(run: Run, retries: number, cause: string): Promise<void> 
   run.doing(`waiting ${duration(waitMs)} after an API error`);
   // An interruption only cuts the wait short.
   await sleep(waitMs, undefined, { signal: run.signal }).catch(() => {});
-  run.open.lookAgain();
-  run.open.enforceLimits();
+  run.open.refresh();
 }

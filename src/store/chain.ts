@@ -1,4 +1,5 @@
 import { type Entry, LEDGER_VERSION, type LoopEvent } from '../loop/events.ts';
+import { UPGRADE } from '../loop/fold.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { digest } from '../support/digest.ts';
 
@@ -53,8 +54,7 @@ export function refuseNewerVersion(text: string, path: string): void {
   const version = Number(/^[^\n]*?"version":\s*(\d+)/.exec(text)?.[1]);
   if (version > LEDGER_VERSION) {
     throw new Refusal(
-      `${path} was written by a newer ralph-hooks (format ${version}; this one reads ${LEDGER_VERSION}). ` +
-        'Upgrade with: npx ralph-hooks@latest install',
+      `${path} was written by a newer ralph-hooks (format ${version}; this one reads ${LEDGER_VERSION}). ${UPGRADE}`,
     );
   }
 }

@@ -1,6 +1,5 @@
 import { appendFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeDocuments, writeStories } from '../actions/update-ledger.ts';
 import type { Entry, LoopEvent } from '../loop/events.ts';
 import { fold } from '../loop/fold.ts';
 import { Refusal } from '../loop/refusal.ts';
@@ -21,6 +20,12 @@ interface Reading {
   chain: Chain;
 }
 
+/** Keeps the files that follow from a ledger up to date. Both run under its lock. */
+export interface Followers {
+  beforeWrite(ledger: Ledger, added: readonly Entry[]): void;
+  afterWrite(ledger: Ledger, added: readonly Entry[]): void;
+}
+
 /** One loop's append-only history on disk, with its copy in the home folder. */
 export class Ledger {
   loop: Loop;
@@ -37,14 +42,12 @@ export class Ledger {
     return new Ledger(ref, read(ref));
   }
 
-  /** Reads, and restores a ledger that is missing, cut or edited. */
-  static open(ref: LoopRef): Ledger {
-    const ledger = Ledger.peek(ref);
-    if (damageIn(ledger.reading)) ledger.update(() => []);
-    return ledger;
+  /** It is missing, cut or edited. The next update restores it. */
+  get isDamaged(): boolean {
+    return damageIn(this.reading) !== undefined;
   }
 
-  static create(ref: LoopRef, events: LoopEvent[], baseline: Buffer): Ledger {
+  static create(ref: LoopRef, events: LoopEvent[], baseline: Buffer, followers: Followers): Ledger {
     ensureStateFolder(ref.root);
     const path = loopFile(ref, LEDGER);
     return withLock(path, () => {
@@ -52,11 +55,11 @@ export class Ledger {
       const chain = extend(EMPTY_CHAIN, events, new Date());
       const ledger = new Ledger(ref, { ledger: chain.text, copy: '', chain });
       writeBaseline(ref, baseline);
-      writeStories(ref, ledger.loop, chain.entries);
+      followers.beforeWrite(ledger, chain.entries);
       // The copy of a deleted loop of this name would outrank the new ledger.
       ifWritable(() => rmSync(copyFile(ref), { recursive: true, force: true }));
       replaceFile(path, chain.text);
-      ledger.publish(chain.entries);
+      ledger.publish(chain.entries, followers);
       return ledger;
     });
   }
@@ -66,12 +69,12 @@ export class Ledger {
   }
 
   /** Appends what `decide` makes of the latest state. It runs under the lock, so it must be quick. */
-  update(decide: (loop: Loop) => LoopEvent[]): void {
+  update(decide: (loop: Loop) => LoopEvent[], followers: Followers): void {
     ensureStateFolder(this.ref.root);
     withLock(loopFile(this.ref, LEDGER), () => {
       this.take(read(this.ref, this.reading));
-      this.repair();
-      this.append(decide(this.loop));
+      this.repair(followers);
+      this.append(decide(this.loop), followers);
     });
   }
 
@@ -80,22 +83,22 @@ export class Ledger {
     this.reading = reading;
   }
 
-  private repair(): void {
+  private repair(followers: Followers): void {
     const damage = damageIn(this.reading);
     if (!damage) return;
     const { ledger, chain } = this.reading;
     if (ledger) writeFileSync(loopFile(this.ref, `ledger.damaged-${chain.entries.length}.jsonl`), ledger);
     replaceFile(loopFile(this.ref, LEDGER), chain.text);
     mirrorBaseline(copyFile(this.ref), loopFile(this.ref));
-    this.append([{ type: 'repaired', damage }]);
+    this.append([{ type: 'repaired', damage }], followers);
   }
 
-  private append(events: LoopEvent[]): void {
+  private append(events: LoopEvent[], followers: Followers): void {
     const before = this.reading.chain;
     const chain = events.length > 0 ? extend(before, events, new Date()) : before;
     const added = chain.entries.slice(before.entries.length);
     this.take({ ...this.reading, ledger: chain.text, chain });
-    writeStories(this.ref, this.loop, added);
+    followers.beforeWrite(this, added);
     if (added.length > 0) {
       const path = loopFile(this.ref, LEDGER);
       appendFileSync(path, chain.text.slice(before.text.length));
@@ -104,14 +107,14 @@ export class Ledger {
         throw new Refusal('Another process wrote to the ledger at the same moment. Run the command again.');
       }
     }
-    this.publish(added);
+    this.publish(added, followers);
   }
 
   /** Brings everything that follows from the ledger up to date. */
-  private publish(added: readonly Entry[]): void {
+  private publish(added: readonly Entry[], followers: Followers): void {
     ifWritable(() => this.updateCopy());
     markSession(this.ref, this.loop);
-    writeDocuments(this.ref, this.loop, this.entries, added);
+    followers.afterWrite(this, added);
   }
 
   private updateCopy(): void {

@@ -1,14 +1,14 @@
-import { type Exit, isFinal } from '../loop/ending.ts';
+import { type Ending, isFinal } from '../loop/ending.ts';
 import { spentBudgets } from '../loop/limits.ts';
-import { agentMayGoOn } from '../loop/mode.ts';
+import { agentMayGoOn, resumeCommand } from '../loop/mode.ts';
 import type { Loop } from '../loop/state.ts';
 import { oneLine, sentence } from '../loop/text.ts';
-import { agentCommand, resumeCommand } from './format.ts';
+import { agentCommand } from './format.ts';
 
 const OPTIONS =
   'what you tried, why it failed and what is missing. Offer two or three different strategies to pick from';
 
-const REPORTS: Record<Exit['status'], string> = {
+const REPORTS: Record<Ending['status'], string> = {
   passed: 'report the outcome with its evidence.',
   waiting: 'put the question to the user, and end your turn.',
   paused: 'end your turn, and say that the task is not finished.',
@@ -21,7 +21,7 @@ const REPORTS: Record<Exit['status'], string> = {
   cancelled: 'stop working on it, and say that it is not finished.',
 };
 
-/** An ending is an instruction. */
+/** Left to itself after an ending, an agent would work on or claim success. */
 export function adviceAfterEnding(loop: Loop): string {
   if (!loop.ending) return '';
   const report = REPORTS[loop.ending.status];
@@ -32,8 +32,8 @@ export function adviceAfterEnding(loop: Loop): string {
     : `${report} If they then want to go on: ${resume}`;
 }
 
-/** `stalled: the same failure on 3 attempts running.` */
-export function endingSummary({ status, by, reason }: Exit): string {
+/** `stalled: the same failure 3 times in a row.` */
+export function endingSummary({ status, by, reason }: Ending): string {
   const who = by && (status === 'cancelled' || status === 'paused') ? ` by the ${by}` : '';
   return sentence(`${status}${who}${reason ? `: ${oneLine(reason, 600)}` : ''}`);
 }
@@ -49,7 +49,7 @@ export function wayOn(loop: Loop): string | undefined {
   if (loop.status === 'running' || isFinal(loop.status)) return undefined;
   if (loop.status === 'waiting' && loop.owner?.hearsUser)
     return 'Your next message is taken as the answer, and the loop goes on.';
-  const answer = loop.status === 'waiting' && loop.unattended ? ' -- "<answer>"' : '';
+  const answer = loop.status === 'waiting' && loop.mode === 'runner' ? ' -- "<answer>"' : '';
   return `To go on: ${resumeCommand(loop)}${budgetFlags(loop)}${answer}`;
 }
 

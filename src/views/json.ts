@@ -1,10 +1,11 @@
 import { lastFailure } from '../loop/check-status.ts';
 import { type Contract, isScored } from '../loop/contract.ts';
 import { OUTCOMES } from '../loop/ending.ts';
-import { openFindings } from '../loop/findings.ts';
+import { labelsOf, openFindings } from '../loop/gates/integrity.ts';
+import { gatesOf } from '../loop/gates/table.ts';
 import type { Situation } from '../loop/judge.ts';
 import { bestScore, runningMs } from '../loop/limits.ts';
-import { cleanlinessOf } from '../loop/read-only-wording.ts';
+import { storedMode } from '../loop/mode.ts';
 import type { Loop } from '../loop/state.ts';
 import type { Story } from '../loop/story.ts';
 import { stepText } from './agent/step.ts';
@@ -23,7 +24,7 @@ export function summaryJson(loop: Loop, now: number): object {
     reason: loop.ending?.reason ?? null,
     ended_by: loop.ending?.by ?? null,
     phase: loop.phase,
-    driver: loop.driver,
+    driver: storedMode(loop.mode).driver,
     session_id: loop.owner?.session ?? null,
     host: loop.owner?.host ?? null,
     iteration: loop.iteration,
@@ -42,7 +43,7 @@ export function statusJson(situation: Situation): object {
   const { loop, seen, gates } = situation;
   const { contract } = loop;
   const failure = lastFailure(loop);
-  const cleanliness = contract.readOnly && cleanlinessOf(loop, seen);
+
   return {
     exists: true,
     ...summaryJson(loop, seen.now),
@@ -53,13 +54,8 @@ export function statusJson(situation: Situation): object {
     gates,
     checks: contract.checks,
     stories: loop.stories.map(storyJson),
-    findings: openFindings(loop, seen).map(({ kind, items }) => ({ kind, items: items.map((item) => item.label) })),
-    waivers: loop.waivers.map(({ finding, items, reason, by }) => ({
-      finding,
-      items: items.map((it) => it.label),
-      reason,
-      by,
-    })),
+    findings: openFindings(loop, seen).map((it) => ({ kind: it.kind, items: labelsOf(it) })),
+    waivers: loop.waivers.map((it) => ({ finding: it.finding, items: labelsOf(it), reason: it.reason, by: it.by })),
     last_failure: failure
       ? { command: failure.command, exit_code: failure.exitCode, excerpt: failure.excerpt, log: failure.log }
       : null,
@@ -74,15 +70,7 @@ export function statusJson(situation: Situation): object {
       best_score: bestScore(loop)?.score ?? null,
       best_round: bestScore(loop)?.round ?? null,
     }),
-    ...(cleanliness && {
-      workspace_cleanliness: cleanliness.status,
-      modified_files: seen.changes.map(({ path }) => path),
-    }),
-    ...(contract.visual && {
-      visual_reference_images: contract.visual.images,
-      visual_images_dir: contract.visual.imagesDir ?? null,
-      visual_url: contract.visual.url ?? null,
-    }),
+    ...Object.assign({}, ...gatesOf(loop).map((gate) => gate.json?.(loop, seen))),
     ...prdJson(loop),
     ...planJson(contract.plan),
     next: stepText(situation),

@@ -209,3 +209,55 @@ test('a story needs a criterion particular to the task, and evidence for each', 
   succeeded(agent.run('story', 'pass', 'us-001', '--evidence', 'one', '--evidence', 'two'));
   expect(agent.run('story', 'list').stdout).toBe('done    US-001 Fix\n1 of 1 story done.\n');
 });
+
+describe('the agent cannot loosen the contract', () => {
+  const DOCTORED = { 'test/sum.test.js': HEADER + ADDS.replace('5', '-1') + ZERO };
+
+  test.each(['start', 'resume'])('by lifting a protection with %s, though the user can', (command) => {
+    const { box, agent } = light('--protect "test/**"');
+    const { code, stderr } = agent.run(command, '--protect', '!test/**');
+    expect(code).toBe(3);
+    box.write(DOCTORED);
+    agent.run('verify');
+    expectBlock(agent, /protected: test\/sum/);
+    agent.type(/They type: (.*)/.exec(stderr)[1]);
+    expect(agent.status().findings.map(({ kind }) => kind)).not.toContain('protected');
+  });
+
+  test("by lifting the config's protection, or the last loop's, in a loop of its own", () => {
+    const { agent } = project({ '.ralph-hooksrc': 'protect: ["test/**"]' });
+    agent.begin();
+    const start = ['start', 'fix sum', '--light', '--verify', CHECK];
+    expect(agent.run(...start, '--protect', '!test/**').code).toBe(3);
+    succeeded(agent.run(...start));
+    agent.run('fail', '--reason', 'hard');
+    agent.type('try once more');
+    for (const flags of [['--protect', '!test/**'], ['--manual'], ['--self-review']]) {
+      expect(agent.run(...start, ...flags).code, flags[0]).toBe(3);
+    }
+  });
+
+  test('by calling the task read-only, in this loop or the next ones', () => {
+    const { agent } = light('', FIX);
+    agent.run('verify');
+    succeeded(agent.run('start', '--read-only'));
+    expectBlock(agent, /no-change/);
+    for (const words of [['look at sum. Do not modify files.'], ['look', '--read-only']]) {
+      agent.run('fail', '--reason', 'hard');
+      agent.type('try once more');
+      succeeded(agent.run('start', ...words));
+      agent.run('verify');
+      expectBlock(agent, /no-change/);
+    }
+  });
+});
+
+test('a flag or a story that changes nothing gets a warning', () => {
+  const { agent } = project();
+  const { stdout } = agent.run('start', 'fix sum', '--drop-check', 'npm test', '--plateau-window', '4');
+  expect(stdout).toMatch(/Warning: --drop-check was ignored.*Warning: --plateau-window does nothing/s);
+  const add = (criterion) => agent.run('story', 'add', 'Add', '--criterion', criterion).stderr;
+  expect(add('sum(2, 3) is 5')).toBe('');
+  expect(add('sum(2, 3) is 5')).toContain('exists as US-001, so nothing was added');
+  expect(add('sum(0, 3) is 3')).toContain('only gained the new criteria');
+});

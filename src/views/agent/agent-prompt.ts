@@ -1,6 +1,7 @@
 import template from '../../../templates/agent-prompt.md';
+import { visualReferences } from '../../loop/gates/visual.ts';
 import type { Situation } from '../../loop/judge.ts';
-import { agentMayGoOn } from '../../loop/mode.ts';
+import { agentMayGoOn, traitsOf } from '../../loop/mode.ts';
 import type { Loop } from '../../loop/state.ts';
 import { counted, lines, oneLine, present, someOf } from '../../loop/text.ts';
 import { adviceAfterEnding, endedLine } from '../ending.ts';
@@ -12,11 +13,11 @@ const MOST_NOTES = 8;
 
 /** Checks, budget and gates: shown to both the user and the agent. */
 export function contractText({ loop, gates }: Situation): string {
-  const { checks, maxIterations, maxMinutes, goal, protect, prd, plan, selfReview } = loop.contract;
+  const { checks, maxIterations, maxMinutes, protect, prd, plan, selfReview } = loop.contract;
   const commands = checks.map(({ command, by }) => `\`${oneLine(command)}\` (${by})`).join(', ');
   return lines(
-    `Checks: ${commands || (goal ? "the agent's own verifier (reported)" : 'none yet')}`,
-    `Budget: ${counted(maxIterations, goal ? 'round' : 'iteration')}, ${duration(maxMinutes * 60_000)}`,
+    `Checks: ${commands || (loop.mode === 'verifier' ? "the agent's own verifier (reported)" : 'none yet')}`,
+    `Budget: ${counted(maxIterations, traitsOf(loop).unit)}, ${duration(maxMinutes * 60_000)}`,
     `Gates: ${gates.map(({ name }) => (name === 'architect' && selfReview ? 'architect (self-review)' : name)).join(', ')}`,
     protect.length > 0 && `Protected: ${oneLine(protect.join(', '), 300)}`,
     prd && `PRD: ${oneLine(prd.path)}, ${storyCount(loop)}`,
@@ -31,11 +32,11 @@ export function storyCount({ stories }: Loop): string {
 /** For an agent that has just read the task, unless a plan or a PRD supplied it. */
 export function armedText(situation: Situation, remarks: string[]): string {
   const { loop } = situation;
-  const { plan, prd, visual } = loop.contract;
-  const references = visual && present(...visual.images, visual.imagesDir, visual.url);
+  const { plan, prd } = loop.contract;
+  const references = visualReferences(loop.contract);
   const extra = present(
     plan && `Staffing advice: ${plan.staffing.summary}`,
-    references?.[0] && `References: ${someOf(references, 8)}`,
+    references[0] && `References: ${someOf(references, 8)}`,
   );
   const opening = `Loop ${loop.id} is armed. It ends when every gate is closed on the final code.`;
   return briefing(situation, opening, plan || prd ? taskText(loop) : '', [...extra, ...remarks]);
@@ -45,7 +46,7 @@ export function armedText(situation: Situation, remarks: string[]): string {
 export function restoredText(situation: Situation, opening: string): string {
   const { loop, gates } = situation;
   const left = loop.stories.filter((story) => !story.passes).map((story) => oneLine(`${story.id} ${story.title}`, 60));
-  const notes = loop.reports
+  const notes = loop.records
     .filter(({ kind }) => kind === 'note' || kind === 'blocker' || kind === 'gap')
     .slice(-MOST_NOTES);
   const state = present(

@@ -1,14 +1,15 @@
 import template from '../../../templates/continuation.md';
 import { lastFailure, resultOf } from '../../loop/check-status.ts';
 import type { Gate } from '../../loop/ending.ts';
+import { correctCleanClaim } from '../../loop/gates/read-only.ts';
+import { visualDifferences } from '../../loop/gates/visual.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { idleWindow } from '../../loop/limits.ts';
-import { cleanlinessOf, cleanlinessSentence } from '../../loop/read-only-wording.ts';
 import type { Loop } from '../../loop/state.ts';
 import { clip, indent, lines, oneLine, present } from '../../loop/text.ts';
 import { gistOf } from '../../support/failure-line.ts';
 import { agentCommand, loopPath, render } from '../format.ts';
-import { differences, stallWarning, stepWords } from './step.ts';
+import { stallWarning, stepWords } from './step.ts';
 
 /** All of the prompt but the task. */
 const BUDGET_BYTES = 1500;
@@ -18,7 +19,7 @@ const FAILURE_LINES = 6;
 /** Stands alone, because compaction may have taken everything else. */
 export function continuation(situation: Situation): string {
   const { loop, gates } = situation;
-  const { detail = differences(loop) ?? '', instruction } = stepWords(situation);
+  const { detail = visualDifferences(loop) ?? '', instruction } = stepWords(situation);
   const fill = (task: string, failure: string, about: string): string =>
     render(template, {
       iteration: loop.iteration,
@@ -66,9 +67,9 @@ export function warningFor(loop: Loop): string {
   return present(stallWarning(loop), idle)[0] ?? '';
 }
 
-export function wordingCorrection({ loop, seen }: Situation): string {
+export function wordingCorrection({ loop, seen }: Situation, message = ''): string {
   return lines(
     '[RALPH] Your message says that nothing changed, and that is not verified.',
-    `Next: give the message again, with this sentence in place of that claim: "${cleanlinessSentence(cleanlinessOf(loop, seen))}"`,
+    `Next: give the message again, with this sentence in place of that claim: "${correctCleanClaim(loop, seen, message)}"`,
   );
 }

@@ -1,6 +1,7 @@
 import contextTemplate from '../../../templates/context.md';
 import instructionsTemplate from '../../../templates/session-instructions.md';
 import type { Intake } from '../../loop/evidence.ts';
+import { visualReferences } from '../../loop/gates/visual.ts';
 import type { Loop } from '../../loop/state.ts';
 import { present } from '../../loop/text.ts';
 import { render } from '../format.ts';
@@ -22,8 +23,8 @@ export function contextSnapshot(loop: Loop, intake: Intake): string {
 
 /** For subagents, and for the fresh contexts of an unattended run. */
 export function sessionInstructions({ id, contract }: Loop): string {
-  const { task, plan, prd, visual, protect, checks } = contract;
-  const references = present(...(visual?.images ?? []), visual?.imagesDir, visual?.url);
+  const { task, plan, prd, protect, checks } = contract;
+  const references = visualReferences(contract);
   const rules = present(
     plan && `Follow the approved plan ${plan.sourcePath}, and its test spec ${plan.testSpecPaths.join(', ')}.`,
     prd && `The stories come from ${prd.path}. Do not edit it.`,

@@ -11,7 +11,7 @@ const MOST_FILES = 100;
 const MOST_CRITERIA = 100;
 
 /** What the architect reads. It comes from the ledger, so the author cannot slant it. */
-export function brief({ loop, seen }: Situation): string {
+export function reviewerBrief({ loop, seen }: Situation): string {
   const { task, plan, prd } = loop.contract;
   const editedTests = new Set(seen.editedTests);
   const files = seen.changes
@@ -30,7 +30,7 @@ export function brief({ loop, seen }: Situation): string {
     { title: 'Waivers', items: loop.waivers.map(waiverLine) },
     {
       title: 'Known gaps',
-      items: loop.reports.filter(({ kind }) => kind === 'gap').map((gap) => oneLine(gap.summary, 300)),
+      items: loop.records.filter(({ kind }) => kind === 'gap').map((gap) => oneLine(gap.summary, 300)),
     },
     {
       title: 'Earlier rejections',

@@ -1,13 +1,13 @@
 import architect from '../../../templates/architect.md';
 import template from '../../../templates/runner-prompt.md';
+import { visualDifferences } from '../../loop/gates/visual.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { present } from '../../loop/text.ts';
 import { commandName } from '../../support/paths.ts';
 import { agentCommand, loopPath, render } from '../format.ts';
 import { restoredText, runningOpening } from './agent-prompt.ts';
 import { warningFor } from './continuation.ts';
-import { brief } from './reviewer-prompt.ts';
-import { differences } from './step.ts';
+import { reviewerBrief } from './reviewer-prompt.ts';
 
 /** The whole prompt for one unattended turn. `remarks` are what the runner saw since the last one. */
 export function iterationPrompt(situation: Situation, remarks: string[]): string {
@@ -24,7 +24,7 @@ export function iterationPrompt(situation: Situation, remarks: string[]): string
     remarks: present(
       warningFor(loop),
       visual && `The visual references are listed in ${loopPath(loop, 'session-instructions.md')}`,
-      step.kind !== 'visual' && differences(loop),
+      step.stage !== 'compare' && visualDifferences(loop),
       ...remarks,
     ),
     state: restoredText(situation, runningOpening(loop)),
@@ -36,5 +36,5 @@ export function reviewPrompt(situation: Situation): string {
   const instructions = architect
     .replace(/^---.*?---\s*/s, '')
     .replace(/^1\. Run .*$/m, '1. Read the brief at the end of this message.');
-  return `[RALPH - REVIEW] ${instructions}\n${brief(situation)}`;
+  return `[RALPH - REVIEW] ${instructions}\n${reviewerBrief(situation)}`;
 }

@@ -1,4 +1,4 @@
-import { resultOf } from '../../loop/check-status.ts';
+import { passed, resultOf, statusOf } from '../../loop/check-status.ts';
 import { isScored } from '../../loop/contract.ts';
 import type { CheckRun } from '../../loop/evidence.ts';
 import { bestScore } from '../../loop/limits.ts';
@@ -14,7 +14,7 @@ export type CheckOutcome = { command: string } & (
 );
 
 export function isPass(outcome: CheckOutcome): boolean {
-  return (outcome.kind === 'ran' || outcome.kind === 'reused') && outcome.run.exitCode === 0;
+  return (outcome.kind === 'ran' || outcome.kind === 'reused') && passed(outcome.run);
 }
 
 export function outcomeText(outcome: CheckOutcome): string {
@@ -34,8 +34,8 @@ export function outcomeText(outcome: CheckOutcome): string {
       indent(run.excerpt),
     );
   }
-  if (run.exitCode === 0) return `PASS ${command} (${duration(run.durationMs)}${score})`;
-  const longer = run.exitCode === null ? ' (--timeout <seconds> allows longer)' : '';
+  if (passed(run)) return `PASS ${command} (${duration(run.durationMs)}${score})`;
+  const longer = statusOf(run) === 'timed-out' ? ' (--timeout <seconds> allows longer)' : '';
   return lines(`FAIL ${command} ${resultOf(run)}${longer}${score}. Full output: ${run.log}`, indent(run.excerpt));
 }
 

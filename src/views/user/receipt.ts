@@ -1,9 +1,10 @@
 import template from '../../../templates/receipt.md';
-import { lastFailure, resultOf } from '../../loop/check-status.ts';
+import { hasWitnessedCheck, lastFailure, resultOf } from '../../loop/check-status.ts';
 import { type Ending, OUTCOMES, type Standing } from '../../loop/ending.ts';
 import type { Waiver } from '../../loop/evidence.ts';
-import { PASS } from '../../loop/judge.ts';
-import { evidenceOf, hasWitnessedCheck } from '../../loop/proof.ts';
+import { labelsOf } from '../../loop/gates/integrity.ts';
+import { evidenceOf } from '../../loop/gates/table.ts';
+import { traitsOf } from '../../loop/mode.ts';
 import type { Loop } from '../../loop/state.ts';
 import type { Story } from '../../loop/story.ts';
 import { counted, firstOf, oneLine, present, someOf } from '../../loop/text.ts';
@@ -26,11 +27,11 @@ export function receipt(loop: Loop, ending: Ending): string {
 
 /** The receipt as it will read, for the agent's final message. It gives no outcome: that is the driver's to write. */
 export function receiptBody(loop: Loop, standing: Standing): string {
-  const sections = sectionsOf(loop, { ...PASS, standing });
+  const sections = sectionsOf(loop, { standing });
   return `${render(template, { id: loop.id, usage: usage(loop), sections })}\n`;
 }
 
-function sectionsOf(loop: Loop, ending: Ending): { title: string; items: string[] }[] {
+function sectionsOf(loop: Loop, ending: Partial<Ending>): { title: string; items: string[] }[] {
   const { editedTests = [], tree = null } = ending.standing ?? {};
   const edited = editedTests.map((path) => oneLine(path));
   return [
@@ -53,7 +54,7 @@ export function verdictLine(loop: Loop, ending: Ending): string {
 }
 
 export function usage(loop: Loop, ms = loop.runningMs, ofLimit = ''): string {
-  const budget = counted(loop.contract.maxIterations, loop.contract.goal ? 'round' : 'iteration');
+  const budget = counted(loop.contract.maxIterations, traitsOf(loop).unit);
   const cost = loop.dollars !== undefined && dollars(loop.dollars);
   return present(`${loop.iteration} of ${budget}`, duration(ms) + ofLimit, cost).join(', ');
 }
@@ -63,17 +64,11 @@ export function evidenceLines(loop: Loop, tree: string | null): string[] {
 }
 
 export function waiverLine({ finding, items, reason, by }: Waiver): string {
-  const cleared = oneLine(
-    someOf(
-      items.map((item) => item.label),
-      5,
-    ),
-    400,
-  );
+  const cleared = oneLine(someOf(labelsOf({ items }), 5), 400);
   return `${finding} (${cleared}), waived by the ${by}: ${oneLine(reason, 400)}`;
 }
 
-function done(loop: Loop, { standing }: Ending): string[] {
+function done(loop: Loop, { standing }: Partial<Ending>): string[] {
   const stories = firstOf(loop.stories.filter((story) => story.passes).map(storyLine), MOST_STORIES);
   if (!standing?.changeCount) return stories;
   const files = firstOf(
@@ -98,7 +93,7 @@ export function knownGaps(loop: Loop, { standing, tried, needs }: Partial<Ending
   const blocked = loop.stories
     .filter((story) => story.blockedBy)
     .map((it) => `${it.id} is blocked (reported): ${it.blockedBy}`);
-  const noted = loop.reports.filter(({ kind }) => kind === 'gap' || (kind === 'blocker' && status !== 'passed'));
+  const noted = loop.records.filter(({ kind }) => kind === 'gap' || (kind === 'blocker' && status !== 'passed'));
   const failure = status === 'passed' ? undefined : lastFailure(loop);
   return present(
     ...gates,

@@ -2,6 +2,7 @@ import { lastFailure, resultOf } from '../../loop/check-status.ts';
 import type { Gate } from '../../loop/ending.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { bestScore, runningMs } from '../../loop/limits.ts';
+import { resumeCommand } from '../../loop/mode.ts';
 import type { Loop } from '../../loop/state.ts';
 import { nextStory } from '../../loop/story.ts';
 import { present, printable } from '../../loop/text.ts';
@@ -9,7 +10,7 @@ import { gistOf } from '../../support/failure-line.ts';
 import { repairNotice } from '../agent/agent-prompt.ts';
 import { stepText } from '../agent/step.ts';
 import { wayOn } from '../ending.ts';
-import { ago, duration, resumeCommand } from '../format.ts';
+import { ago, duration } from '../format.ts';
 import { usage, verdictLine } from './receipt.ts';
 import { cut, PLAIN, paint, type Screen, storyBar, toneOf, wrap } from './screen.ts';
 
@@ -89,7 +90,7 @@ function whatNext(situation: Situation, screen: Screen): string[] {
   if (stale) return [paint(screen, 'warn', 'The tree has changed since it passed.')];
   // A command for the user stays on one line, so that it can be copied.
   if (loop.ending) return present(wayOn(loop));
-  if (loop.unattended && situation.step.kind === 'review') return ['Next: the runner gets the review.'];
+  if (loop.mode === 'runner' && situation.step.stage === 'review') return ['Next: the runner gets the review.'];
   return stepText(situation)
     .split('\n')
     .flatMap((line) => {

@@ -1,5 +1,5 @@
-import { resultOf } from '../../loop/check-status.ts';
-import type { Entry } from '../../loop/events.ts';
+import { passed, resultOf } from '../../loop/check-status.ts';
+import type { Entry, EntryOf } from '../../loop/events.ts';
 import { counted, oneLine, someOf } from '../../loop/text.ts';
 import { endingSummary } from '../ending.ts';
 import { duration } from '../format.ts';
@@ -21,8 +21,9 @@ export function timeline(entries: readonly Entry[], after = 0): Moment[] {
   return entries.flatMap((entry) => {
     const { n, at, type } = entry;
     if (type === 'advanced') iteration += 1;
-    const text = n > after && describe(entry, iteration);
-    return text ? { n, at, iteration, type, text: oneLine(text, 500), tone: toneOfEntry(entry) } : [];
+    const describe = n > after && (LINES[type] as Describe<Entry> | null);
+    const [text, tone = 'plain'] = describe ? describe(entry, iteration) : [];
+    return text ? { n, at, iteration, type, text: oneLine(text, 500), tone } : [];
   });
 }
 
@@ -57,102 +58,65 @@ export function momentLines({ at, type, text, tone }: Moment, screen: Screen): s
 
 const MARKS: Record<Tone, string> = { good: '✓', bad: '✗', warn: '!', quiet: ' ', plain: '·' };
 
-function toneOfEntry(entry: Entry): Tone {
-  const goodIf = (passed: boolean): Tone => (passed ? 'good' : 'bad');
-  switch (entry.type) {
-    case 'check-ran':
-      return goodIf(entry.run.exitCode === 0);
-    case 'round-checked':
-      return goodIf(entry.exitCode === 0);
-    case 'reviewed':
-      return goodIf(entry.review.approved);
-    case 'visual-recorded':
-      return goodIf(entry.visual.verdict === 'pass');
-    case 'story-passed':
-    case 'audit-accepted':
-      return 'good';
-    case 'story-blocked':
-    case 'audit-refused':
-    case 'waived':
-    case 'backed-off':
-    case 'reviewer-sent-back':
-    case 'repaired':
-      return 'warn';
-    case 'turn-ended':
-      return entry.failure ? 'warn' : 'quiet';
-    case 'ended':
-      return toneOf(entry.ending.status);
-    default:
-      return 'plain';
-  }
-}
+type Describe<Event> = (entry: Event, iteration: number) => [text: string, tone?: Tone];
 
+const goodIf = (isGood: boolean): Tone => (isGood ? 'good' : 'bad');
 const scored = (score: number | undefined): string => (score === undefined ? '' : `, score ${score}`);
+const saying = (words: string | undefined): string => (words ? `: ${words}` : '');
 
-/** Bookkeeping that tells a reader nothing has no line. */
-function describe(entry: Entry, iteration: number): string | undefined {
-  switch (entry.type) {
-    case 'started':
-      return `started by the ${entry.by}${entry.predecessor ? `, after ${entry.predecessor}` : ''}: ${entry.contract.task}`;
-    case 'amended':
-      return `the ${entry.by} amended the contract: ${Object.keys(entry.changes).join(', ')}`;
-    case 'intake-taken':
-      return `context written to ${entry.path}`;
-    case 'stories-added':
-      return `${counted(entry.stories.length, 'story', 'stories')} added: ${someOf(entry.stories.map((it) => `${it.id} ${it.title}`))}`;
-    case 'stories-replaced':
-      return 'the stories now follow the edited PRD';
-    case 'story-passed':
-      return `${entry.id} passed (reported): ${entry.evidence.join('; ')}`;
-    case 'story-blocked':
-      return `${entry.id} blocked (reported): ${entry.reason}`;
-    case 'check-ran':
-      return `\`${entry.run.command}\` ${resultOf(entry.run)} in ${duration(entry.run.durationMs)}${scored(entry.run.score)} (witnessed)`;
-    case 'round-checked':
-      return `the verifier exited ${entry.exitCode}${scored(entry.score)} (reported)${entry.note && `: ${entry.note}`}`;
-    case 'recorded':
-      return `${entry.report.kind}, ${entry.report.status} (reported): ${entry.report.summary}`;
-    case 'reviewed': {
-      const { approved, tree, witnessed, findings } = entry.review;
-      return `the architect ${approved ? 'approved' : 'rejected'} ${tree} (${witnessed ? 'witnessed' : 'reported'})${findings && `: ${findings}`}`;
-    }
-    case 'reviewer-sent-back':
-      return 'the architect gave no verdict, and was sent back';
-    case 'visual-recorded':
-      return `visual verdict ${entry.visual.verdict} at ${entry.visual.score} (reported)`;
-    case 'waived':
-      return waiverLine(entry.waiver);
-    case 'audit-accepted':
-      return `audit accepted on ${entry.tree}`;
-    case 'audit-refused':
-      return `audit refused: ${entry.reason}`;
-    case 'ticked':
-      return 'slice finished (reported)';
-    case 'advanced':
-      return `iteration ${iteration}${entry.idle ? ', after a stop without progress' : ''}`;
-    case 'turn-ended':
-      return entry.failure
-        ? `the turn failed (${entry.log}): ${entry.failure}`
-        : `the agent said: ${entry.message || 'nothing'}`;
-    case 'backed-off':
-      return `trying again in ${duration(entry.waitMs)}: ${entry.cause}`;
-    case 'stop-excused':
-      return `stop allowed while waiting for ${entry.reason}`;
-    case 'wording-corrected':
-      return 'sent back for saying that nothing changed';
-    case 'prompted':
-      return 'the user typed a message';
-    case 'ended':
-      return endingSummary(entry.ending);
-    case 'resumed':
-      return `resumed by the ${entry.by}${entry.answer ? `: ${entry.answer}` : ''}`;
-    case 'adopted':
-      return `now held by ${entry.owner ? `session ${entry.owner.session}` : 'the runner'}`;
-    case 'rebound':
-      return `${entry.by ? 'rebound' : 'followed'} to ${entry.place.branch ?? 'a detached HEAD'} in ${entry.place.worktree}`;
-    case 'repaired':
-      return `the ledger was ${entry.damage}, and has been restored`;
-    default:
-      return undefined;
-  }
-}
+/** Null for bookkeeping that tells a reader nothing. An event that has no row here does not compile. */
+const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
+  started: ({ by, predecessor, contract }) => [
+    `started by the ${by}${predecessor ? `, after ${predecessor}` : ''}: ${contract.task}`,
+  ],
+  amended: ({ by, changes }) => [`the ${by} amended the contract: ${Object.keys(changes).join(', ')}`],
+  'intake-taken': ({ path }) => [`context written to ${path}`],
+  'stories-added': ({ stories }) => [
+    `${counted(stories.length, 'story', 'stories')} added: ${someOf(stories.map((it) => `${it.id} ${it.title}`))}`,
+  ],
+  'stories-replaced': () => ['the stories now follow the edited PRD'],
+  'story-passed': ({ id, evidence }) => [`${id} passed (reported): ${evidence.join('; ')}`, 'good'],
+  'story-blocked': ({ id, reason }) => [`${id} blocked (reported): ${reason}`, 'warn'],
+  'check-ran': ({ run }) => [
+    `\`${run.command}\` ${resultOf(run)} in ${duration(run.durationMs)}${scored(run.score)} (witnessed)`,
+    goodIf(passed(run)),
+  ],
+  'round-checked': (round) => [
+    `the verifier exited ${round.exitCode}${scored(round.score)} (reported)${saying(round.note)}`,
+    goodIf(passed(round)),
+  ],
+  recorded: ({ report }) => [`${report.kind}, ${report.status} (reported): ${report.summary}`],
+  reviewed: ({ review: { approved, tree, witnessed, findings } }) => [
+    `the architect ${approved ? 'approved' : 'rejected'} ${tree} (${witnessed ? 'witnessed' : 'reported'})${saying(findings)}`,
+    goodIf(approved),
+  ],
+  'reviewer-sent-back': () => ['the architect gave no verdict, and was sent back', 'warn'],
+  'visual-recorded': ({ visual: { verdict, score } }) => [
+    `visual verdict ${verdict} at ${score} (reported)`,
+    goodIf(verdict === 'pass'),
+  ],
+  waived: ({ waiver }) => [waiverLine(waiver), 'warn'],
+  'audit-accepted': ({ tree }) => [`audit accepted on ${tree}`, 'good'],
+  'audit-refused': ({ reason }) => [`audit refused: ${reason}`, 'warn'],
+  ticked: () => ['slice finished (reported)'],
+  advanced: ({ idle }, iteration) => [`iteration ${iteration}${idle ? ', after a stop without progress' : ''}`],
+  'turn-ended': ({ failure, log, message }) =>
+    failure ? [`the turn failed (${log}): ${failure}`, 'warn'] : [`the agent said: ${message || 'nothing'}`, 'quiet'],
+  'backed-off': ({ waitMs, cause }) => [`trying again in ${duration(waitMs)}: ${cause}`, 'warn'],
+  'stop-excused': ({ reason }) => [`stop allowed while waiting for ${reason}`],
+  'wording-corrected': () => ['sent back for saying that nothing changed'],
+  prompted: () => ['the user typed a message'],
+  ended: ({ ending }) => [endingSummary(ending), toneOf(ending.status)],
+  resumed: ({ by, answer }) => [`resumed by the ${by}${saying(answer)}`],
+  adopted: ({ owner }) => [`now held by ${owner ? `session ${owner.session}` : 'the runner'}`],
+  rebound: ({ by, place }) => [
+    `${by ? 'rebound' : 'followed'} to ${place.branch ?? 'a detached HEAD'} in ${place.worktree}`,
+  ],
+  repaired: ({ damage }) => [`the ledger was ${damage}, and has been restored`, 'warn'],
+  'state-written': null,
+  spent: null,
+  'wait-asked': null,
+  attended: null,
+  announced: null,
+  'repair-told': null,
+};

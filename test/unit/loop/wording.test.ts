@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { falseCleanClaim, forbidsChanges } from '../../../src/loop/read-only-wording.ts';
+import { correctCleanClaim } from '../../../src/loop/gates/read-only.ts';
+import { forbidsChanges } from '../../../src/loop/read-only-wording.ts';
 import { readVerdict, reviewDepth } from '../../../src/loop/review.ts';
 import { isStockCriterion } from '../../../src/loop/story.ts';
 import { Simulation } from './simulation.ts';
@@ -28,6 +29,11 @@ test.each([
   ['Find the cause. Do not change anything yet.', true],
   ['Explain the parser (read-only)', true],
   ['Read-only: fix ideas for the parser', true],
+  ['Add tests for the parser. Do not modify the source code.', false],
+  ['Write a README. No code changes.', false],
+  ['Do not touch the code, just update the docs', false],
+  ['Document the API without changing any code', false],
+  ['Read the parser and write a summary. No code changes.', true],
   ['不要修改测试，修复这个错误', false],
 ])('"%s" forbids changes: %s', (task, forbids) => {
   expect(forbidsChanges(task)).toBe(forbids);
@@ -44,9 +50,9 @@ test.each([
   ['No code changes are needed', false],
 ])('"%s" claims that nothing changed: %s', (text, claims) => {
   const world = new Simulation({ readOnly: 'flag' });
-  expect(falseCleanClaim(world.loop, world.seen, text)).toBe(false);
+  expect(correctCleanClaim(world.loop, world.seen, text)).toBeUndefined();
   world.tree = 'edited';
-  expect(falseCleanClaim(world.loop, world.seen, text)).toBe(claims);
+  expect(Boolean(correctCleanClaim(world.loop, world.seen, text))).toBe(claims);
 });
 
 test.each([

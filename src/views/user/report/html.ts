@@ -2,6 +2,7 @@ import Mustache from 'mustache';
 import style from '../../../../templates/report.css';
 import template from '../../../../templates/report.html';
 import { runningMs } from '../../../loop/limits.ts';
+import { traitsOf } from '../../../loop/mode.ts';
 import type { Loop } from '../../../loop/state.ts';
 import { clip, oneLine, printable } from '../../../loop/text.ts';
 import { dollars, duration } from '../../format.ts';
@@ -41,10 +42,10 @@ function asText(value: unknown): string {
 }
 
 function figuresOf({ stories, changed_file_count }: Report, loop: Loop, now: number): object[] {
-  const { goal, maxIterations } = loop.contract;
+  const { maxIterations } = loop.contract;
   const done = stories.filter((story) => story.passes).length;
   return [
-    { name: goal ? 'Rounds' : 'Iterations', value: loop.iteration, of: maxIterations },
+    { name: traitsOf(loop).unit === 'round' ? 'Rounds' : 'Iterations', value: loop.iteration, of: maxIterations },
     stories.length > 0 && { name: 'Stories', value: done, of: stories.length },
     { name: 'Time', value: duration(runningMs(loop, now)) },
     loop.dollars !== undefined && { name: 'Cost', value: dollars(loop.dollars) },

@@ -1,8 +1,8 @@
-import { lastFailure } from '../../../loop/check-status.ts';
+import { hasWitnessedCheck, lastFailure, passed } from '../../../loop/check-status.ts';
 import { OUTCOMES, type Status } from '../../../loop/ending.ts';
+import { evidenceOf } from '../../../loop/gates/table.ts';
 import { type Situation, standingOf } from '../../../loop/judge.ts';
 import { runningMs } from '../../../loop/limits.ts';
-import { evidenceOf, hasWitnessedCheck } from '../../../loop/proof.ts';
 import type { Loop } from '../../../loop/state.ts';
 import type { Story } from '../../../loop/story.ts';
 import { present } from '../../../loop/text.ts';
@@ -73,17 +73,17 @@ export interface CheckHistory {
 }
 
 /** Every result of every check, those that were dropped included. */
-export function checksByIteration({ contract, runs, reports }: Loop): CheckHistory[] {
+export function checksByIteration({ contract, runs, records }: Loop): CheckHistory[] {
   const commands = new Set([...contract.checks, ...runs].map(({ command }) => command));
   const witnessed = [...commands].map((command): CheckHistory => {
     const own = runs.filter((run) => run.command === command);
     return {
       command,
       source: 'witnessed',
-      runs: own.map(({ iteration, exitCode }) => ({ iteration, passed: exitCode === 0, exit_code: exitCode })),
+      runs: own.map((run) => ({ iteration: run.iteration, passed: passed(run), exit_code: run.exitCode })),
     };
   });
-  const told = reports
+  const told = records
     .filter(({ kind, status }) => kind === 'verification' && status !== 'info')
     .map(({ iteration, status, exitCode }) => ({ iteration, passed: status === 'pass', exit_code: exitCode ?? null }));
   return told.length > 0

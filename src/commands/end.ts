@@ -1,7 +1,6 @@
-import { end } from '../actions/end-loop.ts';
 import type { Caller } from '../actions/locate.ts';
-import { wait as waitFor } from '../actions/record.ts';
-import { resume as resumeLoop } from '../actions/resume-loop.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
+import { resumeLoop } from '../actions/resume-loop.ts';
 import { ownerFor } from '../cli/caller.ts';
 import { type Command, command, type Outcome, withNextStep } from '../cli/command.ts';
 import { REASON_FLAG, reasonOf } from '../cli/input.ts';
@@ -17,7 +16,7 @@ import { statusJson } from '../views/json.ts';
 import { receipt } from '../views/user/receipt.ts';
 
 function leave(caller: Caller, exit: Omit<Exit, 'by'>): Outcome {
-  const situation = end(caller, exit);
+  const situation = OpenLoop.end(caller, exit);
   const { loop } = situation;
   const outcome = withNextStep(situation);
   if (caller.actor === 'user' && loop.ending) return { ...outcome, text: receipt(loop, loop.ending) };
@@ -28,6 +27,7 @@ export const ask = command({
   name: 'ask',
   args: '<question...>',
   summary: "wait for the user's answer",
+  access: 'records',
   examples: ['ask "Which database?"'],
   run({ args, caller }) {
     const reason = args.join(' ');
@@ -44,6 +44,7 @@ export const block = command({
     tried: { names: ['--tried'], help: 'what was tried', value: words('text', '"The mock server"') },
     needs: { names: ['--needs'], help: 'what would let it go on', value: words('text', '"A key"') },
   },
+  access: 'records',
   examples: ['block --reason "No API key" --tried "The mock server" --needs "A key"'],
   run: ({ flags, caller }) =>
     leave(caller, { status: 'blocked', reason: reasonOf(flags), tried: flags.tried, needs: flags.needs }),
@@ -53,23 +54,25 @@ export const fail = command({
   name: 'fail',
   summary: 'end unfinished: it cannot be done as asked',
   flags: { reason: REASON_FLAG },
+  access: 'records',
   examples: ['fail --reason "The two requirements conflict"'],
   run: ({ flags, caller }) => leave(caller, { status: 'failed', reason: reasonOf(flags) }),
 });
 
-function interlude(status: 'paused' | 'cancelled', help: Pick<Command, 'name' | 'aliases' | 'summary'>): Command {
+function byId(status: 'paused' | 'cancelled', help: Pick<Command, 'name' | 'aliases' | 'summary'>): Command {
   return command({
     ...help,
     args: '[id]',
     flags: { reason: REASON_FLAG },
+    access: 'records',
     examples: [help.name, `${help.name} fix-the-parser-3f2a`],
     run: ({ args: [id], flags, caller }) =>
       leave({ ...caller, id: id ?? caller.id }, { status, reason: flags.reason ?? '' }),
   });
 }
 
-export const pause = interlude('paused', { name: 'pause', summary: 'stop the loop for now' });
-export const cancel = interlude('cancelled', { name: 'cancel', aliases: ['abort'], summary: 'end the loop for good' });
+export const pause = byId('paused', { name: 'pause', summary: 'stop the loop for now' });
+export const cancel = byId('cancelled', { name: 'cancel', aliases: ['abort'], summary: 'end the loop for good' });
 
 export const resume = command({
   name: 'resume',
@@ -79,13 +82,14 @@ export const resume = command({
     ...RESUME_FLAGS,
     answer: { names: ['--answer'], help: 'the answer to a waiting question', value: words('text', '"Use Postgres"') },
   },
+  access: 'records',
   examples: ['resume', 'resume --add 10 --verify "npm run lint"'],
   run({ args: [id], flags, caller }) {
     const owner = caller.actor === 'user' ? ownerFor(caller) : undefined;
-    const holder = owner && ({ driver: 'hook', unattended: false, owner } as const);
+    const holder = owner && ({ mode: 'hook', owner } as const);
     const { situation, loop } = resumeLoop({ ...caller, id: id ?? caller.id }, { flags, answer: flags.answer, holder });
     const toUser = `${runningOpening(loop)} Tell the agent in its session to go on.`;
-    const isRemote = caller.actor === 'user' && loop.driver === 'hook';
+    const isRemote = caller.actor === 'user' && loop.mode === 'hook';
     return { text: isRemote ? toUser : restoredText(situation, runningOpening(loop)), json: statusJson(situation) };
   },
 });
@@ -94,9 +98,10 @@ export const wait = command({
   name: 'wait',
   summary: 'allow one stop while a background task runs',
   flags: { reason: REASON_FLAG },
+  access: 'records',
   examples: ['wait --reason "the release build"'],
   run: ({ flags, caller }) => ({
     text: 'Next: end your turn. If the host does not wake you when the task ends, the loop sends you back to check on it.',
-    json: statusJson(waitFor(caller, reasonOf(flags))),
+    json: statusJson(OpenLoop.running(caller).add(() => [{ type: 'wait-asked', reason: reasonOf(flags) }]).situation),
   }),
 });

@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { find, inOtherWorktrees, locate } from '../actions/locate.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
+import { updateLedger } from '../actions/update-ledger.ts';
+import { command, withNextStep } from '../cli/command.ts';
+import { isFinal, isOpen } from '../loop/ending.ts';
+import { Refusal } from '../loop/refusal.ts';
+import type { Ledger } from '../store/ledger.ts';
+import { isInside } from '../support/paths.ts';
+import { placeOf } from '../tree/place.ts';
+import { endedLine } from '../views/ending.ts';
+
+/** The baseline stays, so nothing that was done is hidden. */
+export const rebindWorktree = command({
+  name: 'rebind-worktree',
+  summary: 'move the loop to this worktree and branch',
+  access: 'records',
+  examples: ['rebind-worktree --id tests'],
+  run({ caller }) {
+    const ledger = find(caller) ?? locate({ ...caller, id: onlyOpenElsewhere(caller.cwd)?.loop.id });
+    const { root } = ledger.ref;
+    const here = placeOf(caller.cwd);
+    // Outside git there is no top but the folder that holds the state.
+    const place = here.repository === null && isInside(root, caller.cwd) ? placeOf(root) : here;
+    const moved = !existsSync(ledger.loop.place.worktree) || isInside(place.worktree, root);
+    updateLedger(ledger, (loop) => {
+      if (isFinal(loop.status)) throw new Refusal(`${endedLine(loop)} Start a new loop here instead.`);
+      const isForeign = place.repository === null || place.repository !== loop.place.repository;
+      if (!moved && isForeign && caller.actor === 'agent') {
+        throw new Refusal(`This folder is no worktree of the loop's repository. Go back to ${loop.place.worktree}.`);
+      }
+      const subfolder = join(place.worktree, relative(loop.place.worktree, loop.folder));
+      return [{ type: 'rebound', place, folder: existsSync(subfolder) ? subfolder : place.worktree, by: caller.actor }];
+    });
+    const bound = `The loop is now bound to ${place.worktree}${place.branch ? `, on ${place.branch}` : ''}.`;
+    return withNextStep(OpenLoop.of(ledger, caller.cwd).situation, bound);
+  },
+});
+
+function onlyOpenElsewhere(cwd: string): Ledger | undefined {
+  const open = inOtherWorktrees(cwd).filter(({ loop }) => isOpen(loop.status));
+  return open.length === 1 ? open[0] : undefined;
+}

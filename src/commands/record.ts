@@ -1,0 +1,100 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { OpenLoop } from '../actions/open-loop.ts';
+import { command, withNextStep } from '../cli/command.ts';
+import { INPUT_FLAG, readInput } from '../cli/input.ts';
+import { RECORD_INPUT, VISUAL_INPUT } from '../config/inputs.ts';
+import { passed } from '../loop/check-status.ts';
+import type { LoopEvent } from '../loop/events.ts';
+import type { AgentRecord } from '../loop/evidence.ts';
+import { needsWitnessedReview } from '../loop/gates/architect.ts';
+import { Refusal, UsageError } from '../loop/refusal.ts';
+import { readVerdict } from '../loop/review.ts';
+import type { Loop } from '../loop/state.ts';
+import { present } from '../loop/text.ts';
+import { portableRelative } from '../support/paths.ts';
+
+// All of this is the agent's word, and is labelled `reported` wherever it is shown.
+
+const EVIDENCE: AgentRecord['kind'][] = ['verification', 'architect', 'deslop', 'review'];
+
+export const record = command({
+  name: 'record',
+  summary: 'report a cleanup, review, gap or note',
+  access: 'records',
+  flags: { input: INPUT_FLAG },
+  examples: [
+    `record ${RECORD_INPUT.example}`,
+    `record --input '{"kind":"note","summary":"The cache is not the cause"}'`,
+  ],
+  run({ flags, caller }) {
+    const input = readInput(flags.input, RECORD_INPUT);
+    const { kind, summary, evidence = [], command, exit_code: exitCode, phase, iteration: claimedIteration } = input;
+    const isEvidence = EVIDENCE.includes(kind);
+    if (isEvidence && !input.status)
+      throw new UsageError(`--input: status: a ${kind} record needs one. Example: "status":"pass"`);
+    const isFalsePass = input.status === 'pass' && !passed({ exitCode: exitCode ?? 0 });
+    const status = isFalsePass ? 'fail' : (input.status ?? 'info');
+    const open = OpenLoop.running(caller);
+    const tree = isEvidence ? open.requireTree() : open.seen.tree;
+    const told: AgentRecord = { kind, status, summary, evidence, tree, command, exitCode, claimedIteration };
+    open.add(() => [eventFor(told), ...(phase ? [{ type: 'state-written', phase } as const] : [])]);
+    const caveat = isFalsePass ? `Recorded as fail: it exited ${exitCode}.` : caveatFor(told, open.loop);
+    return withNextStep(open.situation, caveat ?? 'Recorded.');
+  },
+});
+
+function eventFor(told: AgentRecord): LoopEvent {
+  if (told.kind !== 'architect' || told.status === 'info') return { type: 'recorded', report: told };
+  const findings = [told.summary, ...told.evidence].join('\n');
+  // A quoted verdict holds for the tree that it names, which may be an earlier one.
+  const quoted = readVerdict(findings);
+  const approved = told.status === 'pass' && quoted?.approved !== false;
+  return { type: 'reviewed', review: { approved, tree: quoted?.tree ?? told.tree ?? '', findings, witnessed: false } };
+}
+
+function caveatFor({ kind, status, tree }: AgentRecord, loop: Loop): string | undefined {
+  const [cause] = present(
+    kind === 'verification' && loop.contract.checks.length > 0 && 'this loop has checks, so only `verify` counts',
+    kind === 'architect' && needsWitnessedReview(loop) && "here only the architect's own verdict counts",
+    kind === 'deslop' && tree === loop.baseline.tree && 'nothing has changed yet',
+  );
+  return cause && status === 'pass' ? `It closes no gate: ${cause}.` : undefined;
+}
+
+export const recordVisual = command({
+  name: 'record-visual',
+  summary: 'report how a screenshot matches the references',
+  access: 'records',
+  flags: { input: INPUT_FLAG },
+  examples: [`record-visual ${VISUAL_INPUT.example}`],
+  run({ flags, caller }) {
+    const { category_match: categoryMatch, ...told } = readInput(flags.input, VISUAL_INPUT);
+    const { reasoning = '', differences = [], suggestions = [] } = told;
+    const open = OpenLoop.running(caller);
+    const { root } = open.ledger.ref;
+    const target = open.loop.contract.visual;
+    if (!target) throw new Refusal(`This is no visual task. To make it one: start --input '{"visual":true}'`);
+    const path = [caller.cwd, root].map((folder) => resolve(folder, told.screenshot)).find(hasContent);
+    if (!path)
+      throw new Refusal(`The screenshot ${told.screenshot} does not exist, or is empty. Take one, and give its path.`);
+    const screenshot = portableRelative(root, path);
+    if (target.images.includes(screenshot))
+      throw new Refusal(`${screenshot} is the reference. Give a screenshot of your own result.`);
+    const visual = {
+      ...told,
+      tree: open.requireTree(),
+      screenshot,
+      reasoning,
+      categoryMatch,
+      differences,
+      suggestions,
+    };
+    return withNextStep(open.add(() => [{ type: 'visual-recorded', visual }]).situation, 'Recorded.');
+  },
+});
+
+function hasContent(path: string): boolean {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return Boolean(stats?.isFile() && stats.size > 0);
+}

@@ -1,0 +1,73 @@
+import { locate } from '../actions/locate.ts';
+import { snapshotOf } from '../actions/observe.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
+import { command } from '../cli/command.ts';
+import { isTerminal, screen } from '../cli/terminal.ts';
+import { oneOf } from '../config/flags.ts';
+import { EXIT } from '../loop/refusal.ts';
+import { lines } from '../loop/text.ts';
+import { isInside } from '../support/paths.ts';
+import { placeOf } from '../tree/place.ts';
+import { statusJson } from '../views/json.ts';
+import { receipt } from '../views/user/receipt.ts';
+import { htmlReport } from '../views/user/report/html.ts';
+import { markdownReport } from '../views/user/report/markdown.ts';
+import { reportOf } from '../views/user/report/report.ts';
+import { statusText } from '../views/user/status.ts';
+import { plainMoment, timeline, timelineLines } from '../views/user/timeline.ts';
+
+export const progress = command({
+  name: 'progress',
+  summary: "show a loop's timeline",
+  access: 'reads',
+  examples: ['progress'],
+  run({ caller }) {
+    const { loop, entries } = locate(caller, { looking: true });
+    const events = timeline(entries);
+    const shown = isTerminal() ? timelineLines(events, screen()) : events.map(plainMoment);
+    return { screen: shown.join('\n'), json: { id: loop.id, events } };
+  },
+});
+
+export const report = command({
+  name: 'report',
+  summary: 'print what was done, and its evidence',
+  flags: {
+    format: {
+      names: ['--format'],
+      help: 'md (the default, for a pull request), json or html',
+      value: oneOf('format', ['md', 'json', 'html']),
+    },
+  },
+  examples: ['report', 'report --format html > /tmp/report.html'],
+  run({ flags: { format = 'md' }, caller }) {
+    const { situation, loop, ledger, seen } = OpenLoop.of(locate(caller, { looking: true }), caller.cwd);
+    const content = reportOf(situation);
+    const moments = timeline(ledger.entries);
+    const json = { ...content, timeline: moments };
+    if (format === 'json') return { json, screen: JSON.stringify(json, null, 2) };
+    return { json, screen: format === 'md' ? markdownReport(content) : htmlReport(content, loop, moments, seen.now) };
+  },
+});
+
+export const audit = command({
+  name: 'audit',
+  summary: 'exit 0 only if the loop passed on this tree',
+  access: 'reads',
+  examples: ['audit', 'audit --id tests --json'],
+  run({ caller }) {
+    const { situation, loop, seen, ledger } = OpenLoop.of(locate(caller, { looking: true }), caller.cwd);
+    // What counts is the tree where the caller stands, which may be a copy or another worktree.
+    const elsewhere = seen.wrongCheckout?.from === 'worktree' || !isInside(loop.place.worktree, ledger.ref.root);
+    const here = (): string => placeOf(placeOf(caller.cwd).repository ? caller.cwd : ledger.ref.root).worktree;
+    const tree = elsewhere ? snapshotOf(loop.baseline, here()).tree : seen.tree;
+    const passedTree = loop.status === 'passed' ? loop.ending?.standing?.tree : null;
+    const passed = tree !== null && tree === passedTree;
+    const stale = loop.status === 'passed' && !passed && 'Not proven: the tree has changed since the loop passed.\n';
+    return {
+      text: lines(stale, loop.ending ? receipt(loop, loop.ending) : statusText(situation)),
+      json: { ...statusJson(situation), passed, tree, passed_tree: passedTree },
+      exit: passed ? EXIT.fine : EXIT.open,
+    };
+  },
+});

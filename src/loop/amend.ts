@@ -1,0 +1,94 @@
+import type { Actor, Check, Contract, VisualTarget } from './contract.ts';
+import type { LoopEvent } from './events.ts';
+import { resumeCommand } from './mode.ts';
+import { Refusal, UsageError } from './refusal.ts';
+import type { Loop } from './state.ts';
+import { present, shellWord } from './text.ts';
+
+/** A change of contract, as it was asked for. */
+export interface Amendment {
+  verify?: string[];
+  dropCheck?: string[];
+  protect?: string[];
+  readOnly?: Contract['readOnly'];
+  visual?: VisualTarget;
+  selfReview?: boolean;
+  add?: number;
+  addMinutes?: number;
+}
+
+/** The only maker of `amended`. The user may change any term. The agent may tighten them, never loosen them. */
+export function amend(loop: Loop, by: Actor, asked: Amendment): LoopEvent[] {
+  const before = loop.contract;
+  const after: Contract = {
+    ...before,
+    checks: withChecks(withoutChecks(before.checks, asked.dropCheck ?? []), asked.verify ?? [], by),
+    protect: union(before.protect, asked.protect ?? []),
+    readOnly: before.readOnly === 'flag' ? 'flag' : (asked.readOnly ?? before.readOnly),
+    visual: withReferences(before.visual, asked.visual),
+    selfReview: before.selfReview || Boolean(asked.selfReview),
+    maxIterations: before.maxIterations + (asked.add ?? 0),
+    maxMinutes: asked.addMinutes
+      ? Math.max(before.maxMinutes, loop.runningMs / 60_000) + asked.addMinutes
+      : before.maxMinutes,
+  };
+  // The agent gets here after an ending only when the user has told it to go on, and that takes a budget.
+  const moreBudget = present(
+    asked.add && `--add ${asked.add}`,
+    asked.addMinutes && `--add-minutes ${asked.addMinutes}`,
+  );
+  const flags = [...looserFlags(before, after), ...(loop.ending ? [] : moreBudget)];
+  if (by === 'agent' && flags.length > 0) throw usersToType(`${resumeCommand(loop)} ${flags.join(' ')}`);
+  if (after.checks.length === 0 && after.light && !after.goal) {
+    throw new Refusal('A light loop needs at least one check. Give the new one in the same command, with --verify.');
+  }
+  const changed = Object.entries(after).filter(([term, value]) => {
+    return JSON.stringify(value) !== JSON.stringify(before[term as keyof Contract]);
+  });
+  return changed.length > 0 ? [{ type: 'amended', by, changes: Object.fromEntries(changed) }] : [];
+}
+
+/** The flags by which `after` asks less of the work than `before`. Budgets are weighed apart. */
+export function looserFlags(before: Contract, after: Contract): string[] {
+  const isKept = ({ command }: Check): boolean => after.checks.some((check) => check.command === command);
+  // The agent may take back a check of its own, which the integrity gate then shows.
+  const dropped = before.checks.filter((check) => check.by !== 'agent' && !isKept(check));
+  // A pattern that begins with ! takes paths out of the ones before it.
+  const lifting = after.protect.filter((glob) => /^\s*!/m.test(glob) && !before.protect.includes(glob));
+  return present(
+    ...dropped.map(({ command }) => `--drop-check ${shellWord(command)}`),
+    ...(before.protect.length > 0 ? lifting : []).map((glob) => `--protect ${shellWord(glob)}`),
+    after.selfReview && !before.selfReview && '--self-review',
+    after.light && !before.light && '--light',
+    before.deslop && !after.deslop && '--no-deslop',
+  );
+}
+
+export function usersToType(line: string): Refusal {
+  return new Refusal(`Only the user can loosen the contract. They type: ${line}\nNext: work on within it, or \`ask\`.`);
+}
+
+export function union(kept: string[], added: string[]): string[] {
+  return [...new Set([...kept, ...added])];
+}
+
+/** A check that the user names becomes the user's, whoever chose it first. */
+export function withChecks(checks: Check[], commands: string[], by: Check['by']): Check[] {
+  const merged = new Map(checks.map((check) => [check.command, check]));
+  for (const command of commands.map((it) => it.trim())) {
+    if (by === 'user' || !merged.has(command)) merged.set(command, { command, by });
+  }
+  return [...merged.values()];
+}
+
+function withoutChecks(checks: Check[], commands: string[]): Check[] {
+  const unknown = commands.find((command) => !checks.some((check) => check.command === command));
+  if (unknown === undefined) return checks.filter((check) => !commands.includes(check.command));
+  throw new UsageError(`\`${unknown}\` is not a check of this loop. Give it exactly as \`status --json\` lists it.`);
+}
+
+function withReferences(kept: VisualTarget | undefined, added: VisualTarget | undefined): VisualTarget | undefined {
+  if (!kept || !added) return kept ?? added;
+  const images = union(kept.images, added.images);
+  return { images, imagesDir: kept.imagesDir ?? added.imagesDir, url: kept.url ?? added.url };
+}

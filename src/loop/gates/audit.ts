@@ -1,0 +1,23 @@
+import type { CompletionAudit } from '../evidence.ts';
+import type { Loop } from '../state.ts';
+import { closed, type GateRule, unmet, type Weight } from './gate.ts';
+
+export const auditGate: GateRule = {
+  name: 'audit',
+  applies: ({ light }) => !light,
+  weigh({ audit, auditRefusal, lastStoryLine }, { tree }) {
+    const lacking = (state: string): Weight =>
+      unmet(`\`complete\` ${state}`, 'complete', (run) => `run ${run('complete')}.`);
+    if (!audit) return lacking(auditRefusal ? 'was refused' : 'has not run');
+    if (audit.n < lastStoryLine) return lacking('has not run since a story was added');
+    return audit.tree === tree ? closed('accepted') : lacking('has not run since the last edit');
+  },
+};
+
+/** The audit that `complete` builds when it is given none. */
+export function auditFromLedger({ stories }: Loop): CompletionAudit {
+  const checklist = stories.flatMap(({ id, criteria, evidence }) =>
+    criteria.map((it, index) => `${id}: ${it} -> ${evidence[index] ?? 'already done in the PRD'} (reported)`),
+  );
+  return { passed: true, prompt_to_artifact_checklist: checklist, verification_evidence: [] };
+}

@@ -1,0 +1,106 @@
+import { lastRunOf, passed, reportedVerification, resultOf, runOn, wentGreen } from '../check-status.ts';
+import { type Check, isScored } from '../contract.ts';
+import type { CheckRun } from '../evidence.ts';
+import { bestScore } from '../limits.ts';
+import { traitsOf } from '../mode.ts';
+import type { Loop } from '../state.ts';
+import { counted, oneLine, present, someOf } from '../text.ts';
+import {
+  closed,
+  type Evidence,
+  evidence,
+  type GateRule,
+  recordCommand,
+  type Spell,
+  unmet,
+  type Weight,
+} from './gate.ts';
+import { isReadOnly } from './read-only.ts';
+
+const COMMAND_NOT_FOUND = 127;
+
+export const checksGate: GateRule = {
+  name: 'checks',
+  applies: () => true,
+  weigh(loop, { tree, fingerprintError, wrongCheckout }) {
+    const { checks } = loop.contract;
+    const verify = (run: Spell): string => roundWords(loop, run, run('verify')) ?? `run ${run('verify')}.`;
+    if (tree === null) return unmet(`no fingerprint: ${fingerprintError}`, 'verify', verify);
+    if (wrongCheckout) return unmet(wrongCheckout.detail, 'verify', verify);
+    if (checks.length === 0) return reportedChecks(loop, tree);
+    const lacking = checks
+      .map(({ command }) => ({ command, result: runOn(loop, command, tree) }))
+      .filter(({ result }) => !passed(result));
+    if (lacking.length === 0) return closed(`${counted(checks.length, 'check')} passed (witnessed)`);
+    const states = lacking.map(({ command, result }) => {
+      const since = lastRunOf(loop, command) ? ' since the last edit' : '';
+      return `\`${command}\` ${result ? resultOf(result) : `has not run${since}`}`;
+    });
+    const detail = someOf(states, 2);
+    if (tree === loop.baseline.tree && loop.runs.length === 0) {
+      return unmet(
+        detail,
+        'first-verify',
+        (run) => `run ${run('verify')} before any edit, to learn what fails already.`,
+      );
+    }
+    const failure = lacking.find(({ result }) => result)?.result;
+    return failure ? unmet(detail, 'fix', (run) => fixWords(loop, failure, run)) : unmet(detail, 'verify', verify);
+  },
+  evidence(loop, tree) {
+    const found = loop.contract.checks.flatMap((check) => checkEvidence(loop, check, tree));
+    const told = reportedVerification(loop, tree);
+    const best = bestScore(loop);
+    const result = `verification ${told?.status === 'pass' ? 'passed' : 'failed'}`;
+    if (told) found.push(evidence(false, present(result, told.summary).join(': ')));
+    if (best) found.push(evidence(Boolean(best.command), `best score ${best.score}, in round ${best.round}`));
+    return found;
+  },
+};
+
+function checkEvidence(loop: Loop, { command, by }: Check, tree: string | null): Evidence[] {
+  const run = runOn(loop, command, tree) ?? lastRunOf(loop, command);
+  if (!run) return [];
+  const result = wentGreen(loop, command, tree) ? 'failed before, passes now' : resultOf(run);
+  const age = run.tree === tree ? '' : ' on an earlier tree';
+  return [evidence(true, `\`${command}\` ${result}${age} (chosen by the ${by})`)];
+}
+
+function reportedChecks(loop: Loop, tree: string): Weight {
+  const told = reportedVerification(loop, tree);
+  if (told?.status === 'pass') return closed('passed (reported)');
+  const detail = told ? `failed (reported): ${told.summary}` : 'no check, and no verification of this tree';
+  const check = `check --verifier-exit <code> --note "<what failed>"${isScored(loop.contract) ? ' --score <number>' : ''}`;
+  return unmet(
+    detail,
+    'verify',
+    (run) =>
+      roundWords(loop, run, `your verifier and ${run(check)}`) ??
+      `add a check with ${run('start --verify "<command>"')}. If none can apply, check the work yourself and run ${run(recordCommand('verification', '<what you saw>'))}`,
+  );
+}
+
+function fixWords(loop: Loop, failure: CheckRun, run: Spell): string {
+  const result = `\`${oneLine(failure.command, 60)}\` ${resultOf(failure)}`;
+  const isOwn = loop.contract.checks.some(({ command, by }) => command === failure.command && by === 'agent');
+  const drop = run('start --drop-check "<that check>"');
+  if (isReadOnly(loop)) {
+    const wayOn = isOwn ? drop : run('block --reason "<what you found>"');
+    return `${result}, and this task is read-only. If it cannot pass without an edit, run ${wayOn}.`;
+  }
+  const isMistyped = isOwn && failure.exitCode === COMMAND_NOT_FOUND;
+  const orReplace = isMistyped ? ` If you mistyped it, run ${drop} with a new --verify.` : '';
+  return `fix the cause (${result}), then run ${afterWork(loop, run)}.${orReplace}`;
+}
+
+export function afterWork(loop: Loop, run: Spell): string {
+  return traitsOf(loop).unit === 'round' ? `${run('next')} for a new round, and ${run('verify')}` : run('verify');
+}
+
+/** Undefined unless the loop goes by rounds. */
+function roundWords(loop: Loop, run: Spell, verifier: string): string | undefined {
+  if (traitsOf(loop).unit !== 'round') return undefined;
+  const lastChecked = Math.max(loop.records.at(-1)?.iteration ?? 0, loop.runs.at(-1)?.iteration ?? 0);
+  if (lastChecked === loop.iteration) return `run ${run('next')} to begin round ${loop.iteration + 1}.`;
+  return `make one change, then run ${verifier}.`;
+}

@@ -1,0 +1,36 @@
+import type { Loop } from '../state.ts';
+import { nextStory, type Story } from '../story.ts';
+import { indent, lines, oneLine, shellWord, someOf } from '../text.ts';
+import type { Observation } from '../tree.ts';
+import { checksGate } from './checks.ts';
+import { closed, type GateRule, type Spell, unmet } from './gate.ts';
+
+const ADD_STORY = 'story add "<title>" --criterion "<what shows that it is done>"';
+
+export const storiesGate: GateRule = {
+  name: 'stories',
+  // Stories that the user brought are part of the task, however light the loop.
+  applies: ({ light, prd, plan }) => !light || Boolean(prd ?? plan),
+  weigh(loop, seen) {
+    const left = loop.stories.filter((story) => !story.passes).map((story) => story.id);
+    if (loop.stories.length > 0 && left.length === 0) return closed('every criterion has evidence');
+    const detail = left.length > 0 ? `no evidence for ${someOf(left)}` : 'no story yet';
+    const story = nextStory(loop.stories);
+    if (!story) return unmet(detail, 'story', (run) => `add a story: ${run(ADD_STORY)}`);
+    return unmet(detail, 'story', (run) => storyInstruction(loop, seen, story, run), storyText(story));
+  },
+};
+
+function storyText({ id, title, description, criteria }: Story): string {
+  const about = description && !criteria.includes(description) && oneLine(description, 1000);
+  return lines(`Story ${id}: ${title}`, indent(lines(about, ...criteria.map((it, index) => `${index + 1}. ${it}`))));
+}
+
+function storyInstruction(loop: Loop, seen: Observation, { id, criteria }: Story, run: Spell): string {
+  const each = criteria.length > 1 ? `, with one --evidence for each of the ${criteria.length} criteria` : '';
+  const pass = run(`story pass ${shellWord(id)} --evidence "<proof>"`) + each;
+  const hasNewWork = seen.changes.some(({ path, content }) => loop.storyFiles.get(path) !== content);
+  if (hasNewWork && checksGate.weigh(loop, seen).ok) return `if this story is met, run ${pass}. If not, work on.`;
+  const verify = loop.contract.checks.length > 0 ? `run ${run('verify')}` : 'check it';
+  return `implement this story and ${verify}. Once it is met: ${pass}.`;
+}
