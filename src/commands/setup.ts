@@ -20,13 +20,6 @@ import { EXIT, Refusal, UsageError } from '../loop/refusal.ts';
 import { printable } from '../loop/text.ts';
 import { fitLines, paint } from '../views/user/screen.ts';
 
-/** These start no program of the agent's choosing and change no host's settings. */
-const BOOKKEEPING = [
-  ...['start', 'next', 'story', 'record', 'complete', 'ask', 'block', 'brief', 'waive', 'wait', 'fail'],
-  ...['status', 'list', 'progress', 'audit', 'pause', 'resume', 'cancel', 'rebind-worktree'],
-  ...['tick', 'check', 'record-visual', 'plan', 'artifact', 'state'],
-];
-
 const HOST = {
   names: ['--host'],
   help: `only these: ${HOST_IDS}`,
@@ -55,13 +48,13 @@ export const install = command({
     force: { names: ['--force'], help: 'set aside a skill of yours that has the same name' },
   },
   examples: ['install', 'install --host claude,codex --allow-verify', 'install --project --dry-run'],
-  async run({ flags, caller: { cwd }, json }) {
+  async run({ flags, caller: { cwd }, json, commandsWith }) {
     if (flags.allowVerify && flags.noAllowVerify)
       throw new UsageError('Give --allow-verify or --no-allow-verify, not both.');
     const allowVerify = flags.noAllowVerify ? false : flags.allowVerify;
     const request: InstallRequest = {
       cwd,
-      allowed: BOOKKEEPING,
+      allowed: commandsWith('reads', 'records'),
       hosts: hostsOf(flags.host),
       project: flags.project,
       force: flags.force,
@@ -84,8 +77,13 @@ export const uninstall = command({
   loopless: true,
   flags: SHARED,
   examples: ['uninstall', 'uninstall --project --dry-run'],
-  async run({ flags, caller: { cwd }, json }) {
-    const request: InstallRequest = { cwd, allowed: BOOKKEEPING, hosts: hostsOf(flags.host), project: flags.project };
+  async run({ flags, caller: { cwd }, json, commandsWith }) {
+    const request: InstallRequest = {
+      cwd,
+      allowed: commandsWith('reads', 'records'),
+      hosts: hostsOf(flags.host),
+      project: flags.project,
+    };
     if (flags.dryRun) return dryRun(planUninstall(request));
     if (isInteractive(flags.yes, json)) await confirm(planUninstall(request));
     const done = applyUninstall(planUninstall(request));
@@ -99,8 +97,8 @@ export const doctor = command({
   loopless: true,
   flags: { host: HOST },
   examples: ['doctor', 'doctor --host codex --json'],
-  run({ flags, caller }) {
-    const diagnoses = diagnose(caller.cwd, BOOKKEEPING, hostsOf(flags.host));
+  run({ flags, caller, commandsWith }) {
+    const diagnoses = diagnose(caller.cwd, commandsWith('reads', 'records'), hostsOf(flags.host));
     const ok = diagnoses.every(({ problems }) => problems.length === 0);
     const checks = diagnoses.map(({ id, name, problems }) => ({ id, name, ok: problems.length === 0, problems }));
     const text = fitted(diagnoses.flatMap(diagnosisLines).join('\n'));

@@ -7,6 +7,7 @@ import {
   ledgerPath,
   light,
   openGates,
+  project,
   succeeded,
   work,
 } from '../support/loops.ts';
