@@ -2,7 +2,7 @@ import { languageOf } from '../checks/toolchains/table.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { type PathTable, type Row, rowsOf, tableOf, valueAt } from '../tree/path-table.ts';
 import type { TreeReader } from '../tree/reader.ts';
-import type { Snapshot } from '../tree/snapshot.ts';
+import type { Tree } from '../tree/snapshot.ts';
 import { type Definitions, definitionsIn, mayDefineChecks } from './definitions.ts';
 import { inventoryOf, type TestInventory } from './test-inventory.ts';
 
@@ -23,10 +23,12 @@ export interface OpenBaseline {
 }
 
 /** A line of JSON, the listing, then a table of facts. It needs nothing from git, so commits cannot disturb it. */
-export function captureBaseline({ reader, listing }: Snapshot): Buffer {
+export function captureBaseline({ reader, listing }: Tree): Buffer {
   const facts: Row[] = [];
   let hasTests = false;
-  for (const { path } of rowsOf(listing)) {
+  const paths = Array.from(rowsOf(listing), ({ path }) => path).filter(isScanned);
+  reader.preload?.(paths);
+  for (const path of paths) {
     const tests = testsIn(reader, path);
     const definitions = mayDefineChecks(path) ? definitionsIn(path, reader.read(path)) : undefined;
     if (tests || definitions) facts.push({ path, value: JSON.stringify({ tests, definitions }) });
@@ -48,6 +50,10 @@ export function openBaseline(content: Buffer): OpenBaseline {
     hasTests,
     factsOf: (path) => JSON.parse(valueAt(facts, path) ?? '{}'),
   };
+}
+
+export function isScanned(path: string): boolean {
+  return languageOf(path) !== undefined || mayDefineChecks(path);
 }
 
 /** Undefined when this is no test file. */

@@ -5,8 +5,8 @@ import { languageOf } from '../checks/toolchains/table.ts';
 import type { Change, Finding, FindingItem, TreeScan } from '../loop/tree.ts';
 import { portableRelative } from '../support/paths.ts';
 import { hasFolder, rowsOf } from '../tree/path-table.ts';
-import { changesBetween, type Snapshot } from '../tree/snapshot.ts';
-import { openBaseline, testsIn } from './baseline.ts';
+import { changesBetween, type Tree } from '../tree/snapshot.ts';
+import { isScanned, openBaseline, testsIn } from './baseline.ts';
 import { changedChecks } from './check-findings.ts';
 import { type ChangedTests, removedTests, skippedTests } from './test-findings.ts';
 
@@ -19,11 +19,12 @@ export interface ScanRules {
 }
 
 /** Compares a tree with the baseline. It reads only files that changed, and those that the checks lead to. */
-export function scanTree(content: Buffer, snapshot: Snapshot, rules: ScanRules): TreeScan {
+export function scanTree(content: Buffer, snapshot: Tree, rules: ScanRules): TreeScan {
   const { root, reader } = snapshot;
   const folder = folderWithin(root, rules.folder);
   const baseline = openBaseline(content);
   const changes = changesBetween(baseline, snapshot);
+  reader.preload?.(changes.map(({ path }) => path).filter(isScanned));
   const tests: ChangedTests[] = changes
     .filter(({ path }) => languageOf(path))
     .map(({ path, kind }) => ({
@@ -52,7 +53,7 @@ export function scanTree(content: Buffer, snapshot: Snapshot, rules: ScanRules):
   };
 }
 
-function folderWithin(root: string, folder: string): string {
+export function folderWithin(root: string, folder: string): string {
   return (existsSync(folder) && portableRelative(root, realpathSync.native(folder))) || '.';
 }
 
@@ -63,7 +64,7 @@ function protectedChanges(changes: Change[], globs: string[], folder: string): F
     .map(({ path, kind, content }) => ({ key: `${path}:${content}`, label: `${path} (${kind})` }));
 }
 
-export function globsThatMatchNothing({ root, listing }: Snapshot, globs: string[], folder: string): string[] {
+export function globsThatMatchNothing({ root, listing }: Tree, globs: string[], folder: string): string[] {
   return globs.filter((glob) => {
     const matches = matcherOf([glob], folderWithin(root, folder));
     for (const row of rowsOf(listing)) if (matches(row)) return false;

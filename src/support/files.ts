@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type WriteFileAtomic from 'write-file-atomic';
 
@@ -17,4 +17,16 @@ export function replaceFile(path: string, content: string | Buffer, { durable = 
   const writeFileAtomic: typeof WriteFileAtomic = require('write-file-atomic');
   mkdirSync(dirname(path), { recursive: true });
   writeFileAtomic.sync(path, content, { fsync: durable });
+}
+
+export const isReadable = (path: string | Buffer): boolean => isAllowed(path, constants.R_OK);
+export const isWritable = (path: string | Buffer): boolean => isAllowed(path, constants.W_OK);
+
+function isAllowed(path: string | Buffer, access: number): boolean {
+  try {
+    accessSync(path, access);
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -1,6 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, openSync } from 'node:fs';
+import { createHash, randomUUID } from 'node:crypto';
+import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Refusal } from '../loop/refusal.ts';
+import { tempFolder } from '../support/temp.ts';
 
 /** Without these, git runs programs that the workspace names, writes beside the real index, or misses edits. */
 const SAFE_SETTINGS = {
@@ -27,7 +30,13 @@ export class Git {
 
   static in(folder: string): Git {
     const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !REDIRECTING.test(name)));
-    const ours = { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' };
+    const ours = {
+      LC_ALL: 'C',
+      GIT_OPTIONAL_LOCKS: '0',
+      GIT_NO_LAZY_FETCH: '1',
+      GIT_ALLOW_PROTOCOL: 'none',
+      GIT_NO_REPLACE_OBJECTS: '1',
+    };
     return new Git(folder, { ...inherited, ...ours }).withSettings(SAFE_SETTINGS);
   }
 
@@ -47,8 +56,8 @@ export class Git {
   }
 
   /** Input comes from a file, because a pipe into a child hangs in some hosts' sandboxes. */
-  attempt(args: string[], inputFile?: string): GitResult {
-    const stdin = inputFile ? openSync(inputFile, 'r') : 'ignore';
+  attempt(args: string[], input?: string | Buffer): GitResult {
+    const stdin = input === undefined ? 'ignore' : openAsFile(input);
     const { status, stdout, stderr, error } = spawnSync('git', ['-C', this.folder, ...args], {
       env: this.env,
       stdio: [stdin, 'pipe', 'pipe'],
@@ -61,13 +70,29 @@ export class Git {
     throw new Refusal(`${cause}. Install git 2.31 or later and put it on the PATH.`);
   }
 
-  run(args: string[], inputFile?: string): Buffer {
-    const result = this.attempt(args, inputFile);
+  run(args: string[], input?: string | Buffer): Buffer {
+    const result = this.attempt(args, input);
     if (result.status !== 0) throw this.failure(result);
     return result.stdout;
   }
 
   failure({ stderr }: GitResult): Refusal {
     return new Refusal(`git cannot read ${this.folder}: ${stderr.trim().replace(/\s+/g, ' ').slice(0, 400)}`);
+  }
+}
+
+/** The id that git gives an object. `length` tells SHA-1 (40) from SHA-256 (64). */
+export function gitHash(type: 'blob' | 'tree', content: Buffer, length: number): string {
+  const hash = createHash(length === 64 ? 'sha256' : 'sha1');
+  return hash.update(`${type} ${content.length}\0`).update(content).digest('hex');
+}
+
+function openAsFile(content: string | Buffer): number {
+  const path = join(tempFolder(), `ralph-hooks-${randomUUID()}`);
+  try {
+    writeFileSync(path, content, { flag: 'wx', mode: 0o600 });
+    return openSync(path, 'r');
+  } finally {
+    rmSync(path, { force: true });
   }
 }

@@ -7,12 +7,16 @@ const CACHES = `node_modules __pycache__/ *.pyc .pytest_cache/ .mypy_cache/ .ruf
   .coverage .coverage.* .nyc_output/ .eslintcache *.tsbuildinfo .gradle/ .DS_Store`.split(/\s+/);
 
 /** In gitignore syntax. Tracked files are left out too, or a careless `git add -A` would move the fingerprint. */
-export const ALWAYS_LEFT_OUT = [`${STATE_FOLDER}/`, ...HOST_SCRATCH, ...CACHES];
+const ALWAYS_LEFT_OUT = [`${STATE_FOLDER}/`, ...HOST_SCRATCH, ...CACHES];
+
+export function excludeFlags(ignore: string[]): string[] {
+  return [...ignore, ...ALWAYS_LEFT_OUT].map((pattern) => `--exclude=${pattern}`);
+}
 
 /** Every path that those patterns match holds one of these. */
 export const LEFT_OUT_HINTS = ALWAYS_LEFT_OUT.map((pattern) => pattern.replace(/^\*\*\/|\*/g, ''));
 
-const OUTPUT_FOLDER =
+export const OUTPUT_FOLDER =
   /^(?:.*?\/)??(?:dist|build|out|target|obj|coverage|htmlcov|te?mp|logs?|reports?|test-results|\.?cache|\.next)\//;
 const OUTPUT_EXTENSION = /\.(?:log|tmp|out|o|class|lcov|prof)$/;
 

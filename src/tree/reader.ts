@@ -2,12 +2,14 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 
-const LARGEST_BYTES = 4 * 1024 * 1024;
+export const LARGEST_TEXT_BYTES = 4 * 1024 * 1024;
 
 /** Serves the files of the working tree or of a stored tree. */
 export interface TreeReader {
   /** The text without BOM or carriage returns. Empty when the file is missing, unreadable or huge. */
   read(path: string): string;
+  /** Says what is about to be read, where one request is cheaper than many. */
+  preload?(paths: string[]): void;
 }
 
 export const diskReader = (root: string): TreeReader => ({ read: (path) => readProjectFile(join(root, path)) });
@@ -15,11 +17,15 @@ export const diskReader = (root: string): TreeReader => ({ read: (path) => readP
 export function readProjectFile(path: string): string {
   try {
     const stats = statSync(path);
-    if (!stats.isFile() || stats.size > LARGEST_BYTES) return '';
-    return readFileSync(path, 'utf8').replace(/^\uFEFF|\r/g, '');
+    if (!stats.isFile() || stats.size > LARGEST_TEXT_BYTES) return '';
+    return plainText(readFileSync(path));
   } catch {
     return '';
   }
+}
+
+export function plainText(bytes: Buffer): string {
+  return bytes.toString().replace(/^\uFEFF|\r/g, '');
 }
 
 /** As much of a package.json as can be made out: it may be in the middle of an edit. */

@@ -5,11 +5,12 @@ import type { Change, Place } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
 import { LIMITS, megabytes } from '../support/limits.ts';
 import { portableRelative } from '../support/paths.ts';
-import { ALWAYS_LEFT_OUT, LEFT_OUT_HINTS } from './left-out.ts';
+import { excludeFlags, LEFT_OUT_HINTS } from './left-out.ts';
 import { differences, type PathTable, type Row, rowsOf, rowsStarting, valueAt, withRows } from './path-table.ts';
-import { checkoutOf } from './place.ts';
+import { type Checkout, checkoutOf } from './place.ts';
+import { fromRaw, toRaw } from './raw-path.ts';
 import { diskReader, type TreeReader } from './reader.ts';
-import { ScratchIndex } from './scratch-index.ts';
+import { FILTERED, ScratchIndex } from './scratch-index.ts';
 
 export interface SnapshotRules {
   /** In gitignore syntax. */
@@ -18,11 +19,10 @@ export interface SnapshotRules {
   leaveOut: string[];
 }
 
-/** The content of a working tree at one moment. Staging, committing or touching a file does not change it. */
-export interface Snapshot {
+/** The content of the working tree or of a stored tree. Staging, committing or touching a file does not change it. */
+export interface Tree {
   /** The fingerprint. */
   tree: string;
-  place: Place;
   /** The folder that all paths are relative to. */
   root: string;
   listing: PathTable;
@@ -30,16 +30,27 @@ export interface Snapshot {
   reader: TreeReader;
 }
 
-export function takeSnapshot(worktree: string, { ignore, leaveOut }: SnapshotRules): Snapshot {
+/** The working tree at one moment. */
+export interface Snapshot extends Tree {
+  place: Place;
+  rules: SnapshotRules;
+  /** The repository, then each one inside it whose files are listed. */
+  repositories: Place[];
+}
+
+export function takeSnapshot(worktree: string, rules: SnapshotRules): Snapshot {
+  const { ignore, leaveOut } = rules;
   const root = realpathSync.native(worktree);
   const { place, index } = checkoutOf(root);
   const leftOut = leaveOut.map((path) => portableRelative(root, existsSync(path) ? realpathSync.native(path) : path));
   const removals = [...new Set(leftOut)].map((path) => ({ path }));
-  const listing = withRows(listTree(root, place.worktree === root ? index : null, ignore), removals);
-  return { tree: digest(listing), place, root, listing, leftOut, reader: diskReader(root) };
+  const repositories: Place[] = [];
+  const checkout = place.worktree === root ? { place, index } : { place: { ...place, worktree: root }, index: null };
+  const listing = withRows(listTree(checkout, ignore, repositories), removals);
+  return { tree: digest(listing), place, root, listing, leftOut, rules, repositories, reader: diskReader(root) };
 }
 
-export function changesBetween(before: Pick<Snapshot, 'listing'>, after: Snapshot): Change[] {
+export function changesBetween(before: Pick<Tree, 'listing'>, after: Pick<Tree, 'listing' | 'leftOut'>): Change[] {
   return [...differences(before.listing, after.listing)]
     .filter(({ path }) => !after.leftOut.includes(path))
     .map(({ path, before, after }) => ({
@@ -53,13 +64,15 @@ export function changesBetween(before: Pick<Snapshot, 'listing'>, after: Snapsho
 const ROW = { submodule: 'H 160000', unmerged: 'M ', skipped: 'S ', assumedUnchanged: ['h ', 's '] };
 
 /** The mode and content hash of every file that counts, through submodules and nested repositories. */
-function listTree(worktree: string, indexFile: string | null, ignore: string[]): PathTable {
+function listTree({ place, index: indexFile }: Checkout, ignore: string[], repositories: Place[]): PathTable {
+  const { worktree } = place;
+  if (indexFile !== null) repositories.push(place);
   const index = new ScratchIndex(worktree, indexFile);
   try {
-    const excludes = [...ignore, ...ALWAYS_LEFT_OUT].map((pattern) => `--exclude=${pattern}`);
+    const excludes = excludeFlags(ignore);
     const { staged, dirty } = splitStatus(index.listing('--modified', '--others', '--exclude-standard', ...excludes));
     const files = dirty.filter((path) => !path.endsWith('/'));
-    if (indexFile === null) requireWithinLimits(worktree, files.map(decoded));
+    if (indexFile === null) requireWithinLimits(worktree, files.map(fromRaw));
 
     const mayHoldUnwanted = ignore.length > 0 || LEFT_OUT_HINTS.some((hint) => staged.includes(hint));
     const unwanted = new Set(mayHoldUnwanted ? index.paths('--cached', '--ignored', ...excludes) : []);
@@ -73,9 +86,10 @@ function listTree(worktree: string, indexFile: string | null, ignore: string[]):
     // A file outside a sparse checkout is still part of the tree.
     if (index.isSparse) listing = Buffer.from(listing.toString('latin1').replace(/(?<=^|\0)S /g, 'H '), 'latin1');
 
-    const untrackedRepositories = dirty.filter((path) => path.endsWith('/')).map((path) => decoded(path.slice(0, -1)));
+    const untrackedRepositories = dirty.filter((path) => path.endsWith('/')).map((path) => fromRaw(path.slice(0, -1)));
     const submodules = [...rowsStarting(listing, ROW.submodule)].map(({ path }) => path);
-    for (const folder of [...submodules, ...untrackedRepositories]) listing = expand(listing, worktree, folder, ignore);
+    for (const folder of [...submodules, ...untrackedRepositories])
+      listing = expand(listing, worktree, folder, ignore, repositories);
     return listing;
   } finally {
     index.close();
@@ -96,8 +110,8 @@ function splitStatus(output: Buffer): { staged: PathTable; dirty: string[] } {
 function withPlainFiles(index: ScratchIndex, staged: PathTable, files: string[]): PathTable | undefined {
   const rows: Row[] = [];
   for (const file of files) {
-    const path = decoded(file);
-    const value = encoded(path) === file && index.plainRow(file, valueAt(staged, path));
+    const path = fromRaw(file);
+    const value = toRaw(path) === file && index.plainRow(file, valueAt(staged, path));
     if (!value) return undefined;
     rows.push({ path, value });
   }
@@ -107,23 +121,29 @@ function withPlainFiles(index: ScratchIndex, staged: PathTable, files: string[])
 /** Files for which the index may not describe what is on disk: git was told not to look, or a filter rewrote them. */
 function doubtfulPaths(index: ScratchIndex, listing: PathTable, worktree: string): string[] {
   const tags = [ROW.unmerged, ...ROW.assumedUnchanged, ...(index.isSparse ? [] : [ROW.skipped])];
-  const tagged = tags.flatMap((tag) => [...rowsStarting(listing, tag)]).map(({ path }) => encoded(path));
-  const filtered = index.hasFilters ? index.paths('--', '.', ':(exclude,attr:!filter)') : [];
-  return [...tagged, ...filtered.filter((path) => existsSync(join(worktree, decoded(path))))];
+  const tagged = tags.flatMap((tag) => [...rowsStarting(listing, tag)]).map(({ path }) => toRaw(path));
+  const filtered = index.hasFilters ? index.paths(...FILTERED) : [];
+  return [...tagged, ...filtered.filter((path) => existsSync(join(worktree, fromRaw(path))))];
 }
 
 /** Lists an inner repository's files in place of its commit, so that committing there changes nothing either. */
-function expand(listing: PathTable, worktree: string, folder: string, ignore: string[]): PathTable {
+function expand(
+  listing: PathTable,
+  worktree: string,
+  folder: string,
+  ignore: string[],
+  repositories: Place[],
+): PathTable {
   if (!existsSync(join(worktree, folder, '.git'))) return listing;
   const { place, index } = checkoutOf(join(worktree, folder));
   if (place.worktree !== join(worktree, folder)) return listing;
   const patterns = ignore.flatMap((pattern) => seenFrom(folder, pattern));
-  const inner = [...rowsOf(listTree(place.worktree, index, patterns))];
+  const inner = [...rowsOf(listTree({ place, index }, patterns, repositories))];
   return withRows(listing, [{ path: folder }, ...inner.map((row) => ({ ...row, path: `${folder}/${row.path}` }))]);
 }
 
 /** A gitignore pattern as it reads from inside a folder. One with a slash before its end is anchored at the top. */
-function seenFrom(folder: string, pattern: string): string[] {
+export function seenFrom(folder: string, pattern: string): string[] {
   if (pattern.startsWith('**/') || !pattern.slice(0, -1).includes('/')) return [pattern];
   const path = pattern.replace(/^\//, '');
   return path.startsWith(`${folder}/`) ? [path.slice(folder.length)] : [];
@@ -139,6 +159,3 @@ function requireWithinLimits(folder: string, files: string[]): void {
   const sizes = files.map((path) => lstatSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0);
   if (sizes.reduce((sum, size) => sum + size, 0) > LIMITS.bytesOutsideGit) refuse(megabytes(LIMITS.bytesOutsideGit));
 }
-
-const decoded = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
-const encoded = (path: string): string => Buffer.from(path).toString('latin1');

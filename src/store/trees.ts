@@ -1,0 +1,22 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Place } from '../loop/tree.ts';
+import { StoreFolders } from '../tree/store-folders.ts';
+import { TreeStore } from '../tree/tree-store.ts';
+import { copiesFolder, stateFolder } from './layout.ts';
+
+/** The stored trees of all loops that began in `root`, mirrored in the home folder, where `git clean` does not reach. */
+export function treeStoreOf(root: string, place: Place): TreeStore {
+  const [folder, mirror] = foldersOf(root);
+  return new TreeStore(folder, place, mirror);
+}
+
+/** `catchUp` for hooks, whose bundle then need not hold the rest of the store. */
+export function catchUpTrees(root: string): void {
+  new StoreFolders(...foldersOf(root)).catchUp();
+}
+
+function foldersOf(root: string): [folder: string, mirror?: string] {
+  const inHome = join(copiesFolder(root), 'trees');
+  return existsSync(root) ? [join(stateFolder(root), 'trees'), inHome] : [inHome];
+}

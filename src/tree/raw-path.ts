@@ -1,0 +1,25 @@
+import { lstatSync, type Stats } from 'node:fs';
+
+/** A path relative to a tree's root. A file's name need not be UTF-8, so these are its bytes, held as Latin-1. */
+export type RawPath = string;
+
+export const toRaw = (path: string): RawPath => Buffer.from(path).toString('latin1');
+export const fromRaw = (path: RawPath): string => Buffer.from(path, 'latin1').toString();
+
+export function locate(root: string, path: RawPath): Buffer {
+  return Buffer.from(`${toRaw(root)}/${path}`, 'latin1');
+}
+
+/** Undefined for whatever cannot be reached. It does not follow a link. */
+export function statAt(root: string, path: RawPath): Stats | undefined {
+  try {
+    return lstatSync(locate(root, path), { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** The folders that hold a path, outermost first: `a` and `a/b` for `a/b/c`. */
+export function foldersAbove(path: RawPath): RawPath[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}
