@@ -10,5 +10,7 @@ export const go: Toolchain = {
   },
   runners: { golangci: { program: /^golangci-lint$/, files: /^\.golangci\./ } },
   checks: /^(?:go (?:test|vet)|golangci-lint)\b/,
+  tests: { go: /^(?:go test|gotestsum)\b/ },
+  suppressions: { files: /\.go$/, marker: /\/\/ ?(?:nolint|lint:(?:file-)?ignore|#nosec)\b/ },
   suggest: (folder) => (hasFile(folder, 'go.mod') ? ['go test ./...'] : []),
 };

@@ -46,6 +46,19 @@ export const javascript: Toolchain = {
     biome: { program: /^biome$/, files: /^biome\.jsonc?$/ },
   },
   checks: /^(?:(?:npm|pnpm|yarn|bun|deno|node) (?:run )?-*(?:test|lint|check)|jest|vitest|mocha|eslint|tsc)\b/,
+  tests: {
+    'node:test': /^(?:node|tsx) (?:.* )?(?:--test|\S*(?:test|spec)\S*\.[cm]?[jt]s)(?: |$)/,
+    vitest: /^vitest\b/,
+    jest: /^(?:jest|react-scripts test|node .*\bjest)\b/,
+    mocha: /^_?mocha\b/,
+  },
+  suppressions: {
+    files: /\.(?:[cm]?[jt]sx?|vue|svelte|astro|css)$/,
+    marker:
+      /\b(?:(?:es|ox|style)lint-disable|(?:biome|prettier|deno-lint)-ignore|(?:istanbul|[cv]8) ignore)\b|@ts-(?:ignore|expect-error|nocheck)\b/,
+  },
+  testSupport:
+    /(?:^|[/.])(?:(?:jest|vitest|mocha|tests?)[-_.]?(?:global[-_.]?)?(?:setup|teardown)|setup[-_.]?(?:tests?|jest|vitest))\.[cm]?[jt]sx?$/i,
   suggest: packageScripts,
 };
 

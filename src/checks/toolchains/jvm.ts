@@ -33,4 +33,9 @@ export const jvm: Toolchain = {
     },
   },
   checks: /^(?:mvnw?|gradlew?) (?:test|lint|check|verify)\b/,
+  tests: { junit: /^(?:mvnw?|gradlew?) .*\b(?:test|check|verify|build|package|install)\b/ },
+  suppressions: {
+    files: /\.(?:java|kts?)$/,
+    marker: /@(?:file:)?Suppress\w*\(|\bNO(?:PMD|SONAR)\b|\bCHECKSTYLE[:.]OFF\b/,
+  },
 };

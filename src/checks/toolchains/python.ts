@@ -23,6 +23,13 @@ export const python: Toolchain = {
     flake8: { program: /^flake8$/, files: /^\.flake8$/, shared: pythonSections('flake8') },
   },
   checks: /^(?:pytest|unittest|tox|mypy|flake8|ruff check)\b/,
+  tests: { pytest: /^py\.?test\b/ },
+  suppressions: {
+    files: /\.pyi?$/,
+    marker:
+      /# *(?:(?:(?:ruff|flake8): *)?noqa|(?:type|pyright|mypy|ty): *ignore|pylint: *(?:disable|skip-file)|pragma: *no cover|nosec)\b/i,
+  },
+  testSupport: /(?:^|\/)conftest\.py$/,
   suggest: pytest,
 };
 

@@ -19,4 +19,7 @@ export const ruby: Toolchain = {
     rubocop: { program: /^rubocop$/, files: /^\.rubocop.*\.yml$/ },
   },
   checks: /^(?:rspec|rubocop|rake (?:test|spec))\b/,
+  tests: { rspec: /^(?:rspec|rake spec)\b/ },
+  suppressions: { files: /\.(?:rb|rake)$/, marker: /# *(?:rubocop|standard) *: *(?:disable|todo)\b|# *:nocov:/ },
+  testSupport: /(?:^|\/)(?:spec|rails|test)_helper\.rb$/,
 };

@@ -20,5 +20,7 @@ export const rust: Toolchain = {
     },
   },
   checks: /^cargo (?:test|nextest|check|clippy)\b/,
+  tests: { cargo: /^cargo (?:\+\S+ )?t(?:est)?\b/ },
+  suppressions: { files: /\.rs$/, marker: /#!?\[(?:allow|expect)\(/ },
   suggest: (folder) => (hasFile(folder, 'Cargo.toml') ? ['cargo test'] : []),
 };

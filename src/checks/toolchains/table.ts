@@ -34,6 +34,25 @@ export function languageOf(path: string): Language | undefined {
   return TOOLCHAINS.find(({ language }) => language?.files.test(path))?.language;
 }
 
+/** Each marker that silences a linter or a type checker, with the rest of its line. */
+export function suppressionsIn(path: string, text: string): string[] {
+  const marker = TOOLCHAINS.find(({ suppressions }) => suppressions?.files.test(path))?.suppressions?.marker;
+  const found = marker && text.match(RegExp(`(?:${marker.source}).{0,80}`, `g${marker.flags}`));
+  return (found ?? []).map((it) => it.trim());
+}
+
+const TEST_FOLDER =
+  /(?:^|\/)(?:tests?|spec|e2e|test[-_]?(?:data|fixtures)|fixtures|__(?:tests?|snapshots|mocks|fixtures)__|[\w.]+\.Tests?)\//i;
+const SNAPSHOT = /\.(?:snap|snapshot|ambr|golden)$|\.(?:approved|verified)\.\w+$/;
+/** These are modules of the crate, even in a folder named tests. */
+const RUST_MODULE = /(?:^|\/)src\/.*\.rs$/;
+
+/** Whether a file belongs with the tests, though it may hold none: a snapshot, a fixture, a helper or a setup file. */
+export function isTestSupport(path: string): boolean {
+  if (RUST_MODULE.test(path)) return false;
+  return TEST_FOLDER.test(path) || SNAPSHOT.test(path) || TOOLCHAINS.some(({ testSupport }) => testSupport?.test(path));
+}
+
 export function suggestChecks(folder: string): string[] {
   return TOOLCHAINS.flatMap(({ suggest }) => suggest?.(folder) ?? []);
 }

@@ -7,6 +7,12 @@ export interface Toolchain {
   runners: Record<string, Runner>;
   /** Commands that run tests or a linter, from the program's name on. */
   checks: RegExp;
+  /** Those of them that start a test runner, by the runner's name in a check's results. */
+  tests?: Record<string, RegExp>;
+  /** Markers that silence a linter or a type checker, and the files where they do. */
+  suppressions?: { files: RegExp; marker: RegExp };
+  /** Paths of the files that set tests up, wherever they are. */
+  testSupport?: RegExp;
   /** The checks that a project seems to offer, found by reading its files only. */
   suggest?(folder: string): string[];
 }

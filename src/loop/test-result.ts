@@ -1,0 +1,17 @@
+/** One test's result, as its runner told it. Within one run, no two have the same file and name. */
+export interface TestResult {
+  /** As people would say it: `suite > test`, with parameters. It holds no position, duration or absolute path. */
+  name: string;
+  /** Relative to the project's root, with forward slashes. For Go, the package's folder. */
+  file?: string;
+  status: 'passed' | 'failed' | 'skipped';
+  /** No single test: a file or package that failed outside its tests, or that counts as a test as it named none. */
+  wholeFile?: true;
+  /** The cause of a failure, in a few lines. */
+  message?: string;
+  /** Where it failed, as `file:line` in the project's own code. */
+  place?: string;
+}
+
+/** What one run of a check told of its tests. `partial` says why not all of them ran; `unknown` why we have none. */
+export type TestResults = { results: TestResult[]; runners: string[]; partial?: string } | { unknown: string };
