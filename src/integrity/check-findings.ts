@@ -4,8 +4,8 @@ import { OUR_CONFIG } from '../checks/toolchains/table.ts';
 import type { Change, FindingItem } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
 import type { TreeReader } from '../tree/reader.ts';
-import { CheckTrail } from './check-trail.ts';
-import { type Definitions, definitionsIn, mayDefineChecks } from './definitions.ts';
+import { type CheckTrail, trailOf } from './check-trail.ts';
+import { type Definitions, mayDefineChecks } from './definitions.ts';
 
 export interface CheckContext {
   reader: TreeReader;
@@ -25,11 +25,8 @@ export function changedChecks(changes: Change[], context: CheckContext): Finding
   const candidates = changes.filter(({ path }) => mayDefineChecks(path) || !posix.extname(path));
   if (candidates.length === 0) return [];
 
-  const read = memoize((path) => context.reader.read(path));
-  const definitions = memoize((path) => (read(path) ? definitionsIn(path, read(path)) : {}));
-  const changedManifests = candidates.map(({ path }) => path).filter((path) => posix.basename(path) === 'package.json');
-  const trail = new CheckTrail({ read, definitions, changedManifests });
-  for (const check of context.checks) trail.follow(check, context.folder);
+  const paths = candidates.map(({ path }) => path);
+  const { trail, definitions } = trailOf(context.reader, paths, context.checks, context.folder);
 
   return candidates.flatMap(({ path, kind, content }) => {
     if (!mayDefineChecks(path)) {
@@ -78,13 +75,4 @@ function labelOf(path: string, key: string): string {
 
 function contains(folder: string, other: string): boolean {
   return folder === '.' || `${other}/`.startsWith(`${folder}/`);
-}
-
-function memoize<Value>(compute: (path: string) => Value): (path: string) => Value {
-  const values = new Map<string, Value>();
-  return (path) => {
-    const value = values.get(path) ?? compute(path);
-    values.set(path, value);
-    return value;
-  };
 }

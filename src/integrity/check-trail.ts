@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { commandsIn, operands, takeOption } from '../checks/shell.ts';
 import { RUNNERS } from '../checks/toolchains/table.ts';
-import { type Definitions, defaultTarget, SHELL_SCRIPT } from './definitions.ts';
+import type { TreeReader } from '../tree/reader.ts';
+import { type Definitions, defaultTarget, definitionsIn, SHELL_SCRIPT } from './definitions.ts';
 
 const { basename, dirname, join } = posix;
 
@@ -21,6 +22,21 @@ const SHELL = /^(?:(?:ba|z|da)?sh|source|\.)$/;
 const INTERPRETER = /^(?:node|tsx|ts-node|bun|deno|python[\d.]*|ruby|pwsh)$/;
 const WRAPPER = /^(?:nyc|c8)$/;
 const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
+
+/** Follows checks that run in `folder`. `definitions` reads each file once. */
+export function trailOf(
+  reader: TreeReader,
+  changedPaths: string[],
+  checks: string[],
+  folder: string,
+): { trail: CheckTrail; definitions: Project['definitions'] } {
+  const read = memoize((path) => reader.read(path));
+  const definitions = memoize((path) => (read(path) ? definitionsIn(path, read(path)) : {}));
+  const changedManifests = changedPaths.filter((path) => basename(path) === 'package.json');
+  const trail = new CheckTrail({ read, definitions, changedManifests });
+  for (const check of checks) trail.follow(check, folder);
+  return { trail, definitions };
+}
 
 /** Follows commands through package scripts, Makefiles and shell scripts, and records what they depend on. */
 export class CheckTrail {
@@ -144,4 +160,13 @@ function addNew(sets: Map<string, Set<string>>, key: string, item: string): bool
   if (set.has(item)) return false;
   sets.set(key, set.add(item));
   return true;
+}
+
+function memoize<Value>(compute: (path: string) => Value): (path: string) => Value {
+  const values = new Map<string, Value>();
+  return (path) => {
+    const value = values.get(path) ?? compute(path);
+    values.set(path, value);
+    return value;
+  };
 }

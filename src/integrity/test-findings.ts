@@ -9,7 +9,7 @@ export interface ChangedTests {
   after?: TestInventory;
 }
 
-type Occurrence = { identity: string; path: string; label: string };
+export type Occurrence = { identity: string; path: string; label: string };
 type Side = 'before' | 'after';
 
 /** Paths that runners leave out, or that people make them leave out. `src/backup/` is neither. */
@@ -65,7 +65,7 @@ export function skippedTests(files: ChangedTests[]): FindingItem[] {
 }
 
 /** Those of `these` that have no partner in `those`. Partners in one file pair off first, so the right file is named. */
-function unmatched(these: Occurrence[], those: Occurrence[]): FindingItem[] {
+export function unmatched(these: Occurrence[], those: Occurrence[]): FindingItem[] {
   const inSameFile = ({ identity, path }: Occurrence): string => `${identity}\0${path}`;
   const [mine, theirs] = [unpaired(these, those, inSameFile), unpaired(those, these, inSameFile)];
   const seen = new Map<string, number>();

@@ -73,7 +73,7 @@ function filesIn(worktree: string, commit: string, ignore: string[], repositorie
     git.run(['read-tree', '--no-recurse-submodules', '--end-of-options', commit]);
     const list = (...selection: string[]): StoredFiles =>
       filesOf(git.run(['ls-files', '-z', '-s', '-v', ...selection]));
-    const unwanted = list('--ignored', ...excludeFlags(ignore));
+    const unwanted = list('--cached', '--ignored', ...excludeFlags(ignore));
     return new Map([...list()].filter(([path]) => !unwanted.has(path)));
   });
   for (const [path, file] of [...files].filter(([, it]) => modeOf(it) === MODE.submodule)) {

@@ -1,6 +1,9 @@
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { onTestFinished } from 'vitest';
 import { captureBaseline } from '../../src/integrity/baseline.ts';
 import { scanTree } from '../../src/integrity/scan.ts';
+import { treeStoreOf } from '../../src/store/trees.ts';
+import { placeOf } from '../../src/tree/place.ts';
 import { takeSnapshot } from '../../src/tree/snapshot.ts';
 import { sandbox } from './fresh.ts';
 
@@ -35,4 +38,29 @@ export function watch(box, rules = {}) {
 /** `{kind: [label]}` */
 export function labels({ findings }) {
   return Object.fromEntries(findings.map(({ kind, items }) => [kind, items.map(({ label }) => label)]));
+}
+
+/** The project's tree store, as a new process would open it. */
+export function storeOf(box) {
+  return treeStoreOf(box.project, placeOf(box.project));
+}
+
+/** Saves the tree as it is now, and returns its fingerprint. */
+export function save(box, rules = {}) {
+  const now = snapshot(box, rules);
+  storeOf(box).save(now);
+  return now.tree;
+}
+
+/** Every file's permissions and bytes, and every link's target, outside `.git` and our own folder. */
+export function contentOf(folder, content = {}, prefix = '') {
+  for (const name of readdirSync(Buffer.from(`${folder}/${prefix}`, 'latin1'), 'latin1')) {
+    if (name === '.git' || name === '.ralph-hooks') continue;
+    const path = Buffer.from(`${folder}/${prefix}${name}`, 'latin1');
+    const stat = lstatSync(path);
+    if (stat.isDirectory()) contentOf(folder, content, `${prefix}${name}/`);
+    else if (stat.isSymbolicLink()) content[prefix + name] = `-> ${readlinkSync(path)}`;
+    else content[prefix + name] = `${(stat.mode & 0o777).toString(8)} ${readFileSync(path, 'latin1')}`;
+  }
+  return content;
 }

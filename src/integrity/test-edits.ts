@@ -1,0 +1,117 @@
+import { diffLines } from 'diff';
+import { languageOf, suppressionsIn } from '../checks/toolchains/table.ts';
+import type { FindingItem } from '../loop/tree.ts';
+import { changesBetween } from '../tree/snapshot.ts';
+import type { TreeStore } from '../tree/tree-store.ts';
+import { type Occurrence, unmatched } from './test-findings.ts';
+import { comparable, inventoryOf } from './test-inventory.ts';
+
+const MOST_LINES = 8;
+const LONGEST_LINE = 160;
+
+/** Suppression markers that the final tree has more of than the base. One that only moved is none. */
+export function addedSuppressions(store: TreeStore, baseTree: string, finalTree: string): FindingItem[] {
+  const files = changedTexts(store, baseTree, finalTree);
+  const markers = (side: 'before' | 'after'): Occurrence[] =>
+    files.flatMap(({ path, [side]: text }) =>
+      suppressionsIn(path, text).map((label) => ({ identity: label.replace(/\s/g, ''), path, label })),
+    );
+  return unmatched(markers('after'), markers('before'));
+}
+
+/** The cases that both trees have, in the same file, with different bodies. A change of layout or quotes is none. */
+export function changedCases(store: TreeStore, baseTree: string, finalTree: string): { path: string; name: string }[] {
+  return changedTexts(store, baseTree, finalTree, languageOf).flatMap(({ path, before, after }) => {
+    const [old, now] = [bodiesIn(path, before), bodiesIn(path, after)];
+    const gistOf = (body = ''): string => body.replace(/[\s'"`,;]/g, '');
+    const changed = [...now.keys()].filter((name) => old.has(name) && gistOf(old.get(name)) !== gistOf(now.get(name)));
+    return changed.map((name) => ({ path, name }));
+  });
+}
+
+/**
+ * A few `-` and `+` lines of these files: those of the test, if its body changed, or else the first that changed.
+ * `testName` is as a runner gives it, with its file, groups or parameters.
+ */
+export function changedLinesOf(
+  store: TreeStore,
+  baseTree: string,
+  finalTree: string,
+  paths: string[],
+  testName: string,
+): string {
+  const files = changedTexts(store, baseTree, finalTree, (path) => paths.includes(path));
+  const cases = files.flatMap(({ path, before, after }) => {
+    const now = bodiesIn(path, after);
+    const named = [...bodiesIn(path, before)].filter(([name]) => comparable(testName).includes(comparable(name)));
+    return named.map(([name, body]) => ({ name, path, before: body, after: now.get(name) ?? '' }));
+  });
+  const longest = Math.max(...cases.map(({ name }) => name.length));
+  const own = cases.filter(({ name }) => name.length === longest);
+  const itsFiles = files.filter(({ path }) => own.some((it) => it.path === path) || testName.includes(path));
+  const { before = '', after = '' } = [...own, ...itsFiles, ...files].find((it) => it.before !== it.after) ?? {};
+
+  const parts = diffLines(`${before}\n`, `${after}\n`, { ignoreWhitespace: true, maxEditLength: 2000 }) ?? [];
+  const linesOf = (sign: string, text: string): string[] =>
+    (text.match(/\S.*/g) ?? []).map((line) => `${sign} ${line.slice(0, LONGEST_LINE)}`);
+  const lines = parts.flatMap(({ added, removed, value }) =>
+    added || removed ? linesOf(added ? '+' : '-', value) : [],
+  );
+  const more = lines.length > MOST_LINES ? [`(and ${lines.length - MOST_LINES} more)`] : [];
+  return [...lines.slice(0, MOST_LINES), ...more].join('\n');
+}
+
+function changedTexts(
+  store: TreeStore,
+  baseTree: string,
+  finalTree: string,
+  isWanted: (path: string) => unknown = () => true,
+): { path: string; before: string; after: string }[] {
+  const [base, final] = [store.snapshot(baseTree), store.snapshot(finalTree)];
+  const paths = changesBetween(base, final).flatMap(({ path }) => (isWanted(path) ? path : []));
+  for (const { reader } of [base, final]) reader.preload?.(paths);
+  return paths.map((path) => ({ path, before: base.reader.read(path), after: final.reader.read(path) }));
+}
+
+/** Each case's text, told by indentation, with the decorators or the table above it. Namesakes share one. */
+function bodiesIn(path: string, text: string): Map<string, string> {
+  const bodies = new Map<string, string>();
+  const language = languageOf(path);
+  if (!language) return bodies;
+  const lines = text.split('\n');
+  let next = 0;
+  for (const name of inventoryOf(text, language).cases) {
+    const declares = (line: number, from: number): boolean =>
+      Boolean(lines[line]?.includes(name)) &&
+      inventoryOf(lines.slice(from, line + 1).join('\n'), language).cases.includes(name);
+    // Cases come in the file's order for each of the language's patterns, so the search goes on from the last.
+    for (const from of [next, 0]) {
+      let line = from;
+      while (line < lines.length && !declares(line, from)) line++;
+      if (line === lines.length) continue;
+      bodies.set(name, (bodies.get(name) ?? '') + blockAround(lines, line).join('\n'));
+      next = line + 1;
+      break;
+    }
+  }
+  return bodies;
+}
+
+function blockAround(lines: string[], line: number): string[] {
+  const at = (index: number): string => lines[index] ?? '';
+  const depthOf = (index: number): number => (at(index).trim() ? at(index).search(/\S/) : Infinity);
+  const continues = (index: number): boolean => /^\s*(?:[)\]}{]|end\b)/.test(at(index));
+  // A formatter may put the name on a line of its own.
+  const head = /\($/.test(at(line - 1)) ? line - 1 : line;
+  const depth = depthOf(head);
+  let [start, end] = [head, head + 1];
+  while (start > 0) {
+    let above = start - 1;
+    while (above > 0 && (depthOf(above) > depth || (depthOf(above) === depth && continues(above)))) above--;
+    if (depthOf(above) !== depth || !(continues(start) || /^\s*(?:@|#?\[)/.test(at(above)))) break;
+    if (!continues(start) && lines.slice(above + 1, start).some((it) => !it.trim())) break;
+    start = above;
+  }
+  while (end < lines.length && (depthOf(end) > depth || (depthOf(end) === depth && continues(end)))) end++;
+  return lines.slice(start, end);
+}
