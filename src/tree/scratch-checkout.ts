@@ -7,8 +7,8 @@ import { tempFolder } from '../support/temp.ts';
 import { Git } from './git.ts';
 import { fromRaw, locate, type RawPath, statAt, toRaw } from './raw-path.ts';
 import { addIgnoredFiles, linkTarget, scratchEnv } from './scratch-surroundings.ts';
-import { takeSnapshot } from './snapshot.ts';
-import { forEachBlob, MODE, modeOf, writeStoredFile } from './stored-files.ts';
+import { type Snapshot, takeSnapshot } from './snapshot.ts';
+import { blobOnDisk, filesOf, forEachBlob, MODE, modeOf, writeStoredFile } from './stored-files.ts';
 import type { TreeStore } from './tree-store.ts';
 
 const PREFIX = 'ralph-hooks-scratch-';
@@ -48,7 +48,7 @@ export async function withScratchCheckout<T>(
   try {
     // Some tools name a project after its folder.
     const root = join(folder, 'tree', basename(real.root));
-    const paths = checkOut(store, cross, root, real.root);
+    const paths = checkOut(store, cross, root, real);
     addIgnoredFiles(real, root, paths);
     if (real.repositories[0]?.worktree === real.root) addRepository(real.place, root);
     return await use({ root, env: scratchEnv(real.root, root, join(folder, 'support')) });
@@ -62,7 +62,7 @@ function checkOut(
   store: TreeStore,
   { code, tests, taken, merged }: CrossTree,
   root: string,
-  worktree: string,
+  real: Snapshot,
 ): RawPath[] {
   const [ofCode, ofTests] = [store.open(code), store.open(tests)];
   const [fromTests, texts] = [new Set(taken.map(toRaw)), new Map(merged.map(([path, text]) => [toRaw(path), text]))];
@@ -75,10 +75,18 @@ function checkOut(
   // Folders come first, so that no file is written through a link.
   for (const folder of new Set(['.', ...paths.map(posix.dirname)]))
     fs.mkdirSync(locate(root, folder), { recursive: true });
+  const inWorktree = filesOf(real.listing);
   for (const { files, blobs } of sides) {
+    // Most files are the same in the worktree, and reading them there is quicker than asking git.
+    for (const [path, file] of files) {
+      const blob = inWorktree.get(path)?.row === file.row && blobOnDisk(real.root, path, file);
+      if (!blob) continue;
+      writeStoredFile(locate(root, path), file, blob);
+      files.delete(path);
+    }
     forEachBlob(files, blobs, (path, file, blob) => {
       const isLink = modeOf(file) === MODE.link;
-      const content = isLink ? Buffer.from(linkTarget(blob.toString(), fromRaw(path), worktree, root)) : blob;
+      const content = isLink ? Buffer.from(linkTarget(blob.toString(), fromRaw(path), real.root, root)) : blob;
       writeStoredFile(locate(root, path), file, content);
     });
   }

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isWritable, namesIn, replaceFile } from '../support/files.ts';
+import { isWritable, namesIn } from '../support/files.ts';
 
 /** Each kind needs those before it, so they are written in this order and removed in the reverse. */
 const KINDS = ['objects', 'listings', 'trees'] as const;
@@ -40,7 +41,7 @@ export class StoreFolders {
   }
 
   write(kind: Kind, name: string, content: Buffer): void {
-    replaceFile(join(this.main, kind, name), content);
+    writeWhole(join(this.main, kind, name), content);
   }
 
   keepOnly(kept: Record<Kind, Set<string>>): void {
@@ -71,6 +72,19 @@ function create(folder: string): void {
   writeFileSync(join(folder, '.gitignore'), '*\n');
 }
 
+/** Not `replaceFile`: its library takes a short write, as on a disk that fills up, for a whole one. */
+function writeWhole(path: string, content: Buffer): void {
+  const partial = `${path}.${randomUUID()}`;
+  mkdirSync(dirname(path), { recursive: true });
+  try {
+    writeFileSync(partial, content);
+    renameSync(partial, path);
+  } catch (error) {
+    rmSync(partial, { force: true });
+    throw error;
+  }
+}
+
 function storedNames(folder: string, kind: Kind): string[] {
   const entries = existsSync(join(folder, kind)) ? readdirSync(join(folder, kind), { withFileTypes: true }) : [];
   return entries.flatMap((entry) => (entry.isFile() && /^[\da-f]+$/.test(entry.name) ? entry.name : []));
@@ -84,7 +98,7 @@ function copyMissing(from: string, to: string): void {
       return storedNames(from, kind).flatMap((name) => (present.has(name) ? [] : join(kind, name)));
     });
     if (missing.length > 0) create(to);
-    for (const path of missing.reverse()) replaceFile(join(to, path), readFileSync(join(from, path)));
+    for (const path of missing.reverse()) writeWhole(join(to, path), readFileSync(join(from, path)));
   } catch (error) {
     // A sandboxed agent cannot write to the home folder. The next hook can.
     if (!(error instanceof Error && 'syscall' in error)) throw error;

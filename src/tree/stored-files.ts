@@ -123,6 +123,17 @@ export function writeStoredFile(target: Buffer | string, file: StoredFile, blob:
   if (file.permissions !== undefined) chmodSync(target, file.permissions);
 }
 
+/** A regular file's blob, if its bytes on disk are just that. */
+export function blobOnDisk(root: string, path: RawPath, file: StoredFile): Buffer | undefined {
+  if (file.absent || file.crlf || modeOf(file) === MODE.link) return undefined;
+  try {
+    const bytes = readFileSync(locate(root, path));
+    return gitHash('blob', bytes, blobOf(file).length) === blobOf(file) ? bytes : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 function committedBlobs(repositories: Place[]): Set<string> {
   const lists = repositories.map(({ worktree, head }) => {
     return head ? Git.in(worktree).run(['ls-tree', '-r', head]).toString('latin1') : '';
