@@ -33,7 +33,8 @@ export function newContract(task: string, terms: Terms, config: Config, inherite
     );
   }
   // A verifier loop is judged by its own verifier alone.
-  const standing = inherited?.checks ?? withChecks([], goal ? [] : (config.checks ?? []), 'config');
+  const standing =
+    inherited?.checks ?? withChecks([], goal ? [] : config.checks.map(({ command }) => command), 'config');
   const limits = inherited ?? config;
   const contract: Contract = {
     task,

@@ -1,9 +1,9 @@
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
-import { Config } from '../../../src/config/config-file.ts';
+import { ConfigFile } from '../../../src/config/config-file.ts';
 
-const schema = z.toJSONSchema(Config, { target: 'draft-7' });
+const schema = z.toJSONSchema(ConfigFile, { target: 'draft-7' });
 
 test('config.schema.json is generated from the zod schema (`npx vitest run -u` rewrites it)', async () => {
   await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot('../../../config.schema.json');
@@ -14,6 +14,8 @@ test.each([
   [{ checks: 'npm test' }, false],
   [{ maxIterations: 0 }, false],
   [{ check: [] }, false],
+  [{ extends: '..', checks: ['a', { run: 'b', cwd: '.', final: true, reports: ['junit.xml'] }], maxCost: 2.5 }, true],
+  [{ checks: [{ command: 'b' }] }, false],
 ])('both schemas agree on %j', (config, valid) => {
-  expect([new Ajv().validate(schema, config), Config.safeParse(config).success]).toEqual([valid, valid]);
+  expect([new Ajv().validate(schema, config), ConfigFile.safeParse(config).success]).toEqual([valid, valid]);
 });
