@@ -22,6 +22,16 @@ export default defineConfig({
   noExternal: [/^(?!typescript$)/],
   external: ['typescript'],
   loader: { '.md': 'text', '.html': 'text', '.css': 'text' },
+  esbuildPlugins: [
+    {
+      // `file?raw` is the file's text, as it is under Vitest.
+      name: 'raw',
+      setup: (build) =>
+        build.onLoad({ filter: /listeners/ }, ({ path, suffix }) =>
+          suffix === '?raw' ? { contents: readFileSync(path), loader: 'text' } : undefined,
+        ),
+    },
+  ],
   minify: true,
   esbuildOptions(options) {
     // The lock and the atomic write load these two for their asynchronous forms. We use the synchronous ones,

@@ -58,7 +58,14 @@ async function attempt(
   const logPath = loopFile(ref, `logs/${loop.runs.length + 1}-${randomBytes(2).toString('hex')}.log`);
   mkdirSync(dirname(logPath), { recursive: true });
   const timeoutMs = Math.min(timeout * 1000, Math.max(1000, remainingMs(loop, Date.now())));
-  const result = await runCheck({ command, folder: loop.folder, logPath, timeoutMs, signal });
+  const result = await runCheck({
+    command,
+    folder: loop.folder,
+    root: loop.place.worktree,
+    logPath,
+    timeoutMs,
+    signal,
+  });
   if (result.ending === 'killed') return { outcome: { kind: 'killed', command }, snapshot: before };
 
   const snapshot = snapshotOf(loop.baseline, loop.place.worktree);

@@ -82,7 +82,12 @@ function stepFails({ words, inner }: Step, reading: Reading): boolean {
   if (inner && /^(?:if|while|until)$/.test(program)) return branchesFail(inner, reading);
   if (inner && /^(?:\{|for|)$/.test(program)) return listFails(inner, reading);
   if (/^(?:ba|da|z)?sh -c /.test(command)) return listFails(stepsIn(args[1] ?? ''), reading);
-  return !NO_CHECK.test(command) && !IDLE_SCRIPT.test(command) && reading.mayFail(command);
+  return !isIdle(command) && reading.mayFail(command);
+}
+
+/** Whether a simple command checks nothing. */
+export function isIdle(command: string): boolean {
+  return NO_CHECK.test(command) || IDLE_SCRIPT.test(command);
 }
 
 /** A condition's failure counts only through the branch that it leads to. */

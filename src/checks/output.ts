@@ -19,6 +19,8 @@ const WIDEST = 200;
 const SUMMARY_LINES = 5;
 const GAP = '...';
 
+/** Package managers print these on some runs only. */
+const BANNER = /^(?:npm (?:notice|warn|WARN)\b|\[notice\] |\s*(?:Compiling|Downloading|Downloaded|Blocking waiting) )/;
 const MENTIONS_FAILURE = /\b(?:fail(?:ed|ure|ing|s)?|errors?|fatal|assert\w*|expected|not found)\b/i;
 const PASSING = /^\s*(?:ok\b|[✓✔√]|PASS\b|--- PASS|=== RUN|# Subtest:)|\.\.\. ok$| PASSED\b/;
 const CLUTTER = [
@@ -44,7 +46,10 @@ const NOISE = [
 ];
 
 export function summarize(output: string): OutputSummary {
-  const lines = output.split('\n').map(asShown).filter(Boolean);
+  const lines = output
+    .split('\n')
+    .map(asShown)
+    .filter((line) => line && !BANNER.test(line));
   const score = Number(lines.findLast((line) => SCORE.test(line))?.match(SCORE)?.[1]);
   return { excerpt: excerptOf(lines), signature: signatureOf(lines), ...(Number.isFinite(score) && { score }) };
 }
@@ -82,7 +87,7 @@ function shortened(line: string): string {
   return plain.length > WIDEST ? `${[...plain].slice(0, WIDEST).join('')}${GAP}` : plain;
 }
 
-function fitting(lines: string[], mostLines: number, mostBytes: number): string[] {
+export function fitting(lines: string[], mostLines: number, mostBytes: number): string[] {
   let bytes = 0;
   return lines.slice(0, mostLines).filter((line) => {
     bytes += Buffer.byteLength(line) + 1;

@@ -1,60 +1,148 @@
-import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
-import { CAUSE } from '../support/failure-line.ts';
+import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { Socket, type SocketConstructorOpts } from 'node:net';
+import { dirname, join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
+import { ancestorsOf, findOnPath } from '../support/paths.ts';
 import { startProcessTree, type TreeResult } from '../support/process-tree.ts';
+import { tempFolder } from '../support/temp.ts';
+import { CheckLog, sampleOf } from './log.ts';
 import { type OutputSummary, summarize } from './output.ts';
-
-const PIECE_BYTES = 128 * 1024;
-const SEARCHED_BYTES = 32 * 1024 * 1024;
+import { TestCollector, type TestOutcome } from './results/collect.ts';
+import { installListeners, isRunnerWatching, readListeners } from './results/listeners.ts';
+import { hasWatchFlag, scriptsBehind } from './scripts.ts';
+import { hideOurFolderFromGrep } from './searches.ts';
 
 export interface CheckRequest {
   command: string;
   folder: string;
+  /** The top of the project. The files of its tests are named from here. */
+  root: string;
   logPath: string;
   timeoutMs: number;
   signal?: AbortSignal;
+  /** Added to our own environment. */
+  env?: NodeJS.ProcessEnv;
+  /** Globs of JUnit XML or TAP files that the check writes, from `folder`. */
+  reports?: string[];
 }
 
-export interface CheckResult extends TreeResult, OutputSummary {
+export interface CheckResult extends TreeResult, OutputSummary, TestOutcome {
   durationMs: number;
+  /** The check is in watch mode, so we ended it, as `timed-out`. */
+  watching?: true;
 }
 
-/** The output goes straight to the log: no pipe for a sandbox to break, and none of it in our memory. */
-export async function runCheck({ command, folder, logPath, timeoutMs, signal }: CheckRequest): Promise<CheckResult> {
-  const log = openSync(logPath, 'a+');
-  const startedAt = performance.now();
+const WATCH_SIGN = /\bwatching\b|waiting for (?:file )?changes|watch usage|(?:Completed|Failed) running/i;
+const WATCH_POLL_MS = 250;
+/** A daemon that the check started may hold its output open for ever. */
+const DRAIN_MS = 200;
+
+export async function runCheck(request: CheckRequest): Promise<CheckResult> {
+  const home = realpathSync(mkdtempSync(join(tempFolder({ outside: request.root }), 'ralph-hooks-')));
   try {
-    const { done } = startProcessTree(command, [], {
+    // A check may run its tests as another user, and Node fails on a preload that it cannot read.
+    chmodSync(home, 0o755);
+    return await runWith(home, request);
+  } finally {
+    rmSync(home, { recursive: true, force: true });
+  }
+}
+
+/** `home` is a temporary folder for the listeners, the shims and the pipe. */
+async function runWith(home: string, request: CheckRequest): Promise<CheckResult> {
+  const { command, folder, logPath } = request;
+  const scripts = await scriptsBehind(command, folder);
+  const env = installListeners(home, { ...process.env, ...request.env }, scripts);
+  hideOurFolderFromGrep(home, env, scripts);
+  const collector = await TestCollector.start(request, scripts);
+
+  const watchMode = new AbortController();
+  const mayWatch = hasWatchFlag(command, folder);
+  const poll = setInterval(() => isRunnerWatching(home) && watchMode.abort(), WATCH_POLL_MS);
+  const log = new CheckLog();
+  const decoder = new StringDecoder();
+  const startedAt = performance.now();
+  const signal = AbortSignal.any([watchMode.signal, ...(request.signal ? [request.signal] : [])]);
+  const result = await runShell({ ...request, env, signal }, home, (chunk) => {
+    log.add(chunk);
+    const text = decoder.write(chunk);
+    collector.read(text);
+    if (mayWatch && WATCH_SIGN.test(text)) watchMode.abort();
+  }).finally(() => clearInterval(poll));
+  const durationMs = performance.now() - startedAt;
+
+  const content = log.content();
+  mkdirSync(dirname(logPath), { recursive: true });
+  writeFileSync(logPath, content);
+  const sample = sampleOf(content);
+  const outcome = await collector.finish(readListeners(home), result, sample);
+  const isWatching = result.ending === 'killed' && !request.signal?.aborted;
+  return {
+    ...result,
+    durationMs,
+    ...summarize(sample),
+    ...outcome,
+    ...(isWatching && { ending: 'timed-out', watching: true }),
+  };
+}
+
+async function runShell(request: CheckRequest, home: string, onOutput: (chunk: Buffer) => void): Promise<TreeResult> {
+  const { command, folder, env, timeoutMs, signal } = request;
+  const pipe = openPipe(join(home, 'output'), onOutput);
+  const output = pipe?.writer ?? 'pipe';
+  const readers: Readable[] = pipe ? [pipe.reader] : [];
+  try {
+    const { child, done } = startProcessTree(command, [], {
       cwd: folder,
-      // People write checks for bash, with `source` and `[[`, and Debian's sh knows neither.
-      shell: existsSync('/bin/bash') ? '/bin/bash' : true,
-      stdio: ['ignore', log, log],
+      env,
+      shell: findBash() ?? true,
+      stdio: ['ignore', output, output],
       timeoutMs,
       signal,
+      tempFolder: home,
     });
-    return { ...(await done), durationMs: performance.now() - startedAt, ...summarize(sampleOf(log)) };
+    for (const stream of [child.stdout, child.stderr]) if (stream) readers.push(stream.on('data', onOutput));
+    return await done;
   } finally {
-    closeSync(log);
+    if (pipe) closeSync(pipe.writer);
+    const patience = { signal: AbortSignal.timeout(DRAIN_MS) };
+    await Promise.allSettled(readers.map((reader) => reader.closed || once(reader, 'close', patience)));
+    for (const reader of readers) reader.destroy();
   }
 }
 
-/** A short log whole. Of a long one: its start, the first piece that states a cause, and its end. */
-function sampleOf(log: number): string {
-  const { size } = fstatSync(log);
-  const buffer = Buffer.alloc(3 * PIECE_BYTES);
-  const read = (position: number, length = PIECE_BYTES): string =>
-    buffer.toString('utf8', 0, readSync(log, buffer, 0, length, position));
-  if (size <= buffer.length) return read(0, size);
+/**
+ * A real pipe. Node's own are sockets: `> /dev/stderr` cannot open one, and in a sandbox with no network
+ * a Node program's writes to one are lost. Windows has no FIFO, and neither fault.
+ */
+function openPipe(path: string, onOutput: (chunk: Buffer) => void): { reader: Socket; writer: number } | undefined {
+  if (spawnSync('/bin/sh', ['-c', 'command -p mkfifo -m 600 "$0"', path], { stdio: 'ignore' }).status !== 0)
+    return undefined;
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const writer = openSync(path, 'w');
+  const buffer = Buffer.allocUnsafe(64 * 1024);
+  const onread = { buffer, callback: (size: number) => onOutput(buffer.subarray(0, size)) };
+  return { reader: new Socket({ fd, writable: false, onread } as SocketConstructorOpts).resume(), writer };
+}
 
-  const lastPiece = size - PIECE_BYTES;
-  let middle = '';
-  for (let start = PIECE_BYTES; start < Math.min(lastPiece, SEARCHED_BYTES) && !middle; start += PIECE_BYTES) {
-    const piece = read(start, Math.min(PIECE_BYTES, lastPiece - start));
-    if (CAUSE.test(piece)) middle = piece;
-  }
-  const cutsDropped = [
-    read(0).replace(/\n.*$/, ''),
-    middle.replace(/^.*\n|\n.*$/g, ''),
-    read(lastPiece).replace(/^.*\n/, ''),
-  ];
-  return cutsDropped.join('\n');
+/** People write checks for bash, with `source` and `[[`. On Windows, agents use the one that comes with Git (untested). */
+function findBash(): string | undefined {
+  if (process.platform !== 'win32') return existsSync('/bin/bash') ? '/bin/bash' : findOnPath('bash');
+  // The bash.exe on the PATH starts WSL.
+  const git = findOnPath('git');
+  return (git ? ancestorsOf(dirname(git)).slice(1, 3) : []).map((it) => join(it, 'bin', 'bash.exe')).find(existsSync);
 }

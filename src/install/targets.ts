@@ -61,7 +61,10 @@ export function isHooked(host: Host, folder: string): boolean {
 export const HOST_IDS = HOSTS.map(({ id }) => id).join(', ');
 
 export function isPresent(host: Host): boolean {
-  return existsSync(join(userTarget(host).folder, host.setup.sign ?? '')) || host.setup.programs.some(findOnPath);
+  return (
+    existsSync(join(userTarget(host).folder, host.setup.sign ?? '')) ||
+    host.setup.programs.some((name) => findOnPath(name))
+  );
 }
 
 /** Reads the value of `--host`. */

@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process';
 import { closeSync, fstatSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Output } from '../hosts/answer.ts';
@@ -28,28 +27,15 @@ export async function launch(request: Launch): Promise<Output & { timedOut: bool
   const stderr = openSync(`${logStem}.err.log`, 'w+');
   const options = { cwd: folder, env, shell, timeoutMs, signal };
   const { child, done } = startProcessTree(program, args, { ...options, stdio: ['pipe', stdout, stderr] });
-  const dismissGuard = guard(child.pid);
   try {
     // An agent may leave without reading its prompt.
     child.stdin?.on('error', () => {}).end(`${prompt}\n`);
     const { ending, exitCode } = await done;
     return { exitCode, timedOut: ending === 'timed-out', stdout: tailOf(stdout), stderr: tailOf(stderr) };
   } finally {
-    dismissGuard();
     closeSync(stdout);
     closeSync(stderr);
   }
-}
-
-/** After `kill -9` we can do nothing, so a shell waits for our end of a pipe to close, and then ends the agent. */
-function guard(group: number | undefined): () => void {
-  if (group === undefined || process.platform === 'win32') return () => {};
-  const script = 'read -r _; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"';
-  const shell = spawn('/bin/sh', ['-c', script, 'guard', String(group)], {
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
-  return () => shell.kill('SIGKILL');
 }
 
 /** Read through the descriptor, since the agent may have run `git clean`. */

@@ -37,9 +37,9 @@ export function portableRelative(from: string, to: string): string {
 }
 
 /** Where a shell would find this program. */
-export function findOnPath(program: string): string | undefined {
+export function findOnPath(program: string, env = process.env): string | undefined {
   const endings = process.platform === 'win32' ? ['.exe', '.cmd', ''] : [''];
-  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+  const folders = (env.PATH ?? '').split(delimiter).filter(Boolean);
   return folders
     .flatMap((folder) => endings.map((ending) => join(folder, program + ending)))
     .find((path) => existsSync(path));

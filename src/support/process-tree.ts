@@ -12,6 +12,8 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export interface TreeOptions extends Pick<SpawnOptions, 'cwd' | 'env' | 'stdio' | 'shell'> {
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** Removed with the program, should we be killed before it ends. */
+  tempFolder?: string;
 }
 
 export interface TreeResult {
@@ -29,9 +31,21 @@ export interface ProcessTree {
 
 /** Starts a program in a process group of its own, so that nothing it starts outlives it. */
 export function startProcessTree(program: string, args: string[], options: TreeOptions = {}): ProcessTree {
-  const { timeoutMs, signal, ...spawnOptions } = options;
+  const { timeoutMs, signal, tempFolder, ...spawnOptions } = options;
   const child = spawn(program, args, { ...spawnOptions, detached: !WINDOWS, windowsHide: true });
-  return { child, done: supervise(child, timeoutMs, signal) };
+  return { child, done: supervise(child, timeoutMs, signal).finally(guard(child.pid, tempFolder)) };
+}
+
+/** After `kill -9` we can do nothing, so a shell waits for our end of a pipe to close, and then ends the group. */
+function guard(group: number | undefined, tempFolder = ''): () => void {
+  if (group === undefined || WINDOWS) return () => {};
+  const script = 'read -r _; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"; [ -z "$2" ] || rm -rf -- "$2"';
+  const shell = spawn('/bin/sh', ['-c', script, 'guard', String(group), tempFolder], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  shell.on('error', () => {});
+  return () => shell.kill('SIGKILL');
 }
 
 async function supervise(child: ChildProcess, timeoutMs = Infinity, signal?: AbortSignal): Promise<TreeResult> {

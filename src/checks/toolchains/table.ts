@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { findOnPath } from '../../support/paths.ts';
 import { readProjectFile } from '../../tree/reader.ts';
 import { csharp } from './csharp.ts';
 import { go } from './go.ts';
@@ -53,6 +54,8 @@ export function isTestSupport(path: string): boolean {
   return TEST_FOLDER.test(path) || SNAPSHOT.test(path) || TOOLCHAINS.some(({ testSupport }) => testSupport?.test(path));
 }
 
-export function suggestChecks(folder: string): string[] {
-  return TOOLCHAINS.flatMap(({ suggest }) => suggest?.(folder) ?? []);
+/** With `onPath`, only the checks whose program is installed. */
+export function suggestChecks(folder: string, { onPath = false } = {}): string[] {
+  const checks = TOOLCHAINS.flatMap(({ suggest }) => suggest?.(folder) ?? []);
+  return onPath ? checks.filter((check) => findOnPath(check.replace(/ .*/, ''))) : checks;
 }

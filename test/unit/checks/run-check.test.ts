@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { statSync, writeFileSync } from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
 import { summarize } from '../../../src/checks/output.ts';
 import { runCheck } from '../../../src/checks/run-check.ts';
@@ -6,7 +6,14 @@ import { suggestChecks } from '../../../src/checks/toolchains/table.ts';
 import { project } from '../../support/tree-project.ts';
 
 const run = (box, command, more = {}) =>
-  runCheck({ command, folder: box.project, logPath: box.path('../log'), timeoutMs: 60_000, ...more });
+  runCheck({
+    command,
+    folder: box.project,
+    root: box.project,
+    logPath: box.path('../log'),
+    timeoutMs: 60_000,
+    ...more,
+  });
 const many = (count, line) => Array.from({ length: count }, (_, index) => line.replace('N', index)).join('\n');
 
 async function expectGone(box) {
@@ -17,7 +24,7 @@ async function expectGone(box) {
 describe('running a check', () => {
   test('both streams reach the log in order, and stdin is closed', async () => {
     const box = project();
-    const result = await run(box, 'cat; echo one; echo two >&2; echo "score: 0.5"; exit 3');
+    const result = await run(box, 'cat; echo one; echo two > /dev/stderr; echo "score: 0.5"; exit 3');
     expect(result).toMatchObject({ ending: 'exited', exitCode: 3, excerpt: 'one\ntwo\nscore: 0.5', score: 0.5 });
     expect(box.read('../log')).toBe('one\ntwo\nscore: 0.5\n');
   });
@@ -57,6 +64,48 @@ describe('running a check', () => {
     expect(excerpt).toMatch(/TypeError: x is null[\s\S]*1 failed$/);
   });
 
+  test('a log keeps the head and the tail of a greater flood', async () => {
+    const box = project();
+    await run(box, 'seq 3000000');
+    const [head, tail] = box.read('../log').split(/\n\[\d+ bytes left out\]\n/);
+    const all = box.run('seq', ['3000000']).stdout;
+    expect([head.length, tail.length]).toEqual([4 * 2 ** 20, 4 * 2 ** 20]);
+    expect(all.startsWith(head) && all.endsWith(tail)).toBe(true);
+  });
+
+  test('a daemon that keeps the output open is not waited for', async () => {
+    const box = project({
+      'daemon.js': `const { pid } = require('child_process').spawn('sleep', ['600'], { detached: true, stdio: 'inherit' });
+        console.log(pid); process.exit();`,
+    });
+    const { ending, excerpt } = await run(box, 'node daemon.js');
+    process.kill(Number(excerpt));
+    expect(ending).toBe('exited');
+  });
+
+  test('watch mode is named, but a server that watches beside the tests is not', async () => {
+    const box = project({ 'package.json': '{"scripts":{"types":"./tool --watch"}}' });
+    writeFileSync(box.path('tool'), 'echo Watching for file changes.; touch up; sleep 600', { mode: 0o755 });
+    const beside = await run(box, 'npm run types & until test -f up; do sleep 0.1; done');
+    expect([beside.ending, beside.watching]).toEqual(['exited', undefined]);
+    expect(await run(box, 'npm run types')).toMatchObject({ ending: 'timed-out', watching: true });
+  });
+
+  test.each(['! grep -rn OLD_NAME .', 'npm run -s gone', 'sh gone.sh'])(
+    '`%s` passes over our folder',
+    async (command) => {
+      const box = project({
+        'package.json': '{"scripts":{"gone":"! grep -qR OLD_NAM[E] ."}}',
+        'gone.sh': '! grep -e "OLD_NAM[E]" -r',
+        'src/a.js': 'OLD_NAME',
+        '.ralph-hooks/ledger': 'OLD_NAME',
+      });
+      const logPath = box.path('.ralph-hooks/logs/1.log');
+      expect(await run(box, command, { logPath })).toMatchObject({ exitCode: 1 });
+      expect(await run(box.write({ 'src/a.js': 'NEW_NAME' }), command, { logPath })).toMatchObject({ exitCode: 0 });
+    },
+  );
+
   test('a real failure shows its cause, and keeps its signature from run to run', async () => {
     const failing = `require('node:test')('adds', () => require('node:assert').equal(1 + 2, 4));`;
     const passing = many(30, `require('node:test')('handles error N', () => {});`);
@@ -94,6 +143,7 @@ test.each([
   [true, '2026-01-02T10:00:01.1Z no /tmp/a-1/x', '2026-01-03T11:30:09.8Z no /tmp/b-22/x'],
   [true, '<Foo at 0x7f3a9c001230> 127.0.0.1:4001', '<Foo at 0x7f11aa00ffe0> 127.0.0.1:5522'],
   [true, 'at sum (a.js:3:9)\nFAIL a\nFAIL b', 'at sum (a.js:14:2)\nFAIL b\nFAIL a'],
+  [true, 'FAIL a', 'FAIL a\nnpm notice\nnpm notice New major version of npm available! 10.8.2 -> 11.0.0'],
   [false, '3 failed, 1 passed', '2 failed, 2 passed'],
   [false, 'expected 4, got 3', 'expected 4, got 5'],
   [false, 'FAIL a\nFAIL a', 'FAIL a'],
@@ -123,4 +173,10 @@ test.each([
   [{ 'tests/test_a.py': '', 'uv.lock': '' }, ['uv run pytest']],
 ])('%j suggests %j', (files, checks) => {
   expect(suggestChecks(project(files).project)).toEqual(checks);
+});
+
+test('a suggestion can be limited to the programs that are installed', () => {
+  const box = project({ 'Cargo.toml': '', 'go.mod': '', 'bin/go': '' });
+  process.env.PATH = box.path('bin');
+  expect(suggestChecks(box.project, { onPath: true })).toEqual(['go test ./...']);
 });

@@ -1,0 +1,161 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import type { TestResult, TestResults } from '../../loop/test-result.ts';
+import { isInside, portableRelative } from '../../support/paths.ts';
+import type { TreeResult } from '../../support/process-tree.ts';
+import { CargoReader } from './cargo.ts';
+import { FailureReader } from './failure.ts';
+import { GoReader } from './go.ts';
+import { watchReportFiles } from './report-files.ts';
+import type { CheckPlace, OutputReader, RawTest, RunnerReport } from './runner-report.ts';
+import { TapReader } from './tap.ts';
+
+export interface TestOutcome {
+  tests: TestResults;
+  /** The runner says that it failed for more than its failing tests. */
+  otherFailure?: string;
+}
+
+const LONGEST_LINE = 64 * 1024;
+/** A reader also gets this much of what came before its sign, such as a compiler's errors. */
+const BACKLOG = 64 * 1024;
+const COVERAGE_TOO_LOW =
+  /^(?:ERROR: Coverage for .{0,200} does not meet|Jest: .{0,200}coverage .{0,200}(?:not met|does not meet)|FAIL Required test coverage|ERROR: Coverage failure|Line coverage .{0,20} is below the expected minimum).*/im;
+
+/** Gathers the results of one run of a check: from the listeners, from its output, and from the reports that it wrote. */
+export class TestCollector {
+  private readonly asleep: Set<OutputReader>;
+  private readonly awake: OutputReader[] = [];
+  private unfinished = '';
+  private backlog = '';
+
+  private constructor(
+    private readonly place: CheckPlace,
+    private readonly readers: OutputReader[],
+    private readonly readReports: () => Promise<RunnerReport[]>,
+  ) {
+    this.asleep = new Set(readers);
+  }
+
+  static async start(request: CheckPlace & { reports?: string[] }, scripts: string): Promise<TestCollector> {
+    // Runners give real paths.
+    const [root = '', folder = ''] = [request.root, request.folder].map((it) =>
+      existsSync(it) ? realpathSync.native(it) : it,
+    );
+    const place = { root, folder };
+    const readers = [new GoReader(place), new CargoReader(place, scripts), new TapReader(place)];
+    return new TestCollector(place, readers, await watchReportFiles(folder, request.reports ?? [], scripts));
+  }
+
+  read(output: string): void {
+    const end = output.lastIndexOf('\n') + 1;
+    const text = end > 0 ? this.unfinished + output.slice(0, end) : '';
+    if (end > 0) this.unfinished = '';
+    if (this.unfinished.length < LONGEST_LINE) this.unfinished += output.slice(end);
+    if (!text) return;
+    if (this.awake.length > 0) give(text, this.awake);
+    for (const reader of this.asleep) {
+      if (!reader.sign.test(text)) continue;
+      this.asleep.delete(reader);
+      this.awake.push(reader);
+      give(this.backlog + text, [reader]);
+    }
+    const recent = text.length < BACKLOG / 2 ? this.backlog + text : text;
+    this.backlog = recent.length > 2 * BACKLOG ? recent.slice(-BACKLOG) : recent;
+  }
+
+  async finish(listened: RunnerReport[], { ending, exitCode }: TreeResult, output: string): Promise<TestOutcome> {
+    this.read('\n');
+    const printed = (await Promise.all(this.readers.map((reader) => reader.finish()))).flat();
+    const reports = withoutEchoes([
+      ...listened.filter((it) => this.isOfTheCheck(it)),
+      ...printed,
+      ...(await this.readReports()),
+    ]);
+    const first = (key: 'unknown' | 'partial' | 'otherFailure'): string | undefined =>
+      reports.find((it) => it[key])?.[key];
+    const unknown =
+      reports.length === 0 ? 'no known test runner ran, and the check wrote no JUnit XML or TAP' : first('unknown');
+    if (unknown) return { tests: { unknown } };
+
+    const tests = {
+      results: resultsOf(reports, this.place.root),
+      runners: [...new Set(reports.map(({ runner }) => runner))],
+    };
+    if (ending !== 'exited') return { tests: { ...tests, partial: 'the check was ended' } };
+    // A green check has no excuse for a test that did not run.
+    if (exitCode === 0) return { tests };
+    const partial = first('partial');
+    const otherFailure = first('otherFailure') ?? stripVTControlCharacters(output).match(COVERAGE_TOO_LOW)?.[0];
+    return {
+      tests: { ...tests, ...(partial && { partial }) },
+      ...(otherFailure && { otherFailure: shortLine(otherFailure) }),
+    };
+  }
+
+  /** Go and Cargo have no listener to hide us from their tests. A runner that those start works on sample data. */
+  private isOfTheCheck({ folder }: RunnerReport): boolean {
+    const { root, folder: start } = this.place;
+    return (
+      isInside(root, folder) && !/(?:^|\/)(?:testdata|fixtures|target)(?:\/|$)/.test(portableRelative(start, folder))
+    );
+  }
+}
+
+function give(text: string, readers: OutputReader[]): void {
+  const plain = text.includes('\u001b') ? stripVTControlCharacters(text) : text;
+  for (const line of plain.split(/\r?\n/).slice(0, -1)) for (const reader of readers) reader.read(line);
+}
+
+/** A runner that we heard may also print TAP, or write JUnit XML. Those name the same tests, in their own way. */
+function withoutEchoes(reports: RunnerReport[]): RunnerReport[] {
+  const isGeneric = ({ runner }: RunnerReport): boolean => runner === 'tap' || runner === 'junit';
+  const heard = reports.filter((report) => !isGeneric(report));
+  if (heard.length === 0 || heard.length === reports.length) return reports;
+  const titles = new Set(heard.flatMap(({ tests }) => tests.map(({ name = '' }) => name.split(' > ').at(-1))));
+  const isHeard = ({ name = '' }: RawTest): boolean =>
+    [...name.slice(0, 500).matchAll(/^|[ /:]/g)].some(({ 0: gap, index }) =>
+      titles.has(name.slice(index + gap.length)),
+    );
+  const isEcho = ({ tests, unknown }: RunnerReport): boolean => {
+    const hasFileFailure = heard.some((report) => report.tests.some(({ wholeFile }) => wholeFile));
+    return (
+      tests.slice(0, 50).some(isHeard) ||
+      (tests.length === 0
+        ? Boolean(unknown?.includes('wrote no'))
+        : hasFileFailure && tests.every(({ status }) => status === 'failed'))
+    );
+  };
+  return reports.filter((report) => !isGeneric(report) || !isEcho(report));
+}
+
+function resultsOf(reports: RunnerReport[], root: string): TestResult[] {
+  const failures = new FailureReader(root);
+  const results: TestResult[] = [];
+  /** For each file, how often each name was taken. */
+  const taken = new Map<string | undefined, Map<string, number>>();
+  for (const { folder, tests } of reports) {
+    const paths = new Map<string | undefined, string | undefined>();
+    for (const test of tests) {
+      const { status, wholeFile } = test;
+      if (test.file && !paths.has(test.file))
+        paths.set(test.file, portableRelative(root, resolve(folder, test.file)) || '.');
+      const failure = status === 'failed' ? failures.read(test, folder) : undefined;
+      const file = paths.get(test.file) ?? (wholeFile && failure?.place?.replace(/:\d+$/, ''));
+      const title = shortLine(failures.withoutRoot(test.name ?? file ?? 'the test files'));
+      const counts = taken.get(file) ?? new Map<string, number>();
+      if (counts.size === 0) taken.set(file, counts);
+      let name = title;
+      while (counts.has(name)) name = `${title} (${counts.set(title, (counts.get(title) ?? 1) + 1).get(title)})`;
+      counts.set(name, 1);
+      results.push({ name, ...(file && { file }), status, ...(wholeFile && { wholeFile }), ...failure });
+    }
+  }
+  return results;
+}
+
+function shortLine(text: string): string {
+  const line = /\p{Cc}/u.test(text) ? stripVTControlCharacters(text).replace(/\p{Cc}+/gu, ' ') : text;
+  return line.length > 300 ? `${line.slice(0, 300)}...` : line;
+}

@@ -1,0 +1,112 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { namesIn } from '../../support/files.ts';
+import { readProjectFile } from '../../tree/reader.ts';
+import { addShim, quoted } from '../shims.ts';
+import nodeListener from './listeners/node.cjs?raw';
+import pytestListener from './listeners/pytest.py?raw';
+import rspecListener from './listeners/rspec.rb?raw';
+import type { RawTest, RunnerReport } from './runner-report.ts';
+
+/**
+ * A listener writes a file of JSON lines for each start of its runner: `runner` and `folder`, each test,
+ * any `partial` or `otherFailure`, and `exitCode` when the runner reaches its end.
+ */
+type Entry = Partial<RawTest & Omit<RunnerReport, 'tests'> & { exitCode: number }>;
+
+/** How a listener gets into a runner: through an addition to a variable. */
+interface Addition {
+  variable: string;
+  text: string;
+  separator: string;
+  /** Programs that can put the addition back when the check sets the variable itself. */
+  programs: string[];
+  /** A check that the addition would disturb. */
+  unless?: RegExp;
+}
+
+const FILES = {
+  'node.cjs': nodeListener,
+  'rspec.rb': rspecListener,
+  // Found as an installed plugin is. With PYTEST_PLUGINS, pytest would fail wherever PYTHONPATH is replaced.
+  'python/ralph_hooks_listener.py': pytestListener,
+  'python/ralph_hooks-0.dist-info/METADATA': 'Metadata-Version: 2.1\nName: ralph-hooks\nVersion: 0\n',
+  'python/ralph_hooks-0.dist-info/entry_points.txt': '[pytest11]\nralph_hooks = ralph_hooks_listener\n',
+};
+
+function additionsFor(home: string): Addition[] {
+  const requires = (name: string): string => `--require ${JSON.stringify(join(home, name))}`;
+  const pythons = ['pytest', 'python', 'python3', 'uv', 'poetry', 'coverage'];
+  return [
+    {
+      variable: 'NODE_OPTIONS',
+      text: requires('node.cjs'),
+      separator: ' ',
+      programs: ['node'],
+      unless: /--(?:experimental-)?permission\b/,
+    },
+    { variable: 'PYTHONPATH', text: join(home, 'python'), separator: delimiter, programs: pythons },
+    { variable: 'SPEC_OPTS', text: requires('rspec.rb'), separator: ' ', programs: ['rspec', 'bundle'] },
+    // Never -json: with that, `go vet` exits 0 on a real finding.
+    { variable: 'GOFLAGS', text: '-v=true', separator: ' ', programs: ['go'], unless: /^go (?![\s\S]*test)/ },
+  ];
+}
+
+/** Writes the listeners into `home`, and returns the environment that loads them. `scripts` is the text behind the check. */
+export function installListeners(home: string, userEnv: NodeJS.ProcessEnv, scripts: string): NodeJS.ProcessEnv {
+  const env = { ...userEnv };
+  const added: string[] = [];
+  for (const { variable, text, separator, programs, unless } of additionsFor(home)) {
+    if (unless?.test(scripts)) continue;
+    added.push(`${variable}=${text}\n`);
+    // A default, as in `GOFLAGS ?= -race`, holds only while the variable is unset.
+    if (!RegExp(`\\b${variable} *\\?=|\\{${variable}:?[-=]`).test(scripts)) {
+      const value = env[variable] || (variable === 'GOFLAGS' && savedGoFlags(env));
+      env[variable] = value ? `${value}${separator}${text}` : text;
+    }
+    if (!RegExp(`\\b${variable} *[:?]?=|\\{${variable}:?-`).test(scripts)) continue;
+    const addBack = `case $${variable} in *${quoted(text)}*) ;; *) export ${variable}="\${${variable}:+$${variable}${separator}}"${quoted(text)} ;; esac`;
+    for (const shim of programs.flatMap((program) => addShim(home, env, program, addBack) ?? []))
+      added.push(`PATH=${shim}\n`);
+  }
+  for (const [name, text] of Object.entries({ ...FILES, added: added.join('') })) {
+    mkdirSync(dirname(join(home, name)), { recursive: true });
+    writeFileSync(join(home, name), text);
+  }
+  return env;
+}
+
+/** What `go env -w` saved. The variable would hide it. */
+function savedGoFlags({ GOENV, APPDATA, XDG_CONFIG_HOME, HOME = '' }: NodeJS.ProcessEnv): string | undefined {
+  const onMac = process.platform === 'darwin' && join(HOME, 'Library', 'Application Support');
+  const file = GOENV || join(APPDATA || onMac || XDG_CONFIG_HOME || join(HOME, '.config'), 'go', 'env');
+  return readProjectFile(file).match(/^GOFLAGS=(.*)/m)?.[1];
+}
+
+export function isRunnerWatching(home: string): boolean {
+  return existsSync(join(home, 'watching'));
+}
+
+export function readListeners(home: string): RunnerReport[] {
+  const names = namesIn(home).filter((name) => name.endsWith('.jsonl'));
+  return names.sort().map((name) => reportIn(readFileSync(join(home, name), 'utf8')));
+}
+
+export function reportIn(records: string): RunnerReport {
+  const report: RunnerReport = { runner: 'a test runner', folder: '', tests: [] };
+  let exitCode: number | undefined;
+  try {
+    // The last line is empty, or was cut short by a kill.
+    for (const line of records.split('\n').slice(0, -1)) {
+      const entry: Entry = JSON.parse(line);
+      if (entry.status) report.tests.push(entry as RawTest);
+      else Object.assign(report, entry);
+      exitCode = entry.exitCode ?? exitCode;
+    }
+  } catch {
+    return { ...report, unknown: `the results of ${report.runner} are damaged` };
+  }
+  if (exitCode === undefined)
+    report.otherFailure ??= report.partial ??= `${report.runner} ended before it had finished`;
+  return report;
+}

@@ -1,0 +1,277 @@
+// Preloaded into every Node process of a check. It acts only in a test runner, and only by watching:
+// the runner keeps its arguments, its reporters and its exit code. The records are described in ../listeners.ts.
+const EventEmitter = require('node:events');
+const fs = require('node:fs');
+const Module = require('node:module');
+const path = require('node:path');
+const { fileURLToPath, pathToFileURL } = require('node:url');
+const { inspect } = require('node:util');
+
+const LONGEST_ERROR = 20_000;
+const script = process.argv[1] ?? '';
+let records;
+let unwritten = '';
+let isExiting = false;
+
+/** A fault of ours must never reach the runner. */
+function safely(action) {
+  return (...args) => {
+    try {
+      return action(...args);
+    } catch {}
+  };
+}
+
+function record(entry) {
+  unwritten += `${JSON.stringify(entry)}\n`;
+  if (!isExiting && /^(?:passed|skipped)$/.test(entry.status) && unwritten.length < 65_536) return;
+  fs.appendFileSync(records, unwritten);
+  unwritten = '';
+}
+
+function start(runner, atExit = () => {}) {
+  if (records) return;
+  records = path.join(__dirname, `${Date.now()}-${process.pid}.jsonl`);
+  record({ runner, folder: process.cwd() });
+  process.on(
+    'exit',
+    safely((code) => {
+      isExiting = true;
+      atExit(code);
+      record({ exitCode: Number(process.exitCode ?? code) });
+    }),
+  );
+}
+
+/** The tests get the environment that the user gave, so a runner that they start is not heard. */
+function restoreEnvironment() {
+  for (const [, name, added] of fs.readFileSync(path.join(__dirname, 'added'), 'utf8').matchAll(/^(\w+)=(.*)/gm)) {
+    if (!process.env[name]?.includes(added)) continue;
+    const [before, ...after] = process.env[name].split(added);
+    const value = before ? before.slice(0, -1) + after.join('') : after.join('').slice(1);
+    if (value) process.env[name] = value;
+    else delete process.env[name];
+  }
+}
+
+function noteWatching() {
+  fs.writeFileSync(path.join(__dirname, 'watching'), '');
+}
+
+function textOf(error) {
+  if (typeof error !== 'object' || !error) return String(error);
+  const { name = 'Error', message = '', stack = '', diff, cause } = error;
+  if (!message && !stack) return inspect(error);
+  const frames = String(stack).match(/^ +at .*/gm) ?? [];
+  const text = [`${name}: ${message}`, diff, cause?.message && `Caused by: ${cause.message}`].filter(Boolean);
+  return [text.join('\n').slice(0, LONGEST_ERROR), ...frames].join('\n');
+}
+
+function recordFileFailure(file, error) {
+  record({ file, status: 'failed', wholeFile: true, error });
+}
+
+/** `domain` uses this same hook. It is the one way to reach an emitter that its module keeps private. */
+function onNewEmitter(isWanted, listen) {
+  const { init } = EventEmitter;
+  EventEmitter.init = function (...args) {
+    init.apply(this, args);
+    if (isWanted(this)) safely(listen)(this);
+  };
+}
+
+function listenToNodeTest(stream) {
+  start('node:test');
+  restoreEnvironment();
+  if (process.execArgv.includes('--watch')) noteWatching();
+  const titles = [];
+  const errorOutput = new Map();
+  const on = (event, action) => stream.on(event, safely(action));
+  const fileOf = ({ file = script }) => (file.startsWith('file:') ? fileURLToPath(file) : path.resolve(file));
+  const finished = (test) => {
+    const { name, nesting, details } = test;
+    const file = fileOf(test);
+    const { failureType, cause = details.error?.message } = details.error ?? {};
+    const status = test.skip || test.todo ? 'skipped' : details.error ? 'failed' : 'passed';
+    const error = status === 'failed' ? textOf(cause) : undefined;
+    if (nesting === 0 && file.endsWith(path.basename(name)) && path.resolve(name) === file) {
+      record({ file, status, wholeFile: true, error: error && (errorOutput.get(file) ?? error) });
+    } else if (details.type !== 'suite') {
+      record({ file, name: [...titles.slice(0, nesting), name].join(' > '), status, error });
+    } else if (error && !/subtestsFailed|cancelledByParent/.test(failureType)) recordFileFailure(file, error);
+  };
+  on('test:start', ({ name, nesting }) => titles.splice(nesting, titles.length, name));
+  on('test:pass', finished);
+  on('test:fail', finished);
+  on('test:stderr', (it) => {
+    errorOutput.set(fileOf(it), `${errorOutput.get(fileOf(it)) ?? ''}${it.message}`.slice(-LONGEST_ERROR));
+  });
+  on('test:diagnostic', ({ message, nesting }) => {
+    const isFault = /^Error: .*(?:asynchronous activity|does not meet threshold)/.test(message);
+    if (nesting === 0 && isFault) record({ otherFailure: message });
+  });
+}
+
+/** A test file that is run directly may end before it has named a test. */
+function listenToTestFile() {
+  if (!/(?:from |require\()['"]node:test['"]/.test(fs.readFileSync(script, 'utf8'))) return;
+  start('node:test');
+  restoreEnvironment();
+  const recordCrash = (error) => process.listenerCount('uncaughtException') || recordFileFailure(script, textOf(error));
+  process.on('uncaughtExceptionMonitor', safely(recordCrash));
+}
+
+function listenToMocha() {
+  // Mocha tells of a file that does not load only on the console.
+  const { error: print } = console;
+  console.error = function (...args) {
+    if (typeof args[0] === 'string' && args[0].includes('Exception during run')) {
+      safely(() => {
+        recordFileFailure(undefined, textOf(args[1]));
+        record({ partial: 'Mocha stops when a file does not load' });
+      })();
+    }
+    return print.apply(this, args);
+  };
+  start('mocha');
+  if (process.argv.some((word) => /^(?:-w|--watch)$/.test(word))) noteWatching();
+  let isHeard = false;
+  const listen = (runner) => {
+    isHeard = true;
+    restoreEnvironment();
+    console.error = print;
+    let count = 0;
+    const finished = (status) => (test, error) => {
+      const { file = test.parent?.file, type } = test;
+      const text = error && textOf(error) + comparisonOf(error);
+      if (status !== 'failed' || type === 'test') {
+        count++;
+        record({ file, name: test.titlePath().join(' > '), status, error: text });
+      } else if (type === 'hook') recordFileFailure(file, `${test.title}\n${text}`);
+      else record({ otherFailure: `${test.title}: ${error.message}` });
+    };
+    const ended = () =>
+      runner.failures > 0 && count < runner.total && record({ partial: 'Mocha stopped at a failure' });
+    runner.on('pass', safely(finished('passed'))).on('pending', safely(finished('skipped')));
+    runner.on('fail', safely(finished('failed'))).on('end', safely(ended));
+  };
+  onNewEmitter((emitter) => !isHeard && 'runSuite' in emitter, listen);
+}
+
+/** Chai's messages shorten objects. Node's own assertions hold the difference already. */
+function comparisonOf({ showDiff, actual, expected }) {
+  if (!showDiff || typeof expected !== 'object') return '';
+  return `\nexpected: ${inspect(expected)}\nactual: ${inspect(actual)}`.slice(0, LONGEST_ERROR);
+}
+
+/** Every file's result passes through `addResult`, even when Jest then bails out. */
+function listenToJest() {
+  const load = Module._load;
+  let total;
+  const started = safely((summary) => {
+    total ??= summary;
+    start('jest', () => {
+      const done = total.numPassedTestSuites + total.numFailedTestSuites + total.numPendingTestSuites;
+      if (done < total.numTotalTestSuites) record({ partial: 'Jest stopped before its last file' });
+      if (total.runExecError) record({ otherFailure: total.runExecError.message });
+    });
+    restoreEnvironment();
+    if (process.argv.some((word) => /^--watch(?:All)?(?:=true)?$/.test(word))) noteWatching();
+  });
+  const finished = safely((summary, { testFilePath: file, testResults, testExecError, failureMessage }) => {
+    if (summary !== total) return;
+    for (const { ancestorTitles, title, status, failureMessages } of testResults) {
+      const name = [...ancestorTitles, title].join(' > ');
+      const error = status === 'failed' ? failureMessages[0]?.slice(-10 * LONGEST_ERROR) : undefined;
+      record({ file, name, status: /passed|failed/.test(status) ? status : 'skipped', error });
+    }
+    if (testExecError) recordFileFailure(file, failureMessage ?? textOf(testExecError));
+  });
+  Module._load = function (...args) {
+    const loaded = load.apply(this, args);
+    if (args[0] !== '@jest/test-result') return loaded;
+    return {
+      ...loaded,
+      __esModule: true,
+      makeEmptyAggregatedTestResult() {
+        const summary = loaded.makeEmptyAggregatedTestResult();
+        started(summary);
+        return summary;
+      },
+      addResult(summary, result) {
+        finished(summary, result);
+        return loaded.addResult(summary, result);
+      },
+    };
+  };
+}
+
+/** A `--reporter` flag would replace those in the config. So we wait until a reporter or the sequencer meets Vitest. */
+async function listenToVitest() {
+  const home = path.dirname(fs.realpathSync(script));
+  const load = (name) => import(pathToFileURL(path.join(home, 'dist', name)));
+  const api = await load('node.js');
+  const { ReportersMap } = api.ReportersMap ? api : await load('reporters.js');
+  const met = safely((vitest) => {
+    start('vitest', () => recordVitest(vitest));
+    restoreEnvironment();
+    if (vitest.config.watch) noteWatching();
+  });
+  const spy = ({ prototype }, name, vitestOf) => {
+    const method = prototype[name];
+    prototype[name] = function (...args) {
+      met(vitestOf(this, ...args));
+      return method?.apply(this, args);
+    };
+  };
+  for (const reporter of Object.values(ReportersMap)) spy(reporter, 'onInit', (_, vitest) => vitest);
+  spy(api.BaseSequencer, 'sort', (sequencer) => sequencer.ctx);
+}
+
+function recordVitest({ state, config }) {
+  const visit = (task, file, titles) => {
+    const { state: outcome, errors = [] } = task.result ?? {};
+    const error = errors[0] && textOf(errors[0]);
+    if (task.tasks) {
+      for (const inner of task.tasks) visit(inner, file, [...titles, inner.name]);
+      if (outcome === 'fail' && error) recordFileFailure(file, error);
+      return;
+    }
+    const status = { pass: 'passed', fail: 'failed' }[outcome] ?? 'skipped';
+    record({ file, name: titles.join(' > '), status, error: status === 'failed' ? error : undefined });
+  };
+  const files = state.getFiles().sort((a, b) => String(a.projectName).localeCompare(String(b.projectName)));
+  for (const file of files) visit(file, file.filepath, []);
+  if (config.bail && state.getCountOfFailedTests() >= config.bail) record({ partial: 'Vitest bailed out' });
+  for (const { message } of state.getUnhandledErrors()) record({ otherFailure: `an unhandled error: ${message}` });
+}
+
+function listen() {
+  if (!require('node:worker_threads').isMainThread || process.env.NODE_TEST_CONTEXT) return;
+  // A shim takes itself off the PATH. The scripts that a package manager goes on to run need it again.
+  const shim = path.join(__dirname, 'shims', 'node');
+  if (fs.existsSync(shim) && !process.env.PATH.includes(shim)) process.env.PATH = `${shim}:${process.env.PATH}`;
+
+  if (/[\\/]vitest(?:\.mjs)?$/.test(script)) {
+    if (/^(?:list|bench|init)$/.test(process.argv[2])) return;
+    const { runMain } = Module;
+    Module.runMain = (...args) => {
+      const run = () => runMain(...args);
+      listenToVitest().then(run, run);
+    };
+  } else if (/[\\/](?:\.?bin[\\/]_?mocha(?:\.c?js)?|mocha[\\/]lib[\\/]cli[\\/]cli\.c?js)$/.test(script))
+    listenToMocha();
+  else {
+    let isHeard = false;
+    const isWanted = (emitter) => emitter.constructor?.name === 'TestsStream' && !isHeard;
+    onNewEmitter(isWanted, (stream) => {
+      isHeard = !records || isTestFile;
+      if (isHeard) listenToNodeTest(stream);
+    });
+    if (/jest|react-scripts|craco|vue-cli-service|run-executor/.test(script)) listenToJest();
+    if (/test|spec/.test(script) && !process.execArgv.includes('--test')) safely(listenToTestFile)();
+    const isTestFile = Boolean(records);
+  }
+}
+
+safely(listen)();

@@ -1,0 +1,50 @@
+import type { TestResult } from '../../loop/test-result.ts';
+
+/** A test as its runner told it, before its paths and its error are tidied. */
+export interface RawTest extends Pick<TestResult, 'status' | 'wholeFile'> {
+  name?: string;
+  /** Absolute, or relative to the runner's folder. */
+  file?: string;
+  /** The cause, and any frames as `at file:line`, innermost first. */
+  error?: string;
+}
+
+/** What one start of one runner told. */
+export interface RunnerReport {
+  runner: string;
+  folder: string;
+  tests: RawTest[];
+  partial?: string;
+  otherFailure?: string;
+  /** Why its tests cannot be relied on. */
+  unknown?: string;
+}
+
+/** Reads a runner's results from the check's output. */
+export interface OutputReader {
+  /** The reader gets no line until this is seen, which keeps a flood of other output cheap. */
+  sign: RegExp;
+  read(line: string): void;
+  finish(): RunnerReport[] | Promise<RunnerReport[]>;
+}
+
+/** Where a check runs. */
+export interface CheckPlace {
+  root: string;
+  folder: string;
+}
+
+const LONGEST_OUTPUT = 8000;
+
+/** Adds a line to what a test printed. The end is kept, as that is where it failed. */
+export function withLine(output: string, line: string): string {
+  const text = `${output}${line}\n`;
+  return text.length > 2 * LONGEST_OUTPUT ? text.slice(text.indexOf('\n', text.length - LONGEST_OUTPUT) + 1) : text;
+}
+
+/** The project's files that match, as absolute paths. */
+export async function findFiles(folder: string, patterns: string[]): Promise<string[]> {
+  const { glob } = await import('tinyglobby');
+  const options = { cwd: folder, absolute: true, expandDirectories: false, followSymbolicLinks: false };
+  return (await glob(patterns, { ...options, ignore: ['**/node_modules/**', '**/vendor/**'] })).sort();
+}
