@@ -44,7 +44,8 @@ export function withLine(output: string, line: string): string {
 
 /** The project's files that match, as absolute paths. */
 export async function findFiles(folder: string, patterns: string[]): Promise<string[]> {
-  const { glob } = await import('tinyglobby');
+  // Its ES module needs `import.meta`, which our CommonJS bundle lacks.
+  const { glob }: typeof import('tinyglobby') = require('tinyglobby');
   const options = { cwd: folder, absolute: true, expandDirectories: false, followSymbolicLinks: false };
   return (await glob(patterns, { ...options, ignore: ['**/node_modules/**', '**/vendor/**'] })).sort();
 }
