@@ -58,7 +58,8 @@ export function readFlags<Table extends FlagTable>(
   for (const [key, raw] of given) {
     const flag = table[key] as Flag;
     const value = readValue(flag, raw);
-    values[key] = flag.repeats ? [...((values[key] as unknown[]) ?? []), value] : value;
+    if (flag.repeats && values[key]) (values[key] as unknown[]).push(value);
+    else values[key] = flag.repeats ? [value] : value;
   }
   return values as FlagValues<Table>;
 }
@@ -74,8 +75,15 @@ function readValue({ names: [name], value }: Flag, raw: string | true): unknown 
   throw new UsageError(`${name} needs ${value.expects}${got}. Example: ${name} ${value.example}`);
 }
 
-/** The flag that `written` spells, or is the start or the plural of. */
-export function flagLike(written: string, table: FlagTable): Flag | undefined {
-  const stem = written.toLowerCase().replace(/s$/, '');
-  return Object.values(table).find(({ names }) => names.some((name) => name.startsWith(stem)));
+/**
+ * The flag that a word was meant as: in another case, with other dashes, singular for plural, or cut short.
+ * A short start such as `--read` is more likely another tool's flag, unless the caller expects one of ours.
+ */
+export function flagLike(written: string, table: FlagTable, isExpected = false): Flag | undefined {
+  const stemOf = (word: string): string => word.toLowerCase().replace(/[^a-z\d]|s$/g, '');
+  const stem = stemOf(written);
+  if (/^-[a-z]{1,5}$/i.test(written)) return undefined;
+  const fits = (name: string): boolean =>
+    stemOf(name) === stem || (stem.length >= (isExpected ? 4 : 7) && stemOf(name).startsWith(stem));
+  return Object.values(table).find(({ names }) => names.some((name) => name.startsWith('--') && fits(name)));
 }

@@ -45,7 +45,7 @@ export const LOOP_FLAGS = {
   readOnly: { names: ['--read-only'], help: 'the tree must end as it began' },
   prd: {
     names: ['--prd'],
-    help: 'take the stories from a PRD (default .ralph-hooks/prd.json)',
+    help: 'take the stories from a JSON, YAML or Markdown task list (default .ralph-hooks/prd.json)',
     value: {
       name: 'file',
       schema: z.union([text, z.literal(true)]),
@@ -91,4 +91,9 @@ export type ResumeFlags = FlagValues<typeof RESUME_FLAGS>;
 /** A word of the task that looks like one of our flags, and so may have been meant as one. */
 export function strayFlag(task: string): string | undefined {
   return task.match(/(?<=\s)--[a-z-]{5,}(?=[=\s.,]|$)/gi)?.find((written) => flagLike(written, LOOP_FLAGS));
+}
+
+/** Whether the word after `--prd` is its file. Any other word begins the task: `--prd build it`. */
+export function namesFile(word: string): boolean {
+  return /\.(?:json|ya?ml|md|markdown|txt)$/i.test(word) || (!/^-|\s/.test(word) && /[\\/]|\.[a-z]/i.test(word));
 }

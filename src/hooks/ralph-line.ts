@@ -1,5 +1,5 @@
 import { type Flag, type FlagTable, type FlagValues, flagLike, readFlags } from '../config/flags.ts';
-import { LOOP_FLAGS, type LoopFlags, RESUME_FLAGS, type ResumeFlags } from '../config/loop-flags.ts';
+import { LOOP_FLAGS, type LoopFlags, namesFile, RESUME_FLAGS, type ResumeFlags } from '../config/loop-flags.ts';
 import { UsageError } from '../loop/refusal.ts';
 
 export type RalphLine =
@@ -9,17 +9,38 @@ export type RalphLine =
 
 const INVOCATION = /^\s*[/$](?:ralph-hooks:)?ralph(?:\s+|$)/i;
 const CONTROL =
-  /^(status|pause|resume|cancel|abort|stop|continue)(?:\s+(?:it|now|please|(?:the |this )?loop)|\s+([A-Za-z0-9][\w.-]*?))?[.!?]*(?=\s*$|\s+--)/i;
+  /^(status|pause|resume|cancel|abort|stop|continue)(?:\s+(?:it|now|please|(?:the |this )?loop)|\s+([A-Za-z0-9][\w.-]{0,99}?))?[.!?]*(?=\s*$|\s+(?:--|-?[‒–—―−]-?[a-z]))/i;
 const GENERATED_ID = /-[\da-f]{4}$/;
 const RESUME_AND_MORE = /^(?:resume|continue)(?:\s+(?:it|\S+-[\da-f]{4}))?(?:,|\s+(?:and|but)\s)/i;
 const SYNONYMS: Record<string, string> = { abort: 'cancel', stop: 'cancel', continue: 'resume' };
 const ASKS_FOR_HELP = /^(?:help|--help|-h|list|\?)\s*$/i;
 const NEEDS_ARGUMENTS = /^(?:npm|npx|pnpm|yarn|bun|deno|node|python3?|uv|poetry|cargo|go|dotnet|mvn|bundle|(?:ba)?sh)$/;
-const NAME = /\s*(--[a-z][a-z-]*|-[a-z])(?=[=\s]|$)/y;
-const VALUE =
-  /(=|\s+)(?:(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|“([^”]*)”|`([^`]*)`)(?:\.(?=\s*$))?|((?!--|["'“`])\S+))(?=\s|$)/y;
+/** Phones and editors turn two hyphens into a long dash. */
+const DASHES = '(?:--|-?[‒–—―−]-?)';
+const NAME = RegExp(String.raw`\s*(?:${DASHES}([a-z][a-z-]*)|(-[a-z]))(?=[=\s]|$)`, 'y');
+const VALUE = RegExp(
+  String.raw`(=|\s+)(?:(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|[“„]([^”“]*)[”“]|‘([^’]*)’|\x60([^\x60]*)\x60)(?:\.(?=\s*$))?|((?!${DASHES}|["'“„‘\x60])\S+))(?=\s|$)`,
+  'y',
+);
+const VERBATIM = RegExp(String.raw`^${DASHES}(?:\s+|$)`);
+/** Code in backticks, or else a word that looks like a flag. */
+const CODE_OR_FLAG = RegExp(
+  String.raw`\x60{3}[^]*?\x60{3}|(?<!\w)\x60[^\x60\n]*\x60(?!\w)|(?<![^\s([,;"'“])((?:${DASHES}|-)[a-z][\w-]*)`,
+  'gi',
+);
 /** Followed by anything else, these are words of the task: "use sed -i here", "--prd build it". */
-const ONLY_BEFORE: Record<string, RegExp> = { '-i': /\.(png|jpe?g|gif|webp|svg|avif|bmp)$/i, '--prd': /\.json$/i };
+const TAKES: Record<string, (word: string) => boolean> = {
+  '-i': (word) => /\.(png|jpe?g|gif|webp|svg|avif|bmp)$/i.test(word),
+  '--prd': namesFile,
+};
+/** Flags that people bring from other Ralph loops. */
+const FOREIGN: FlagTable = {
+  promise: {
+    names: ['--completion-promise'],
+    help: 'A loop ends on proof, not on a phrase. Remove it, and give a check: --verify "npm test"',
+  },
+};
+const OR_TEXT = 'If it is part of the task, put it in backticks.';
 
 type Given = [key: string, raw: string | true];
 
@@ -63,24 +84,45 @@ function parseControl(text: string): RalphLine | undefined {
 function splitFlags<Table extends FlagTable>(text: string, table: Table): { task: string; flags: FlagValues<Table> } {
   const leading = flagsFrom(text, 0, table);
   const rest = text.slice(leading.end).trimStart();
-  const [verbatim] = /^--(\s+|$)/.exec(rest) ?? [];
+  const [verbatim] = VERBATIM.exec(rest) ?? [];
   if (verbatim) return { task: rest.slice(verbatim.length), flags: readFlags(table, leading.given) };
-  // Other tools' flags are task text, but `--max-iteration 3` surely meant ours.
-  const [, written] = /^(--[a-z-]{5,})(?=[=\s]|$)/i.exec(rest) ?? [];
-  const meant = written && flagLike(written, table)?.names[0];
-  if (meant)
-    throw new UsageError(`There is no flag ${written}. Write ${meant}, or put -- before a task that begins so.`);
 
-  let reached = 0;
-  for (const { index } of rest.matchAll(/(?<=\s)-/g)) {
-    if (index < reached) continue;
+  // A value that is missing explains the rest of the line best.
+  const flags = readFlags(table, leading.given);
+  for (const { 1: word, index } of rest.matchAll(CODE_OR_FLAG)) {
+    if (!word) continue;
     const trailing = flagsFrom(rest, index, table);
-    reached = trailing.end;
-    if (trailing.given.length > 0 && !/\S/.test(rest.slice(reached))) {
-      return { task: rest.slice(0, index).trimEnd(), flags: readFlags(table, [...leading.given, ...trailing.given]) };
+    if (trailing.given.length === 0) {
+      refuseIfOurs(word, table, index === 0);
+      continue;
     }
+    const after = rest.slice(trailing.end).trim();
+    if (after) throw misplaced(word, after, table);
+    if (/\S/.test(rest.charAt(index - 1))) refuseIfOurs(word, table, false);
+    return { task: rest.slice(0, index).trimEnd(), flags: readFlags(table, [...leading.given, ...trailing.given]) };
   }
-  return { task: rest, flags: readFlags(table, leading.given) };
+  return { task: rest, flags };
+}
+
+/** The error for a flag of ours that `after` keeps from the end of the line. */
+function misplaced(word: string, after: string, table: FlagTable): UsageError {
+  const [next = ''] = after.split(/[\s=]/, 1);
+  if (/^[-‒–—―−]/.test(next)) refuseIfOurs(next, table, false);
+  return new UsageError(
+    `${word} would not be obeyed, because "${next.slice(0, 40)}" follows. ` +
+      `Put flags first or last, with their values in quotes. ${OR_TEXT}`,
+  );
+}
+
+/** Other tools' flags are task text. One that is ours, or nearly, must not be dropped in silence. */
+function refuseIfOurs(word: string, table: FlagTable, isFirst: boolean): void {
+  const foreign = flagLike(word, FOREIGN);
+  if (foreign) throw new UsageError(`There is no flag ${foreign.names[0]}. ${foreign.help}`);
+  const [name] = flagLike(word, table, isFirst)?.names ?? [];
+  if (name === word) throw new UsageError(`${word} would not be obeyed. Put a space before and after it. ${OR_TEXT}`);
+  if (name) throw new UsageError(`There is no flag ${word}. Write ${name}. ${OR_TEXT}`);
+  const [other] = (table === LOOP_FLAGS && flagLike(word, RESUME_FLAGS)?.names) || [];
+  if (other) throw new UsageError(`${other} goes with resume, not with a new task. ${OR_TEXT}`);
 }
 
 /** The unbroken run of our flags that begins at `start`. */
@@ -95,16 +137,17 @@ function flagsFrom(text: string, start: number, table: FlagTable): { given: Give
 }
 
 function flagAt(text: string, start: number, table: FlagTable): { given: Given; end: number } | undefined {
-  const [named = '', name = ''] = matchAt(NAME, text, start) ?? [];
+  const [named = '', long, short] = matchAt(NAME, text, start) ?? [];
+  const name = short ?? `--${long}`;
   const [key, flag]: [string?, Flag?] = Object.entries(table).find(([, { names }]) => names.includes(name)) ?? [];
   if (!key || !flag) return undefined;
 
   const end = start + named.length;
   const [valued = '', separator, doubleQuoted, ...otherForms] = matchAt(VALUE, text, end) ?? [];
   const value = doubleQuoted?.replace(/\\"/g, '"') ?? otherForms.find((form) => form !== undefined);
-  const belongs = separator === '=' || (flag.value && (ONLY_BEFORE[name]?.test(value ?? '') ?? true));
+  const belongs = separator === '=' || (flag.value && (TAKES[name]?.(value ?? '') ?? true));
   if (value !== undefined && belongs) return { given: [key, value], end: end + valued.length };
-  return name === '-i' ? undefined : { given: [key, true], end: text[end] === '=' ? end + 1 : end };
+  return short && flag.value ? undefined : { given: [key, true], end: text[end] === '=' ? end + 1 : end };
 }
 
 function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {

@@ -76,7 +76,9 @@ test('in a project that has moved, the refusal names the way on', () => {
 
 test('arming warns of a flag that set nothing, and of a glob that protects nothing', () => {
   const { agent } = project({ '.gitignore': '.env', '.env': 'KEY=1' });
-  const { notice } = agent.type(`/ralph --protect .env --protect test/ fix it --max-iteration 3 --verify "${CHECK}"`);
+  const { notice } = agent.type(
+    `/ralph --protect .env --protect test/ --verify "${CHECK}" -- fix it --max-iteration 3`,
+  );
   expect(notice).toContain('--max-iteration was read as task text');
   expect(notice).toContain('--protect .env matches no file');
 });
