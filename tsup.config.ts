@@ -31,6 +31,15 @@ export default defineConfig({
           suffix === '?raw' ? { contents: readFileSync(path), loader: 'text' } : undefined,
         ),
     },
+    {
+      // Every hook bundles the reader of task lists. Its two parsers stay beside it, and load only for a file of their kind.
+      name: 'parsers-on-demand',
+      setup(build) {
+        build.onResolve({ filter: /^(?:yaml|marked)$/ }, ({ path, importer }) =>
+          /[\\/]src[\\/]plans[\\/]/.test(importer) ? { path: `./${path}.cjs`, external: true } : undefined,
+        );
+      },
+    },
   ],
   minify: true,
   esbuildOptions(options) {

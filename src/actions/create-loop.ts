@@ -90,6 +90,7 @@ export function createLoop(request: NewLoop): Created {
   const ledger = Ledger.create({ root, id }, events, content, DOCUMENTS);
   if (owner) bindSession(owner.session, ledger.ref);
   const remarks = startWarnings(ledger.loop, request.flags, snapshot, prd?.content.skipped ?? []);
+  remarks.push(...(prd?.content.notes ?? []));
   return { open: OpenLoop.of(ledger, request.cwd, snapshot), remarks };
 }
 

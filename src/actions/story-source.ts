@@ -1,3 +1,4 @@
+import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { ApprovedPlan } from '../loop/contract.ts';
 import type { NewStory } from '../loop/events.ts';
@@ -16,11 +17,15 @@ export interface StorySource {
   stories: NewStory[];
   prd?: { path: string; content: Prd };
   plan?: ApprovedPlan;
+  /** What the plan gives as its outcome and its checks. */
+  outcome?: string;
+  checks?: string[];
 }
 
 export function storySource(task: string, terms: Terms): StorySource {
   const { prd, reopen, trustDone } = terms.flags;
   if (reopen && trustDone) throw new UsageError('Give --reopen or --trust-done, not both. Example: --prd --reopen');
+  if (prd === true || prd === DEFAULT_PRD) refuseFileAsTask(task.trim(), terms.cwd);
   if (prd) return fromPrd(task, prdFile(terms), terms);
   if (reopen || trustDone) throw new UsageError('--reopen and --trust-done go with --prd. Example: --prd --reopen');
   if (terms.mode === 'verifier') return { task, stories: [] };
@@ -30,9 +35,17 @@ export function storySource(task: string, terms: Terms): StorySource {
   return found ? { task: found.plan.task, ...found } : { task, stories: [] };
 }
 
+/** `--prd TODO` must not arm the default PRD, with TODO as its task. */
+function refuseFileAsTask(task: string, cwd: string): void {
+  const path = resolve(cwd, task);
+  if (!existsSync(path) || !statSync(path).isFile()) return;
+  throw new UsageError(`${task} is a file, but was read as the task. To take its stories, write: --prd ./${task}`);
+}
+
+/** Hosts complete the name of a file after an `@`. */
 export function prdFile({ flags, cwd, root }: Terms): string {
   return typeof flags.prd === 'string' && flags.prd !== DEFAULT_PRD
-    ? resolve(cwd, flags.prd)
+    ? resolve(cwd, existsSync(resolve(cwd, flags.prd)) ? flags.prd : flags.prd.replace(/^@/, ''))
     : resolve(root, DEFAULT_PRD);
 }
 

@@ -2,6 +2,7 @@ import { CommanderError, Option, Command as Parser } from 'commander';
 import { version } from '../../package.json';
 import { DEFAULT_PRD } from '../actions/story-source.ts';
 import { type Flag, type FlagTable, readFlags, wholeNumber, words } from '../config/flags.ts';
+import { namesFile } from '../config/loop-flags.ts';
 import { EXIT, type ExitCode, UsageError } from '../loop/refusal.ts';
 import { callerOf } from './caller.ts';
 import type { Access, Call, Command } from './command.ts';
@@ -48,12 +49,12 @@ export async function main(table: CommandTable, argv: string[]): Promise<ExitCod
   }
 }
 
-/** `--json` may lead, and alone it starts the latest plan. A word after `--prd` is its file only if it ends in .json. */
+/** `--json` may lead, and alone it starts the latest plan. A word after `--prd` is its file only if it is a path. */
 function respelled(options: string[]): string[] {
   const [first, ...rest] = options;
   if (first === '--json') return [...respelled(rest.length > 0 ? rest : ['start']), first];
   return options.map((word, index) => {
-    return word === '--prd' && !/\.json$/i.test(options[index + 1] ?? '') ? `--prd=${DEFAULT_PRD}` : word;
+    return word === '--prd' && !namesFile(options[index + 1] ?? '') ? `--prd=${DEFAULT_PRD}` : word;
   });
 }
 

@@ -4,6 +4,8 @@ export interface StorySpec {
   id: string;
   title: string;
   description?: string;
+  /** What its task list says of it under other keys, such as a test strategy and subtasks. */
+  details?: string;
   criteria: string[];
   /** Lower goes first. */
   priority?: number;
@@ -19,6 +21,9 @@ export interface Story extends StorySpec {
   /** It was already done in the PRD: with an earlier approval, or on the user's word. */
   arrivedDone?: 'approved' | 'trusted';
   blockedBy?: string;
+  dropped?: { by: 'user' | 'agent'; reason: string };
+  /** The words that it came with, once it has been edited. */
+  original?: StorySpec;
 }
 
 export function unmetDependencies(story: Story, stories: Story[]): string[] {

@@ -38,7 +38,7 @@ export function markdownStartingWith(root: string, folder: string, start: string
     .map((name) => `${folder}/${name}`);
 }
 
-export function planText(root: string, { path }: PlanFile): string {
+export function planText(root: string, { path }: Pick<PlanFile, 'path'>): string {
   return (readText(join(root, path), LIMITS.prdBytes) ?? '').replaceAll('\r\n', '\n');
 }
 
@@ -61,10 +61,11 @@ export function writeCanonicalPrd(root: string, prd: Prd, task: string, now: Dat
   return writeArtifact(root, `${PLANS_FOLDER}/prd-${stampOf(time)}-${slug}.md`, text).path;
 }
 
-function sectionOf({ id, title, description, criteria, priority, dependsOn }: PrdStory): string[] {
+function sectionOf({ id, title, description, details, criteria, priority, dependsOn }: PrdStory): string[] {
   return [
     normalized(`## ${id}: ${title}`),
     normalized(description ?? ''),
+    details ?? '',
     priority === undefined ? '' : `Priority: ${priority}`,
     dependsOn.length === 0 ? '' : `Depends on: ${dependsOn.join(', ')}`,
     criteria.map((criterion) => `- ${normalized(criterion)}`).join('\n'),

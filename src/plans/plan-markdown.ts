@@ -4,6 +4,8 @@ import type { StorySpec } from '../loop/story.ts';
 import { normalized, storyIdAt } from './names.ts';
 
 const HEADING = /acceptance\s+criteria/i;
+const OUTCOME = /^[*_]*(?:goals?|(?:desired\s)?outcome)[*_:]*$/i;
+const CHECK_LINE = /^[*_]*(?:whole suite|check|verify)[*_]*:[*_\s]*`([^`\n]+)`/gim;
 const LABEL = /^[*_]*acceptance\s+criteria[*_:\s]*$/i;
 
 /** One story for each list item or table row under "Acceptance criteria". Items nested in it are its criteria. */
@@ -13,6 +15,22 @@ export function planStories(plan: Token[]): StorySpec[] {
     .map((texts) => texts.map(normalized).filter(Boolean))
     .flatMap(([title, ...details]) => (title ? [{ title, criteria: details.length > 0 ? details : [title] }] : []))
     .map((story, index) => ({ id: storyIdAt(index + 1), ...story, dependsOn: [] }));
+}
+
+/** The prose under "Goal" or "Outcome". */
+export function planOutcome(plan: Token[]): string | undefined {
+  const blocks = plan as MarkedToken[];
+  const start = blocks.findIndex((token) => token.type === 'heading' && OUTCOME.test(token.text));
+  if (start < 0) return undefined;
+  const end = blocks.findIndex((token, index) => index > start && token.type === 'heading');
+  return normalized(visibleBlocks(blocks.slice(start + 1, end < 0 ? undefined : end)).join(' ')) || undefined;
+}
+
+/** The commands on lines such as "Whole suite: `npm test`". A slot that was left unfilled is none. */
+export function planChecks(document: Token[]): string[] {
+  return visibleBlocks(document)
+    .flatMap((block) => [...block.matchAll(CHECK_LINE)].map(([, command = '']) => command.trim()))
+    .filter((command) => !/^(?:<.*>)?$/.test(command));
 }
 
 function criteriaBlocks(plan: MarkedToken[]): MarkedToken[] {

@@ -5,11 +5,14 @@ import type { StorySpec } from '../loop/story.ts';
 import { STATE_FOLDER } from '../support/paths.ts';
 import { normalized } from './names.ts';
 import { markdownStartingWith, PLANS_FOLDER, type PlanFile, planFiles, planText, SNAPSHOT_MARK } from './plan-files.ts';
-import { launchHints, planStories } from './plan-markdown.ts';
+import { launchHints, planChecks, planOutcome, planStories } from './plan-markdown.ts';
 
 export interface FoundPlan {
   plan: ApprovedPlan;
   stories: StorySpec[];
+  /** What the user has approved already, so that the agent is not asked for it again. */
+  outcome?: string;
+  checks: string[];
 }
 
 /** The latest plan, or with a task the latest whose launch hint is that task. */
@@ -26,7 +29,7 @@ export function findPlan(root: string, task = ''): FoundPlan | undefined {
   );
 }
 
-function planTokens(root: string, file: PlanFile): Marked.Token[] | undefined {
+function planTokens(root: string, file: Pick<PlanFile, 'path'>): Marked.Token[] | undefined {
   const text = planText(root, file);
   // Loaded here, because most commands read no plan.
   return text.startsWith(SNAPSHOT_MARK) ? undefined : (require('marked') as typeof Marked).Lexer.lex(text);
@@ -55,7 +58,13 @@ function approve(root: string, { path, stamp, slug }: PlanFile, tokens: Marked.T
   if (stories.length === 0) throw refusal('has no acceptance criteria. List them under "## Acceptance criteria"');
   const deepInterviewSpecPaths = markdownStartingWith(root, `${STATE_FOLDER}/specs`, `deep-interview-${slug}`);
   const staffing = staffingFor(hint.task, stories);
-  return { plan: { sourcePath: path, testSpecPaths, deepInterviewSpecPaths, ...hint, staffing }, stories };
+  const documents = [tokens, ...testSpecPaths.map((spec) => planTokens(root, { path: spec }) ?? [])];
+  return {
+    plan: { sourcePath: path, testSpecPaths, deepInterviewSpecPaths, ...hint, staffing },
+    stories,
+    outcome: planOutcome(tokens),
+    checks: [...new Set(documents.flatMap(planChecks))],
+  };
 }
 
 const ROLES = ['implementer', 'explorer', 'verifier', 'quality-reviewer', 'security-reviewer'] as const;

@@ -3,9 +3,9 @@ import { Refusal } from '../loop/refusal.ts';
 import type { StorySpec } from '../loop/story.ts';
 import type { FindingItem } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
-import { claimStoryId, normalized } from './names.ts';
-import { openPrd, type PrdEntry, refuseCycles } from './prd-read.ts';
-import { isSkipped } from './prd-story.ts';
+import { normalized } from './names.ts';
+import { refuseCycles } from './prd-read.ts';
+import { type KnownStory, openTaskList } from './task-list.ts';
 
 export interface PrdDrift {
   dropped: FindingItem[];
@@ -18,19 +18,35 @@ export interface PrdDrift {
 const QUOTE_LENGTH = 80;
 
 /** How the file differs from the stories that the ledger knows. */
-export function prdDrift(known: StorySpec[], path: string): PrdDrift {
+export function prdDrift(known: KnownStory[], path: string): PrdDrift {
   try {
-    const entries = withKnownIds(openPrd(path).entries, known);
-    const current = entries.filter((entry) => !isSkipped(entry.node)).map((entry) => entry.story);
-    refuseCycles(current, path);
-    const [before, after] = [known, current].map((stories) => new Map(stories.map((story) => [story.id, story])));
-    const dropped = known.flatMap((story) => lossesOf(story, after?.get(story.id)));
-    return { dropped, added: current.flatMap((story) => gainOf(before?.get(story.id), story) ?? []), current };
+    const inFile = openTaskList(path, known).items.flatMap((item) => (item.skipped ? [] : [item.story]));
+    refuseCycles(inFile, path);
+    const before = new Map(known.map((story) => [story.id, story]));
+    const after = new Map(inFile.map((story) => [story.id, story]));
+    const lost = new Map(known.map((story) => [story.id, lossesSince(story, after.get(story.id))]));
+    const isIntact = ({ id }: StorySpec): boolean => !lost.get(id)?.length;
+    // The file was never told of a drop or an edit, and must not undo one.
+    const adopted = inFile.map((story) => {
+      const was = before.get(story.id);
+      return was && (was.dropped || was.original) && isIntact(was) ? specOf(was) : story;
+    });
+    return {
+      dropped: [...lost.values()].flat(),
+      added: inFile.filter(isIntact).flatMap((story) => gainOf(before.get(story.id), story) ?? []),
+      current: [...adopted, ...known.filter((story) => story.dropped && !after.has(story.id)).map(specOf)],
+    };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const label = existsSync(path) ? error.message : `${path} was deleted`;
     return { dropped: [itemOf(label, label.replaceAll(path, ''))], added: [], current: undefined };
   }
+}
+
+/** The file may hold an edited story in the words that it came with, or in the new ones. */
+function lossesSince(was: KnownStory, now: StorySpec | undefined): FindingItem[] {
+  const losses = was.dropped ? [] : lossesOf(was, now);
+  return was.original && losses.length > 0 ? lossesOf({ ...was.original, id: was.id }, now) : losses;
 }
 
 function lossesOf(was: StorySpec, now: StorySpec | undefined): FindingItem[] {
@@ -45,14 +61,20 @@ function lossesOf(was: StorySpec, now: StorySpec | undefined): FindingItem[] {
   return [itemOf(`${name} was reworded`, was.id, ...newWording), ...items];
 }
 
-function gainOf(was: StorySpec | undefined, now: StorySpec): StorySpec | undefined {
+function gainOf(was: KnownStory | undefined, now: StorySpec): StorySpec | undefined {
   if (!was) return now;
-  const gained = missingFrom(was.criteria, now.criteria);
-  if (gained.length === 0 || lossesOf(was, now).length > 0) return undefined;
-  return { ...now, criteria: [...was.criteria, ...gained] };
+  const gained = was.dropped ? [] : missingFrom([...was.criteria, ...(was.original?.criteria ?? [])], now.criteria);
+  if (gained.length === 0) return undefined;
+  const kept = was.original ? specOf(was) : { ...now, ...(was.details && { details: was.details }) };
+  return { ...kept, criteria: [...was.criteria, ...gained] };
+}
+
+function specOf({ id, title, description, details, criteria, priority, dependsOn }: StorySpec): StorySpec {
+  return { id, title, description, details, criteria, priority, dependsOn };
 }
 
 function missingFrom(present: string[], texts: string[]): string[] {
+  if (texts.every((text, index) => text === present[index])) return [];
   const lines = new Set(present.map(normalized));
   return [...new Set(texts)].filter((text) => !lines.has(normalized(text)));
 }
@@ -64,50 +86,4 @@ function itemOf(label: string, ...identity: string[]): FindingItem {
 function quote(text: string): string {
   const characters = [...normalized(text)];
   return `"${characters.slice(0, QUOTE_LENGTH).join('')}${characters.length > QUOTE_LENGTH ? '...' : ''}"`;
-}
-
-const wordingOf = (story: StorySpec): string[] => [story.title, story.description ?? ''].map(normalized);
-const criteriaOf = (story: StorySpec): string[] => story.criteria.map(normalized).sort();
-
-/** Ways to match a story that has no id to a known one, surest first. A title alone comes late, because titles repeat. */
-const MATCH_KEYS: ((story: StorySpec) => unknown[])[] = [
-  (story) => [[wordingOf(story), criteriaOf(story)]],
-  (story) => criteriaOf(story).map((criterion) => [wordingOf(story), criterion]),
-  (story) => [normalized(story.title)],
-  (story) => [criteriaOf(story)],
-];
-
-/** Gives each entry without an id the id of the known story that it is, or else an unused one. */
-export function withKnownIds(entries: PrdEntry[], known: StorySpec[]): PrdEntry[] {
-  const written = new Set(entries.filter((entry) => !entry.positional).map((entry) => entry.story.id));
-  const ids = matchIds(
-    entries.filter((entry) => entry.positional).map((entry) => entry.story),
-    known.filter((story) => !written.has(story.id)),
-  );
-  const taken = new Set([...written, ...known.map((story) => story.id)]);
-  return entries.map((entry, index) => {
-    if (!entry.positional) return entry;
-    return { ...entry, story: { ...entry.story, id: ids.get(entry.story) ?? claimStoryId(index + 1, taken) } };
-  });
-}
-
-function matchIds(stories: StorySpec[], known: StorySpec[]): Map<StorySpec, string> {
-  const ids = new Map<StorySpec, string>();
-  const missing = new Set(known);
-  for (const keysOf of MATCH_KEYS) {
-    const textKeysOf = (story: StorySpec): string[] => keysOf(story).map((key) => JSON.stringify(key));
-    const byKey = new Map<string, StorySpec[]>();
-    for (const story of missing) {
-      for (const key of textKeysOf(story)) byKey.set(key, [...(byKey.get(key) ?? []), story]);
-    }
-    for (const story of stories.filter((candidate) => !ids.has(candidate))) {
-      const alike = textKeysOf(story).map((key) => (byKey.get(key) ?? []).filter((other) => missing.has(other)));
-      // A stock criterion fits many stories, so the rarest key decides.
-      const match = alike.filter((group) => group.length > 0).sort((a, b) => a.length - b.length)[0]?.[0];
-      if (!match) continue;
-      ids.set(story, match.id);
-      missing.delete(match);
-    }
-  }
-  return ids;
 }

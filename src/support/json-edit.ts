@@ -1,5 +1,6 @@
 // jsonc-parser's `modify` reformats the lines near a change. Here `remove` undoes `append` byte for byte.
 import { type Edit, type Node, parseTree } from 'jsonc-parser';
+import { lineBreakOf } from './text-file.ts';
 
 const TRAILING_COMMENT = /^[ \t]*\/\/[^\r\n]*/;
 
@@ -41,8 +42,7 @@ export function append(text: string, parent: Node, members: { key?: string; valu
 }
 
 export function replace(text: string, { offset, length }: Node, value: unknown): Edit[] {
-  const content = typeof value === 'object' ? render(text, value, lineStartAt(text, offset)) : JSON.stringify(value);
-  return [{ offset, length, content }];
+  return [{ offset, length, content: render(text, value, lineStartAt(text, offset)) }];
 }
 
 /** Takes out a list's item, or the field that holds this value. Comments around it stay. */
@@ -79,11 +79,12 @@ function render(text: string, value: unknown, lineStart: string): string {
 
 /** A line break and the indentation of the line that holds `offset`. */
 function lineStartAt(text: string, offset: number): string {
-  return (/\r?\n/.exec(text)?.[0] ?? '\n') + /^[ \t]*/.exec(text.slice(text.lastIndexOf('\n', offset) + 1))?.[0];
+  return lineBreakOf(text) + /^[ \t]*/.exec(text.slice(text.lastIndexOf('\n', offset) + 1))?.[0];
 }
 
+/** Only the start is searched, or each edit to a file with no indentation would read all of it. */
 function indentUnit(text: string): string {
-  return /^[ \t]+(?=["{])/m.exec(text)?.[0] ?? '  ';
+  return /^[ \t]+(?=["{])/m.exec(text.slice(0, 4096))?.[0] ?? '  ';
 }
 
 function gapBefore(text: string, node: Node): string {

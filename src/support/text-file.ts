@@ -18,3 +18,11 @@ export function decodeText(bytes: Uint8Array, name: string): string {
     throw new Refusal(`${name} is not UTF-8 text. Save it as UTF-8 and try again.`);
   }
 }
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split('\n').length;
+}
+
+export function lineBreakOf(text: string): string {
+  return /\r?\n/.exec(text)?.[0] ?? '\n';
+}

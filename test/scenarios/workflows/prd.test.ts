@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { armed, expectBlock, expectPass, project, succeeded } from '../../support/loops.ts';
 import { CHECK, CLEANUP, FIX, INTAKE } from '../../support/sum-project.mjs';
@@ -59,7 +59,7 @@ test('a PRD runs by priority and dependency, is written back, and passes the gat
   expect(readdirSync(box.path('.ralph-hooks/plans'))).toHaveLength(1);
 });
 
-test('the default file is used when the word after --prd is no .json file', () => {
+test('the default file is used when the word after --prd is no path', () => {
   const { box, agent } = project({ '.ralph-hooks/prd.json': THREE });
   agent.type('/ralph --prd build it');
   expect(agent.status()).toMatchObject({ task: 'build it', required_prd_json_path: '.ralph-hooks/prd.json' });
@@ -155,4 +155,43 @@ test('a file of 300 KB and 200 stories is shown one story at a time', () => {
     expect(text.match(/^Story /gm)).toHaveLength(1);
     expect(text.length).toBeLessThan(2000);
   }
+});
+
+describe('a task list of another kind', () => {
+  const fixture = (name) => readFileSync(new URL(`../../fixtures/tasks/${name}`, import.meta.url), 'utf8');
+
+  test.each([
+    ['fix_plan.md', 'US-002', '[ ] Export', '[x] Export'],
+    ['tagged-tasks.json', '3', /pending/g, 'done'],
+    ['tasks.yaml', 'create', /false\n$/, 'true\n'],
+  ])('%s is offered, marked and watched through the hooks', (name, first, open, done) => {
+    const { box, agent } = project({ [name]: fixture(name), '.ralph-hooks/prd.json': THREE });
+    agent.type(`/ralph --prd @${name} --trust-done --light --verify "${CHECK}"`);
+    box.write(FIX);
+    expect(agent.run('verify').stdout).toContain(`Story ${first}:`);
+    const { tree } = agent.status();
+    succeeded(pass(agent, first));
+    expect(box.read(name)).toBe(fixture(name).replace(open, done));
+    expect(agent.status()).toMatchObject({ tree, required_prd_json_path: name });
+    box.write({ [name]: box.read(name).replace(/(Export|Query)/g, 'Skip') });
+    expectBlock(agent, /stories-dropped/);
+  });
+
+  test('a box ticked by hand closes nothing, and an unknown mark is named', () => {
+    const { box, agent } = project({ 'todo.md': '- [~] Sum\n' });
+    expect(agent.type(`/ralph --prd todo.md --light --verify "${CHECK}"`).notice).toContain('unknown mark [~]');
+    box.write({ ...FIX, 'todo.md': '- [x] Sum\n' });
+    agent.run('verify');
+    expectBlock(agent, /US-001/);
+  });
+
+  test.each([
+    ['missing.md', /no PRD at .*missing\.md/],
+    ['notes.txt', /notes\.txt has no checklist/],
+    ['TODO', /write: --prd \.\/TODO/],
+  ])('--prd %s never arms the default file', (name, cause) => {
+    const { box, agent } = project({ '.ralph-hooks/prd.json': THREE, 'notes.txt': 'words', TODO: '- [ ] Sum' });
+    expect(agent.type(`/ralph --prd ${name}`).reason).toMatch(cause);
+    expect(box.cli(['start', '--prd', name]).stderr).toMatch(cause);
+  });
 });

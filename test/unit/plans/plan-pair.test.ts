@@ -137,3 +137,14 @@ test.each([
 ])('the slug of %s', (text, slug) => expect(slugOf(text)).toBe(slug));
 
 test('a stamp is UTC to the second', () => expect(stampOf(NOW)).toBe(NEW));
+
+test('a plan gives its outcome, and its test spec the checks', () => {
+  const files = pair(NEW, 'x', plan('task', `## Goal\n\nLists can\nbe exported.\n\n${CRITERIA}`));
+  const spec = (text) => findPlan(rootWith({ ...files, [`${PLANS}/test-spec-${NEW}-x.md`]: text }));
+  expect(spec('Run `rm -r out` first.\n\n**Whole suite:** `npm test`\nCheck: `tsc`\n')).toMatchObject({
+    outcome: 'Lists can be exported.',
+    checks: ['npm test', 'tsc'],
+  });
+  expect(spec('Whole suite: `<command>`\n\n```\nCheck: `make`\n```').checks).toEqual([]);
+  expect(foundIn(plan('task')).outcome).toBeUndefined();
+});

@@ -101,3 +101,36 @@ test.each([
     current: undefined,
   });
 });
+
+describe.each([
+  ['written', { id: 'US-001' }],
+  ['positional', {}],
+])('after a change of mind, with %s ids', (_, id) => {
+  const record = { ...id, title: 'Add', steps: ['a', 'b'] };
+  const other = { id: 'B', title: 'Bin' };
+  const [original, second] = [
+    { id: 'US-001', title: 'Add', criteria: ['a', 'b'], dependsOn: [] },
+    { ...other, criteria: ['Bin'], dependsOn: [] },
+  ];
+  const edited = { ...original, title: 'Sum', criteria: ['c'] };
+  const drift = (story, ...records) => prdDrift([story, second], prdFile([...records, other]));
+
+  test.each([[[]], [[record]], [[{ ...record, steps: ['more'] }]]])('a dropped story is passed over: %j', (records) => {
+    const found = drift({ ...original, dropped: { by: 'user', reason: 'r' } }, ...records);
+    expect(found).toMatchObject({ dropped: [], added: [] });
+    expect(found.current).toContainEqual(original);
+  });
+
+  test.each([record, { ...id, title: 'Sum', steps: ['c'] }])('an edited story may read %j', (inFile) => {
+    expect(drift({ ...edited, original }, inFile)).toEqual({ dropped: [], added: [], current: [edited, second] });
+  });
+
+  test('an edited story can still lose and gain', () => {
+    expect(labels(drift({ ...edited, original }, { ...record, steps: ['a'] }))).toEqual([
+      'US-001 criterion "b" was removed or reworded',
+    ]);
+    expect(drift({ ...edited, original }, { ...record, steps: ['a', 'b', 'd'] }).added).toEqual([
+      { ...edited, criteria: ['c', 'd'] },
+    ]);
+  });
+});

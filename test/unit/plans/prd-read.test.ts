@@ -17,7 +17,8 @@ describe.each(SAMPLES)('%s', (name) => {
 
   test.each([
     ['a BOM and CRLF', `\uFEFF${text.replaceAll('\n', '\r\n')}`],
-    ['upper-case keys', text.replace(/"\w+":/g, (key) => key.toUpperCase())],
+    // A key that only gives details is shown as it is spelled.
+    ['upper-case keys', text.replace(/"(?!category)\w+":/g, (key) => key.toUpperCase())],
     ['upper-case words', text.replace(/"(done|todo)"/g, (word) => word.toUpperCase())],
     ['one line', JSON.stringify(JSON.parse(text))],
   ])('reads the same with %s', (_, variant) => expect(read(variant)).toEqual(read(text)));

@@ -7,11 +7,11 @@ export const EXPECTED = JSON.parse(sampleText('expected.json'));
 export const SAMPLES = Object.keys(EXPECTED);
 
 /** The path of a new file that holds this text, these bytes, or this value as JSON. */
-export function prdFile(content) {
+export function prdFile(content, name = 'prd.json') {
   const isRaw = typeof content === 'string' || Buffer.isBuffer(content);
   return sandbox()
-    .write({ 'prd.json': isRaw ? content : JSON.stringify(content, null, 2) })
-    .path('prd.json');
+    .write({ [name]: isRaw ? content : JSON.stringify(content, null, 2) })
+    .path(name);
 }
 
 /** The message of the refusal. Any other outcome fails the test. */

@@ -1,5 +1,19 @@
+// What one story of a JSON or YAML file says.
 import type { Node } from 'jsonc-parser';
-import type { StorySpec } from '../loop/story.ts';
+import type { StorySpec } from '../../loop/story.ts';
+import {
+  type Field,
+  fieldsIn,
+  fieldsOf,
+  firstText,
+  fold,
+  isOneOf,
+  isTrue,
+  textOf,
+  textsOf,
+  valueAt,
+} from './fields.ts';
+import type { Progress } from './format.ts';
 
 /** The names that people give each part of a story. The first of each is the one we write by default. */
 export const KEYS = {
@@ -9,6 +23,8 @@ export const KEYS = {
   criteria: ['acceptanceCriteria', 'acceptance', 'criteria', 'steps'],
   priority: ['priority'],
   dependsOn: ['dependsOn', 'dependencies'],
+  mayDependOn: ['deps', 'blockedBy'],
+  subtasks: ['subtasks'],
   flag: ['passes', 'passed', 'complete', 'completed', 'done', 'tested'],
   status: ['status'],
   review: ['architect_validation', 'architect_review'],
@@ -16,6 +32,23 @@ export const KEYS = {
 } as const;
 
 export const DONE_WORDS = ['done', 'passed', 'complete', 'completed'] as const;
+export const OPEN_WORDS = ['pending', 'todo', 'open', 'not-started', 'backlog', 'planned', 'new', 'ready'] as const;
+const STARTED_WORDS = ['in-progress', 'started', 'doing', 'active', 'wip', 'review', 'in-review', 'failed', 'blocked'];
+const SKIP_WORDS = ['skip', 'skipped', 'cancelled', 'canceled', 'deferred', 'wontfix', 'wont-do'];
+
+/** Keys that are read for another purpose, or that say nothing about the work. */
+const NO_DETAILS = new Set(
+  [
+    ...Object.values(KEYS).flat(),
+    'verify',
+    'blockedReason',
+    'expansionPrompt',
+    'parentId',
+    'evidence',
+    'completionNotes',
+  ].map(fold),
+);
+const TIMESTAMP = /^\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?$/;
 
 /** Under a flag's name, anything else is the user's own data, such as the date of completion. */
 const FLAG_VALUES = ['true', 'false', 'yes', 'no', '1', '0', '', 'null'];
@@ -33,14 +66,50 @@ export function contentOf(story: Node): Omit<StorySpec, 'id'> | undefined {
   const title = firstText(story, [...KEYS.title, ...KEYS.description]);
   if (!title) return undefined;
   const description = firstText(story, KEYS.title) && firstText(story, KEYS.description);
-  const priority = priorityOf(story);
+  const [details, priority] = [detailsOf(story).join('\n'), priorityOf(story)];
   return {
     title,
     ...(description && { description }),
+    ...(details && { details }),
     criteria: criteriaOf(story) ?? [description ?? title],
     ...(priority !== undefined && { priority }),
-    dependsOn: fieldsOf(story, KEYS.dependsOn).flatMap((field) => textsOf(field.value, KEYS.id)),
+    dependsOn: idsUnder(story, KEYS.dependsOn),
   };
+}
+
+export function idsUnder(story: Node, keys: readonly string[]): string[] {
+  return fieldsOf(story, keys).flatMap((field) => textsOf(field.value, KEYS.id));
+}
+
+/** What the story says in words under any other key, such as `testStrategy`, and then its subtasks. */
+function detailsOf(story: Node): string[] {
+  const isMain = ({ key }: Field): number => Number(fold(key) === 'details');
+  const said = fieldsIn(story)
+    .sort((a, b) => isMain(b) - isMain(a))
+    .flatMap(({ key, value }) => {
+      const texts = NO_DETAILS.has(fold(key)) || value.type === 'number' ? [] : textsOf(value, []);
+      const text = texts.filter((it) => !TIMESTAMP.test(it)).join('; ');
+      return text ? [fold(key) === 'details' ? text : `${key}: ${text}`] : [];
+    });
+  const subtasks = directSubtasksOf(story).flatMap((subtask) => {
+    const words = [
+      textOf(subtask),
+      ...fieldsOf(subtask, [...KEYS.title, ...KEYS.description]).map(({ value }) => textOf(value)),
+    ];
+    const lines = [...words, ...(criteriaOf(subtask) ?? []), ...detailsOf(subtask)].filter(Boolean);
+    return lines.length > 0 ? [`Subtask: ${lines.join('\n').replaceAll('\n', '\n  ')}`] : [];
+  });
+  return [...said, ...subtasks];
+}
+
+function directSubtasksOf(story: Node): Node[] {
+  const list = valueAt(story, 'subtasks');
+  return list?.type === 'array' ? (list.children ?? []).filter((subtask) => !isSkipped(subtask)) : [];
+}
+
+/** At any depth, without the cancelled and deferred ones. */
+export function subtasksOf(story: Node): Node[] {
+  return directSubtasksOf(story).flatMap((subtask) => [subtask, ...subtasksOf(subtask)]);
 }
 
 function criteriaOf(story: Node): string[] | undefined {
@@ -49,7 +118,7 @@ function criteriaOf(story: Node): string[] | undefined {
     .find((criteria) => criteria.length > 0);
 }
 
-function priorityOf(story: Node): number | undefined {
+export function priorityOf(story: Node): number | undefined {
   const number = firstText(story, KEYS.priority)?.match(/^p?(-?\d+(?:\.\d+)?)/i)?.[1];
   if (number) return Number(number);
   const rank = PRIORITY_WORDS.findIndex((words) => isOneOf(valueAt(story, 'priority'), words));
@@ -65,6 +134,11 @@ export function statusOf(story: Node): Field | undefined {
   return fieldsOf(story, KEYS.status).find((field) => field.value.type === 'string');
 }
 
+export function unknownStatusOf(story: Node): string | undefined {
+  const status = statusOf(story)?.value;
+  return isOneOf(status, [...DONE_WORDS, ...OPEN_WORDS, ...STARTED_WORDS, ...SKIP_WORDS]) ? undefined : textOf(status);
+}
+
 export function isDone(story: Node): boolean {
   return isTrue(flagOf(story)?.value) || isOneOf(statusOf(story)?.value, DONE_WORDS);
 }
@@ -77,7 +151,7 @@ export function approvalsOf(story: Node): Node[] {
   return [...flags.filter((flag) => flag !== undefined).filter(isTrue), ...verdicts.filter(isApproving)];
 }
 
-export function progressOf(story: Node): { done: boolean; approved: boolean; blockedBy?: string } {
+export function progressOf(story: Node): Progress {
   const progress = { done: isDone(story), approved: approvalsOf(story).length > 0 };
   if (progress.done || !isMarked(story, ['blocked'])) return progress;
   return { ...progress, blockedBy: firstText(story, ['blockedReason']) ?? 'marked as blocked in the PRD' };
@@ -87,58 +161,5 @@ function isMarked(story: Node, words: string[]): boolean {
   return fieldsOf(story, words).some((field) => isTrue(field.value)) || isOneOf(statusOf(story)?.value, words);
 }
 
-export interface Field {
-  /** As the file spells it. */
-  key: string;
-  value: Node;
-}
-
-/** `dependsOn`, `depends_on` and `DependsOn` are one word, and so are `not-started` and `Not Started`. */
-function fold(word: string): string {
-  return word.toLowerCase().replace(/[\s_-]/g, '');
-}
-
-function fieldsIn(object: Node | undefined): Field[] {
-  if (object?.type !== 'object') return [];
-  return (object.children ?? []).flatMap(({ children: [key, value] = [] }) =>
-    key && value ? [{ key: key.value, value }] : [],
-  );
-}
-
-/** The fields with these names, in the order of the names. Of a repeated key the last counts, as in `JSON.parse`. */
-export function fieldsOf(object: Node | undefined, names: readonly string[]): Field[] {
-  const fields = new Map(fieldsIn(object).map((field) => [fold(field.key), field]));
-  return names.flatMap((name) => fields.get(fold(name)) ?? []);
-}
-
-export function valueAt(object: Node | undefined, name: string): Node | undefined {
-  return fieldsOf(object, [name])[0]?.value;
-}
-
-/** Undefined for anything but a number or a string with something in it. */
-function textOf(node: Node | undefined): string | undefined {
-  return node?.type === 'string' || node?.type === 'number' ? String(node.value).trim() || undefined : undefined;
-}
-
-export function firstText(object: Node | undefined, names: readonly string[]): string | undefined {
-  return fieldsOf(object, names)
-    .map((field) => textOf(field.value))
-    .find(Boolean);
-}
-
-/** Every text under a node. An object that has one of `names` stands for that text alone. */
-function textsOf(node: Node, names: readonly string[]): string[] {
-  const text = textOf(node) ?? firstText(node, names);
-  if (text) return [text];
-  const parts = node.type === 'array' ? (node.children ?? []) : fieldsIn(node).map((field) => field.value);
-  return parts.flatMap((part) => textsOf(part, names));
-}
-
-export function isOneOf(node: Node | undefined, words: readonly string[]): boolean {
-  const word = fold(String(node?.value));
-  return words.some((candidate) => fold(candidate) === word);
-}
-
-export const isTrue = (node: Node | undefined): boolean => isOneOf(node, ['true', 'yes', '1']);
 export const isApproving = (verdict: Node): boolean => isOneOf(verdict, ['approve', 'approved']);
-export const isSkipped = (story: Node): boolean => isMarked(story, ['skip', 'skipped']);
+export const isSkipped = (story: Node): boolean => isMarked(story, SKIP_WORDS);

@@ -1,0 +1,116 @@
+// Task lists whose stories are records: PRDs in JSON, Task Master's tagged JSON, and YAML.
+
+import { dirname, join } from 'node:path';
+import { type Node, parseTree } from 'jsonc-parser';
+import { Refusal } from '../../loop/refusal.ts';
+import type { StorySpec } from '../../loop/story.ts';
+import { someOf } from '../../loop/text.ts';
+import { parseJson } from '../../support/json.ts';
+import { append } from '../../support/json-edit.ts';
+import { LIMITS } from '../../support/limits.ts';
+import { lineAt, readText } from '../../support/text-file.ts';
+import { type Field, fieldsIn, fieldsOf, firstText, valueAt } from './fields.ts';
+import type { Format, TaskItem, TaskList } from './format.ts';
+import { contentOf, idsUnder, isSkipped, KEYS, progressOf, unknownStatusOf } from './record.ts';
+import { type Editor, RecordWriter } from './record-writer.ts';
+
+interface Document {
+  text: string;
+  path: string;
+  root: Node;
+  editor: Editor;
+  /** The file has a place for the architect's approval. Other tools' files get no keys of ours. */
+  takesApproval?: boolean;
+}
+
+const LIST_KEYS = ['userStories', 'stories', 'features', 'tasks', 'items'];
+const GOAL_KEYS = ['goal', 'name', 'description', 'title', 'project'];
+
+export const readJson: Format = (text, path, known) => {
+  parseJson(text, path);
+  const editor: Editor = {
+    replace: ({ offset, length }, value) => ({ offset, length, content: JSON.stringify(value) }),
+    append: (parent, members) => append(text, parent, members),
+  };
+  return readRecords({ text, path, root: parseTree(text) as Node, editor, takesApproval: true }, known);
+};
+
+export function readRecords({ text, path, root, editor, takesApproval }: Document, known: StorySpec[]): TaskList {
+  const tags = listIn(root) ? [] : fieldsIn(root).filter(({ value }) => valueAt(value, 'tasks')?.type === 'array');
+  const tag = chooseTag(tags, path, known);
+  const top = tag?.value ?? root;
+  const list = listIn(top);
+  if (!list) throw new Refusal(`${path} has no list of stories. Put an array under one of: ${LIST_KEYS.join(', ')}.`);
+  const records = list.children ?? [];
+  const writer = new RecordWriter(records, editor);
+  const ids = new Set<string>();
+
+  const items = records.map((record): TaskItem => {
+    const refusal = (fault: string): Refusal =>
+      new Refusal(`The story at line ${lineAt(text, record.offset)} of ${path} ${fault}`);
+    const [id, content] = [firstText(record, KEYS.id), contentOf(record)];
+    if (id && ids.has(id)) throw refusal(`repeats the id ${id}. Give each story its own id.`);
+    if (!content) throw refusal('has no title, name or description. Write it as {"title": "..."}.');
+    if (id) ids.add(id);
+    return {
+      id,
+      content,
+      mayDependOn: idsUnder(record, KEYS.mayDependOn),
+      progress: progressOf(record),
+      skipped: isSkipped(record),
+      mark: (mark) => writer.mark(record, takesApproval && !tag ? mark : { ...mark, approval: undefined }),
+    };
+  });
+  const unknown = [...new Set(records.flatMap((record) => unknownStatusOf(record) ?? []))];
+  return {
+    goal: firstText(top, GOAL_KEYS) ?? firstText(valueAt(top, 'project'), GOAL_KEYS),
+    branchName: firstText(top, ['branchName']),
+    items,
+    notes: [
+      ...(tag && tags.length > 1 ? [`Of ${tags.length} tags, the tasks of "${tag.key}" were taken.`] : []),
+      ...(unknown.length > 0
+        ? [`Unknown status, counted as open: ${someOf(unknown.map((it) => JSON.stringify(it)))}.`]
+        : []),
+    ],
+    append: (stories) =>
+      editor.append(
+        list,
+        writer.recordsOf(stories).map((value) => ({ value })),
+      ),
+  };
+}
+
+function listIn(top: Node): Node | undefined {
+  const lists = [top, ...fieldsOf(top, LIST_KEYS).map((field) => field.value)].filter(({ type }) => type === 'array');
+  return lists.find((list) => list.children?.some((item) => item.type === 'object')) ?? lists[0];
+}
+
+/** A loop stays with the tag that holds its stories, also when the user switches Task Master to another. */
+function chooseTag(tags: Field[], path: string, known: StorySpec[]): Field | undefined {
+  const tasksOf = (tag: Field): Node[] => valueAt(tag.value, 'tasks')?.children ?? [];
+  const filled = tags.filter((tag) => tasksOf(tag).length > 0);
+  if (filled.length < 2) return filled[0] ?? tags[0];
+  const titles = new Set(known.map(({ title }) => title));
+  const scores = filled.map((tag) => {
+    const shared = tasksOf(tag).filter((task) => titles.has(firstText(task, KEYS.title) ?? '')).length;
+    return shared / (titles.size + tasksOf(tag).length);
+  });
+  const most = scores.reduce((a, b) => Math.max(a, b));
+  const best = filled.filter((_, index) => scores[index] === most);
+  if (best.length === 1) return best[0];
+  const tag = [currentTag(path), 'master'].map((name) => best.find(({ key }) => key === name)).find(Boolean);
+  if (tag) return tag;
+  const names = someOf(
+    best.map(({ key }) => key),
+    10,
+  );
+  throw new Refusal(
+    `${path} has several tags (${names}), and none is current. Choose one with: task-master use-tag <name>`,
+  );
+}
+
+/** Task Master keeps it in `.taskmaster/state.json`, and its tasks in `.taskmaster/tasks/`. */
+function currentTag(path: string): string | undefined {
+  const state = readText(join(dirname(path), '..', 'state.json'), LIMITS.configBytes);
+  return firstText(parseTree(state ?? ''), ['currentTag']);
+}

@@ -1,0 +1,136 @@
+import type { Edit, Node } from 'jsonc-parser';
+import type { StorySpec } from '../../loop/story.ts';
+import { fieldsOf, firstText, isOneOf, isTrue, valueAt } from './fields.ts';
+import type { Approval, ItemMark } from './format.ts';
+import {
+  approvalsOf,
+  DONE_WORDS,
+  flagOf,
+  isApproving,
+  isDone,
+  KEYS,
+  OPEN_WORDS,
+  priorityOf,
+  statusOf,
+  subtasksOf,
+} from './record.ts';
+
+/** Makes edits in the syntax of one file. */
+export interface Editor {
+  replace(node: Node, value: unknown): Edit;
+  append(parent: Node, members: { key?: string; value: unknown }[]): Edit[];
+}
+
+/** Marks and adds stories with the keys and words that the file's other stories use. */
+export class RecordWriter {
+  readonly #records: Node[];
+  readonly #editor: Editor;
+  #markers: Markers | undefined;
+
+  constructor(records: Node[], editor: Editor) {
+    this.#records = records;
+    this.#editor = editor;
+  }
+
+  mark(story: Node, { done, approval, subtasks }: ItemMark): Edit[] {
+    this.#markers ??= markersOf(this.#records);
+    const markers = this.#markers;
+    const fields = doneFields(story, done, markers);
+    const marked = subtasks ? subtasksOf(story).filter((subtask) => flagOf(subtask) ?? statusOf(subtask)) : [];
+    const nested = marked.flatMap((subtask) => this.#set(subtask, doneFields(subtask, done, markers)));
+    if (done && approval) return [...nested, ...this.#approve(story, fields, approval)];
+    // An approval stands only while its story stays done.
+    const stale = done && isDone(story) ? [] : approvalsOf(story);
+    const withdrawn = stale.map((node) => this.#editor.replace(node, isTrue(node) ? false : 'pending'));
+    return [...nested, ...this.#set(story, fields), ...withdrawn];
+  }
+
+  recordsOf(stories: StorySpec[]): Record<string, unknown>[] {
+    return recordsLike(this.#records, stories);
+  }
+
+  #approve(story: Node, fields: Record<string, unknown>, approval: Approval): Edit[] {
+    const record = { approved: true, ...approval };
+    const review = fieldsOf(story, KEYS.review).find((field) => field.value.children?.[0]?.type === 'property')?.value;
+    if (!review) {
+      const key = KEYS.review.find((name) => !valueAt(story, name)?.value);
+      return this.#set(story, { ...fields, ...(key ? { [key]: record } : { architectVerified: true }) });
+    }
+    const objections = fieldsOf(review, KEYS.verdict).filter((field) => !isApproving(field.value));
+    const overruled = objections.map((field) => this.#editor.replace(field.value, 'approved'));
+    return [...this.#set(story, fields), ...this.#set(review, record), ...overruled];
+  }
+
+  /** Replaces the fields that the object has, and adds the others at its end. */
+  #set(object: Node, fields: Record<string, unknown>): Edit[] {
+    const members = Object.entries(fields).map(([key, value]) => ({ key, value, node: valueAt(object, key) }));
+    const replaced = members.flatMap(({ node, value }) => (node ? this.#editor.replace(node, value) : []));
+    return [
+      ...replaced,
+      ...this.#editor.append(
+        object,
+        members.filter(({ node }) => !node),
+      ),
+    ];
+  }
+}
+
+function doneFields(story: Node, done: boolean, markers: Markers): Record<string, unknown> {
+  const flag = flagOf(story);
+  const status = statusOf(story);
+  if (!flag && !status) return done ? { [markers.flagKey ?? 'passes']: true } : {};
+  const word = done ? (markers.status?.done ?? DONE_WORDS[0]) : (markers.status?.open ?? OPEN_WORDS[0]);
+  return {
+    ...(flag && isTrue(flag.value) !== done && { [flag.key]: done }),
+    ...(status && isOneOf(status.value, DONE_WORDS) !== done && { [status.key]: word }),
+  };
+}
+
+/** How a file says that a story is done. Each part is undefined where the file does not use it. */
+interface Markers {
+  flagKey: string | undefined;
+  status: { key: string; done: string; open: string } | undefined;
+}
+
+function markersOf(records: Node[]): Markers {
+  const statuses = records.flatMap((record) => statusOf(record) ?? []);
+  const [sample] = statuses;
+  const wordAmong = (words: readonly [string, ...string[]]): string =>
+    statuses.find((field) => isOneOf(field.value, words))?.value.value ?? inCaseOf(sample?.value.value, words[0]);
+  return {
+    flagKey: records.flatMap((record) => flagOf(record) ?? [])[0]?.key,
+    status: sample && { key: sample.key, done: wordAmong(DONE_WORDS), open: wordAmong(OPEN_WORDS) },
+  };
+}
+
+function inCaseOf(sample: string, word: string): string {
+  if (/^[A-Z]{2}/.test(sample)) return word.toUpperCase();
+  return /^[A-Z]/.test(sample) ? word.charAt(0).toUpperCase() + word.slice(1) : word;
+}
+
+/** Open stories as records, with the keys and words of the records that they will join. */
+export function recordsLike(records: Node[], stories: StorySpec[]): Record<string, unknown>[] {
+  const { flagKey, status } = markersOf(records);
+  const used = (part: keyof typeof KEYS): string | undefined =>
+    records.map((record) => fieldsOf(record, KEYS[part])[0]?.key).find(Boolean);
+  const key = (part: keyof typeof KEYS): string => used(part) ?? KEYS[part][0];
+  const sample = (name: string, fits: (record: Node) => boolean): Node | undefined => valueAt(records.find(fits), name);
+  const dependencyKey = used('dependsOn') ?? used('mayDependOn');
+  const withIds = records.length === 0 || used('id') || stories.some((story) => story.dependsOn.length > 0);
+  const numbered = sample('id', (record) => Boolean(firstText(record, KEYS.id)))?.type === 'number';
+  const idOf = (id: string): string | number => (numbered && String(Number(id)) === id ? Number(id) : id);
+  const untitledKey = used('title') ? undefined : used('description');
+  return stories.map(({ id, title, description, details, criteria, priority, dependsOn }) => ({
+    ...(withIds && { [key('id')]: idOf(id) }),
+    [(!description && untitledKey) || key('title')]: title,
+    ...(description && { [key('description')]: description }),
+    ...(details && { details }),
+    [key('criteria')]: criteria,
+    ...(priority !== undefined && {
+      [key('priority')]: sample('priority', (record) => priorityOf(record) === priority)?.value ?? priority,
+    }),
+    ...((dependsOn.length > 0 || dependencyKey) && { [dependencyKey ?? 'dependsOn']: dependsOn.map(idOf) }),
+    ...((flagKey || !status) && { [flagKey ?? 'passes']: false }),
+    ...(status && { [status.key]: status.open }),
+  }));
+}
