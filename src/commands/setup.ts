@@ -4,6 +4,7 @@ import { say } from '../cli/output.ts';
 import { isTerminal, screen } from '../cli/terminal.ts';
 import { type Flag, words } from '../config/flags.ts';
 import { type Diagnosis, diagnose } from '../install/doctor.ts';
+import { offerFirstConfig } from '../install/first-config.ts';
 import { allowsVerify, verifyRuleFiles } from '../install/host-changes.ts';
 import {
   applyInstall,
@@ -15,9 +16,9 @@ import {
   planUninstall,
 } from '../install/plan.ts';
 import { installedText, planJson, planText, problemsText, uninstalledText } from '../install/report.ts';
-import { HOST_IDS, namedHosts } from '../install/targets.ts';
+import { HOST_IDS, namedHosts, projectRoot } from '../install/targets.ts';
 import { EXIT, Refusal, UsageError } from '../loop/refusal.ts';
-import { printable } from '../loop/text.ts';
+import { lines, printable } from '../loop/text.ts';
 import { fitLines, paint } from '../views/user/screen.ts';
 
 const HOST = {
@@ -67,7 +68,11 @@ export const install = command({
       await confirm(planInstall(request));
     }
     const done = applyInstall(planInstall(request));
-    return outcomeOf(done, fitted(installedText(done)));
+    const askUser = isInteractive(flags.yes, json)
+      ? (question: string) => ask(question, false).catch(() => false)
+      : undefined;
+    const config = flags.project && (await offerFirstConfig(projectRoot(cwd), askUser));
+    return outcomeOf(done, fitted(lines(installedText(done), config)));
   },
 });
 
