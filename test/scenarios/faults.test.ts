@@ -36,7 +36,7 @@ test('a task is stored and repeated byte for byte, and nothing in it runs', () =
   const { box, agent } = project();
   const task =
     'say "hi" \'there\' `touch a` $(touch b) $HOME {{MAX}} {{#gates}} $& <b>\\n\n---\n\tindented 🎉 --light is a word  ';
-  agent.type(`/ralph --max-iterations 3 ${task}`);
+  agent.type(`/ralph --max-iterations 3 -- ${task}`);
   expect(agent.status().task).toBe(task);
   expect(expectBlock(agent, /ITERATION 1\/3/)).toContain(`Task: ${task}\n`);
   expect(box.git('status', '--porcelain')).toBe('');
