@@ -117,8 +117,11 @@ async function runDirectly({ code, tests }, files, kept) {
   const { child, done } = box.start('sh', ['-c', options.check], { detached: true });
   // The test of a fix for an endless loop never ends on the old code.
   const timer = setTimeout(() => process.kill(-child.pid, 'SIGKILL'), options.timeout * 1000);
-  cache[key] = (await done).code === 0 ? 'green' : 'red';
+  const { code: exitCode } = await done;
   clearTimeout(timer);
+  // A busy machine also runs out of time, so that is not remembered.
+  if (exitCode === null) return 'red';
+  cache[key] = exitCode === 0 ? 'green' : 'red';
   if (options.cache) writeFileSync(options.cache, JSON.stringify(cache, null, 1));
   return cache[key];
 }
