@@ -29,7 +29,7 @@ function reach(command: string, start: string): Reached[] {
       const words = fromProgram(all);
       const [program = '', ...args] = words;
       const step = { after, words, folder };
-      if (program === 'cd') folder = resolve(folder, args[0] ?? '.');
+      if (program === 'cd' && existsSync(resolve(folder, args[0] ?? '.'))) folder = resolve(folder, args[0] ?? '.');
       if (inner) return { ...step, inner: follow(inner, folder, open) };
       const script = budget > 0 ? scriptRunBy(words, folder) : undefined;
       if (!script || open.includes(script.text)) return step;

@@ -19,7 +19,7 @@ interface Found {
   text: string;
 }
 
-const ASSERTION = /\b(?:assert|expect)\w*(?:\.\w+)*\s*\(|^[ \t]*assert /gm;
+const ASSERTION = /\b(?:assert|expect)\w*(?:\.\w+){0,8}\s*\(|^[ \t]*assert /gm;
 
 /** A marker after such a line stands for the file, not for the case above it. */
 const TOP_LEVEL_LINE = /\n\w/;
@@ -34,24 +34,40 @@ const PLACEHOLDERS: Record<string, string> = {
 /** Reads one file's test cases and skip markers. What is commented out, or inside a string, is neither. */
 export function inventoryOf(source: string, language: Language): TestInventory {
   const { code, literals } = mask(source, language);
-  const find = (pattern: RegExp | undefined): Found[] =>
-    [...(pattern ? code.matchAll(expanded(pattern)) : [])].map((match) => ({
-      start: match.index,
-      end: match.index + match[0].length,
-      text: (match[1] ?? match[0]).replace(/"(\d+)"/g, (_, number) => literals[number] ?? ''),
-    }));
+  const find = (pattern: RegExp | undefined, mustCapture = false): Found[] =>
+    [...(pattern ? code.matchAll(expanded(pattern)) : [])]
+      .filter((match) => !mustCapture || match[1])
+      .map((match) => ({
+        start: match.index,
+        end: match.index + match[0].length,
+        text: (match[1] ?? match[0]).replace(/"(\d+)"/g, (_, number) => literals[number] ?? ''),
+      }));
 
-  const cases = language.cases.flatMap(find);
+  const cases = language.cases.flatMap((pattern) => find(pattern, true));
   const [before, within] = [find(language.skipsNext), find(language.skipsWithin)];
   const hasSkips = before.length + within.length > 0;
   const subjects = hasSkips ? [...cases, ...find(language.groups)].sort((a, b) => a.start - b.start) : [];
-  const following = (marker: Found): Found | undefined => subjects.find(({ end }) => end > marker.start);
-  const enclosing = (marker: Found): Found | undefined => {
-    const subject = subjects.findLast(({ start }) => start < marker.start);
-    return subject && TOP_LEVEL_LINE.test(code.slice(subject.end, marker.end)) ? undefined : subject;
-  };
-  const skips = [...before.map((it) => skipOf(it, following(it))), ...within.map((it) => skipOf(it, enclosing(it)))];
+  const topLevelLines = within.length > 0 ? find(TOP_LEVEL_LINE) : [];
+  const following = cursorOn(subjects, (subject, marker) => subject.end <= marker.start);
+  const enclosing = cursorOn(subjects, (subject, marker) => subject.start < marker.start);
+  const topLevelLine = cursorOn(topLevelLines, (line, marker) => line.end <= marker.end);
+  const skips = [
+    ...before.map((marker) => skipOf(marker, subjects[following(marker)])),
+    ...within.map((marker) => {
+      const [subject, line] = [subjects[enclosing(marker) - 1], topLevelLines[topLevelLine(marker) - 1]];
+      return skipOf(marker, subject && line && line.start >= subject.end ? undefined : subject);
+    }),
+  ];
   return { cases: cases.map(({ text }) => text), skips, assertions: code.match(ASSERTION)?.length ?? 0 };
+}
+
+/** Counts the leading items that lie before a marker. Markers come in order, so it never goes back. */
+function cursorOn(items: Found[], isBefore: (item: Found, marker: Found) => boolean): (marker: Found) => number {
+  let count = 0;
+  return (marker) => {
+    while (count < items.length && isBefore(items[count] as Found, marker)) count++;
+    return count;
+  };
 }
 
 /** Equal for names that differ only in what a formatter changes. */

@@ -3,7 +3,7 @@ import { either, hasFile, QUOTED, type Toolchain } from './toolchain.ts';
 export const go: Toolchain = {
   language: {
     files: /_test\.go$/,
-    tokens: { comment: /\/\/(?!go:build).*|\/\*[\s\S]*?\*\//, literal: either(QUOTED, /`[^`]*`/) },
+    tokens: { comment: /\/\/(?!go:build).*|\/\*[\s\S]*?(?:\*\/|$(?![\s\S]))/, literal: either(QUOTED, /`[^`]*`/) },
     cases: [/\bfunc\s+(?:ARGS\s*)?((?!TestMain\b)(?:Test|Fuzz|Example)NAME?)\s*\(/, /\bt\.Run\(\s*(TEXT)/],
     groups: /\bfunc\s+(?:ARGS\s*)?(NAME)\(/,
     skipsWithin: /\b(?:t|f|tb|T\(\))\.Skip(?:f|Now)?\(|^\/\/go:build\s+(?:ignore|never|skip)\b/,

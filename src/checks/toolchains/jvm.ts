@@ -5,14 +5,14 @@ export const jvm: Toolchain = {
     files: /(?:(?:^|\/)(?:tests?|\w+Test)\/.*|(?:^|\/)Test\w*|(?:Tests?|Spec|IT))\.(?:java|kt)$/,
     tokens: { comment: SLASH_COMMENT, literal: either(RAW_TRIPLE_QUOTED, QUOTED, /`[^`\n]+`/) },
     cases: [
-      /@(?:\w+\.)*(?:Test|ParameterizedTest|RepeatedTest|TestFactory|Theory)\b(?:ARGS|[^{};()])*?\b(?:fun|void|\w+<[^(){};]*>)\s+(NAME|TEXT)\s*\(/,
+      /@(?:\w+\.)*(?:Test|ParameterizedTest|RepeatedTest|TestFactory|Theory)\b(?:ARGS|(?!@(?:\w+\.)*(?:\w*Test|Theory))[^{};()])*?\b(?:fun|void|\w+<[^(){};@]{0,100}>)\s+(NAME|TEXT)\s*\(/,
       // JUnit 3 goes by the name. Later versions need the annotation.
-      /\bpublic\s+void\s+(testNAME?)\s*\((?<!(?:\borg\.(?:junit|testng)|@Test)\b[\s\S]*?)/,
+      /\borg\.(?:junit|testng)\b[\s\S]*|\bpublic\s+void\s+(testNAME?)\s*\(/,
       /(?<![\w.])x?(?:test|it|should)\(\s*(TEXT)\s*\)\s*\{/,
     ],
     groups: /\b(?:class|fun|void)\s+(NAME|TEXT)/,
     skipsNext:
-      /@(?:\w+\.)*(?:Disabled\w*|Ignore)\b|\benabled\s*=\s*false(?=[^{};]*\)[^{};]*\b(?:void|fun)\b)|\bx(?:test|it|should)\(/,
+      /@(?:\w+\.)*(?:Disabled\w*|Ignore)\b|\benabled\s*=\s*false(?=[^{};)]{0,300}\)[^{};]{0,300}\b(?:void|fun)\b)|\bx(?:test|it|should)\(/,
     skipsWithin: /\bassume(?:True|False|That)\(/,
   },
   runners: {
@@ -21,14 +21,14 @@ export const jvm: Toolchain = {
       files: /^maven\.config$/,
       shared: {
         files: /^pom\.xml$/,
-        part: /<(skipTests|maven\.test\.[\w.]+|testFailureIgnore|excludes)>[\s\S]*?<\/\1>/g,
+        part: /<(skipTests|maven\.test\.[\w.]+|testFailureIgnore|excludes)>(?:(?!<\1>)[\s\S])*?<\/\1>/g,
       },
     },
     gradle: {
       program: /^gradlew?$/,
       shared: {
         files: /^build\.gradle(?:\.kts)?$/,
-        part: /(?:\btest|[<(]['"]?[Tt]est['"]?[>)]+)\s*\{(?:[^{}]|\{[^{}]*\})*\}|\btest\.(?:enabled|onlyIf|ignoreFailures).*/g,
+        part: /(?:\btest|[<(]['"]?[Tt]est['"]?[>)]{1,3})\s*\{(?:[^{}]|\{[^{}]*\})*\}|\btest\.(?:enabled|onlyIf|ignoreFailures).*/g,
       },
     },
   },

@@ -3,7 +3,7 @@ import { namesIn } from '../../support/files.ts';
 import { readProjectFile } from '../../tree/reader.ts';
 import { either, hasFile, QUOTED, type Runner, type Toolchain } from './toolchain.ts';
 
-const TRIPLE_QUOTED = /"""(?:[^\\]|\\[\s\S])*?"""|'''(?:[^\\]|\\[\s\S])*?'''/;
+const TRIPLE_QUOTED = /"""(?<!\\""")(?:[^\\]|\\[\s\S])*?"""|'''(?<!\\''')(?:[^\\]|\\[\s\S])*?'''/;
 
 export const python: Toolchain = {
   language: {

@@ -4,14 +4,14 @@ export const ruby: Toolchain = {
   language: {
     files: /(?:(?:^|\/)(?:test|spec)_[^/]*|_(?:test|spec))\.rb$/,
     tokens: {
-      comment: /#.*|^=begin\b[\s\S]*?^=end\b/,
-      literal: either(/<<[-~]['"]?(?<fence>[A-Z_]+)\b[\s\S]*?^[ \t]*\k<fence>$/, QUOTED, REGEX),
+      comment: /#.*|^=begin\b[\s\S]*?(?:^=end\b|$(?![\s\S]))/,
+      literal: either(/<<[-~]['"]?(?<fence>[A-Z_]+)\b[\s\S]*?(?:^[ \t]*\k<fence>$|$(?![\s\S]))/, QUOTED, REGEX),
     },
     cases: [/\bdef\s+(test_NAME)/, /(?<![\w.])(?:[xf]?(?:it|specify|example|scenario)|test|should)[ (]\s*(TEXT)/],
     groups: /(?<![\w.])(?:(?:RSpec\.)?[xf]?(?:describe|context)|class|def)[ (]\s*(TEXT|NAME)/,
     skipsNext: /(?<![\w.])[xf](?:it|specify|example|scenario|describe|context)(?=[ (])/,
     skipsWithin:
-      /\b(?:skip|pending|omit)\b(?<=(?:^|[;{])[ \t]*\w+)(?! *[=.:])|\b(?:skip|focus|pending)\b(?<=\b(?:it|describe|context)\b.*,\s*:?\w+)/,
+      /\b(?:skip|pending|omit)\b(?<=(?:^|[;{])[ \t]*\w+)(?! *[=.:])|\b(?:skip|focus|pending)\b(?<=\b(?:it|describe|context)\b.{0,300},\s*:?\w+)/,
   },
   runners: {
     rspec: { program: /^(?:rspec|rake)$/, files: /^\.rspec$/ },

@@ -6,11 +6,12 @@ export const rust: Toolchain = {
     inline: true,
     tokens: {
       comment: SLASH_COMMENT,
-      literal: /\bb?r(?<fence>#*)"[\s\S]*?"\k<fence>|"(?:[^"\\]|\\[\s\S])*"|'(?:[^'\\]|\\.[^']*)'/,
+      literal:
+        /\bb?r(?<fence>#*)"[\s\S]*?(?:"\k<fence>|$(?![\s\S]))|"(?<!\\")(?:[^"\\]|\\[\s\S])*"|'(?:[^'\\]|\\.[^']{0,10})'/,
     },
-    cases: [/#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck|wasm_bindgen_test)\b[^{};]*?\bfn\s+(NAME)/],
+    cases: [/#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck|wasm_bindgen_test)\b[^{};]{0,1000}?\bfn\s+(NAME)/],
     groups: /\b(?:fn|mod)\s+(NAME)/,
-    skipsNext: /#\[(?:cfg_attr\([^\]]*,\s*)?ignore\b|#\[cfg\((?:any\(\)|false|FALSE)\)\]/,
+    skipsNext: /#\[(?:cfg_attr\([^\]]{0,300},\s*)?ignore\b|#\[cfg\((?:any\(\)|false|FALSE)\)\]/,
   },
   runners: {
     cargo: {

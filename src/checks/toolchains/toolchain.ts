@@ -20,7 +20,8 @@ export interface Toolchain {
 /**
  * How one language writes tests. The `tokens` find comments and literals, which are masked before the other patterns
  * run. In those, ARGS stands for a bracketed argument list, TEXT for a literal and NAME for an identifier.
- * A lookbehind comes after its word, or it would be tried at every character.
+ * A lookbehind comes after its word, or it would be tried at every character. To keep the scan linear, a run that can
+ * fail is bounded, or stops where the next attempt would start.
  */
 export interface Language {
   /** Paths that may hold tests. */
@@ -28,7 +29,7 @@ export interface Language {
   /** Whether those are ordinary source files too. */
   inline?: boolean;
   tokens: { comment: RegExp; literal: RegExp };
-  /** Each captures the name of a test case. */
+  /** Each captures the name of a test case. A match that captures nothing is passed over. */
   cases: RegExp[];
   /** Captures the name of anything else that a marker can belong to. */
   groups: RegExp;
@@ -50,10 +51,11 @@ export interface Runner {
   shared?: { files: RegExp; part: RegExp };
 }
 
-export const SLASH_COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//;
-export const QUOTED = /"(?:[^"\\\n]|\\[\s\S])*"|'(?:[^'\\\n]|\\[\s\S])*'/;
+export const SLASH_COMMENT = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$(?![\s\S]))/;
+export const QUOTED = /"(?<!\\")(?:[^"\\\n]|\\[\s\S])*"|'(?<!\\')(?:[^'\\\n]|\\[\s\S])*'/;
 export const RAW_TRIPLE_QUOTED = /"""[\s\S]*?"{3,}/;
-export const REGEX = /\/(?<=(?:[(,=:[!&|?{;~]|=>|\breturn)\s*\/)(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+\//;
+export const REGEX =
+  /\/(?<=(?:[(,=:[!&|?{;~]|=>|\breturn)\s*\/)(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,100}\]){1,300}\//;
 
 export function either(...patterns: RegExp[]): RegExp {
   return RegExp(patterns.map(({ source }) => source).join('|'));

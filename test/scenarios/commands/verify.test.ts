@@ -90,3 +90,12 @@ test('an agent that mistyped its own check is told how to replace it', () => {
   agent.run('story', 'pass', 'US-001', '--evidence', 'seen');
   expect(agent.run('verify').stdout).toMatch(/exited 127.*start --drop-check/s);
 });
+
+test('a check does not outlive a verify that is killed outright', async () => {
+  const { box } = withScript(SLEEPER);
+  const { child } = box.start(process.execPath, [CLI, 'verify']);
+  await vi.waitFor(() => expect(box.read('../pid')).toMatch(/\n/), 20_000);
+  child.kill('SIGKILL');
+  await expectSleeperGone(box);
+  await vi.waitFor(() => expect(box.run('ls', [box.env.TMPDIR]).stdout).toBe(''), 10_000);
+});
