@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Headless, Parsed } from './headless.ts';
+import { classifyFailure, type Failure } from './failure.ts';
+import type { Headless, Parsed, ToolCall } from './headless.ts';
 
 export interface Output {
   exitCode: number;
@@ -7,53 +8,91 @@ export interface Output {
   stderr: string;
 }
 
-export interface Failure {
-  /** `passing` is worth a wait, `lasting` needs the user, and of `unknown` we cannot tell. */
-  kind: 'passing' | 'lasting' | 'unknown';
-  /** In the host's own words. */
-  text: string;
-}
-
 export interface Answer {
+  /** The agent's last message. */
   message: string;
   dollars?: number;
+  /** Each call that the host refused, once. `host.allowFlag(command)` gives the flag that would allow it. */
+  denied: ToolCall[];
   failure?: Failure;
 }
 
 const LAST_LINES = 12;
 const SHELL_CANNOT_START = [126, 127];
-const NEEDS_USER =
-  /not logged in|\/login\b|\bunauthori[sz]ed|authenticat(e|ion)\b|\bauth (type|method)|(invalid|incorrect) api.?key|api key not valid|credit balance|(status|error|http|code)\W{0,3}40[123]\b/i;
-const WILL_PASS =
-  /rate.?limit|usage limit|hit your .*limit|too many requests|overloaded|quota|resource.exhausted|(status|error|http|code)\W{0,3}(408|429|5\d\d)\b|high demand|connection (error|refused|reset)|unable to connect|stream disconnected|fetch failed|request timed out|ECONNRESET|ECONNREFUSED|ETIMEDOUT|ENOTFOUND|EAI_AGAIN/i;
+/** Gemini names the status only here, at the end of the error that it dumps. */
+const DUMPED_STATUS = /^ {2}status: (\d{3}),?\n\}\s*$/m;
 
-/** Without a host, the output is that of the user's own command: plain text. */
-export function readAnswer(host: Headless | undefined, { exitCode, stdout, stderr }: Output): Answer {
-  const parsed = host ? parseAll(host, stdout) : { message: stdout };
-  const answer = { message: parsed.message?.trim() ?? '', dollars: parsed.dollars };
-  if (exitCode === 0 && !parsed.error) return answer;
+/**
+ * Reads one launch's stdout as it arrives. Without a host, the output is that of the user's own command: plain text.
+ *
+ *     const reader = new OutputReader(host);
+ *     for await (const line of lines) {
+ *       for (const { label } of reader.read(line)) show(label);
+ *       if (reader.finished) startGracePeriod(); else cancelGracePeriod();
+ *     }
+ *     const answer = reader.answer({ exitCode, stderr });
+ */
+export class OutputReader {
+  readonly #host: Headless | undefined;
+  readonly #parsed: Parsed = {};
+  readonly #calls = new Map<string | undefined, ToolCall>();
+  readonly #denied = new Map<string, ToolCall>();
+  readonly #plainLines: string[] = [];
 
-  const lastWords = tail(stderr) || tail(answer.message) || (host ? tail(stdout) : '');
-  const text = parsed.error ?? (lastWords || `it exited ${exitCode}`);
-  const clues = [parsed.httpStatus && `status ${parsed.httpStatus}`, text, tail(stderr), !host && tail(stdout)];
-  const kind = SHELL_CANNOT_START.includes(exitCode) ? 'lasting' : clues.map(kindOf).find(Boolean);
-  return { ...answer, failure: { kind: kind ?? 'unknown', text } };
+  constructor(host: Headless | undefined) {
+    this.#host = host;
+  }
+
+  /** The host has printed its result, and should now exit. False again if it goes back to work. */
+  get finished(): boolean {
+    return this.#parsed.finished ?? false;
+  }
+
+  /** Takes one whole line, and returns the tool calls that it announces. */
+  read(line: string): ToolCall[] {
+    // Hosts mix warnings into their JSON lines.
+    if (!this.#host || !line.startsWith('{')) this.#plainLines.push(line);
+    const { tools = [], denied = [], ...parsed } = this.#host?.parse(jsonIn(line), this.#parsed) ?? {};
+    Object.assign(this.#parsed, tools.length > 0 && { finished: false }, parsed);
+    for (const call of tools) this.#calls.set(call.id, call);
+    for (const each of denied) {
+      const call = typeof each === 'string' ? this.#calls.get(each) : each;
+      if (call) this.#denied.set(call.command ?? call.label, call);
+    }
+    return tools;
+  }
+
+  /** For a host that we ended after it had `finished`, pass exit code 0: its result says whether it failed. */
+  answer({ exitCode, stderr }: Omit<Output, 'stdout'>, now = Date.now()): Answer {
+    const { error, dollars, httpStatus } = this.#parsed;
+    const plain = this.#plainLines.join('\n');
+    const message = (this.#host ? (this.#parsed.message ?? '') : plain).trim();
+    const answer = { message, dollars, denied: [...this.#denied.values()] };
+    if (exitCode === 0 && !error) return answer;
+
+    const text = error || tail(stderr) || tail(plain) || `it exited ${exitCode}`;
+    if (SHELL_CANNOT_START.includes(exitCode)) return { ...answer, failure: { kind: 'blocked', text } };
+    const status = httpStatus ?? (error ? Number(DUMPED_STATUS.exec(stderr)?.[1]) : undefined);
+    const report = { ...this.#parsed, httpStatus: status, error: error || this.#ownLastWords(stderr, plain) };
+    return { ...answer, failure: { ...classifyFailure(report, now), text } };
+  }
+
+  /** Only what the host itself said: a file or a test's output may talk about rate limits too. */
+  #ownLastWords(stderr: string, plain: string): string {
+    const hasUsedTools = this.#calls.size > 0;
+    if (hasUsedTools) return this.#host?.logsToolErrors ? '' : tail(stderr);
+    return tail(stderr) || tail(plain, 1);
+  }
 }
 
-function kindOf(clue: unknown): Failure['kind'] | undefined {
-  if (typeof clue !== 'string') return undefined;
-  if (WILL_PASS.test(clue)) return 'passing';
-  return NEEDS_USER.test(clue) ? 'lasting' : undefined;
+/** The same, for output that is already whole. */
+export function readAnswer(host: Headless | undefined, output: Output, now = Date.now()): Answer {
+  const reader = new OutputReader(host);
+  for (const line of output.stdout.split('\n')) reader.read(line);
+  return reader.answer(output, now);
 }
 
-function parseAll(host: Headless, stdout: string): Parsed {
-  const parsed: Parsed = {};
-  for (const line of stdout.split('\n')) Object.assign(parsed, host.parse(eventIn(line), parsed));
-  return parsed;
-}
-
-/** Hosts mix warnings into their JSON lines. */
-function eventIn(line: string): unknown {
+function jsonIn(line: string): unknown {
   try {
     return JSON.parse(line);
   } catch {
@@ -61,10 +100,10 @@ function eventIn(line: string): unknown {
   }
 }
 
-function tail(text: string): string {
+function tail(text: string, count = LAST_LINES): string {
   const lines = stripVTControlCharacters(text.slice(-8000)).split('\n');
   return lines
     .filter((line) => line.trim() && !/^(warning:|\s+at )/i.test(line))
-    .slice(-LAST_LINES)
+    .slice(-count)
     .join('\n');
 }

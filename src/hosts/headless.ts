@@ -5,32 +5,88 @@ export interface Grant {
   edits: boolean;
   /** Each is a program and its first word, such as `git diff`. */
   commands: string[];
+  /**
+   * The user's own checks, one simple command each: split `a && b` first. One that a rule cannot spell, such as
+   * `node -e "f()"`, is left out, and still runs through `verify`.
+   */
+  checks?: string[];
   maxDollars?: number;
+  /** As the host spells it. Left out: the host's default. */
+  model?: string;
 }
 
-/** What a host's output says about one launch. */
+export interface ToolCall {
+  /** One short line for a person: `npm test`, or `Write src/sum.js`. */
+  label: string;
+  /** The whole command, when the tool is the shell. */
+  command?: string;
+  id?: string;
+}
+
+/** What a host's output has said so far. A field that a line leaves out keeps its value. */
 export interface Parsed {
   /** The agent's last message. */
   message?: string;
   dollars?: number;
+  /** The host has printed its result. */
+  finished?: boolean;
   error?: string;
+  /** From the host's own code for the error, where it has one. */
+  errorKind?: 'retry' | 'blocked';
   httpStatus?: number;
+  /** When the usage limit lifts, in milliseconds since the epoch. */
+  resetsAt?: number;
+}
+
+export interface ParsedLine extends Parsed {
+  tools?: ToolCall[];
+  /** Calls that the host refused. A string is the id of an earlier call. */
+  denied?: (ToolCall | string)[];
 }
 
 /** How to run one host with no person present. Each takes the prompt on stdin, and prints JSON lines. */
 export interface Headless {
   program: string;
   reportsCost: boolean;
+  /** Its stderr repeats what failed tools printed, so there it says nothing reliable about the API. */
+  logsToolErrors?: boolean;
   /** `own` holds the user's `--host-arg` values, which outrank ours. */
   args(grant: Grant, own: string[]): string[];
-  /** What one line of its output adds to the lines before it. */
-  parse(event: unknown, before: Parsed): Parsed | undefined;
+  /** Variables to add to `inherited`, for a host that takes its grant that way. */
+  env?(grant: Grant, inherited: NodeJS.ProcessEnv): Record<string, string>;
+  /** The value for `--host-arg` that allows this simple command. Left out for a host that denies none. */
+  allowFlag?(command: string): string;
+  /** Reads one line of output. Use it through `OutputReader`. */
+  parse(event: unknown, before: Parsed): ParsedLine | undefined;
+}
+
+const LABEL_LENGTH = 80;
+const SUBJECT_KEYS = ['file_path', 'filePath', 'path', 'pattern', 'url', 'query', 'description'];
+/** These would end a rule, begin another, or widen it. */
+const BREAKS_A_RULE = /[(),*;&|<>$`\n]/;
+
+export const toolInput = z.nullish(z.record(z.string(), z.unknown()));
+
+export function toolCall(name: string, input: z.infer<typeof toolInput>, id?: string): ToolCall {
+  const command = /bash|shell/i.test(name) && typeof input?.command === 'string' ? input.command : undefined;
+  const subject = SUBJECT_KEYS.map((key) => input?.[key]).find((value) => typeof value === 'string') ?? '';
+  const whole = (command ?? `${name} ${subject}`).replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  const label = whole.length > LABEL_LENGTH ? `${whole.slice(0, LABEL_LENGTH - 1)}…` : whole;
+  return { label, command, id };
+}
+
+export function grantedCommands({ commands, checks = [] }: Grant): string[] {
+  return [...new Set([...commands, ...checks.filter((check) => !BREAKS_A_RULE.test(check))])];
+}
+
+export function modelArgs({ model }: Grant, own: string[]): string[] {
+  return model ? unlessGiven(own, /^(-m|--model)(=|$)/, '--model', model) : [];
 }
 
 /** Reads an event of one shape, and passes over every other. */
 export function when<Shape extends z.core.$ZodLooseShape>(
   shape: Shape,
-  read: (event: z.infer<z.ZodMiniObject<Shape>>, before: Parsed) => Parsed,
+  read: (event: z.infer<z.ZodMiniObject<Shape>>, before: Parsed) => ParsedLine,
 ): Headless['parse'] {
   const schema = z.object(shape);
   return (event, before) => {

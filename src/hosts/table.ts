@@ -15,6 +15,7 @@ import { geminiHeadless } from './gemini/headless.ts';
 import { geminiHooks } from './gemini/hooks.ts';
 import { gemini } from './gemini/setup.ts';
 import type { Environment, Protocol } from './host.ts';
+import { opencodeHeadless } from './opencode/headless.ts';
 import { qwenHeadless } from './qwen/headless.ts';
 import { qwenHooks } from './qwen/hooks.ts';
 import { qwen } from './qwen/setup.ts';
@@ -32,6 +33,7 @@ export const HEADLESS = {
   copilot: copilotHeadless,
   gemini: geminiHeadless,
   qwen: qwenHeadless,
+  opencode: opencodeHeadless,
 };
 export type HeadlessId = keyof typeof HEADLESS;
 export const HEADLESS_IDS = /* @__PURE__ */ Object.keys(HEADLESS) as [HeadlessId, ...HeadlessId[]];

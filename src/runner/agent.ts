@@ -16,7 +16,10 @@ export type Role = 'agent' | 'architect';
 export interface Agent {
   name: string;
   host?: Headless;
-  commandLine(role: Role, maxDollars: number | undefined): { program: string; args: string[]; shell: boolean };
+  commandLine(
+    role: Role,
+    maxDollars: number | undefined,
+  ): { program: string; args: string[]; shell: boolean; env?: NodeJS.ProcessEnv };
 }
 
 /** The first words of our commands that each role may run. */
@@ -52,10 +55,12 @@ export function agentOf({ host: id, agent, hostArg = [], maxCost }: Settings, co
     name: host.program,
     host,
     commandLine: (role, maxDollars) => {
+      const grant = { ...grantFor(role, commands), maxDollars };
       return {
         program: host.program,
-        args: host.args({ ...grantFor(role, commands), maxDollars }, hostArg),
+        args: host.args(grant, hostArg),
         shell: false,
+        env: host.env?.(grant, process.env),
       };
     },
   };

@@ -31,11 +31,12 @@ export async function takeTurn(run: Run, role: Role, prompt: () => string): Prom
     if (!run.goesOn) break;
     if (!failure || (failure.kind === 'unknown' && (run.hasWorked || turn.timedOut))) return turn;
     // Its last words may be about the task, such as a login page. If it was logged out, the next turn shows it.
-    if (failure.kind === 'lasting' && hasEdited) return turn;
+    if (failure.kind === 'blocked' && hasEdited) return turn;
     if (!withinBudget(run)) break;
 
     const cause = oneLine(failure.text, 600);
-    if (failure.kind === 'passing' && retries < maxRetries) await backOff(run, retries, cause);
+    if ((failure.kind === 'retry' || failure.kind === 'limit') && retries < maxRetries)
+      await backOff(run, retries, cause);
     else {
       const after = retries > 0 ? ` after ${counted(retries, 'retry', 'retries')}` : '';
       run.end({ status: 'blocked', reason: `${run.agent.name} failed${after}: ${cause}` });
@@ -60,10 +61,11 @@ async function launchOnce(run: Run, role: Role, prompt: string): Promise<Turn & 
   const logStem = loopFile(ledger.ref, `logs/${role}-${loop.iteration}-${ledger.entries.length}`);
 
   run.doing(role === 'agent' ? `${agent.name} is working` : 'the architect is reviewing');
+  const commandLine = agent.commandLine(role, maxCost && maxCost - (loop.dollars ?? 0));
   const { timedOut, ...output } = await launch({
-    ...agent.commandLine(role, maxCost && maxCost - (loop.dollars ?? 0)),
+    ...commandLine,
     folder: loop.folder,
-    env: agentEnvironment(ledger, role),
+    env: { ...agentEnvironment(ledger, role), ...commandLine.env },
     prompt,
     logStem,
     timeoutMs,

@@ -1,35 +1,86 @@
 import * as z from 'zod/mini';
-import { type Headless, unlessGiven, when } from '../headless.ts';
+import {
+  firstOf,
+  grantedCommands,
+  type Headless,
+  modelArgs,
+  type Parsed,
+  toolCall,
+  toolInput,
+  unlessGiven,
+  when,
+} from '../headless.ts';
+import { text } from '../payload.ts';
+
+const ERROR_KINDS: Record<string, Parsed['errorKind']> = {
+  authentication_failed: 'blocked',
+  billing_error: 'blocked',
+  model_not_found: 'blocked',
+  rate_limit: 'retry',
+  overloaded: 'retry',
+  server_error: 'retry',
+};
+
+const allowFlag = (command: string): string => `--allowedTools=Bash(${command}:*)`;
+const block = z.object({ type: z.string(), name: text, input: toolInput });
+const denial = z.object({ tool_name: z.string(), tool_input: toolInput });
+
+/** Qwen Code prints the same stream. */
+export const parseClaudeStream: Headless['parse'] = firstOf(
+  when(
+    { type: z.literal('assistant'), message: z.object({ content: z.array(block) }), error: text },
+    ({ message, error }) => ({
+      tools: message.content.flatMap(({ type, name, input }) =>
+        type === 'tool_use' && name ? toolCall(name, input) : [],
+      ),
+      errorKind: ERROR_KINDS[error ?? ''],
+      finished: false,
+      // The model answered, so no limit is in force.
+      ...(!error && { resetsAt: undefined }),
+    }),
+  ),
+  when(
+    { type: z.literal('rate_limit_event'), rate_limit_info: z.object({ status: z.string(), resetsAt: z.number() }) },
+    ({ rate_limit_info: { status, resetsAt } }) => ({ resetsAt: status === 'rejected' ? resetsAt * 1000 : undefined }),
+  ),
+  when(
+    {
+      type: z.literal('result'),
+      is_error: z.optional(z.boolean()),
+      result: text,
+      errors: z.optional(z.array(z.string())),
+      error: z.optional(z.object({ message: z.string() })),
+      total_cost_usd: z.optional(z.number()),
+      api_error_status: z.nullish(z.number()),
+      permission_denials: z.optional(z.array(denial)),
+    },
+    ({ is_error, result, errors, error, ...event }) => ({
+      finished: true,
+      dollars: event.total_cost_usd,
+      message: is_error ? undefined : (result ?? undefined),
+      error: error?.message ?? (is_error ? (result ?? errors?.join('\n')) : undefined),
+      httpStatus: event.api_error_status ?? undefined,
+      denied: event.permission_denials?.map(({ tool_name, tool_input }) => toolCall(tool_name, tool_input)),
+    }),
+  ),
+);
 
 export const claudeHeadless: Headless = {
   program: 'claude',
   reportsCost: true,
-  args: ({ edits, commands, maxDollars }, own) => [
-    ...['--allowedTools', ...commands.map((command) => `Bash(${command}:*)`)],
+  allowFlag,
+  args: (grant, own) => [
+    ...grantedCommands(grant).map(allowFlag),
     ...['--print', '--output-format', 'stream-json', '--verbose'],
     ...unlessGiven(
       own,
       /^--(permission-mode|dangerously-skip-permissions)/,
       '--permission-mode',
-      edits ? 'acceptEdits' : 'dontAsk',
+      grant.edits ? 'acceptEdits' : 'dontAsk',
     ),
-    ...(maxDollars === undefined ? [] : ['--max-budget-usd', String(maxDollars)]),
+    ...modelArgs(grant, own),
+    ...(grant.maxDollars === undefined ? [] : ['--max-budget-usd', String(grant.maxDollars)]),
     ...own,
   ],
-  parse: when(
-    {
-      type: z.literal('result'),
-      is_error: z.boolean(),
-      result: z.optional(z.string()),
-      errors: z.optional(z.array(z.string())),
-      total_cost_usd: z.optional(z.number()),
-      api_error_status: z.nullish(z.number()),
-    },
-    (event) => ({
-      dollars: event.total_cost_usd,
-      message: event.is_error ? undefined : event.result,
-      error: event.is_error ? (event.result ?? event.errors?.join('\n')) : undefined,
-      httpStatus: event.api_error_status ?? undefined,
-    }),
-  ),
+  parse: parseClaudeStream,
 };

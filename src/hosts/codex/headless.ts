@@ -1,11 +1,17 @@
 import * as z from 'zod/mini';
-import { firstOf, type Headless, unlessGiven, when } from '../headless.ts';
+import { firstOf, type Headless, modelArgs, toolCall, unlessGiven, when } from '../headless.ts';
+
+const SHELL_WRAPPER = /^\S*sh -l?c (['"]?)(.*)\1$/s;
+
+const started = z.object({ type: z.literal('command_execution'), command: z.string() });
+const edited = z.object({ type: z.literal('file_change'), changes: z.array(z.object({ path: z.string() })) });
 
 /** Its sandbox confines every command, so none needs a rule. */
 export const codexHeadless: Headless = {
   program: 'codex',
   reportsCost: false,
-  args: ({ edits }, own) => [
+  logsToolErrors: true,
+  args: (grant, own) => [
     ...['exec', '--json'],
     ...unlessGiven(own, /^--skip-git-repo-check/, '--skip-git-repo-check'),
     // A login shell resets PATH, and would lose our command.
@@ -14,8 +20,9 @@ export const codexHeadless: Headless = {
       own,
       /^(-s|--(sandbox|yolo|approve-for-me|dangerously-bypass-approvals))/,
       '--sandbox',
-      edits ? 'workspace-write' : 'read-only',
+      grant.edits ? 'workspace-write' : 'read-only',
     ),
+    ...modelArgs(grant, own),
     ...own,
     '-',
   ],
@@ -24,7 +31,15 @@ export const codexHeadless: Headless = {
       { type: z.literal('item.completed'), item: z.object({ type: z.literal('agent_message'), text: z.string() }) },
       ({ item }) => ({ message: item.text }),
     ),
+    when({ type: z.literal('item.started'), item: started }, ({ item }) => ({
+      tools: [toolCall('shell', { command: item.command.replace(SHELL_WRAPPER, '$2') })],
+    })),
+    when({ type: z.literal('item.completed'), item: edited }, ({ item }) => ({
+      tools: item.changes.map((change) => toolCall('edit', change)),
+    })),
+    when({ type: z.literal('turn.completed') }, () => ({ finished: true })),
     when({ type: z.literal('turn.failed'), error: z.object({ message: z.string() }) }, ({ error }) => ({
+      finished: true,
       error: error.message,
     })),
   ),

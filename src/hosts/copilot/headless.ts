@@ -1,29 +1,62 @@
 import * as z from 'zod/mini';
-import { firstOf, type Headless, unlessGiven, when } from '../headless.ts';
+import {
+  firstOf,
+  grantedCommands,
+  type Headless,
+  modelArgs,
+  type Parsed,
+  toolCall,
+  toolInput,
+  unlessGiven,
+  when,
+} from '../headless.ts';
+import { text } from '../payload.ts';
 
-/** Its rules can name a subcommand only of `git`. */
-function ruleFor(command: string): string {
-  return command.startsWith('git ') ? `shell(${command})` : `shell(${command.split(' ')[0]}:*)`;
+const ERROR_KINDS: Record<string, Parsed['errorKind']> = {
+  authentication: 'blocked',
+  authorization: 'blocked',
+  quota: 'blocked',
+  rate_limit: 'retry',
+};
+
+/** Its rules can name a subcommand only of `git`, so allowing `npm test` allows all of `npm`. */
+function allowFlag(command: string): string {
+  const [program, subcommand] = command.split(' ');
+  return `--allow-tool=shell(${program === 'git' && subcommand ? `git ${subcommand}` : `${program}:*`})`;
 }
+
+const call = z.object({ toolCallId: z.string(), toolName: z.string(), arguments: z.catch(toolInput, undefined) });
+const refusal = z.object({ toolCallId: z.string(), error: z.object({ code: z.literal('denied') }) });
+const failure = z.object({ message: z.string(), errorType: text, statusCode: z.optional(z.number()) });
 
 export const copilotHeadless: Headless = {
   program: 'copilot',
   reportsCost: false,
-  args: ({ edits, commands }, own) => [
-    ...[...new Set(commands.map(ruleFor)), ...(edits ? ['write'] : [])].map((rule) => `--allow-tool=${rule}`),
+  allowFlag,
+  args: (grant, own) => [
+    ...new Set(grantedCommands(grant).map(allowFlag)),
+    ...(grant.edits ? ['--allow-tool=write'] : []),
     ...['--output-format', 'json'],
     ...unlessGiven(own, /^--no-ask-user/, '--no-ask-user'),
+    ...modelArgs(grant, own),
     ...own,
   ],
   parse: firstOf(
     when({ type: z.literal('assistant.message'), data: z.object({ content: z.string() }) }, ({ data }) => ({
       message: data.content,
       error: undefined,
+      errorKind: undefined,
       httpStatus: undefined,
     })),
-    when(
-      { type: z.literal('session.error'), data: z.object({ message: z.string(), statusCode: z.optional(z.number()) }) },
-      ({ data }) => ({ error: data.message, httpStatus: data.statusCode }),
-    ),
+    when({ type: z.literal('tool.execution_start'), data: call }, ({ data }) => ({
+      tools: [toolCall(data.toolName, data.arguments, data.toolCallId)],
+    })),
+    when({ type: z.literal('tool.execution_complete'), data: refusal }, ({ data }) => ({ denied: [data.toolCallId] })),
+    when({ type: z.literal('session.error'), data: failure }, ({ data }) => ({
+      error: data.message,
+      errorKind: ERROR_KINDS[data.errorType ?? ''],
+      httpStatus: data.statusCode,
+    })),
+    when({ type: z.literal('result') }, () => ({ finished: true })),
   ),
 };

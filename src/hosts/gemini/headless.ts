@@ -1,18 +1,28 @@
 import * as z from 'zod/mini';
-import { firstOf, type Headless, unlessGiven, when } from '../headless.ts';
+import {
+  firstOf,
+  grantedCommands,
+  type Headless,
+  modelArgs,
+  toolCall,
+  toolInput,
+  unlessGiven,
+  when,
+} from '../headless.ts';
+
+const allowFlag = (command: string): string => `--allowed-tools=run_shell_command(${command})`;
 
 export const geminiHeadless: Headless = {
   program: 'gemini',
   reportsCost: false,
-  args: ({ edits, commands }, own) => [
+  logsToolErrors: true,
+  allowFlag,
+  args: (grant, own) => [
     // Naming some commands denies every other, even to a user who has allowed them all.
-    ...unlessGiven(
-      own,
-      /^(-y|--yolo|(--approval-mode=)?yolo)$/,
-      ...commands.map((it) => `--allowed-tools=run_shell_command(${it})`),
-    ),
+    ...unlessGiven(own, /^(-y|--yolo|(--approval-mode=)?yolo)$/, ...grantedCommands(grant).map(allowFlag)),
     ...['--output-format', 'stream-json'],
-    ...unlessGiven(own, /^(-y$|--(yolo|approval-mode))/, '--approval-mode', edits ? 'auto_edit' : 'default'),
+    ...unlessGiven(own, /^(-y$|--(yolo|approval-mode))/, '--approval-mode', grant.edits ? 'auto_edit' : 'default'),
+    ...modelArgs(grant, own),
     ...own,
   ],
   parse: firstOf(
@@ -20,9 +30,20 @@ export const geminiHeadless: Headless = {
     when({ type: z.literal('message'), role: z.literal('assistant'), content: z.string() }, ({ content }, before) => ({
       message: (before.message ?? '') + content,
     })),
-    when({ type: z.literal('tool_use') }, () => ({ message: undefined })),
-    when({ type: z.literal('result'), error: z.object({ message: z.string() }) }, ({ error }) => ({
-      error: error.message,
+    when(
+      { type: z.literal('tool_use'), tool_name: z.string(), tool_id: z.string(), parameters: toolInput },
+      (event) => ({
+        message: undefined,
+        tools: [toolCall(event.tool_name, event.parameters, event.tool_id)],
+      }),
+    ),
+    when(
+      { type: z.literal('tool_result'), tool_id: z.string(), error: z.object({ type: z.literal('policy_violation') }) },
+      ({ tool_id }) => ({ denied: [tool_id] }),
+    ),
+    when({ type: z.literal('result'), error: z.optional(z.object({ message: z.string() })) }, ({ error }) => ({
+      finished: true,
+      error: error?.message,
     })),
   ),
 };

@@ -1,21 +1,19 @@
-import * as z from 'zod/mini';
-import { type Headless, unlessGiven, when } from '../headless.ts';
+import { parseClaudeStream } from '../claude/headless.ts';
+import { grantedCommands, type Headless, modelArgs, unlessGiven } from '../headless.ts';
+
+const allowFlag = (command: string): string => `--allowed-tools=run_shell_command(${command} *)`;
 
 export const qwenHeadless: Headless = {
   program: 'qwen',
   reportsCost: false,
-  args: ({ edits, commands }, own) => [
-    ...commands.map((command) => `--allowed-tools=run_shell_command(${command} *)`),
+  logsToolErrors: true,
+  allowFlag,
+  args: (grant, own) => [
+    ...grantedCommands(grant).map(allowFlag),
     ...['--output-format', 'stream-json'],
-    ...unlessGiven(own, /^(-y$|--(yolo|approval-mode))/, '--approval-mode', edits ? 'auto-edit' : 'default'),
+    ...unlessGiven(own, /^(-y$|--(yolo|approval-mode))/, '--approval-mode', grant.edits ? 'auto-edit' : 'default'),
+    ...modelArgs(grant, own),
     ...own,
   ],
-  parse: when(
-    {
-      type: z.literal('result'),
-      result: z.optional(z.string()),
-      error: z.optional(z.object({ message: z.string() })),
-    },
-    ({ result, error }) => ({ message: result, error: error?.message }),
-  ),
+  parse: parseClaudeStream,
 };

@@ -18,6 +18,7 @@ export const PINNED = {
   gemini: { name: '@google/gemini-cli', version: '0.72.0', bin: '.bin/gemini' },
   copilot: { name: '@github/copilot', version: '1.0.102', bin: '.bin/copilot' },
   qwen: { name: '@qwen-code/qwen-code', version: '0.24.4', bin: '.bin/qwen' },
+  opencode: { name: 'opencode-ai', version: '1.19.5', bin: `opencode-${PLATFORM}/bin/opencode` },
 };
 
 const folderOf = (id) => join(SHELF, `${id}-${PINNED[id].version}`);

@@ -8,12 +8,13 @@ import { claude } from './hosts/claude.ts';
 import { codex } from './hosts/codex.ts';
 import { copilot } from './hosts/copilot.ts';
 import { gemini } from './hosts/gemini.ts';
+import { opencode } from './hosts/opencode.ts';
 import { qwen } from './hosts/qwen.ts';
 import { type Answer, type Lane, type Request, type Script, startModel } from './model.ts';
 import { programOf } from './programs.mjs';
 
 export const HOSTS = [claude, codex, gemini, copilot, qwen];
-export { claude, codex, copilot, gemini, qwen };
+export { claude, codex, copilot, gemini, opencode, qwen };
 
 export async function rig(host: RealHost, files: Record<string, string> = {}) {
   const box = sandbox().write(files).commit();
