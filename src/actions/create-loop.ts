@@ -14,6 +14,7 @@ import { readBaseline } from '../store/baseline.ts';
 import { EMPTY_CHAIN, extend } from '../store/chain.ts';
 import { Ledger } from '../store/ledger.ts';
 import { bindSession, LOOP_ID } from '../store/sessions.ts';
+import { treeStoreOf } from '../store/trees.ts';
 import { digest } from '../support/digest.ts';
 import { portableRelative } from '../support/paths.ts';
 import { placeOf } from '../tree/place.ts';
@@ -83,6 +84,7 @@ export function createLoop(request: NewLoop): Created {
   if (predecessor) events.push(...amend(soFar(), request.by, { readOnly: readOnlyFor(task, request.flags) }));
   events.push(...(request.andThen?.(soFar()) ?? []));
 
+  if (!predecessor) treeStoreOf(root, place).save(snapshot);
   if (prd) {
     const canonicalPath = writeCanonicalPrd(root, prd.content, task, new Date());
     contract.prd = { path: portableRelative(root, prd.path), canonicalPath };

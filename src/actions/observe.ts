@@ -5,11 +5,12 @@ import type { Baseline } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { traitsOf } from '../loop/mode.ts';
 import type { Loop } from '../loop/state.ts';
-import type { Observation, Place, TreeScan } from '../loop/tree.ts';
+import type { Change, Observation, Place, TreeScan } from '../loop/tree.ts';
 import { prdDrift } from '../plans/prd-drift.ts';
 import { readBaseline } from '../store/baseline.ts';
 import type { LoopRef } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
+import { digest } from '../support/digest.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
 import { descendsFrom, placeOf } from '../tree/place.ts';
 import { type Snapshot, takeSnapshot } from '../tree/snapshot.ts';
@@ -69,10 +70,19 @@ function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Observ
     findings: [...found.findings, { kind: 'stories-dropped', items: drift.dropped }],
     now: Date.now(),
     tree,
+    work: workIn(found.changes) ?? loop.baseline.tree,
     wrongCheckout,
     screenshotExists: screenshot !== undefined && existsSync(resolve(ref.root, screenshot)),
   };
   return { seen, snapshot, pendingEvents };
+}
+
+/** The files in which agents tell the next turn what they did. */
+const DIARY = /(^|\/)\.?(progress|activity|scratchpad|worklog|journal|diary)\.(txt|md|log)$/i;
+
+function workIn(changes: Change[]): string | undefined {
+  const work = changes.filter(({ path }) => !DIARY.test(path));
+  return work.length > 0 ? digest(work.map(({ path, content }) => `${path}\0${content}`).join('\0')) : undefined;
 }
 
 /** In another worktree of the repository, or in a copy of the project. A submodule or a scratch folder is neither. */

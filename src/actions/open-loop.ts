@@ -96,6 +96,12 @@ export class OpenLoop {
     return tree;
   }
 
+  /** The same tree, with its files. */
+  requireSnapshot(): Snapshot {
+    this.requireTree();
+    return this.observed.snapshot as Snapshot;
+  }
+
   /** Adds to the loop, unless it ended in the meantime. */
   add(decide: Decide): this {
     return this.update((loop, seen) => [...stillRunning(loop, []), ...decide(loop, seen)]);

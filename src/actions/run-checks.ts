@@ -15,6 +15,7 @@ import { ignoreLinesFor } from '../tree/left-out.ts';
 import { changesBetween, type Snapshot } from '../tree/snapshot.ts';
 import type { CheckOutcome } from '../views/agent/verify.ts';
 import { agentCommand } from '../views/format.ts';
+import { checkpointIfGreen } from './checkpoints.ts';
 import { snapshotOf } from './observe.ts';
 import { type OpenLoop, stillRunning } from './open-loop.ts';
 import { updateLedger } from './update-ledger.ts';
@@ -44,7 +45,8 @@ export async function runChecks(open: OpenLoop, options: VerifyOptions = {}): Pr
     options.onOutcome?.(outcome);
     if (outcome.kind === 'killed') break;
   }
-  if (open.refresh(snapshot).loop.status === 'running') open.add(passAtCheck);
+  checkpointIfGreen(open.refresh(snapshot));
+  if (open.loop.status === 'running') open.add(passAtCheck);
   return outcomes;
 }
 

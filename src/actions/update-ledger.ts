@@ -65,7 +65,7 @@ function writeDocuments({ ref, loop, entries }: Ledger, added: readonly Entry[])
 }
 
 function isAboutStories({ type }: Entry): boolean {
-  return type.startsWith('stor');
+  return type.startsWith('stor') || type === 'rolled-back';
 }
 
 /** The ledger is the truth, and the user's file follows it. */

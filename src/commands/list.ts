@@ -3,12 +3,14 @@ import { type Caller, listLoops } from '../actions/locate.ts';
 import { command } from '../cli/command.ts';
 import { screen } from '../cli/terminal.ts';
 import { wholeNumber } from '../config/flags.ts';
+import { treesOf } from '../loop/checkpoints.ts';
 import { isOpen } from '../loop/ending.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import { counted, lines, someOf } from '../loop/text.ts';
 import { copyFile, loopFile } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { loopOfSession, setMarker, unbindSession } from '../store/sessions.ts';
+import { treeStoreOf } from '../store/trees.ts';
 import { summaryJson } from '../views/json.ts';
 import { loopTable } from '../views/user/status-line.ts';
 
@@ -21,7 +23,7 @@ export const list = command({
   access: 'records',
   loopless: true,
   flags: {
-    prune: { names: ['--prune'], help: 'remove old ended loops, with their logs' },
+    prune: { names: ['--prune'], help: 'remove old ended loops, with their logs and checkpoints' },
     olderThan: {
       names: ['--older-than'],
       help: `days after which an ended loop is old (default ${PRUNE_AFTER_DAYS})`,
@@ -51,8 +53,15 @@ function prune({ actor, cwd }: Caller, days: number): string[] {
   // With its record gone, an ending would no longer bind the agent.
   if (actor === 'agent') throw new Refusal('Only the user can remove loops. For a new loop, choose another --id.');
   const isOld = ({ loop }: Ledger): boolean => !isOpen(loop.status) && Date.now() - loop.lastEventAt >= days * DAY_MS;
-  const old = listLoops(cwd).ledgers.filter(isOld);
+  const { ledgers, unreadable } = listLoops(cwd);
+  const old = ledgers.filter(isOld);
   old.forEach(remove);
+  for (const [root, { place }] of new Map(ledgers.map(({ ref, loop }) => [ref.root, loop]))) {
+    // A ledger that cannot be read may need any tree.
+    if (unreadable.some(({ ref }) => ref.root === root)) continue;
+    const kept = ledgers.filter((ledger) => ledger.ref.root === root && !old.includes(ledger));
+    treeStoreOf(root, place).keepOnly(kept.flatMap(({ loop }) => treesOf(loop)));
+  }
   return old.map(({ loop }) => loop.id);
 }
 

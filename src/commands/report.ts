@@ -6,9 +6,11 @@ import { isTerminal, screen } from '../cli/terminal.ts';
 import { oneOf } from '../config/flags.ts';
 import { EXIT } from '../loop/refusal.ts';
 import { lines } from '../loop/text.ts';
+import { treeStoreOf } from '../store/trees.ts';
 import { isInside } from '../support/paths.ts';
 import { placeOf } from '../tree/place.ts';
 import { statusJson } from '../views/json.ts';
+import { checkpointJson, checkpointList } from '../views/user/checkpoints.ts';
 import { receipt } from '../views/user/receipt.ts';
 import { htmlReport } from '../views/user/report/html.ts';
 import { markdownReport } from '../views/user/report/markdown.ts';
@@ -18,14 +20,19 @@ import { plainMoment, timeline, timelineLines } from '../views/user/timeline.ts'
 
 export const progress = command({
   name: 'progress',
-  summary: "show a loop's timeline",
+  summary: "show a loop's timeline and checkpoints",
   access: 'reads',
   examples: ['progress'],
   run({ caller }) {
-    const { loop, entries } = locate(caller, { looking: true });
+    const { ref, loop, entries } = locate(caller, { looking: true });
+    const hasStart = treeStoreOf(ref.root, loop.place).has(loop.baseline.tree);
+    const checkpoints = loop.history.checkpoints.slice(hasStart ? 0 : 1);
     const events = timeline(entries);
     const shown = isTerminal() ? timelineLines(events, screen()) : events.map(plainMoment);
-    return { screen: shown.join('\n'), json: { id: loop.id, events } };
+    return {
+      screen: [...shown, ...checkpointList(checkpoints)].join('\n'),
+      json: { id: loop.id, events, checkpoints: checkpoints.map(checkpointJson) },
+    };
   },
 });
 

@@ -1,3 +1,4 @@
+import { saveTree } from '../actions/checkpoints.ts';
 import { locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
 import { command, withNextStep } from '../cli/command.ts';
@@ -5,6 +6,7 @@ import { INPUT_FLAG, REASON_FLAG, readInput, reasonOf } from '../cli/input.ts';
 import { type Flag, finiteNumber, words } from '../config/flags.ts';
 import { STORY_INPUT, type StoryInput } from '../config/inputs.ts';
 import { union } from '../loop/amend.ts';
+import { checkpointEvent } from '../loop/checkpoints.ts';
 import type { Actor } from '../loop/contract.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
@@ -62,7 +64,7 @@ const pass = command({
   examples: [`story pass US-001 --evidence "test 'empty input' passes"`],
   run({ args: [id = ''], flags: { evidence = [] }, caller }) {
     const open = OpenLoop.running(caller);
-    open.requireTree();
+    const tree = saveTree(open);
     open.add((loop, { changes }) => {
       const story = storyNamed(loop, id);
       const waitsFor = unmetDependencies(story, loop.stories);
@@ -75,7 +77,10 @@ const pass = command({
         );
       }
       const touched = changes.filter(({ path, content }) => loop.storyFiles.get(path) !== content);
-      return [{ type: 'story-passed', id: story.id, evidence, touched: touched.slice(0, MOST_FILES_KEPT) }];
+      return [
+        { type: 'story-passed', id: story.id, evidence, touched: touched.slice(0, MOST_FILES_KEPT) },
+        checkpointEvent(loop, { tree, cause: 'story', story: story.id }),
+      ];
     });
     return withNextStep(open.situation, `${storyCount(open.loop)}.`);
   },
@@ -165,7 +170,7 @@ function knownStory(stories: StorySpec[], { id, title }: Pick<StoryInput, 'id' |
   return stories.findLast((story) => (id ? story.id === id : story.title === title));
 }
 
-function storyNamed({ stories }: Loop, id: string): Story {
+export function storyNamed({ stories }: Loop, id: string): Story {
   const story = stories.find((it) => it.id === id) ?? stories.find((it) => it.id.toLowerCase() === id.toLowerCase());
   if (story) return story;
   const left = stories.filter((it) => !it.passes).map((it) => it.id);

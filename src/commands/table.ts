@@ -1,11 +1,13 @@
 import type { Command } from '../cli/command.ts';
 import { brief, complete } from './complete.ts';
+import { diff } from './diff.ts';
 import { ARTIFACTS, planHandoff, STATE } from './documents.ts';
 import { ask, block, cancel, fail, pause, resume, wait } from './end.ts';
 import { list } from './list.ts';
 import { rebindWorktree } from './rebind-worktree.ts';
 import { record, recordVisual } from './record.ts';
 import { audit, progress, report } from './report.ts';
+import { rollback } from './rollback.ts';
 import { check, next, tick } from './rounds.ts';
 import { run } from './run.ts';
 import { doctor, install, uninstall } from './setup.ts';
@@ -18,7 +20,7 @@ import { waive } from './waive.ts';
 /** Every command, as `--help` groups them. */
 export const GROUPS: Record<string, Command[]> = {
   'Setting up': [install, uninstall, doctor],
-  'For you': [status, list, progress, report, audit, pause, resume, cancel, run],
+  'For you': [status, list, progress, diff, rollback, report, audit, pause, resume, cancel, run],
   'For the agent, daily': [start, verify, ...STORIES, record, complete, next, ask, block],
   'For the agent, when told': [brief, waive, wait, fail, rebindWorktree, tick, check, recordVisual],
   Documents: [planHandoff, ...ARTIFACTS, ...STATE],

@@ -1,3 +1,4 @@
+import type { SavedTree } from './checkpoints.ts';
 import type { Actor, Baseline, Contract, Owner } from './contract.ts';
 import type { Ending } from './ending.ts';
 import type {
@@ -36,6 +37,8 @@ export interface Started extends StoredMode {
 /** What had been achieved at a stop. The next stop is idle unless it adds to this. */
 export interface Mark {
   tree: string | null;
+  /** The `work` of the observation. */
+  work?: string;
   closedGates: string[];
   storiesDone: number;
 }
@@ -61,6 +64,9 @@ export type LoopEvent =
   | { type: 'waived'; waiver: Waiver }
   | { type: 'audit-accepted'; tree: string; audit: CompletionAudit }
   | { type: 'audit-refused'; reason: string }
+  | ({ type: 'checkpoint'; number: number } & SavedTree)
+  | { type: 'rollback-began'; to: number; undoTo?: number }
+  | { type: 'rolled-back'; to: number; by: Actor | 'runner' }
   | { type: 'ticked' }
   | { type: 'spent'; dollars: number }
   /** Under `run`: the agent's process came to its end, with these last words. */

@@ -1,4 +1,5 @@
 import { passed } from './check-status.ts';
+import { noteCheckpoint, noteRollbackBegan, noteRolledBack } from './checkpoints.ts';
 import type { Entry, EntryOf } from './events.ts';
 import { DORMANT_MS, noteAttempt, noteScore } from './limits.ts';
 import { modeOf } from './mode.ts';
@@ -97,6 +98,9 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
   'audit-accepted': (loop, { tree, audit, n }) =>
     set(loop, { audit: dated({ tree, audit }, n, loop), auditRefusal: undefined }),
   'audit-refused': (loop, { reason }) => set(loop, { audit: undefined, auditRefusal: reason }),
+  checkpoint: noteCheckpoint,
+  'rollback-began': noteRollbackBegan,
+  'rolled-back': noteRolledBack,
   ticked: (loop) => set(loop, { completedSlices: loop.completedSlices + 1 }),
   spent: (loop, { dollars }) => set(loop, { dollars: (loop.dollars ?? 0) + dollars }),
   'turn-ended'() {},
@@ -104,7 +108,7 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
   advanced(loop, { mark, idle }) {
     loop.iteration += 1;
     loop.blocksInTurn += 1;
-    loop.lastMark = mark;
+    loop.marks.push(mark);
     loop.idleStops = idle ? loop.idleStops + 1 : 0;
     loop.interruption = loop.pendingWait = undefined;
   },

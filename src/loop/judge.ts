@@ -73,10 +73,11 @@ export function advance(loop: Loop, seen: Observation): LoopEvent {
   const situation = judge(loop, seen);
   const mark: Mark = {
     tree: seen.tree,
+    work: seen.work,
     closedGates: situation.gates.filter((gate) => gate.ok).map((gate) => gate.name),
     storiesDone: loop.stories.filter((story) => story.passes).length,
   };
-  const idle = countsIdleStops(loop) && !isProgress(loop.lastMark, mark);
+  const idle = countsIdleStops(loop) && !isProgress(loop.marks, mark);
   const exit = limitReached(loop, seen.now) ?? exitAtStop(loop, seen, idle);
   return pass(situation) ?? (exit ? ended(loop, seen, exit) : { type: 'advanced', mark, idle });
 }
@@ -98,9 +99,14 @@ function countsIdleStops(loop: Loop): boolean {
   return advancedBy === 'stop' || (advancedBy === 'runner' && loop.blocksInTurn > 0);
 }
 
-function isProgress(before: Mark, now: Mark): boolean {
-  const closedAnother = now.closedGates.some((name) => !before.closedGates.includes(name));
-  return now.tree !== before.tree || closedAnother || now.storiesDone > before.storiesDone;
+/** A tree that an earlier stop has seen is progress only if more is closed on it now. */
+function isProgress(earlier: Mark[], now: Mark): boolean {
+  return earlier
+    .filter((before) => (before.work ?? before.tree) === (now.work ?? now.tree))
+    .every(
+      (before) =>
+        now.storiesDone > before.storiesDone || now.closedGates.some((name) => !before.closedGates.includes(name)),
+    );
 }
 
 export function ended(loop: Loop, seen: Observation, exit: Exit): LoopEvent {

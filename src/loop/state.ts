@@ -1,3 +1,4 @@
+import { type History, newHistory } from './checkpoints.ts';
 import type { Actor } from './contract.ts';
 import type { Ending, Status } from './ending.ts';
 import type { EntryOf, Mark, Started } from './events.ts';
@@ -54,6 +55,7 @@ export interface Loop extends Omit<Started, 'type' | 'version' | keyof StoredMod
   lastStoryLine: number;
   /** For each file that a story touched, its content when that story passed. */
   storyFiles: Map<string, string>;
+  history: History;
   answers: { question: string; answer: string }[];
 
   runs: Dated<CheckRun>[];
@@ -70,7 +72,8 @@ export interface Loop extends Omit<Started, 'type' | 'version' | keyof StoredMod
 
   /** The stall windows: since the last story passed, or the last resume. */
   attempts: Attempt[];
-  lastMark: Mark;
+  /** One for the start, and one for each stop since. */
+  marks: Mark[];
   idleStops: number;
   /** Scored rounds up to this one count towards no plateau. */
   plateauFromRound: number;
@@ -99,7 +102,8 @@ export function newLoop(entry: EntryOf<'started'>): Loop {
     phase: 'starting',
     startedAt: Date.parse(entry.at),
     lastEventAt: Date.parse(entry.at),
-    lastMark: { tree: baseline.tree, closedGates, storiesDone: 0 },
+    marks: [{ tree: baseline.tree, closedGates, storiesDone: 0 }],
+    history: newHistory(baseline.tree),
     ...{ iteration: 0, runningMs: 0, completedSlices: 0, lastStoryLine: 0 },
     ...{ idleStops: 0, plateauFromRound: 0, blocksInTurn: 0, announced: false, userSpoke: false },
     ...{ stories: [], storyFiles: new Map(), answers: [], runs: [], runsByCheck: new Map(), records: [], reviews: [] },

@@ -53,6 +53,8 @@ export interface Observation extends TreeScan {
   now: number;
   /** The fingerprint of the working tree. */
   tree: string | null;
+  /** Equal for two trees that differ only in a progress diary. */
+  work?: string;
   /** Why no fingerprint could be taken. */
   fingerprintError?: string;
   /** The caller is away from the loop's worktree or branch. */

@@ -123,24 +123,26 @@ export class TreeStore {
    * Makes the worktree hold `tree`, and returns what that changed. `current` is a snapshot just taken: it is saved
    * first, so restoring it undoes this. Files that either tree ignores or leaves out stay as they are, so the
    * fingerprint afterwards may differ from `tree`. A Refusal means that nothing was changed.
+   * `beforeChange` is called once nothing can refuse any more.
    */
-  restore(tree: string, current: Snapshot): Change[] {
+  restore(tree: string, current: Snapshot, beforeChange = (): void => {}): Change[] {
     const target = this.open(tree);
     if (takeSnapshot(current.root, current.rules).tree !== current.tree) {
       throw new Refusal('Files are still changing, so nothing was restored. Stop what writes them, and try again.');
     }
     const plan = planRestore(target, this.reader(tree), current);
-    if (plan.changes.length === 0) return [];
+    if (plan.changes.length === 0) {
+      beforeChange();
+      return [];
+    }
     this.capture(current, new Set([...plan.remove, ...plan.write.keys()]));
     this.catchUp();
     const staging = join(this.folders.main, `restoring-${digest(current.root)}`);
     try {
       rmSync(staging, { recursive: true, force: true });
-      applyRestore(
-        plan,
-        current.root,
-        this.saving(() => stage(plan, target.blobs, staging)),
-      );
+      const staged = this.saving(() => stage(plan, target.blobs, staging));
+      beforeChange();
+      applyRestore(plan, current.root, staged);
     } finally {
       rmSync(staging, { recursive: true, force: true });
     }

@@ -49,3 +49,12 @@ export function isAlive(pid) {
     return false;
   }
 }
+
+/** A PRD in which each story writes a file of its name. `B:A` is a story B that depends on A. */
+export function prd(...names) {
+  const userStories = names.map((name) => {
+    const [id, ...dependsOn] = name.split(':');
+    return { id, title: `Write ${id}`, acceptanceCriteria: [`${id}.txt exists`], dependsOn, passes: false };
+  });
+  return { 'prd.json': JSON.stringify({ goal: 'Write the files', userStories }, null, 2) };
+}

@@ -3,7 +3,7 @@ import type { Situation } from '../../loop/judge.ts';
 import { reviewDepth } from '../../loop/review.ts';
 import type { Story } from '../../loop/story.ts';
 import { clip, firstOf, oneLine, present } from '../../loop/text.ts';
-import { render } from '../format.ts';
+import { agentCommand, render } from '../format.ts';
 import { evidenceLines, waiverLine } from '../user/receipt.ts';
 import { taskText } from './continuation.ts';
 
@@ -43,7 +43,7 @@ export function reviewerBrief({ loop, seen }: Situation): string {
     depth: reviewDepth(task, seen.changes),
     task: taskText(loop),
     sections: sections.filter((section) => section.items.length > 0),
-    diff: loop.baseline.head && `git diff ${loop.baseline.head.slice(0, 12)} -- <file>`,
+    diff: agentCommand(loop, 'diff [<file>]'),
   });
 }
 

@@ -1,3 +1,4 @@
+import { checkpointName, isGreen, lastGood } from '../../loop/checkpoints.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { sameFailureStreak } from '../../loop/limits.ts';
 import type { Loop } from '../../loop/state.ts';
@@ -20,5 +21,9 @@ export function stepWords({ loop, step }: Situation): { detail?: string; instruc
 export function stallWarning(loop: Loop): string | undefined {
   const streak = sameFailureStreak(loop);
   const close = loop.status === 'running' && streak > 0 && streak === loop.contract.stallWindow - 1;
-  return close ? 'The same failure once more stalls the loop: try another approach.' : undefined;
+  if (!close) return undefined;
+  const good = lastGood(loop);
+  const rollback = `\`${agentCommand(loop, `rollback ${checkpointName(good)}`)}\``;
+  const orGoBack = good.number > 0 || isGreen(loop, good.tree) ? ` ${rollback} goes back to the last good tree.` : '';
+  return `The same failure once more stalls the loop: try another approach.${orGoBack}`;
 }

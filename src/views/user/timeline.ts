@@ -1,8 +1,10 @@
 import { passed, resultOf } from '../../loop/check-status.ts';
+import { checkpointName } from '../../loop/checkpoints.ts';
 import type { Entry, EntryOf } from '../../loop/events.ts';
 import { counted, oneLine, someOf } from '../../loop/text.ts';
 import { endingSummary } from '../ending.ts';
 import { duration } from '../format.ts';
+import { checkpointLabel } from './checkpoints.ts';
 import { waiverLine } from './receipt.ts';
 import { paint, type Screen, type Tone, toneOf, wrap } from './screen.ts';
 
@@ -98,6 +100,9 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
   waived: ({ waiver }) => [waiverLine(waiver), 'warn'],
   'audit-accepted': ({ tree }) => [`audit accepted on ${tree}`, 'good'],
   'audit-refused': ({ reason }) => [`audit refused: ${reason}`, 'warn'],
+  checkpoint: (saved) => [`checkpoint ${checkpointName(saved)}: ${checkpointLabel(saved)}`, 'quiet'],
+  'rollback-began': null,
+  'rolled-back': ({ to, by }) => [`the ${by} went back to ${checkpointName({ number: to })}`, 'warn'],
   ticked: () => ['slice finished (reported)'],
   advanced: ({ idle }, iteration) => [`iteration ${iteration}${idle ? ', after a stop without progress' : ''}`],
   'turn-ended': ({ failure, log, message }) =>

@@ -108,6 +108,7 @@ test('--json prints events and then the result, and --on-end gets the details as
     'advanced',
     'turn-ended',
     'check-ran',
+    'checkpoint',
     'ended',
     'result',
   ]);

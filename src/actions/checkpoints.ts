@@ -1,0 +1,92 @@
+import { type Checkpoint, checkpointEvent, checkpointName, isGreen, spansOf, storyBase } from '../loop/checkpoints.ts';
+import type { Actor } from '../loop/contract.ts';
+import type { LoopEvent } from '../loop/events.ts';
+import { ended } from '../loop/judge.ts';
+import { Refusal } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import { nextStory } from '../loop/story.ts';
+import type { Change } from '../loop/tree.ts';
+import { treeStoreOf } from '../store/trees.ts';
+import type { TreeStore } from '../tree/tree-store.ts';
+import type { OpenLoop } from './open-loop.ts';
+import { updateLedger } from './update-ledger.ts';
+
+export function storeOf({ ledger, loop }: OpenLoop): TreeStore {
+  return treeStoreOf(ledger.ref.root, loop.place);
+}
+
+/** Saves the tree as it was last seen, and returns its fingerprint. */
+export function saveTree(open: OpenLoop): string {
+  const snapshot = open.requireSnapshot();
+  storeOf(open).save(snapshot);
+  return snapshot.tree;
+}
+
+/** After the checks have run. */
+export function checkpointIfGreen(open: OpenLoop): void {
+  const { loop, seen } = open;
+  if (!isGreen(loop, seen.tree) || loop.history.checkpoints.at(-1)?.tree === seen.tree) return;
+  const tree = saveTree(open);
+  open.update((latest) => [checkpointEvent(latest, { tree, cause: 'green' })]);
+}
+
+/** The change from the baseline to the tree as it is. `paths` are relative to the worktree. */
+export function loopDiff(open: OpenLoop, paths?: string[]): string {
+  requireStored(open, open.loop.baseline.tree);
+  return storeOf(open).diff(open.loop.baseline.tree, saveTree(open), paths);
+}
+
+/** What a story changed, or its attempt so far. Undefined when no work on it is known, or its trees are not stored. */
+export function storyDiff(open: OpenLoop, storyId: string, paths?: string[]): string | undefined {
+  const { loop, seen } = open;
+  const store = storeOf(open);
+  const from = storyBase(loop).tree;
+  const isInHand = nextStory(loop.stories)?.id === storyId && seen.tree && !seen.wrongCheckout && seen.tree !== from;
+  const spans = isInHand ? [{ from, tree: saveTree(open) }] : spansOf(loop, storyId);
+  if (spans.length === 0 || !spans.every((span) => store.has(span.from) && store.has(span.tree))) return undefined;
+  return spans.map((span) => store.diff(span.from, span.tree, paths)).join('');
+}
+
+/**
+ * Restores a checkpoint, and the stories as they were then. The tree that it replaces becomes a checkpoint before
+ * the first file is touched, so after a kill it can be run again or undone.
+ */
+export function rollBack(open: OpenLoop, target: Checkpoint, by: Actor | 'runner', isUndo = false): Change[] {
+  requireStored(open, target.tree);
+  const current = open.refresh().requireSnapshot();
+  const to = target.number;
+  const begin = (loop: Loop): LoopEvent[] => [
+    checkpointEvent(loop, { tree: current.tree, cause: 'before-rollback' }),
+    { type: 'rollback-began', to, undoTo: isUndo ? undefined : loop.history.checkpoints.length },
+  ];
+  const store = storeOf(open);
+  const changesNothing = current.tree === target.tree && open.loop.history.passes === target.passes;
+  if (changesNothing && open.loop.history.restoring === undefined) return [];
+
+  store.save(current);
+  const changes = store.restore(target.tree, current, () => updateLedger(open.ledger, begin));
+  updateLedger(open.ledger, () => [{ type: 'rolled-back', to, by }]);
+  open.refresh().update((loop, seen) => {
+    if (!loop.ending || by === 'runner') return [];
+    // The receipt must describe the tree that is there now, and a pass was for another.
+    const { status } = loop.ending;
+    const paused = {
+      status: 'paused',
+      by,
+      reason: `rolled back to ${checkpointName(target)} after it passed`,
+    } as const;
+    return [ended(loop, seen, status === 'passed' ? paused : { ...loop.ending, status })];
+  });
+  return changes;
+}
+
+function requireStored(open: OpenLoop, tree: string): void {
+  if (storeOf(open).has(tree)) return;
+  const { id, baseline } = open.loop;
+  const instead = baseline.head ? ` It began at commit ${baseline.head.slice(0, 12)}, which git can compare with.` : '';
+  throw new Refusal(
+    tree === baseline.tree
+      ? `The tree on which loop ${id} began is not stored: an older ralph-hooks started it, or the store was deleted.${instead}`
+      : `The tree ${tree} is no longer stored. \`progress\` lists the other checkpoints.`,
+  );
+}

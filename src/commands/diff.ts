@@ -1,0 +1,45 @@
+import { resolve } from 'node:path';
+import { loopDiff, storyDiff } from '../actions/checkpoints.ts';
+import { locate } from '../actions/locate.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
+import { command } from '../cli/command.ts';
+import { isTerminal, screen } from '../cli/terminal.ts';
+import { words } from '../config/flags.ts';
+import { Refusal } from '../loop/refusal.ts';
+import { printable } from '../loop/text.ts';
+import { portableRelative } from '../support/paths.ts';
+import { paint, type Tone } from '../views/user/screen.ts';
+import { storyNamed } from './story.ts';
+
+export const diff = command({
+  name: 'diff',
+  args: '[paths...]',
+  summary: 'print the change since the loop began, new files included',
+  access: 'reads',
+  flags: {
+    story: {
+      names: ['--story'],
+      help: "one story's change, or its attempt if it is not done",
+      value: words('story', 'US-002'),
+    },
+  },
+  examples: ['diff', 'diff --story US-002', 'diff src/parser.ts'],
+  run({ args, flags, caller, json }) {
+    const open = OpenLoop.of(locate(caller, { looking: true }), caller.cwd);
+    const { id, place } = open.loop;
+    const paths = args.length > 0 ? args.map((it) => portableRelative(place.worktree, resolve(it)) || '.') : undefined;
+    const story = flags.story === undefined ? undefined : storyNamed(open.loop, flags.story).id;
+    const patch = story === undefined ? loopDiff(open, paths) : storyDiff(open, story, paths);
+    if (patch === undefined) throw new Refusal(`No work on ${story} is stored. \`progress\` lists the checkpoints.`);
+    // A pipe gets it unchanged, so that `git apply` can read it.
+    if (!json) process.stdout.write(isTerminal() ? coloured(patch) : patch);
+    return { json: { id, story: story ?? null, diff: patch }, warning: patch || json ? '' : 'Nothing has changed.' };
+  },
+});
+
+const TONES: Record<string, Tone> = { '+': 'good', '-': 'bad', '@': 'quiet' };
+
+function coloured(patch: string): string {
+  const terminal = screen();
+  return printable(patch).replace(/^[-+@].*/gm, (line) => paint(terminal, TONES[line.charAt(0)] ?? 'plain', line));
+}

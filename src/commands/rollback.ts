@@ -1,0 +1,68 @@
+import { rollBack } from '../actions/checkpoints.ts';
+import { type Caller, locate } from '../actions/locate.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
+import { command } from '../cli/command.ts';
+import { checkpointName, checkpointNamed } from '../loop/checkpoints.ts';
+import { Refusal, UsageError } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import { counted, lines, someOf } from '../loop/text.ts';
+import { liveRunner } from '../store/runner-mark.ts';
+import { stepText } from '../views/agent/step.ts';
+import { wayOn } from '../views/ending.ts';
+import { agentCommand } from '../views/format.ts';
+import { statusJson } from '../views/json.ts';
+import { checkpointLabel } from '../views/user/checkpoints.ts';
+
+/** It has no `access`: it replaces files, so no host is told to allow it unasked. */
+export const rollback = command({
+  name: 'rollback',
+  args: '[story|checkpoint|start]',
+  summary: 'put the files back as they were at a checkpoint',
+  flags: { undo: { names: ['--undo'], help: 'bring back the tree from before the last rollback' } },
+  examples: ['rollback US-003', 'rollback c4', 'rollback start', 'rollback --undo'],
+  run({ args: [name], flags: { undo }, caller }) {
+    if ((name === undefined) === !undo) {
+      throw new UsageError('Name a story, a checkpoint or `start`, or give --undo. Example: rollback US-003');
+    }
+    const open = openForRollback(caller);
+    const before = open.loop.stories.filter((story) => story.passes).map(({ id }) => id);
+    const { length: saved } = open.loop.history.checkpoints;
+    const target = checkpointNamed(open.loop, name ?? undoTarget(open.loop));
+    const files = rollBack(open, target, caller.actor, undo).map(({ path }) => path);
+
+    const { loop, situation } = open;
+    const reopened = loop.stories.filter(({ id, passes }) => !passes && before.includes(id)).map(({ id }) => id);
+    const kept = loop.history.checkpoints[saved];
+    const wayBack = kept && agentCommand(loop, `rollback ${undo ? checkpointName(kept) : '--undo'}`);
+    return {
+      text: lines(
+        `${kept ? 'Back' : 'Already'} at ${checkpointName(target)}: ${checkpointLabel(target)}.`,
+        files.length > 0 && `${counted(files.length, 'file')} restored or removed: ${someOf(files, 5)}`,
+        reopened.length > 0 && `Reopened: ${someOf(reopened, 10)}`,
+        kept && `The tree as it was is saved as ${checkpointName(kept)}. To get it back: ${wayBack}`,
+        caller.actor === 'agent' ? stepText(situation) : wayOn(loop),
+      ),
+      json: {
+        ...statusJson(situation),
+        restored: checkpointName(target),
+        saved: kept ? checkpointName(kept) : null,
+        files,
+        reopened,
+      },
+    };
+  },
+});
+
+function openForRollback(caller: Caller): OpenLoop {
+  if (caller.actor === 'agent') return OpenLoop.running(caller);
+  const ledger = locate(caller);
+  if (liveRunner(ledger.ref)) {
+    throw new Refusal(`An agent is at work on these files. Stop it first: ralph-hooks pause ${ledger.loop.id}`);
+  }
+  return OpenLoop.of(ledger, caller.cwd);
+}
+
+function undoTarget({ id, history: { undoTo } }: Loop): string {
+  if (undoTo === undefined) throw new Refusal(`Loop ${id} has had no rollback, so there is nothing to undo.`);
+  return checkpointName({ number: undoTo });
+}

@@ -1,0 +1,126 @@
+import { passed, runOn } from './check-status.ts';
+import type { EntryOf, LoopEvent } from './events.ts';
+import { Refusal } from './refusal.ts';
+import type { Loop } from './state.ts';
+import { addsCriteria, type Story } from './story.ts';
+
+/** A tree that was saved, as the ledger records it. */
+export interface SavedTree {
+  tree: string;
+  cause: 'start' | 'green' | 'story' | 'attempt' | 'before-rollback';
+  /** The story that passed, or that was attempted. */
+  story?: string;
+  /** The tree on which that work began, when it is not that of the last story to pass. */
+  from?: string;
+}
+
+export interface Checkpoint extends SavedTree {
+  /** The start is 0. People see it as `c0`. */
+  number: number;
+  from: string;
+  iteration: number;
+  /** The passes that held on this tree. */
+  passes: readonly Pass[];
+}
+
+/** A story as it was when it passed. */
+export interface Pass extends Omit<Checkpoint, 'story' | 'passes'> {
+  story: Story;
+}
+
+export interface History {
+  checkpoints: Checkpoint[];
+  /** The passes that hold now, in their order. Checkpoints share these lists, so none is changed in place. */
+  passes: readonly Pass[];
+  /** Where `rollback --undo` leads. */
+  undoTo?: number;
+  /** Set while files are being replaced, and so after a kill in the middle of that. */
+  restoring?: number;
+}
+
+export function newHistory(tree: string): History {
+  return { checkpoints: [{ number: 0, tree, from: tree, cause: 'start', iteration: 0, passes: [] }], passes: [] };
+}
+
+export function checkpointName({ number }: { number: number }): string {
+  return `c${number}`;
+}
+
+export function checkpointEvent({ history }: Loop, saved: SavedTree): LoopEvent {
+  return { type: 'checkpoint', number: history.checkpoints.length, ...saved };
+}
+
+/** The checkpoint on which the next story begins: the last pass, or the start. */
+export function storyBase({ history }: Loop): Checkpoint {
+  return history.checkpoints[history.passes.at(-1)?.number ?? 0] as Checkpoint;
+}
+
+export function isGreen(loop: Loop, tree: string | null): boolean {
+  const { checks } = loop.contract;
+  return checks.length > 0 && checks.every(({ command }) => passed(runOn(loop, command, tree)));
+}
+
+/** The latest green tree that keeps every story that has passed, else the tree of the last pass. */
+export function lastGood(loop: Loop): Checkpoint {
+  const { checkpoints, passes } = loop.history;
+  return checkpoints.findLast((it) => it.cause === 'green' && it.passes === passes) ?? storyBase(loop);
+}
+
+/** `start`, a story that has passed, or a checkpoint by its name, number or tree. */
+export function checkpointNamed({ history, stories }: Loop, name: string): Checkpoint {
+  const wanted = name.toLowerCase();
+  const story = stories.find(({ id }) => id === name) ?? stories.find(({ id }) => id.toLowerCase() === wanted);
+  const found = history.checkpoints.findLast((it) => {
+    if (story) return it.story === story.id && it.cause === 'story';
+    return [checkpointName(it), String(it.number), it.tree, it.number === 0 && 'start'].includes(wanted);
+  });
+  if (found) return found;
+  const cause = story ? `${story.id} has not passed in this loop` : `There is no story or checkpoint named ${name}`;
+  throw new Refusal(`${cause}. \`progress\` lists the checkpoints.`);
+}
+
+/** The spans of trees that make up a story's change: its passes, or else the last work on it that was saved. */
+export function spansOf({ history }: Loop, id: string): Pick<Checkpoint, 'from' | 'tree'>[] {
+  const passes = history.passes.filter(({ story }) => story.id === id);
+  return passes.length > 0 ? passes : history.checkpoints.filter(({ story }) => story === id).slice(-1);
+}
+
+/** Every stored tree that the loop may still ask for. */
+export function treesOf({ history, runs, ending }: Loop): string[] {
+  const saved = history.checkpoints.flatMap(({ from, tree }) => [from, tree]);
+  return [...new Set([...saved, ...runs.map(({ tree }) => tree), ending?.standing?.tree ?? []].flat())];
+}
+
+export function noteCheckpoint(loop: Loop, { number, tree, cause, story: id, from }: EntryOf<'checkpoint'>): void {
+  const { history } = loop;
+  const checkpoint = { number, tree, cause, from: from ?? storyBase(loop).tree, iteration: loop.iteration };
+  const story = cause === 'story' && loop.stories.find((it) => it.id === id);
+  if (story) history.passes = [...history.passes, { ...checkpoint, story: { ...story } }];
+  // Other stories may have been merged since an attempt in another worktree began.
+  const origin = cause === 'attempt' ? history.checkpoints.findLast((it) => it.tree === from) : undefined;
+  history.checkpoints.push({ ...checkpoint, story: id, passes: (origin ?? history).passes });
+}
+
+export function noteRollbackBegan({ history }: Loop, { to, undoTo }: EntryOf<'rollback-began'>): void {
+  // After a kill the tree is half restored, and the one worth getting back is still the one from before that.
+  if (history.restoring === undefined) history.undoTo = undoTo ?? history.undoTo;
+  history.restoring = to;
+}
+
+export function noteRolledBack(loop: Loop, { to }: EntryOf<'rolled-back'>): void {
+  loop.history.restoring = undefined;
+  keepPasses(loop, loop.history.checkpoints[to]?.passes ?? []);
+}
+
+/** Makes these the passes that hold: other stories are reopened, and these are done again if they had been reopened. */
+export function keepPasses(loop: Loop, passes: readonly Pass[]): void {
+  loop.stories = loop.stories.map((story) => {
+    const isOfStory = (pass: Pass): boolean => pass.story.id === story.id;
+    const kept = passes.findLast(isOfStory)?.story;
+    if (kept) return story.passes || addsCriteria(story, kept) ? story : { ...kept };
+    if (!loop.history.passes.some(isOfStory)) return story;
+    for (const path of story.files) loop.storyFiles.delete(path);
+    return { ...story, passes: false, evidence: [], files: [] };
+  });
+  loop.history.passes = passes;
+}
