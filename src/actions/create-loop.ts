@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { loadConfig } from '../config/config-file.ts';
 import { captureBaseline } from '../integrity/baseline.ts';
+import { textsBehind } from '../integrity/check-trail.ts';
 import { amend, union } from '../loop/amend.ts';
 import type { Baseline, Contract } from '../loop/contract.ts';
 import { LEDGER_VERSION, type LoopEvent, recorded, type Started } from '../loop/events.ts';
@@ -17,6 +18,7 @@ import { bindSession, LOOP_ID } from '../store/sessions.ts';
 import { treeStoreOf } from '../store/trees.ts';
 import { digest } from '../support/digest.ts';
 import { portableRelative } from '../support/paths.ts';
+import { ignoredClonesIn } from '../tree/ignored-clones.ts';
 import { placeOf } from '../tree/place.ts';
 import type { Snapshot } from '../tree/snapshot.ts';
 import { newContract, readOnlyFor, type Terms } from './contract.ts';
@@ -58,7 +60,17 @@ export function createLoop(request: NewLoop): Created {
     predecessor?.loop.baseline.leaveOut ?? [],
     prd ? [portableRelative(place.worktree, prd.path)] : [],
   );
-  const rules = { ignore: predecessor?.loop.baseline.ignore ?? config.ignore ?? [], leaveOut };
+  const texts = [
+    task,
+    ...textsBehind(
+      contract.checks.map(({ command }) => command),
+      folder,
+      place.worktree,
+    ),
+  ];
+  const include = predecessor ? predecessor.loop.baseline.include : ignoredClonesIn(texts, folder, place.worktree);
+  const ignore = predecessor?.loop.baseline.ignore ?? config.ignore ?? [];
+  const rules = { ignore, leaveOut, ...(include?.length ? { include } : {}) };
   const snapshot = snapshotOf(rules, place.worktree);
   const { baseline, content } = predecessor ? inheritedBaseline(predecessor, rules) : freshBaseline(snapshot, rules);
 
@@ -104,7 +116,7 @@ function inheritedContract({ contract, ending, askedForChange }: Loop): Contract
   return { ...contract, readOnly: askedForChange ? undefined : 'wording' };
 }
 
-type Rules = Pick<Baseline, 'ignore' | 'leaveOut'>;
+type Rules = Pick<Baseline, 'ignore' | 'leaveOut' | 'include'>;
 
 function freshBaseline(snapshot: Snapshot, rules: Rules): { baseline: Baseline; content: Buffer } {
   const content = captureBaseline(snapshot);

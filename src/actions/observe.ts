@@ -26,9 +26,9 @@ export interface Observed {
 
 const UNCHANGED: TreeScan = { changes: [], editedTests: [], findings: [] };
 
-export function snapshotOf(rules: Pick<Baseline, 'ignore' | 'leaveOut'>, worktree: string): Snapshot {
+export function snapshotOf(rules: Pick<Baseline, 'ignore' | 'leaveOut' | 'include'>, worktree: string): Snapshot {
   const leaveOut = rules.leaveOut.map((path) => resolve(worktree, path));
-  return takeSnapshot(worktree, { ignore: rules.ignore, leaveOut });
+  return takeSnapshot(worktree, { ignore: rules.ignore, leaveOut, include: rules.include });
 }
 
 /** Looks at the world and runs none of its code. It never throws: the ways out must work when git does not. */

@@ -11,7 +11,7 @@ import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import { loopFile } from '../store/layout.ts';
 import { portableRelative } from '../support/paths.ts';
-import { ignoreLinesFor } from '../tree/left-out.ts';
+import { ignoreLinesFor, trackedOutput } from '../tree/check-output.ts';
 import { changesBetween, type Snapshot } from '../tree/snapshot.ts';
 import type { CheckOutcome } from '../views/agent/verify.ts';
 import { agentCommand } from '../views/format.ts';
@@ -86,7 +86,8 @@ async function attempt(
   if (snapshot.tree !== before.tree) {
     const changes = changesBetween(before, snapshot);
     const files = changes.map(({ path }) => path);
-    return { outcome: { kind: 'void', command, run, files, ignoreLines: ignoreLinesFor(changes) }, snapshot };
+    const advice = { ignoreLines: ignoreLinesFor(changes), tracked: trackedOutput(changes, snapshot) };
+    return { outcome: { kind: 'void', command, run, files, ...advice }, snapshot };
   }
   // A stall is judged on all the checks of a tree, so no limit is weighed until the last has run.
   updateLedger(open.ledger, (latest) => stillRunning(latest, [{ type: 'check-ran', run }]));

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { commandsIn, operands, takeOption } from '../checks/shell.ts';
 import { RUNNERS } from '../checks/toolchains/table.ts';
-import type { TreeReader } from '../tree/reader.ts';
+import { portableRelative } from '../support/paths.ts';
+import { diskReader, type TreeReader } from '../tree/reader.ts';
 import { type Definitions, defaultTarget, definitionsIn, SHELL_SCRIPT } from './definitions.ts';
 
 const { basename, dirname, join } = posix;
@@ -36,6 +37,15 @@ export function trailOf(
   const trail = new CheckTrail({ read, definitions, changedManifests });
   for (const check of checks) trail.follow(check, folder);
   return { trail, definitions };
+}
+
+/** The checks, and the scripts and make rules that they run. */
+export function textsBehind(checks: string[], folder: string, worktree: string): string[] {
+  const reader = diskReader(worktree);
+  const { trail, definitions } = trailOf(reader, [], checks, portableRelative(worktree, folder) || '.');
+  const textOf = (path: string, key: string): string | undefined =>
+    key === 'program' && SHELL_SCRIPT.test(path) ? reader.read(path) : definitions(path)[key];
+  return [...checks, ...[...trail.used].flatMap(([path, keys]) => [...keys].map((key) => textOf(path, key) ?? ''))];
 }
 
 /** Follows commands through package scripts, Makefiles and shell scripts, and records what they depend on. */

@@ -9,6 +9,7 @@ import { changesBetween, type Tree } from '../tree/snapshot.ts';
 import { isScanned, openBaseline, testsIn } from './baseline.ts';
 import { changedChecks } from './check-findings.ts';
 import { type ChangedTests, removedTests, skippedTests } from './test-findings.ts';
+import { vendoredIn } from './vendored.ts';
 
 export interface ScanRules {
   /** Where the checks run. */
@@ -24,15 +25,17 @@ export function scanTree(content: Buffer, snapshot: Tree, rules: ScanRules): Tre
   const folder = folderWithin(root, rules.folder);
   const baseline = openBaseline(content);
   const changes = changesBetween(baseline, snapshot);
-  reader.preload?.(changes.map(({ path }) => path).filter(isScanned));
-  const tests: ChangedTests[] = changes
+  const isVendored = vendoredIn(baseline, snapshot);
+  const ownChanges = changes.filter(({ path }) => !isVendored(path));
+  reader.preload?.(ownChanges.map(({ path }) => path).filter(isScanned));
+  const tests: ChangedTests[] = ownChanges
     .filter(({ path }) => languageOf(path))
     .map(({ path, kind }) => ({
       path,
       before: baseline.factsOf(path).tests,
       after: kind === 'deleted' ? undefined : testsIn(reader, path),
     }));
-  const checks = changedChecks(changes, {
+  const checks = changedChecks(ownChanges, {
     reader,
     folder,
     checks: rules.checks,

@@ -5,6 +5,7 @@ import { changesBetween } from '../tree/snapshot.ts';
 import type { TreeStore } from '../tree/tree-store.ts';
 import { type Occurrence, unmatched } from './test-findings.ts';
 import { comparable, inventoryOf } from './test-inventory.ts';
+import { vendoredIn } from './vendored.ts';
 
 const MOST_LINES = 8;
 const LONGEST_LINE = 160;
@@ -68,7 +69,8 @@ function changedTexts(
   isWanted: (path: string) => unknown = () => true,
 ): { path: string; before: string; after: string }[] {
   const [base, final] = [store.snapshot(baseTree), store.snapshot(finalTree)];
-  const paths = changesBetween(base, final).flatMap(({ path }) => (isWanted(path) ? path : []));
+  const isVendored = vendoredIn(base, final);
+  const paths = changesBetween(base, final).flatMap(({ path }) => (isWanted(path) && !isVendored(path) ? path : []));
   for (const { reader } of [base, final]) reader.preload?.(paths);
   return paths.map((path) => ({ path, before: base.reader.read(path), after: final.reader.read(path) }));
 }

@@ -11,6 +11,7 @@ import { isScanned, testsIn } from './baseline.ts';
 import { trailOf } from './check-trail.ts';
 import { mayDefineChecks } from './definitions.ts';
 import { folderWithin, type ScanRules } from './scan.ts';
+import { vendoredIn } from './vendored.ts';
 
 export type SideRules = Pick<ScanRules, 'folder' | 'checks'>;
 
@@ -47,7 +48,10 @@ export function crossTree(store: TreeStore, trees: { code: string; tests: string
 /** The answer is the same whichever tree comes first. */
 function splitChanges(before: Tree, after: Tree, { folder, checks }: SideRules): TestSideChange[] {
   const trees = [before, after];
-  const changes = changesBetween(before, { ...after, leftOut: [...before.leftOut, ...after.leftOut] });
+  const vendored = [vendoredIn(before, after), vendoredIn(after, before)];
+  const changes = changesBetween(before, { ...after, leftOut: [...before.leftOut, ...after.leftOut] }).filter(
+    ({ path }) => !vendored.some((isVendored) => isVendored(path)),
+  );
   const paths = changes.map(({ path }) => path);
   for (const { reader } of trees) reader.preload?.(paths.filter(isScanned));
   const trails = trees.map(({ root, reader }) => trailOf(reader, paths, checks, folderWithin(root, folder)).trail);

@@ -66,6 +66,8 @@ export interface Baseline {
   /** Fixed with the baseline, since trees compare only under the same rules. */
   ignore: string[];
   leaveOut: string[];
+  /** Clones that git ignores, and that the checks or the task point into. */
+  include?: string[];
 }
 
 export const DEFAULTS = {

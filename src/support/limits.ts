@@ -10,6 +10,8 @@ export const LIMITS = {
   settingsBytes: 8 * MB,
   filesOutsideGit: 20_000,
   bytesOutsideGit: 512 * MB,
+  /** A larger file is passed over. So are all but the small ones, when the others add up to more than the total. */
+  uncommitted: { fileBytes: 50 * MB, totalBytes: 200 * MB, smallBytes: 1 * MB },
 } as const;
 
 export function megabytes(bytes: number): string {

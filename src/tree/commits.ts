@@ -3,11 +3,11 @@ import { Refusal } from '../loop/refusal.ts';
 import type { Place } from '../loop/tree.ts';
 import { withTempFolder } from '../support/temp.ts';
 import { Git, gitHash } from './git.ts';
-import { excludeFlags } from './left-out.ts';
+import { excludeFlags, seenFrom } from './left-out.ts';
 import { checkoutOf } from './place.ts';
 import { fromRaw, type RawPath, toRaw } from './raw-path.ts';
 import { FILTERED, ScratchIndex } from './scratch-index.ts';
-import { type Snapshot, seenFrom } from './snapshot.ts';
+import type { Snapshot } from './snapshot.ts';
 import { blobOf, filesOf, MODE, modeOf, type StoredFile, type StoredFiles } from './stored-files.ts';
 
 /**
@@ -53,7 +53,10 @@ function treeIdOf(files: [RawPath, StoredFile][], hashLength: number): string {
 /** The files that a checkout of this commit would hold. `onDisk` are the snapshot's, as they were saved. */
 export function filesOfCommit(commit: string, snapshot: Snapshot, onDisk: StoredFiles): StoredFiles {
   const files = filesIn(snapshot.root, commit, snapshot.rules.ignore, snapshot.repositories);
-  for (const path of snapshot.leftOut) files.delete(toRaw(path));
+  for (const path of [...snapshot.leftOut, ...snapshot.passedOver.map((it) => it.path)]) files.delete(toRaw(path));
+  // No commit says anything of an ignored clone, so it is taken as it is.
+  const clones = (snapshot.rules.include ?? []).map((folder) => `${toRaw(folder)}/`);
+  for (const [path, file] of onDisk) if (clones.some((folder) => path.startsWith(folder))) files.set(path, file);
   const index = new ScratchIndex(snapshot.root, checkoutOf(snapshot.root).index);
   // A filter's output cannot be had from the commit. The worktree has it, for each file that is the same there.
   const filtered = filesOf(index.hasFilters ? index.listing(...FILTERED) : Buffer.alloc(0));

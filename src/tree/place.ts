@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { Place } from '../loop/tree.ts';
+import { readIfPresent } from '../support/files.ts';
 import { ancestorsOf } from '../support/paths.ts';
 import { Git } from './git.ts';
 
@@ -34,8 +35,17 @@ export function checkoutOf(given: string): Checkout {
 
   const hasCommit = answer.status === 0;
   const fullName = hasCommit ? ref : git.attempt(['symbolic-ref', '-q', 'HEAD']).stdout.toString();
-  const branch = fullName?.match(/^refs\/heads\/(.+)/)?.[1] ?? null;
+  const branch =
+    (fullName === 'HEAD' ? branchUnderway(dirname(index)) : fullName)?.match(/^refs\/heads\/(.+)/)?.[1] ?? null;
   return { place: { worktree, repository: resolve(repository), branch, head: (hasCommit && head) || null }, index };
+}
+
+/** A rebase or a bisection detaches HEAD, and notes the branch that it will return to. */
+function branchUnderway(gitFolder: string): string | undefined {
+  const read = (name: string): string | undefined => readIfPresent(join(gitFolder, name));
+  const bisected = read('BISECT_START');
+  const bisectedBranch = bisected && !/^[\da-f]{40,}$/m.test(bisected) ? `refs/heads/${bisected}` : undefined;
+  return read('rebase-merge/head-name') ?? read('rebase-apply/head-name') ?? bisectedBranch;
 }
 
 export function descendsFrom({ worktree, head }: Place, commit: string): boolean {

@@ -8,7 +8,7 @@ import { isWritable } from '../support/files.ts';
 import type { Blobs } from './blobs.ts';
 import { foldersAbove, fromRaw, locate, type RawPath, statAt, toRaw } from './raw-path.ts';
 import type { TreeReader } from './reader.ts';
-import { changesBetween, type Snapshot, type SnapshotRules } from './snapshot.ts';
+import { changesBetween, type Snapshot } from './snapshot.ts';
 import { filesOf, forEachBlob, listingOf, MODE, modeOf, type StoredFiles, writeStoredFile } from './stored-files.ts';
 import type { OpenTree } from './tree-store.ts';
 
@@ -22,12 +22,14 @@ export interface RestorePlan {
 export function planRestore(target: OpenTree, reader: TreeReader, current: Snapshot): RestorePlan {
   const { root } = current;
   const now = filesOf(current.listing);
-  const leftOut = new Set([...target.record.rules.leaveOut, ...current.leftOut].map(toRaw));
+  const { record } = target;
+  const unread = [...record.passedOver, ...current.passedOver].map(({ path }) => path);
+  const leftOut = new Set([...record.rules.leaveOut, ...current.leftOut, ...unread].map(toRaw));
   const isSubmodule = (path: RawPath): boolean =>
     [now.get(path), target.files.get(path)].some((file) => file && modeOf(file) === MODE.submodule);
   const counts = (path: RawPath): boolean => !leftOut.has(path) && ![...foldersAbove(path), path].some(isSubmodule);
 
-  const wasIgnored = ignoreRulesOf(reader, target.record.rules);
+  const wasIgnored = ignoreRulesOf(reader, record);
   const added = [...now.keys()].filter((path) => !target.files.has(path));
   const remove = added.filter((path) => counts(path) && statAt(root, path) && !wasIgnored(fromRaw(path)));
   // By inode, because where letter case does not count, a renamed file is still found under its old name.
@@ -59,7 +61,11 @@ export function planRestore(target: OpenTree, reader: TreeReader, current: Snaps
 
   const result = new Map([...now, ...write]);
   for (const path of remove) result.delete(path);
-  return { remove, write, changes: changesBetween(current, { listing: listingOf(result), leftOut: [] }) };
+  return {
+    remove,
+    write,
+    changes: changesBetween(current, { listing: listingOf(result), leftOut: [], passedOver: [] }),
+  };
 }
 
 /** Writes every new file aside, which shows that all content is there and that it fits on the disk. */
@@ -118,16 +124,17 @@ function filesUnder(root: string, folder: RawPath): RawPath[] {
 }
 
 /** Whether a stored tree would ignore a path. Such a file may have been there all along, unseen. */
-function ignoreRulesOf(reader: TreeReader, rules: SnapshotRules): (path: string) => boolean {
+function ignoreRulesOf(reader: TreeReader, { rules, nested }: OpenTree['record']): (path: string) => boolean {
   const matcherOf = (lines: string | string[]): Ignore =>
     ignore({ ignorecase: false, allowRelativePaths: true }).add(lines);
   const ours = matcherOf(rules.ignore);
   const matchers = new Map<string, Ignore>();
   const matches = (path: string): boolean => {
-    for (const folder of ['', ...foldersAbove(path.replace(/\/$/, '')).map((it) => `${it}/`)].reverse()) {
+    for (const folder of ['', ...foldersAbove(path).map((it) => `${it}/`)].reverse()) {
       if (!matchers.has(folder)) matchers.set(folder, matcherOf(reader.read(`${folder}.gitignore`)));
       const { ignored, unignored } = matchers.get(folder)?.test(path.slice(folder.length)) ?? {};
-      if (ignored || unignored) return Boolean(ignored);
+      // A repository's ignore files say nothing of the files in one inside it.
+      if (ignored || unignored || nested.includes(folder.slice(0, -1))) return Boolean(ignored);
     }
     return false;
   };

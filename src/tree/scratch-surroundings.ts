@@ -2,14 +2,14 @@ import * as fs from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, posix, relative, resolve } from 'node:path';
 import { isReadable } from '../support/files.ts';
 import { isInside } from '../support/paths.ts';
-import { OUTPUT_FOLDER } from './left-out.ts';
+import { OUTPUT_FOLDER } from './check-output.ts';
 import { foldersAbove, fromRaw, type RawPath, statAt, toRaw } from './raw-path.ts';
 import type { Snapshot } from './snapshot.ts';
 import { filesOf } from './stored-files.ts';
 
 /** Caches describe the real tree's code, or get written to. Tools make them again. */
 const NEVER_BROUGHT =
-  /^(?:__pycache__|\.(?:git|ralph-hooks|\w+_cache|hypothesis|[tn]ox|gradle|cache|vite(?:-temp|st)?|tmp|turbo|nx|eslintcache))$|\.(?:pyc|tsbuildinfo)$/;
+  /^(?:__pycache__|\.(?:git|jj|hg|sl|svn|idea|vs|history|ralph-hooks|\w+_cache|hypothesis|[tn]ox|gradle|cache|vite(?:-temp|st)?|tmp|turbo|nx|eslintcache))$|\.(?:pyc|tsbuildinfo)$/;
 /** A build folder that holds one of these has the real tree's path written in it, and would build there. */
 const TIED_TO_REAL_TREE = ['CMakeCache.txt', 'meson-private', 'project.assets.json'];
 const PYTHON_ENVIRONMENT = ['pyvenv.cfg', 'conda-meta'];

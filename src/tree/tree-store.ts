@@ -26,7 +26,7 @@ const LONGEST_SAVE_MS = 10 * 60_000;
 const SPARE_COPIES = { commits: 20, bytesOfCommit: 256 * 1024, bytesOfChange: 16 * 1024 * 1024, files: 200 };
 
 /** A tree's file. Trees share a full listing, and each holds only its `edits` to it. */
-interface TreeRecord {
+interface TreeRecord extends Pick<Tree, 'nested' | 'passedOver'> {
   version: number;
   listing: string;
   edits: [RawPath, StoredFile | null][];
@@ -91,7 +91,16 @@ export class TreeStore {
   /** For `captureBaseline`, `scanTree` and `changesBetween`. */
   snapshot(tree: string): Tree {
     const { listing, record } = this.open(tree);
-    return { tree, root: this.place.worktree, listing, leftOut: record.rules.leaveOut, reader: this.reader(tree) };
+    const { rules, nested, passedOver } = record;
+    return {
+      tree,
+      root: this.place.worktree,
+      listing,
+      leftOut: rules.leaveOut,
+      nested,
+      passedOver,
+      reader: this.reader(tree),
+    };
   }
 
   reader(tree: string): TreeReader {
@@ -199,7 +208,8 @@ export class TreeStore {
     });
   }
 
-  private record(tree: string, files: StoredFiles, { repositories, rules, leftOut }: Snapshot): void {
+  private record(tree: string, files: StoredFiles, snapshot: Snapshot): void {
+    const { repositories, rules, leftOut, nested, passedOver } = snapshot;
     let listing = this.latest()?.record.listing;
     const shared = listing && this.readListing(listing);
     let edits = shared ? editsBetween(shared, files) : [];
@@ -214,6 +224,8 @@ export class TreeStore {
       edits,
       repositories: repositories.map(({ repository }) => portableRelative(this.place.worktree, repository ?? '')),
       rules: { ...rules, leaveOut: leftOut },
+      nested,
+      passedOver,
     };
     this.folders.write('trees', tree, deflateSync(JSON.stringify(record)));
     this.opened.delete(tree);

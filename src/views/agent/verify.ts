@@ -9,7 +9,7 @@ import { duration } from '../format.ts';
 export type CheckOutcome = { command: string } & (
   | { kind: 'ran' | 'reused'; run: CheckRun }
   /** The tree changed while it ran, so it proves nothing. */
-  | { kind: 'void'; run: CheckRun; files: string[]; ignoreLines: string[] }
+  | { kind: 'void'; run: CheckRun; files: string[]; ignoreLines: string[]; tracked: string[] }
   | { kind: 'killed' }
 );
 
@@ -27,10 +27,12 @@ export function outcomeText(outcome: CheckOutcome): string {
     const ignore =
       outcome.ignoreLines.length > 0
         ? `If the check writes them, add to .gitignore: ${outcome.ignoreLines.map((it) => `\`${it}\``).join(', ')}`
-        : 'Run it again. If the check rewrites them every time, untrack and ignore them.';
+        : 'Keep them, and run it again.';
+    const untrack =
+      outcome.tracked.length > 0 ? `, and untrack with \`git rm --cached\`: ${someOf(outcome.tracked, 5)}` : '';
     const changed = someOf(outcome.files, 5);
     return lines(
-      `VOID ${command} ${resultOf(run)}, but the tree changed while it ran: ${changed}. ${ignore}`,
+      `VOID ${command} ${resultOf(run)}, but the tree changed while it ran: ${changed}. ${ignore}${untrack}`,
       indent(run.excerpt),
     );
   }

@@ -105,6 +105,22 @@ test.each([
   expect(labels(look()).protected ?? []).toEqual(expected);
 });
 
+test("other people's code is not scanned, and is no place to hide a test", () => {
+  const box = project({ ...SUITE, 'api/go.mod': '' }).commit();
+  const look = watch(box, { checks: ['jest'] });
+  for (const folder of ['env/lib/site-packages/x', 'vendor/x', 'api/vendor/x', 'third_party/x', 'clone']) {
+    box.write({ [`${folder}/a.test.js`]: `it.skip('theirs', f);`, [`${folder}/jest.config.js`]: 'x' });
+  }
+  box.git('-C', 'clone', 'init', '-q');
+  expect(labels(look())).toEqual({});
+  box.write({ 'src/vendor/a.test.js': `it.skip('ours', f);`, 'vendor/a.test.js': SUITE['test/a.test.js'] });
+  box.write({ 'test/a.test.js': cases('works') });
+  expect(labels(look())).toEqual({
+    'tests-removed': ['"adds" (test/a.test.js)'],
+    'tests-skipped': ['it.skip on "ours" (src/vendor/a.test.js)'],
+  });
+});
+
 test('a baseline from a newer version is refused', () => {
   expect(() => openBaseline(Buffer.from('{"version":2}\n'))).toThrow(/Upgrade ralph-hooks/);
 });

@@ -1,8 +1,9 @@
 import { chmodSync, readdirSync, statSync, utimesSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { ignoredClonesIn } from '../../../src/tree/ignored-clones.ts';
 import { descendsFrom, placeOf, worktreesOf } from '../../../src/tree/place.ts';
 import { changesBetween, takeSnapshot } from '../../../src/tree/snapshot.ts';
-import { project, snapshot, tree } from '../../support/tree-project.ts';
+import { project, save, snapshot, storeOf, tree } from '../../support/tree-project.ts';
 
 const FILES = { 'a.txt': 'one\n', 'src/b.txt': 'two\n' };
 const RULES = { ignore: [], leaveOut: [] };
@@ -61,6 +62,64 @@ test('a merge conflict is the content on disk', () => {
   expect(box.run('git', ['merge', 'other']).all).toContain('CONFLICT');
   expect(tree(box)).not.toBe(ours);
   expect(tree(box.write({ 'a.txt': 'ours\n' }))).toBe(ours);
+});
+
+test.each([
+  ['merge', 'other'],
+  ['rebase', 'other'],
+  ['rebase', '--apply', 'other'],
+  ['cherry-pick', 'other'],
+])('git %s %s stops at a conflict: the branch is known, and the conflict stands until it is added', (...command) => {
+  const box = project(FILES).commit();
+  box.git('checkout', '-qb', 'other');
+  box.write({ 'a.txt': 'theirs\n' }).commit().git('checkout', '-q', 'main');
+  box.write({ 'a.txt': 'ours\n' }).commit().run('git', command);
+  expect(snapshot(box)).toMatchObject({ place: { branch: 'main' }, conflicts: ['a.txt'] });
+  box.write({ 'a.txt': 'both\n' }).git('add', 'a.txt');
+  expect(snapshot(box)).toMatchObject({ place: { branch: 'main' }, conflicts: [] });
+});
+
+test('in a bisection the branch is known', () => {
+  const box = project(FILES).commit().commit().commit();
+  box.git('bisect', 'start', 'HEAD', 'HEAD~2');
+  expect([box.git('branch', '--show-current'), placeOf(box.project).branch]).toEqual(['', 'main']);
+});
+
+describe('an ignored clone', () => {
+  function withClones() {
+    const clones = ['repos/api', 'repos/my app', 'node_modules/dep', 'listed'];
+    const box = project({ '.gitignore': 'repos/\n', 'docs/a.md': '1' }).commit();
+    for (const clone of clones) commitIn(box.write({ [`${clone}/a.js`]: '1' }), clone);
+    return box;
+  }
+
+  test('is found from the paths in a text', () => {
+    const box = withClones();
+    const found = (text, folder = '.') => ignoredClonesIn([text], box.path(folder), box.project);
+    for (const text of ['cd repos/api && npm test', 'npm --prefix=./repos/api t', 'Add `repos/api/new/b.js`.']) {
+      expect(found(text)).toEqual(['repos/api']);
+    }
+    expect(found(`Fix ${box.path('repos/api')}.`)).toEqual(['repos/api']);
+    expect(found('make -C "../repos/my app"', 'docs')).toEqual(['repos/my app']);
+    expect(found('Read repos, listed/a.js and node_modules/dep, then fix the api.')).toEqual([]);
+  });
+
+  test('counts when it is included, and can be restored', () => {
+    const box = withClones();
+    const rules = { include: ['repos/api'] };
+    const saved = save(box, rules);
+    expect(tree(box.write({ 'repos/my app/a.js': '2' }), rules)).toBe(saved);
+    commitIn(box.write({ 'repos/api/a.js': '2', 'repos/api/b.js': '2' }), 'repos/api');
+    expect(storeOf(box).restore(saved, snapshot(box, rules))).toHaveLength(2);
+    expect(tree(box, rules)).toBe(saved);
+  });
+
+  test('that a script of the check enters holds the loop when it breaks', () => {
+    const box = withClones().write({ 'check.sh': 'cd repos/api && grep -q 1 a.js' });
+    expect(box.cli(['start', '--input', '{"task":"Tidy up"}', '--light', '--verify', 'sh check.sh']).code).toBe(0);
+    expect(box.cli(['verify']).stdout).toContain('PASS');
+    expect(box.write({ 'repos/api/a.js': '2' }).cli(['verify']).stdout).toContain('FAIL');
+  });
 });
 
 test('an edit in a submodule counts, and committing it does not', () => {

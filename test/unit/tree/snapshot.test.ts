@@ -2,12 +2,13 @@ import { chmodSync, mkdirSync, symlinkSync, truncateSync, utimesSync, writeFileS
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../../src/support/limits.ts';
-import { ignoreLinesFor } from '../../../src/tree/left-out.ts';
+import { ignoreLinesFor, trackedOutput } from '../../../src/tree/check-output.ts';
 import { differences, tableOf, valueAt } from '../../../src/tree/path-table.ts';
 import { changesBetween } from '../../../src/tree/snapshot.ts';
 import { project, snapshot, tree } from '../../support/tree-project.ts';
 
 const changed = (box, before) => changesBetween(before, snapshot(box)).map(({ kind, path }) => `${kind} ${path}`);
+const sized = (box, path, bytes) => truncateSync(box.write({ [path]: '' }).path(path), bytes);
 
 test('the fingerprint follows content, not git init, add, commit or touch', () => {
   const box = project({ 'a.txt': 'one', 'src/b.txt': 'two' });
@@ -85,10 +86,55 @@ test.runIf(process.platform === 'linux')('a name that is not UTF-8', () => {
 });
 
 test('outside git, a tree over the limit is refused until the bulk is ignored', () => {
-  const box = project({ 'data/big': '' });
-  truncateSync(box.path('data/big'), LIMITS.bytesOutsideGit + 1);
+  const box = project();
+  const { smallBytes } = LIMITS.uncommitted;
+  for (let n = 0; n * smallBytes <= LIMITS.bytesOutsideGit; n++) sized(box, `data/${n}`, smallBytes);
   expect(() => tree(box)).toThrow(/not a git repository and holds more than 512 MB.*git init/);
   expect(tree(box, { ignore: ['data/'] })).toHaveLength(12);
+});
+
+test("the files of editors and of other version control do not count, even in an old baseline's listing", () => {
+  const box = project({ 'a.swift': '1' }).commit();
+  const before = tree(box);
+  const noise = `src/.a.js.swp a.js~ #a.js# .#a.js .idea/workspace.xml a.js___jb_tmp___ .jj/repo/x .hg/dirstate
+    deep/.svn/wc.db nohup.out ._a.js ~$plan.docx`.split(/\s+/);
+  for (const path of noise) expect([path, tree(box.write({ [path]: '1' }))]).toEqual([path, before]);
+  expect(tree(box.commit())).toBe(before);
+  expect(changed(box, { listing: tableOf([{ path: 'nohup.out', value: '1' }]) })).toEqual(['added a.swift']);
+  expect(tree(box.write({ '.vscode/settings.json': '{}' }))).not.toBe(before);
+});
+
+test('a Python environment of any name does not count, but a package named venv does', () => {
+  const box = project().commit();
+  const before = snapshot(box);
+  box.write({ 'env [3]/pyvenv.cfg': '', 'env [3]/bin/python': '', 'env [3]/lib/a.py': '', 'venv/__init__.py': '' });
+  box.write({ 'tools/conda/conda-meta/history': '', 'tools/conda/bin/x': '', 'fixture/pyvenv.cfg': '' });
+  const expected = ['added fixture/pyvenv.cfg', 'added venv/__init__.py'];
+  expect([changed(box, before), changed(box.commit(), before)]).toEqual([expected, expected]);
+});
+
+test('large uncommitted files are passed over, and a tracked one counts as modified', () => {
+  const box = project({ 'tracked.db': '1' }).commit();
+  const before = snapshot(box);
+  sized(box, 'dump.sql', 2 ** 32);
+  expect(snapshot(box)).toMatchObject({ tree: before.tree, passedOver: [{ path: 'dump.sql', reason: 'large' }] });
+  for (let n = 0; n < 5; n++) sized(box, `data/${n}`, LIMITS.uncommitted.fileBytes);
+  sized(box, 'tracked.db', 2 ** 32);
+  expect([snapshot(box).passedOver.length, changed(box, before)]).toEqual([7, ['modified tracked.db']]);
+});
+
+test.skipIf(process.getuid?.() === 0)('an unreadable file is passed over', () => {
+  const box = project().commit();
+  const before = tree(box);
+  chmodSync(box.write({ locked: '1' }).path('locked'), 0);
+  expect(snapshot(box)).toMatchObject({ tree: before, passedOver: [{ path: 'locked', reason: 'unreadable' }] });
+});
+
+test('a fingerprint needs no TMPDIR', () => {
+  const box = project({ 'a.bin': '\0' });
+  const before = tree(box);
+  box.remove(box.env.TMPDIR);
+  expect(tree(box)).toBe(before);
 });
 
 test.each([
@@ -115,11 +161,15 @@ test('an empty folder changes nothing', () => {
   expect(tree(box)).toBe(before);
 });
 
-test('the .gitignore lines for what a check wrote', () => {
-  const paths = ['coverage/a/b.html', 'coverage/c', 'app/dist/out/x.js', 'src/run.log', 'src/gen[1].ts', '#x'];
-  const lines = ['coverage/', 'app/dist/', '*.log', 'src/gen\\[1].ts', '\\#x'];
-  expect(ignoreLinesFor(paths.map((path) => ({ path, kind: 'added' })))).toEqual(lines);
-  expect(ignoreLinesFor(paths.map((path) => ({ path, kind: 'modified' })))).toEqual(lines.slice(0, 3));
+test('only the output of a check is to be ignored, and untracked where git has it', () => {
+  const changes = (paths) => paths.split(/\s+/).map((path) => ({ path, kind: 'added' }));
+  const output = changes('coverage/a/b.html coverage/c app/dist/out/x.js src/run.log junit[1].xml');
+  expect(ignoreLinesFor(output)).toEqual(['coverage/', 'app/dist/', '*.log', 'junit\\[1].xml']);
+  const needed = `__snapshots__/a.snap test/out/__snapshots__/a.png package-lock.json Cargo.lock go.sum testdata/a.out
+    src/build/plan.ts src/generated.ts`;
+  expect(ignoreLinesFor(changes(needed))).toEqual([]);
+  const box = project({ 'src/run.log': '1', 'go.sum': '1' }).commit();
+  expect(trackedOutput([...output, ...changes(needed)], snapshot(box))).toEqual(['src/run.log']);
 });
 
 test('path tables agree with plain maps', () => {
