@@ -17,17 +17,15 @@ export class CheckLog {
     }
   }
 
-  content(): Buffer {
+  /** Call it once: it straightens the ring in place. */
+  finish(): Buffer {
     const { bytes, size } = this;
     if (size <= bytes.length) return bytes.subarray(0, size);
-    const gap = Buffer.from(`\n[${size - bytes.length} bytes left out]\n`);
     const oldest = this.position();
-    return Buffer.concat([
-      bytes.subarray(0, HALF_BYTES),
-      gap,
-      bytes.subarray(oldest),
-      bytes.subarray(HALF_BYTES, oldest),
-    ]);
+    for (const part of [bytes.subarray(HALF_BYTES, oldest), bytes.subarray(oldest), bytes.subarray(HALF_BYTES)])
+      part.reverse();
+    bytes.write(`\n[${Math.ceil((size - bytes.length) / 2 ** 20)} MB left out]\n`, HALF_BYTES);
+    return bytes;
   }
 
   private position(): number {

@@ -15,7 +15,6 @@ import {
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { StringDecoder } from 'node:string_decoder';
 import { ancestorsOf, findOnPath } from '../support/paths.ts';
 import { startProcessTree, type TreeResult } from '../support/process-tree.ts';
 import { tempFolder } from '../support/temp.ts';
@@ -74,18 +73,16 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   const mayWatch = hasWatchFlag(command, folder);
   const poll = setInterval(() => isRunnerWatching(home) && watchMode.abort(), WATCH_POLL_MS);
   const log = new CheckLog();
-  const decoder = new StringDecoder();
   const startedAt = performance.now();
   const signal = AbortSignal.any([watchMode.signal, ...(request.signal ? [request.signal] : [])]);
   const result = await runShell({ ...request, env, signal }, home, (chunk) => {
     log.add(chunk);
-    const text = decoder.write(chunk);
-    collector.read(text);
-    if (mayWatch && WATCH_SIGN.test(text)) watchMode.abort();
+    collector.read(chunk);
+    if (mayWatch && WATCH_SIGN.test(chunk.toString())) watchMode.abort();
   }).finally(() => clearInterval(poll));
   const durationMs = performance.now() - startedAt;
 
-  const content = log.content();
+  const content = log.finish();
   mkdirSync(dirname(logPath), { recursive: true });
   writeFileSync(logPath, content);
   const sample = sampleOf(content);

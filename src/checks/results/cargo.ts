@@ -27,7 +27,7 @@ const STATUSES = { ok: 'passed', FAILED: 'failed', ignored: 'skipped' } as const
 
 /** Reads what `cargo test` prints. */
 export class CargoReader implements OutputReader {
-  readonly sign = /^running \d+ tests?\r?$|could not compile `/m;
+  readonly signs = ['\nrunning ', 'could not compile `'];
   private readonly binaries: Binary[] = [];
   private readonly notes: Pick<RunnerReport, 'partial' | 'otherFailure' | 'unknown'> = {};
   private failing: Partial<RawTest> | undefined;

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
 import { stripVTControlCharacters } from 'node:util';
 import type { TestResult, TestResults } from '../../loop/test-result.ts';
 import { isInside, portableRelative } from '../../support/paths.ts';
@@ -18,6 +19,7 @@ export interface TestOutcome {
 }
 
 const LONGEST_LINE = 64 * 1024;
+const LONGEST_SIGN = 32;
 /** A reader also gets this much of what came before its sign, such as a compiler's errors. */
 const BACKLOG = 64 * 1024;
 const COVERAGE_TOO_LOW =
@@ -26,9 +28,9 @@ const COVERAGE_TOO_LOW =
 /** Gathers the results of one run of a check: from the listeners, from its output, and from the reports that it wrote. */
 export class TestCollector {
   private readonly asleep: Set<OutputReader>;
-  private readonly awake: OutputReader[] = [];
-  private unfinished = '';
-  private backlog = '';
+  private readonly awake: ((chunk: Buffer) => void)[] = [];
+  private readonly recent = Buffer.allocUnsafe(8 * BACKLOG);
+  private recentSize = 0;
 
   private constructor(
     private readonly place: CheckPlace,
@@ -48,25 +50,27 @@ export class TestCollector {
     return new TestCollector(place, readers, await watchReportFiles(folder, request.reports ?? [], scripts));
   }
 
-  read(output: string): void {
-    const end = output.lastIndexOf('\n') + 1;
-    const text = end > 0 ? this.unfinished + output.slice(0, end) : '';
-    if (end > 0) this.unfinished = '';
-    if (this.unfinished.length < LONGEST_LINE) this.unfinished += output.slice(end);
-    if (!text) return;
-    if (this.awake.length > 0) give(text, this.awake);
-    for (const reader of this.asleep) {
-      if (!reader.sign.test(text)) continue;
-      this.asleep.delete(reader);
-      this.awake.push(reader);
-      give(this.backlog + text, [reader]);
+  /** A chunk is at most as large as the backlog. */
+  read(chunk: Buffer): void {
+    for (const give of this.awake) give(chunk);
+    if (this.recentSize + chunk.length > this.recent.length) {
+      this.recentSize = this.recent.copy(this.recent, 0, this.recentSize - BACKLOG, this.recentSize);
     }
-    const recent = text.length < BACKLOG / 2 ? this.backlog + text : text;
-    this.backlog = recent.length > 2 * BACKLOG ? recent.slice(-BACKLOG) : recent;
+    this.recentSize += chunk.copy(this.recent, this.recentSize);
+    const recent = this.recent.subarray(0, this.recentSize);
+    // A sign may have begun in the chunk before.
+    const fresh = recent.subarray(-chunk.length - LONGEST_SIGN);
+    for (const reader of this.asleep) {
+      if (!reader.signs.some((sign) => fresh.includes(sign))) continue;
+      const give = lineFeeder(reader);
+      this.asleep.delete(reader);
+      this.awake.push(give);
+      give(recent.subarray(-chunk.length - BACKLOG));
+    }
   }
 
   async finish(listened: RunnerReport[], { ending, exitCode }: TreeResult, output: string): Promise<TestOutcome> {
-    this.read('\n');
+    this.read(Buffer.from('\n'));
     const printed = (await Promise.all(this.readers.map((reader) => reader.finish()))).flat();
     const reports = withoutEchoes([
       ...listened.filter((it) => this.isOfTheCheck(it)),
@@ -103,9 +107,18 @@ export class TestCollector {
   }
 }
 
-function give(text: string, readers: OutputReader[]): void {
-  const plain = text.includes('\u001b') ? stripVTControlCharacters(text) : text;
-  for (const line of plain.split(/\r?\n/).slice(0, -1)) for (const reader of readers) reader.read(line);
+function lineFeeder(reader: OutputReader): (chunk: Buffer) => void {
+  const decoder = new StringDecoder();
+  let unfinished = '';
+  return (chunk) => {
+    const lines = decoder.write(chunk).split('\n');
+    lines[0] = unfinished.length < LONGEST_LINE ? unfinished + lines[0] : unfinished;
+    unfinished = lines.pop() ?? '';
+    for (const line of lines) {
+      const plain = line.includes('\u001b') ? stripVTControlCharacters(line) : line;
+      reader.read(plain.endsWith('\r') ? plain.slice(0, -1) : plain);
+    }
+  };
 }
 
 /** A runner that we heard may also print TAP, or write JUnit XML. Those name the same tests, in their own way. */

@@ -24,7 +24,7 @@ const PANIC = /^(?:panic|fatal error): /;
 
 /** Reads `go test -v`, and `go test -json`, which wraps the same lines. Each package's lines come together. */
 export class GoReader implements OutputReader {
-  readonly sign = /^(?:=== RUN |ok {2}\t|FAIL\t|\? {3}\t|\{"Time":"[^"]*","Action":)/m;
+  readonly signs = ['=== RUN ', 'ok  \t', 'FAIL\t', '?   \t', '","Action":"'];
   private readonly packages: { path: string; tests: RawTest[] }[] = [];
   private readonly notes: Pick<RunnerReport, 'partial' | 'unknown'> = {};
   private readonly buildErrors = new Map<string, string>();

@@ -89,7 +89,19 @@ export function isRunnerWatching(home: string): boolean {
 
 export function readListeners(home: string): RunnerReport[] {
   const names = namesIn(home).filter((name) => name.endsWith('.jsonl'));
-  return names.sort().map((name) => reportIn(readFileSync(join(home, name), 'utf8')));
+  const reports = names.sort().map((name) => reportIn(readFileSync(join(home, name), 'utf8')));
+  const files = new Map<string | undefined, RawTest>();
+  // A failure says more than a pass, a test more than its file, and a long error more than a short one.
+  const rank = ({ status, isFallback, error = '' }: RawTest): number =>
+    (status === 'failed' ? 2 : 0) + (isFallback ? 1 - 1 / (1 + error.length) : 1);
+  for (const test of reports.flatMap(({ tests }) => tests)) {
+    const best = files.get(test.file);
+    if (!best || rank(test) > rank(best)) files.set(test.file, test);
+  }
+  return reports.map((it) => ({
+    ...it,
+    tests: it.tests.filter((test) => !test.isFallback || files.get(test.file) === test),
+  }));
 }
 
 export function reportIn(records: string): RunnerReport {

@@ -7,6 +7,8 @@ export interface RawTest extends Pick<TestResult, 'status' | 'wholeFile'> {
   file?: string;
   /** The cause, and any frames as `at file:line`, innermost first. */
   error?: string;
+  /** A whole file's result, which counts only when the file's tests do not tell the same. */
+  isFallback?: true;
 }
 
 /** What one start of one runner told. */
@@ -22,8 +24,8 @@ export interface RunnerReport {
 
 /** Reads a runner's results from the check's output. */
 export interface OutputReader {
-  /** The reader gets no line until this is seen, which keeps a flood of other output cheap. */
-  sign: RegExp;
+  /** The reader gets no line until one of these is seen, so a flood of other output is not even decoded. */
+  signs: string[];
   read(line: string): void;
   finish(): RunnerReport[] | Promise<RunnerReport[]>;
 }

@@ -8,7 +8,7 @@ const MOST_CHARACTERS = 16 * 2 ** 20;
 
 /** Finds the TAP documents in a check's output. Lines count as TAP only with a version or a plan. */
 export class TapReader implements OutputReader {
-  readonly sign = /^(?:TAP version \d|1\.\.\d|(?:not )?ok \d)/m;
+  readonly signs = ['TAP version ', 'ok 1', '\n1..'];
   private readonly documents: string[][] = [];
   private lines: string[] = [];
   private plan: 'first' | 'last' | undefined;

@@ -93,7 +93,7 @@ test("runners' output is read in linear time", () => {
   const { project } = sandbox();
   const read = async (text) => {
     const collector = await TestCollector.start({ root: project, folder: project }, 'cargo test');
-    for (let at = 0; at < text.length; at += 4096) collector.read(text.slice(at, at + 4096));
+    for (let at = 0; at < text.length; at += 4096) collector.read(Buffer.from(text.slice(at, at + 4096)));
     await collector.finish([], { ending: 'exited', exitCode: 1 }, text);
   };
   const go = '=== RUN   TestA\n·--- FAIL: TestA (0.0s)\n·--- PASS: ·FAIL\ta\n·panic: ·# a\n·{"Time":"1","Action":';

@@ -86,6 +86,9 @@ describe.each(RUNNERS)('$command', ({ runner, command, head, bail }) => {
 describe('node:test', () => {
   const FILES = {
     'sum.mjs': 'export const sum = () => 3;',
+    'mute.cjs': 'if (process.env.NODE_TEST_CONTEXT) process.stdout.write = () => true;',
+    'run-tests.mjs': `import { run } from 'node:test';
+      run({ files: ['test/sum.test.mjs'] }).on('test:fail', () => { process.exitCode = 1; }).resume();`,
     'test/sum.test.mjs': `import test from 'node:test';\nimport { sum } from '../sum.mjs';
       test('sum', async (t) => { await t.test('adds', () => { if (sum() !== 4) throw new Error('not 4'); }); });`,
   };
@@ -94,6 +97,9 @@ describe('node:test', () => {
   test.each([
     'node test/sum.test.mjs',
     'node --test --test-reporter=spec',
+    // As in a sandbox with no network, where a child's output is lost.
+    'node --require ./mute.cjs --test',
+    'node run-tests.mjs',
     'node --test --test-reporter=junit --test-reporter-destination=junit.xml',
   ])('`%s` is heard once', async (command) => {
     const result = await run(projectWith([], FILES), command);

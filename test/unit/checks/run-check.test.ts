@@ -67,9 +67,9 @@ describe('running a check', () => {
   test('a log keeps the head and the tail of a greater flood', async () => {
     const box = project();
     await run(box, 'seq 3000000');
-    const [head, tail] = box.read('../log').split(/\n\[\d+ bytes left out\]\n/);
+    const [head, tail] = box.read('../log').split(/\n\[\d+ MB left out\]\n/);
     const all = box.run('seq', ['3000000']).stdout;
-    expect([head.length, tail.length]).toEqual([4 * 2 ** 20, 4 * 2 ** 20]);
+    expect([head, tail].map(({ length }) => Math.round(length / 2 ** 20))).toEqual([4, 4]);
     expect(all.startsWith(head) && all.endsWith(tail)).toBe(true);
   });
 

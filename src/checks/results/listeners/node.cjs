@@ -62,8 +62,11 @@ function textOf(error) {
   if (typeof error !== 'object' || !error) return String(error);
   const { name = 'Error', message = '', stack = '', diff, cause } = error;
   if (!message && !stack) return inspect(error);
+  // Vitest gives a diff apart from the message. Node has a one-word option of the same name.
   const frames = String(stack).match(/^ +at .*/gm) ?? [];
-  const text = [`${name}: ${message}`, diff, cause?.message && `Caused by: ${cause.message}`].filter(Boolean);
+  const text = [`${name}: ${message}`, /\n/.test(diff) && diff, cause?.message && `Caused by: ${cause.message}`].filter(
+    Boolean,
+  );
   return [text.join('\n').slice(0, LONGEST_ERROR), ...frames].join('\n');
 }
 
@@ -80,45 +83,73 @@ function onNewEmitter(isWanted, listen) {
   };
 }
 
-function listenToNodeTest(stream) {
-  start('node:test');
-  restoreEnvironment();
-  if (process.execArgv.includes('--watch')) noteWatching();
+/**
+ * Under `node --test`, each file's own process tells of its tests, and the parent only of whole files:
+ * in a sandbox with no network, the parent gets no word from its children.
+ */
+function listenToNodeTest() {
+  // Without isolation, Node makes its stream before it loads us.
+  if (/test-isolation[= ]none/.test(process.execArgv.join(' '))) return;
+  const isParent = process.execArgv.includes('--test');
+  const isChild = Boolean(process.env.NODE_TEST_CONTEXT);
+  const isTestFile = isChild || (!isParent && safely(importsNodeTest)());
+  const begin = () => {
+    start('node:test');
+    if (!isParent) restoreEnvironment();
+    if (process.execArgv.includes('--watch')) noteWatching();
+  };
+  const recordWhole = (file, status, error) => record({ file, status, wholeFile: true, isFallback: true, error });
+  if (isTestFile) {
+    // It may end before it has named a test.
+    begin();
+    const crashed = (error) =>
+      process.listenerCount('uncaughtException') || recordWhole(script, 'failed', textOf(error));
+    process.on('uncaughtExceptionMonitor', safely(crashed));
+  }
+
   const titles = [];
   const errorOutput = new Map();
-  const on = (event, action) => stream.on(event, safely(action));
   const fileOf = ({ file = script }) => (file.startsWith('file:') ? fileURLToPath(file) : path.resolve(file));
   const finished = (test) => {
     const { name, nesting, details } = test;
-    const file = fileOf(test);
+    const file = isTestFile ? script : fileOf(test);
     const { failureType, cause = details.error?.message } = details.error ?? {};
     const status = test.skip || test.todo ? 'skipped' : details.error ? 'failed' : 'passed';
     const error = status === 'failed' ? textOf(cause) : undefined;
-    if (nesting === 0 && file.endsWith(path.basename(name)) && path.resolve(name) === file) {
-      record({ file, status, wholeFile: true, error: error && (errorOutput.get(file) ?? error) });
-    } else if (details.type !== 'suite') {
+    if (!isTestFile && nesting === 0 && path.resolve(name) === file) {
+      recordWhole(file, status, error && (errorOutput.get(file) ?? error));
+    } else if (isParent) return;
+    else if (details.type !== 'suite')
       record({ file, name: [...titles.slice(0, nesting), name].join(' > '), status, error });
-    } else if (error && !/subtestsFailed|cancelledByParent/.test(failureType)) recordFileFailure(file, error);
+    else if (error && !/subtestsFailed|cancelledByParent/.test(failureType)) recordFileFailure(file, error);
   };
-  on('test:start', ({ name, nesting }) => titles.splice(nesting, titles.length, name));
-  on('test:pass', finished);
-  on('test:fail', finished);
-  on('test:stderr', (it) => {
-    errorOutput.set(fileOf(it), `${errorOutput.get(fileOf(it)) ?? ''}${it.message}`.slice(-LONGEST_ERROR));
-  });
-  on('test:diagnostic', ({ message, nesting }) => {
-    const isFault = /^Error: .*(?:asynchronous activity|does not meet threshold)/.test(message);
-    if (nesting === 0 && isFault) record({ otherFailure: message });
-  });
+  let isHeard = false;
+  const listen = (stream) => {
+    isHeard = true;
+    begin();
+    const on = (event, action) => stream.on(event, safely(action));
+    on('test:start', ({ name, nesting }) => titles.splice(nesting, titles.length, name));
+    on('test:pass', finished);
+    on('test:fail', finished);
+    on('test:stderr', (it) => {
+      errorOutput.set(fileOf(it), `${errorOutput.get(fileOf(it)) ?? ''}${it.message}`.slice(-LONGEST_ERROR));
+    });
+    on('test:diagnostic', ({ message, nesting }) => {
+      const isFault = /^(?:Error|Warning): .*(?:asynchronous activity|does not meet threshold)/.test(message);
+      if (nesting === 0 && isFault) record({ otherFailure: message });
+    });
+  };
+  // Once another runner has begun in this process, a stream belongs to one of its tests.
+  onNewEmitter((it) => it.constructor?.name === 'TestsStream' && !isHeard && (isTestFile || !records), listen);
 }
 
-/** A test file that is run directly may end before it has named a test. */
-function listenToTestFile() {
-  if (!/(?:from |require\()['"]node:test['"]/.test(fs.readFileSync(script, 'utf8'))) return;
-  start('node:test');
-  restoreEnvironment();
-  const recordCrash = (error) => process.listenerCount('uncaughtException') || recordFileFailure(script, textOf(error));
-  process.on('uncaughtExceptionMonitor', safely(recordCrash));
+/** Whether the script is a test file. One that calls `run()` starts test files. */
+function importsNodeTest() {
+  const source = /test|spec/.test(script) ? fs.readFileSync(script, 'utf8') : '';
+  return (
+    /(?:from |require\()['"]node:test['"]/.test(source) &&
+    !/\brun\b[^\n;]{0,80}node:test|node:test['"]\)\.run\b/.test(source)
+  );
 }
 
 function listenToMocha() {
@@ -247,7 +278,7 @@ function recordVitest({ state, config }) {
 }
 
 function listen() {
-  if (!require('node:worker_threads').isMainThread || process.env.NODE_TEST_CONTEXT) return;
+  if (!require('node:worker_threads').isMainThread) return;
   // A shim takes itself off the PATH. The scripts that a package manager goes on to run need it again.
   const shim = path.join(__dirname, 'shims', 'node');
   if (fs.existsSync(shim) && !process.env.PATH.includes(shim)) process.env.PATH = `${shim}:${process.env.PATH}`;
@@ -262,15 +293,8 @@ function listen() {
   } else if (/[\\/](?:\.?bin[\\/]_?mocha(?:\.c?js)?|mocha[\\/]lib[\\/]cli[\\/]cli\.c?js)$/.test(script))
     listenToMocha();
   else {
-    let isHeard = false;
-    const isWanted = (emitter) => emitter.constructor?.name === 'TestsStream' && !isHeard;
-    onNewEmitter(isWanted, (stream) => {
-      isHeard = !records || isTestFile;
-      if (isHeard) listenToNodeTest(stream);
-    });
-    if (/jest|react-scripts|craco|vue-cli-service|run-executor/.test(script)) listenToJest();
-    if (/test|spec/.test(script) && !process.execArgv.includes('--test')) safely(listenToTestFile)();
-    const isTestFile = Boolean(records);
+    listenToNodeTest();
+    if (!records && /jest|react-scripts|craco|vue-cli-service|run-executor/.test(script)) listenToJest();
   }
 }
 
