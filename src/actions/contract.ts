@@ -1,16 +1,17 @@
 import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { posix, resolve } from 'node:path';
 import { refuseIfCannotFail } from '../checks/cannot-fail.ts';
 import { suggestChecks } from '../checks/toolchains/table.ts';
 import type { Config } from '../config/config-file.ts';
 import type { LoopFlags } from '../config/loop-flags.ts';
 import { type Amendment, amend, looserFlags, union, usersToType, withChecks } from '../loop/amend.ts';
-import { type Actor, type Contract, DEFAULTS, type Owner, type VisualTarget } from '../loop/contract.ts';
+import { type Actor, type Check, type Contract, DEFAULTS, type Owner, type VisualTarget } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import type { Mode } from '../loop/mode.ts';
 import { forbidsChanges } from '../loop/read-only-wording.ts';
 import { UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
+import { shellWord } from '../loop/text.ts';
 import { LIMITS, megabytes } from '../support/limits.ts';
 import { portableRelative } from '../support/paths.ts';
 
@@ -24,7 +25,7 @@ export interface Terms {
 }
 
 /** Flags outrank the config. A successor takes the terms of the loop before it in the config's place. */
-export function newContract(task: string, terms: Terms, config: Config, inherited?: Contract): Contract {
+export function newContract(task: string, terms: Terms, config: Config, where: Where, inherited?: Contract): Contract {
   const { flags, by } = terms;
   const goal = terms.mode === 'verifier';
   if (Buffer.byteLength(task) > LIMITS.taskBytes) {
@@ -33,12 +34,15 @@ export function newContract(task: string, terms: Terms, config: Config, inherite
     );
   }
   // A verifier loop is judged by its own verifier alone.
-  const standing =
-    inherited?.checks ?? withChecks([], goal ? [] : config.checks.map(({ command }) => command), 'config');
+  const standing = inherited?.checks ?? (goal ? [] : configChecks(config, where));
   const limits = inherited ?? config;
   const contract: Contract = {
     task,
-    checks: withChecks(standing, flags.verify ?? [], by),
+    checks: withChecks(standing, flags, by),
+    // From the agent this flag is a waiver, which `amend` makes.
+    allowKnownFailures: (by === 'user' && flags.allowKnownFailures) || limits.allowKnownFailures,
+    requireProof: flags.requireProof ?? limits.requireProof,
+    repeat: flags.repeat ?? inherited?.repeat,
     maxIterations:
       flags.maxIterations ?? (goal ? DEFAULTS.maxRounds : (limits.maxIterations ?? DEFAULTS.maxIterations)),
     maxMinutes: flags.maxMinutes ?? limits.maxMinutes ?? DEFAULTS.maxMinutes,
@@ -61,9 +65,35 @@ export function newContract(task: string, terms: Terms, config: Config, inherite
   }
   // An agent that arms a loop passes the user's flags on. Those outrank the config's defaults, never its protection.
   const looser = looserFlags(inherited ?? { ...contract, protect: config.protect ?? [] }, contract);
+  const hasOwnCheck = contract.checks.some((check) => check.by === 'agent');
+  if (flags.allowKnownFailures && !contract.allowKnownFailures && !hasOwnCheck) looser.push('--allow-known-failures');
   if (by === 'agent' && looser.length > 0)
     throw usersToType(`${terms.owner?.invocation ?? '/ralph'} ${looser.join(' ')} <task>`);
   return contract;
+}
+
+type Where = { folder: string; worktree: string };
+
+/** A check names its folder unless it runs both where the loop began and beside its config. */
+export function configChecks({ checks }: Config, { folder, worktree }: Where): Check[] {
+  const all = new Map<string, Check>();
+  for (const { command: given, cwd = folder, configFolder, final, reports } of checks) {
+    const named = cwd === folder && cwd === configFolder ? undefined : portableRelative(worktree, cwd) || '.';
+    const check: Check = { command: given.trim(), by: 'config', folder: named, final, reports };
+    // A check is known by its command, so a second one with the same words says where it runs.
+    const twin = all.get(check.command);
+    const isElsewhere = twin && resolve(worktree, twin.folder ?? folder) !== cwd;
+    const route = shellWord(portableRelative(folder, cwd) || '.');
+    if (isElsewhere)
+      all.set(`cd ${route} && ${check.command}`, {
+        ...check,
+        command: `cd ${route} && ${check.command}`,
+        folder: undefined,
+        reports: reports?.map((glob) => posix.join(portableRelative(folder, cwd), glob)),
+      });
+    else if (!twin) all.set(check.command, check);
+  }
+  return [...all.values()];
 }
 
 export function readOnlyFor(task: string, flags: LoopFlags): Contract['readOnly'] {
@@ -73,7 +103,7 @@ export function readOnlyFor(task: string, flags: LoopFlags): Contract['readOnly'
 
 /** `amend`, for checks that have yet to show that they can fail. */
 export function amendContract(loop: Loop, by: Actor, asked: Amendment): LoopEvent[] {
-  for (const command of asked.verify ?? []) refuseIfCannotFail(command.trim());
+  for (const command of [...(asked.verify ?? []), ...(asked.verifyFinal ?? [])]) refuseIfCannotFail(command.trim());
   return amend(loop, by, asked);
 }
 

@@ -7,12 +7,13 @@ import type { Baseline, Contract } from '../loop/contract.ts';
 import { LEDGER_VERSION, type LoopEvent, recorded, type Started } from '../loop/events.ts';
 import { fold } from '../loop/fold.ts';
 import { storedMode } from '../loop/mode.ts';
-import { UsageError } from '../loop/refusal.ts';
+import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import { someOf } from '../loop/text.ts';
+import { present, someOf } from '../loop/text.ts';
 import { writeCanonicalPrd } from '../plans/plan-files.ts';
 import { readBaseline } from '../store/baseline.ts';
 import { EMPTY_CHAIN, extend } from '../store/chain.ts';
+import { ensureStateFolder } from '../store/layout.ts';
 import { Ledger } from '../store/ledger.ts';
 import { bindSession, LOOP_ID } from '../store/sessions.ts';
 import { treeStoreOf } from '../store/trees.ts';
@@ -54,7 +55,16 @@ export function createLoop(request: NewLoop): Created {
   const place = placeOf(folder);
   const config = loadConfig(folder, place.worktree);
   const { task, stories, prd, plan } = storySource(request.task, request);
-  const contract = { ...newContract(task, request, config, predecessor && inheritedContract(predecessor.loop)), plan };
+  const contract = {
+    ...newContract(
+      task,
+      request,
+      config,
+      { folder, worktree: place.worktree },
+      predecessor && inheritedContract(predecessor.loop),
+    ),
+    plan,
+  };
 
   const leaveOut = union(
     predecessor?.loop.baseline.leaveOut ?? [],
@@ -101,11 +111,27 @@ export function createLoop(request: NewLoop): Created {
     const canonicalPath = writeCanonicalPrd(root, prd.content, task, new Date());
     contract.prd = { path: portableRelative(root, prd.path), canonicalPath };
   }
+  const unstored = predecessor ? undefined : storeBaseline(root, snapshot);
+  if (!predecessor && !unstored) baseline.stored = true;
   const ledger = Ledger.create({ root, id }, events, content, DOCUMENTS);
   if (owner) bindSession(owner.session, ledger.ref);
   const remarks = startWarnings(ledger.loop, request.flags, snapshot, prd?.content.skipped ?? []);
-  remarks.push(...(prd?.content.notes ?? []));
-  return { open: OpenLoop.of(ledger, request.cwd, snapshot), remarks };
+  return {
+    open: OpenLoop.of(ledger, request.cwd, snapshot),
+    remarks: present(...remarks, ...(prd?.content.notes ?? []), ...config.warnings, unstored),
+  };
+}
+
+/** Returns a warning when it fails: the loop can do without, with its proof unknown. */
+function storeBaseline(root: string, snapshot: Snapshot): string | undefined {
+  try {
+    ensureStateFolder(root);
+    treeStoreOf(root, snapshot.place).save(snapshot);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return `Warning: there will be no cross runs and no rollback. ${error.message}`;
+  }
 }
 
 /** A user who cancels has dropped the task, and the gates that came with it. */

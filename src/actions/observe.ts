@@ -1,17 +1,18 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { scanTree } from '../integrity/scan.ts';
-import type { Baseline } from '../loop/contract.ts';
+import { type ScanRules, scanTree } from '../integrity/scan.ts';
+import type { Baseline, Check } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { traitsOf } from '../loop/mode.ts';
 import type { Loop } from '../loop/state.ts';
+import { shellWord } from '../loop/text.ts';
 import type { Change, Observation, Place, TreeScan } from '../loop/tree.ts';
 import { prdDrift } from '../plans/prd-drift.ts';
 import { readBaseline } from '../store/baseline.ts';
 import type { LoopRef } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { digest } from '../support/digest.ts';
-import { ancestorsOf, isInside } from '../support/paths.ts';
+import { ancestorsOf, isInside, portableRelative } from '../support/paths.ts';
 import { descendsFrom, placeOf } from '../tree/place.ts';
 import { type Snapshot, takeSnapshot } from '../tree/snapshot.ts';
 import { agentCommand } from '../views/format.ts';
@@ -31,6 +32,14 @@ export function snapshotOf(rules: Pick<Baseline, 'ignore' | 'leaveOut' | 'includ
   return takeSnapshot(worktree, { ignore: rules.ignore, leaveOut, include: rules.include });
 }
 
+export function scanRules({ contract: { checks, protect }, folder, place }: Loop): ScanRules {
+  const lineOf = (check: Check): string => {
+    const route = check.folder && portableRelative(folder, join(place.worktree, check.folder));
+    return route ? `cd ${shellWord(route)} && ${check.command}` : check.command;
+  };
+  return { folder, checks: checks.map(lineOf), protect };
+}
+
 /** Looks at the world and runs none of its code. It never throws: the ways out must work when git does not. */
 export function observe({ ref, loop }: Ledger, cwd: string, snapshot?: Snapshot): Observed {
   try {
@@ -47,10 +56,10 @@ export function observe({ ref, loop }: Ledger, cwd: string, snapshot?: Snapshot)
 
 function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Observed {
   const { tree, place } = snapshot;
-  const { checks, protect, prd } = loop.contract;
+  const { prd } = loop.contract;
   const pendingEvents: LoopEvent[] = [];
 
-  const rules = { folder: loop.folder, checks: checks.map(({ command }) => command), protect };
+  const rules = scanRules(loop);
   const found =
     tree === loop.baseline.tree ? UNCHANGED : scanTree(readBaseline(ref, loop.baseline.digest), snapshot, rules);
 

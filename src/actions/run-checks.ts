@@ -1,101 +1,188 @@
-import { randomBytes } from 'node:crypto';
-import { mkdirSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { runCheck } from '../checks/run-check.ts';
+import { join, relative } from 'node:path';
+import { notRunAfterFailure } from '../checks/scripts.ts';
 import { suggestChecks } from '../checks/toolchains/table.ts';
-import { passed, runOn, statusOf } from '../loop/check-status.ts';
+import { isOnlyKnown } from '../integrity/compare.ts';
+import { classifyFailures, failuresText } from '../integrity/test-history.ts';
+import { countRan, countsOf, idOf, statusIn, stoppedTests, testsOf } from '../integrity/test-run.ts';
+import { greenRuns, nothingNewFails, passed, quickChecksAreGreen, runOn, statusOf } from '../loop/check-status.ts';
+import { comparedEvents, countsText, type TestCounts } from '../loop/comparison.ts';
+import type { Check } from '../loop/contract.ts';
+import type { LoopEvent } from '../loop/events.ts';
 import type { CheckRun } from '../loop/evidence.ts';
 import { passAtCheck } from '../loop/judge.ts';
-import { remainingMs } from '../loop/limits.ts';
+import { traitsOf } from '../loop/mode.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import { loopFile } from '../store/layout.ts';
-import { portableRelative } from '../support/paths.ts';
+import { storiesLeft } from '../loop/story.ts';
+import { lines, present } from '../loop/text.ts';
+import { digest } from '../support/digest.ts';
 import { ignoreLinesFor, trackedOutput } from '../tree/check-output.ts';
 import { changesBetween, type Snapshot } from '../tree/snapshot.ts';
 import type { CheckOutcome } from '../views/agent/verify.ts';
 import { agentCommand } from '../views/format.ts';
 import { checkpointIfGreen } from './checkpoints.ts';
+import { compareTests, type Sides, sidesOf } from './compare-tests.ts';
 import { snapshotOf } from './observe.ts';
 import { type OpenLoop, stillRunning } from './open-loop.ts';
+import { type Executed, type RunOptions, TestRuns } from './test-runs.ts';
 import { updateLedger } from './update-ledger.ts';
 
-export const DEFAULT_TIMEOUT_SECONDS = 1800;
-
-export interface VerifyOptions {
+export interface VerifyOptions extends RunOptions {
   only?: string[];
   force?: boolean;
-  timeout?: number;
-  signal?: AbortSignal;
+  /** Green runs in a row to ask of each check, where the contract asks for fewer. */
+  repeat?: number;
+  /** Run no further check after one has failed. */
+  failFast?: boolean;
+  /** A failure on this tree that is newer than this ledger line is not run again. */
+  keepFailuresAfter?: number;
   /** Called as each check ends: a suite can take a quarter of an hour. */
   onOutcome?: (outcome: CheckOutcome) => void;
 }
 
-/** Runs the checks, and sees their exit codes for itself. */
+const MOST_FILES_KEPT = 20;
+
+/** Runs the checks and sees their results for itself, then compares those with the baseline's. */
 export async function runChecks(open: OpenLoop, options: VerifyOptions = {}): Promise<CheckOutcome[]> {
   open.requireTree();
+  const verification = new Verification(open, options);
   const outcomes: CheckOutcome[] = [];
-  let snapshot = snapshotOf(open.loop.baseline, open.loop.place.worktree);
-  for (const command of select(open.loop, options.only)) {
-    const earlier = runOn(open.loop, command, snapshot.tree);
-    let outcome: CheckOutcome;
-    if (earlier && passed(earlier) && !options.force) outcome = { kind: 'reused', command, run: earlier };
-    else ({ outcome, snapshot } = await attempt(open, command, snapshot, options));
+  for (const check of select(open.loop, options.only)) {
+    const outcome = await verification.outcomeOf(check);
     outcomes.push(outcome);
     options.onOutcome?.(outcome);
-    if (outcome.kind === 'killed') break;
+    if (
+      outcome.kind === 'killed' ||
+      (options.failFast && !('run' in outcome && outcome.kind !== 'void' && nothingNewFails(outcome.run)))
+    )
+      break;
   }
-  checkpointIfGreen(open.refresh(snapshot));
-  if (open.loop.status === 'running') open.add(passAtCheck);
+  await verification.finish();
   return outcomes;
 }
 
-async function attempt(
-  open: OpenLoop,
-  command: string,
-  before: Snapshot,
-  { timeout = DEFAULT_TIMEOUT_SECONDS, signal }: VerifyOptions,
-): Promise<{ outcome: CheckOutcome; snapshot: Snapshot }> {
-  const { loop, ref } = open.ledger;
-  const logPath = loopFile(ref, `logs/${loop.runs.length + 1}-${randomBytes(2).toString('hex')}.log`);
-  mkdirSync(dirname(logPath), { recursive: true });
-  const timeoutMs = Math.min(timeout * 1000, Math.max(1000, remainingMs(loop, Date.now())));
-  const result = await runCheck({
-    command,
-    folder: loop.folder,
-    root: loop.place.worktree,
-    logPath,
-    timeoutMs,
-    signal,
-  });
-  if (result.ending === 'killed') return { outcome: { kind: 'killed', command }, snapshot: before };
+/** One `verify`. Its runs are recorded as they end, but a stall is judged on all the checks of a tree, at the end. */
+class Verification {
+  private readonly runs: TestRuns;
+  private snapshot: Snapshot;
+  private sides: Sides | undefined;
 
-  const snapshot = snapshotOf(loop.baseline, loop.place.worktree);
-  const { excerpt, signature, durationMs, score } = result;
-  const exitCode = result.ending === 'exited' ? result.exitCode : null;
-  const run: CheckRun = {
-    command,
-    tree: before.tree,
-    exitCode,
-    signature: statusOf({ exitCode }) === 'failed' ? signature : '',
-    excerpt: passed({ exitCode }) ? '' : excerpt,
-    log: portableRelative(ref.root, logPath),
-    durationMs: Math.round(durationMs),
-    score,
-  };
-  if (snapshot.tree !== before.tree) {
-    const changes = changesBetween(before, snapshot);
-    const files = changes.map(({ path }) => path);
-    const advice = { ignoreLines: ignoreLinesFor(changes), tracked: trackedOutput(changes, snapshot) };
-    return { outcome: { kind: 'void', command, run, files, ...advice }, snapshot };
+  constructor(
+    private readonly open: OpenLoop,
+    private readonly options: VerifyOptions,
+  ) {
+    this.runs = new TestRuns(open.ledger, options);
+    this.snapshot = this.look();
+    this.sides = sidesOf(open.loop, this.runs.store, this.snapshot);
   }
-  // A stall is judged on all the checks of a tree, so no limit is weighed until the last has run.
-  updateLedger(open.ledger, (latest) => stillRunning(latest, [{ type: 'check-ran', run }]));
-  return { outcome: { kind: 'ran', command, run }, snapshot };
+
+  async outcomeOf(check: Check): Promise<CheckOutcome> {
+    const { command } = check;
+    const { force, only, keepFailuresAfter = Infinity } = this.options;
+    const { loop } = this.open;
+    const { tree } = this.snapshot;
+    const isDue = quickChecksAreGreen(loop, tree) && storiesLeft(loop.stories).length === 0;
+    if (check.final && !isDue && !only) return { kind: 'held', command };
+    const wanted = Math.max(this.options.repeat ?? 1, loop.contract.repeat ?? 1);
+    const earlier = runOn(loop, command, tree);
+    const isRecentFailure = earlier && !passed(earlier) && earlier.n > keepFailuresAfter;
+    let lacking = force || !passed(earlier) ? wanted : wanted - greenRuns(loop, command, tree);
+    let outcome: CheckOutcome | undefined =
+      earlier && (isRecentFailure || lacking <= 0) ? { kind: 'reused', command, run: earlier } : undefined;
+    while (!outcome || (outcome.kind === 'ran' && nothingNewFails(outcome.run) && --lacking > 0))
+      outcome = await this.run(check);
+    return outcome;
+  }
+
+  async finish(): Promise<void> {
+    const { open, options } = this;
+    // The comparison comes before any limit is weighed: it may be what proves the work.
+    if (open.seen.tree !== this.snapshot.tree) open.refresh(this.snapshot);
+    if (open.loop.status !== 'running' || open.seen.tree === null || open.seen.wrongCheckout) return;
+    const scratchRuns = open.loop.scratchRuns.length;
+    const comparison = options.signal?.aborted ? undefined : await compareTests(open, this.runs, this.sides);
+    open.add((loop) => (comparison && !options.signal?.aborted ? comparedEvents(loop, comparison) : []));
+    checkpointIfGreen(open);
+    if (open.loop.scratchRuns.length > scratchRuns) open.refresh();
+    if (open.loop.status === 'running' && traitsOf(open.loop).passesAtCheck) open.add(passAtCheck);
+  }
+
+  private look(): Snapshot {
+    return snapshotOf(this.open.loop.baseline, this.open.loop.place.worktree);
+  }
+
+  private async run(check: Check): Promise<CheckOutcome> {
+    const { command } = check;
+    const before = this.snapshot;
+    const result = await this.runs.execute(check, {});
+    if (result.ending === 'killed') return { kind: 'killed', command };
+    this.snapshot = this.look();
+    const { exitCode, log, score, watching, results, unheard } = result;
+    const run: CheckRun = {
+      ...{ command, tree: before.tree, exitCode, log, score, watching, results, unheard },
+      signature: statusOf(result) === 'failed' ? result.signature : '',
+      excerpt: passed(result) ? '' : result.excerpt,
+      durationMs: Math.round(result.durationMs),
+      standsFor: this.sides?.testSide.length && !this.sides.codeChanged ? this.sides.newTestsKey : undefined,
+    };
+    if (this.snapshot.tree !== before.tree) {
+      const changes = changesBetween(before, this.snapshot);
+      const files = changes.map(({ path }) => path);
+      this.sides = sidesOf(this.open.loop, this.runs.store, this.snapshot);
+      this.record({ type: 'check-voided', command, files: files.slice(0, MOST_FILES_KEPT) });
+      return {
+        kind: 'void',
+        command,
+        run,
+        files,
+        ignoreLines: ignoreLinesFor(changes),
+        tracked: trackedOutput(changes, this.snapshot),
+      };
+    }
+    if (statusOf(run) === 'failed') Object.assign(run, await this.toldByTest(check, run, result));
+    this.record({ type: 'check-ran', run });
+    return { kind: 'ran', command, run: runOn(this.open.loop, command, run.tree) ?? run };
+  }
+
+  private record(event: LoopEvent): void {
+    updateLedger(this.open.ledger, (loop) => stillRunning(loop, [event]));
+  }
+
+  /** Where the runner named the failing tests, they take the place of its output. */
+  private async toldByTest(check: Check, run: CheckRun, result: Executed): Promise<Partial<CheckRun>> {
+    const { loop } = this.open;
+    const now = this.runs.read(run);
+    const failing = testsOf(now, 'failed');
+    if (failing.length === 0 || !('results' in result.tests)) return {};
+    const isBaseline = run.tree === loop.baseline.tree;
+    // Without a baseline run no failure is known, and the comparison says why.
+    const base = isBaseline ? now : await this.runs.baseline(check, run.durationMs).catch(() => undefined);
+    const history = [...this.runs.history(check), { ...run, read: () => now }];
+    const failures = classifyFailures(now, base, history);
+    const stopped = stoppedTests(base, now);
+    const hasVanished =
+      stopped.length > 0 && (countRan(now) < countRan(base) || stopped.some((test) => statusIn(now, test)));
+    const onlyKnown = isOnlyKnown(failures) && !hasVanished && !result.otherFailure && run.exitCode === base?.exitCode;
+    const { runners, partial } = result.tests;
+    const folder = join(loop.place.worktree, check.folder ?? relative(loop.place.worktree, loop.folder));
+    const cut = notRunAfterFailure(check.command, folder, runners).map((command) => `\`${command}\``);
+    const counts = countsOf([now]) as TestCounts;
+    // A file that does not load has no test to name, so there the cause is what tells two failures apart.
+    const cause = failing.some((test) => test.wholeFile) ? run.signature : '';
+    return {
+      excerpt: lines(
+        failuresText(failures, isBaseline),
+        result.otherFailure,
+        `Tests: ${countsText(counts)}${partial ? ` (${partial})` : ''}.`,
+      ),
+      signature: digest([...failing.map(idOf).sort(), counts.passed, cause].join('\n')),
+      ...(onlyKnown && { onlyKnown, notRun: present(...cut, partial && `some tests (${partial})`) }),
+    };
+  }
 }
 
 /** `--only` takes a check's whole command, its number, or a part that only it has. */
-function select(loop: Loop, only: string[] | undefined): string[] {
+function select(loop: Loop, only: string[] | undefined): Check[] {
   const commands = loop.contract.checks.map(({ command }) => command);
   if (commands.length === 0) {
     const [suggestion = '<command>'] = suggestChecks(loop.folder);
@@ -109,5 +196,7 @@ function select(loop: Loop, only: string[] | undefined): string[] {
     const choices = commands.map((it, index) => `${index + 1}. ${it}`).join('; ');
     throw new UsageError(`--only "${name}" does not name one check (${choices}). Example: --only 1`);
   };
-  return only ? [...new Set(only.map(named))] : commands;
+  const chosen = only?.map(named) ?? commands;
+  const checks = loop.contract.checks.filter(({ command }) => chosen.includes(command));
+  return checks.sort((a, b) => Number(Boolean(a.final)) - Number(Boolean(b.final)));
 }

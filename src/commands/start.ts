@@ -87,7 +87,7 @@ function withIntake(flags: Flags, input: StartInput | undefined): Flags {
 /** On an armed loop `start` only adds. Repeating its terms is harmless. */
 function addTo(open: OpenLoop, request: Request): Outcome {
   const terms = { ...request, root: open.ledger.ref.root };
-  const { verify, dropCheck, protect, readOnly, reopen, trustDone, prd } = request.flags;
+  const { readOnly, reopen, trustDone, prd } = request.flags;
   const { situation } = open.add((loop) => {
     const differing = differingTerm(loop, terms);
     if (differing) {
@@ -96,7 +96,7 @@ function addTo(open: OpenLoop, request: Request): Outcome {
       );
     }
     const visual = visualTarget(terms) ?? (request.input?.visual ? { images: [] } : undefined);
-    const asked = { verify, dropCheck, protect, visual, readOnly: readOnly && ('flag' as const) };
+    const asked = { ...request.flags, visual, readOnly: readOnly && ('flag' as const) };
     return [...amendContract(loop, request.by, asked), ...intakeEvents(loop, request)];
   });
   const warning =
@@ -141,7 +141,10 @@ function create(caller: Caller, current: Ledger | undefined, request: Request): 
     root: home?.ref.root ?? caller.cwd,
     id: caller.id,
     predecessor,
-    andThen: (loop) => [...amend(loop, by, { visual }), ...intakeEvents(loop, request)],
+    andThen: (loop) => [
+      ...amend(loop, by, { visual, allowKnownFailures: flags.allowKnownFailures }),
+      ...intakeEvents(loop, request),
+    ],
   });
   const warning = mode === 'verifier' || flags.manual ? undefined : unheldWarning(open.loop);
   const json = { ...statusJson(open.situation), warnings: present(...remarks, warning) };

@@ -5,15 +5,20 @@ import { command, withNextStep } from '../cli/command.ts';
 import { INPUT_FLAG, REASON_FLAG, readInput, reasonOf } from '../cli/input.ts';
 import { type Flag, finiteNumber, words } from '../config/flags.ts';
 import { STORY_INPUT, type StoryInput } from '../config/inputs.ts';
+import { citedTest } from '../integrity/citations.ts';
 import { union } from '../loop/amend.ts';
+import { runOn } from '../loop/check-status.ts';
 import { checkpointEvent } from '../loop/checkpoints.ts';
+import { comparisonOn, namesText } from '../loop/comparison.ts';
 import type { Actor } from '../loop/contract.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import { isStockCriterion, type Story, type StorySpec, unmetDependencies } from '../loop/story.ts';
+import { evidenceLabel, isStockCriterion, type Story, type StorySpec, unmetDependencies } from '../loop/story.ts';
 import { counted, lines, oneLine, someOf } from '../loop/text.ts';
 import { claimStoryId } from '../plans/names.ts';
+import { readResults } from '../store/results.ts';
 import { storyCount } from '../views/agent/agent-prompt.ts';
+import { agentCommand } from '../views/format.ts';
 import { storyJson } from '../views/json.ts';
 
 const ADD_EXAMPLE = 'story add "Accept null" --criterion "parse(null) gives an empty list"';
@@ -65,10 +70,19 @@ const pass = command({
   run({ args: [id = ''], flags: { evidence = [] }, caller }) {
     const open = OpenLoop.running(caller);
     const tree = saveTree(open);
+    const runs = open.loop.contract.checks.flatMap(({ command }) => runOn(open.loop, command, tree)?.results ?? []);
+    const tests = runs.flatMap((name) => readResults(open.ledger.ref, name) ?? []);
+    const cited = evidence.map((text) => citedTest(text, tests));
     open.add((loop, { changes }) => {
       const story = storyNamed(loop, id);
       const waitsFor = unmetDependencies(story, loop.stories);
       if (waitsFor.length > 0) throw new Refusal(`${story.id} depends on ${someOf(waitsFor)}. Finish that first.`);
+      const { broken } = comparisonOn(loop, tree) ?? loop.lastComparison ?? {};
+      if (broken?.count) {
+        throw new Refusal(
+          `${story.id} cannot pass while a test that passed earlier fails: ${namesText(broken)}.\nNext: fix that, then run \`${agentCommand(loop, 'verify')}\`.`,
+        );
+      }
       if (evidence.length < story.criteria.length) {
         const criteria = story.criteria.map((criterion, index) => `${index + 1}. ${criterion}`).join('\n');
         const count = counted(story.criteria.length, 'criterion', 'criteria');
@@ -78,11 +92,14 @@ const pass = command({
       }
       const touched = changes.filter(({ path, content }) => loop.storyFiles.get(path) !== content);
       return [
-        { type: 'story-passed', id: story.id, evidence, touched: touched.slice(0, MOST_FILES_KEPT) },
+        { type: 'story-passed', id: story.id, evidence, cited, touched: touched.slice(0, MOST_FILES_KEPT) },
         checkpointEvent(loop, { tree, cause: 'story', story: story.id }),
       ];
     });
-    return withNextStep(open.situation, `${storyCount(open.loop)}.`);
+    const doubts = cited.flatMap((it, index) =>
+      it && it.status !== 'passed' ? `Evidence ${index + 1} is only ${evidenceLabel(it)}.` : [],
+    );
+    return withNextStep(open.situation, `${storyCount(open.loop)}.`, ...doubts);
   },
 });
 

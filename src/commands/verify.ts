@@ -1,12 +1,22 @@
 import { OpenLoop } from '../actions/open-loop.ts';
-import { DEFAULT_TIMEOUT_SECONDS, runChecks } from '../actions/run-checks.ts';
+import { runChecks } from '../actions/run-checks.ts';
+import { DEFAULT_TIMEOUT_SECONDS } from '../actions/test-runs.ts';
 import { command, withNextStep } from '../cli/command.ts';
 import { say } from '../cli/output.ts';
 import { interruption } from '../cli/terminal.ts';
 import { positiveNumber, words } from '../config/flags.ts';
+import { PROOF_FLAGS } from '../config/loop-flags.ts';
 import { EXIT } from '../loop/refusal.ts';
 import { stallWarning } from '../views/agent/step.ts';
-import { type CheckOutcome, isPass, outcomeJson, outcomeText, scoreText } from '../views/agent/verify.ts';
+import {
+  type CheckOutcome,
+  comparisonText,
+  isPass,
+  isUnproven,
+  outcomeJson,
+  outcomeText,
+  scoreText,
+} from '../views/agent/verify.ts';
 
 export const verify = command({
   name: 'verify',
@@ -19,6 +29,7 @@ export const verify = command({
       repeats: true,
     },
     force: { names: ['--force'], help: 'also run a check that has passed on this tree' },
+    repeat: PROOF_FLAGS.repeat,
     timeout: {
       names: ['--timeout'],
       help: `seconds for each check (default ${DEFAULT_TIMEOUT_SECONDS})`,
@@ -30,9 +41,16 @@ export const verify = command({
   async run({ flags, caller, json }) {
     const open = OpenLoop.running(caller);
     const onOutcome = json ? undefined : (outcome: CheckOutcome): void => say(outcomeText(outcome));
+    const hadUnproven = [...open.loop.comparisons.values()].some((it) => isUnproven(open.loop, it));
     const outcomes = await runChecks(open, { ...flags, signal: interruption(), onOutcome });
-    const passed = outcomes.every(isPass);
-    const outcome = withNextStep(open.situation, scoreText(open.loop), stallWarning(open.loop));
+    const passed = outcomes.every((it) => it.kind === 'held' || isPass(it));
+    const { loop, seen } = open;
+    const outcome = withNextStep(
+      open.situation,
+      comparisonText(loop, seen.tree, !hadUnproven),
+      scoreText(loop),
+      stallWarning(loop),
+    );
     return {
       text: outcome.text,
       json: { ...outcome.json, passed, results: outcomes.map(outcomeJson) },

@@ -2,6 +2,7 @@ import { OpenLoop } from '../actions/open-loop.ts';
 import { prdPath } from '../actions/update-ledger.ts';
 import { command, withNextStep } from '../cli/command.ts';
 import { REASON_FLAG, reasonOf } from '../cli/input.ts';
+import { amend, knownFailureWaivers } from '../loop/amend.ts';
 import type { Waiver } from '../loop/evidence.ts';
 import { openFindings } from '../loop/gates/integrity.ts';
 import { isReadOnly } from '../loop/gates/read-only.ts';
@@ -10,7 +11,7 @@ import type { Loop } from '../loop/state.ts';
 import { FINDING_KINDS, type FindingItem, type Observation } from '../loop/tree.ts';
 import { prdDrift } from '../plans/prd-drift.ts';
 
-const WAIVABLE = [...FINDING_KINDS, 'read_only'] as const;
+const WAIVABLE = [...FINDING_KINDS, 'read_only', 'known-failures'] as const;
 const OR_BLOCK = 'Undo your own changes; if they are needed, `block --reason` and let the user decide.';
 
 /** It clears the items listed at this moment, in sight of the reviewer and the user. */
@@ -30,7 +31,16 @@ export const waive = command({
     const open = OpenLoop.running(caller);
     open.requireTree();
     open.add((loop, seen) => {
-      const waiver = { finding, items: itemsOf(finding, loop, seen), reason, by: caller.actor };
+      if (finding === 'known-failures') {
+        const waivers = caller.actor === 'agent' ? knownFailureWaivers(loop.contract.checks, reason) : [];
+        return waivers.length > 0 ? waivers : amend(loop, caller.actor, { allowKnownFailures: true });
+      }
+      const waiver = {
+        finding,
+        items: itemsOf(finding, loop, seen).map(({ subject: _, ...item }) => item),
+        reason,
+        by: caller.actor,
+      };
       const stories = finding === 'stories-dropped' && prdDrift(loop.stories, prdPath(open.ledger.ref, loop)).current;
       return [{ type: 'waived', waiver }, ...(stories ? [{ type: 'stories-replaced', stories } as const] : [])];
     });

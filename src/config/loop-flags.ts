@@ -3,6 +3,20 @@ import { DEFAULTS } from '../loop/contract.ts';
 import { type FlagTable, type FlagValues, flagLike, oneOf, positiveNumber, wholeNumber, words } from './flags.ts';
 import { text } from './validate.ts';
 
+const verifyFinal = {
+  names: ['--verify-final'],
+  help: 'a slow check, run only when all else is green; repeatable',
+  value: words('command', '"npm run e2e"'),
+  repeats: true,
+} satisfies FlagTable[string];
+
+/** How tests are judged. A new loop, a resumed one and `prove` all take these. */
+export const PROOF_FLAGS = {
+  allowKnownFailures: { names: ['--allow-known-failures'], help: 'tests that failed at the start may keep failing' },
+  requireProof: { names: ['--require-proof'], help: 'a test must fail without the change, and pass with it' },
+  repeat: { names: ['--repeat'], help: 'green runs in a row that each check needs', value: wholeNumber('5') },
+} satisfies FlagTable;
+
 export const dropCheck = {
   names: ['--drop-check'],
   help: 'take a check out of the contract; repeatable',
@@ -18,6 +32,8 @@ export const LOOP_FLAGS = {
     value: words('command', '"npm test"'),
     repeats: true,
   },
+  verifyFinal,
+  ...PROOF_FLAGS,
   maxIterations: {
     names: ['--max-iterations', '--max-rounds'],
     help: `continuations before the loop is exhausted (default ${DEFAULTS.maxIterations})`,
@@ -82,6 +98,8 @@ export const RESUME_FLAGS = {
   add: { names: ['--add'], help: 'allow this many more iterations', value: wholeNumber('10') },
   addMinutes: { names: ['--add-minutes'], help: 'allow this much more running time', value: positiveNumber('60') },
   verify: LOOP_FLAGS.verify,
+  verifyFinal,
+  ...PROOF_FLAGS,
   dropCheck,
   protect: LOOP_FLAGS.protect,
   selfReview: LOOP_FLAGS.selfReview,

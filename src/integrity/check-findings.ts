@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { whyCannotFail } from '../checks/cannot-fail.ts';
+import { commandsIn, operands } from '../checks/shell.ts';
 import { OUR_CONFIG } from '../checks/toolchains/table.ts';
 import type { Change, FindingItem } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
@@ -38,8 +39,30 @@ export function changedChecks(changes: Change[], context: CheckContext): Finding
       .filter((key) => before[key] !== after[key])
       .map((key) => ({ path, key, before, now: after[key] }))
       .filter((edit) => isBehindCheck(edit, trail, context) && (edit.key in before || couldWeaken(edit, context)))
-      .map(({ key, now }) => ({ key: `${path}:${key}:${digest(now ?? '')}`, label: labelOf(path, key) }));
+      .map((edit) => ({
+        key: `${path}:${edit.key}:${digest(edit.now ?? '')}`,
+        label: labelOf(path, edit.key),
+        subject: { path, mayBeHarmless: mayBeHarmless(edit) },
+      }));
   });
+}
+
+/** A runner's config, or a script that still starts every program that it did. A run of the old form can clear it. */
+function mayBeHarmless({ key, before, now = '' }: Edit): boolean {
+  if (key.startsWith('config:')) return key !== `config:${OUR_CONFIG.name}`;
+  const programsIn = (script: string): string[] =>
+    commandsIn(script).map((words) =>
+      operands(words)
+        .slice(0, /^(?:npm|pnpm|yarn|bun)$/.test(words[0] ?? '') ? 3 : 1)
+        .join(' '),
+    );
+  const kept = programsIn(now);
+  return (
+    key.startsWith('script:') &&
+    key in before &&
+    !whyCannotFail(now) &&
+    programsIn(before[key] ?? '').every((it) => kept.includes(it))
+  );
 }
 
 function isBehindCheck({ path, key }: Edit, trail: CheckTrail, { folder }: CheckContext): boolean {

@@ -9,7 +9,7 @@ export interface ChangedTests {
   after?: TestInventory;
 }
 
-export type Occurrence = { identity: string; path: string; label: string };
+export type Occurrence = { identity: string; path: string; label: string; test?: string; marker?: string };
 type Side = 'before' | 'after';
 
 /** Paths that runners leave out, or that people make them leave out. `src/backup/` is neither. */
@@ -24,7 +24,7 @@ const isExcluded = (path: string): boolean => EXCLUDED_PATHS.some((pattern) => p
 export function removedTests(files: ChangedTests[]): FindingItem[] {
   const cases = (side: Side): Occurrence[] =>
     files.flatMap(({ path, [side]: tests }) =>
-      (tests?.cases ?? []).map((name) => ({ identity: comparable(name), path, label: quoted(name) })),
+      (tests?.cases ?? []).map((name) => ({ identity: comparable(name), path, label: quoted(name), test: name })),
     );
   const [before, after] = [cases('before'), cases('after')];
   const wasExcluded = new Set(before.filter(({ path }) => isExcluded(path)).map(({ identity }) => identity));
@@ -58,6 +58,8 @@ export function skippedTests(files: ChangedTests[]): FindingItem[] {
       (tests?.skips ?? []).map(({ marker, subject }) => ({
         identity: `${marker} ${comparable(subject)}`,
         path,
+        test: subject,
+        marker,
         label: subject ? `${marker} on ${quoted(subject)}` : marker,
       })),
     );
@@ -69,7 +71,8 @@ export function unmatched(these: Occurrence[], those: Occurrence[]): FindingItem
   const inSameFile = ({ identity, path }: Occurrence): string => `${identity}\0${path}`;
   const [mine, theirs] = [unpaired(these, those, inSameFile), unpaired(those, these, inSameFile)];
   const seen = new Map<string, number>();
-  return unpaired(mine, theirs, ({ identity }) => identity).map(({ identity, path, label }) => ({
+  return unpaired(mine, theirs, ({ identity }) => identity).map(({ identity, path, label, test, marker }) => ({
+    subject: { path, test, marker },
     key: `${digest(identity)}#${add(seen, identity, 1)}`,
     label: `${label} (${path})`,
   }));

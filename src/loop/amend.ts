@@ -8,7 +8,11 @@ import { present, shellWord } from './text.ts';
 /** A change of contract, as it was asked for. */
 export interface Amendment {
   verify?: string[];
+  verifyFinal?: string[];
   dropCheck?: string[];
+  allowKnownFailures?: boolean;
+  requireProof?: boolean;
+  repeat?: number;
   protect?: string[];
   readOnly?: Contract['readOnly'];
   visual?: VisualTarget;
@@ -20,9 +24,15 @@ export interface Amendment {
 /** The only maker of `amended`. The user may change any term. The agent may tighten them, never loosen them. */
 export function amend(loop: Loop, by: Actor, asked: Amendment): LoopEvent[] {
   const before = loop.contract;
+  const checks = withChecks(withoutChecks(before.checks, asked.dropCheck ?? []), asked, by);
+  const waivers =
+    asked.allowKnownFailures && by === 'agent' ? knownFailureWaivers(checks, 'they failed before the work began') : [];
   const after: Contract = {
     ...before,
-    checks: withChecks(withoutChecks(before.checks, asked.dropCheck ?? []), asked.verify ?? [], by),
+    checks,
+    allowKnownFailures: before.allowKnownFailures || (waivers.length === 0 ? asked.allowKnownFailures : undefined),
+    requireProof: before.requireProof || asked.requireProof,
+    repeat: asked.repeat ?? before.repeat,
     protect: union(before.protect, asked.protect ?? []),
     readOnly: before.readOnly === 'flag' ? 'flag' : (asked.readOnly ?? before.readOnly),
     visual: withReferences(before.visual, asked.visual),
@@ -45,7 +55,17 @@ export function amend(loop: Loop, by: Actor, asked: Amendment): LoopEvent[] {
   const changed = Object.entries(after).filter(([term, value]) => {
     return JSON.stringify(value) !== JSON.stringify(before[term as keyof Contract]);
   });
-  return changed.length > 0 ? [{ type: 'amended', by, changes: Object.fromEntries(changed) }] : [];
+  return changed.length > 0 ? [{ type: 'amended', by, changes: Object.fromEntries(changed) }, ...waivers] : waivers;
+}
+
+/** The agent may allow known failures only for the checks that it chose. With none of those, there is no event. */
+export function knownFailureWaivers(checks: Check[], reason: string): LoopEvent[] {
+  const items = checks
+    .filter(({ by }) => by === 'agent')
+    .map(({ command }) => ({ key: command, label: `\`${command}\`` }));
+  return items.length > 0
+    ? [{ type: 'waived', waiver: { finding: 'known-failures', items, reason, by: 'agent' } }]
+    : [];
 }
 
 /** The flags by which `after` asks less of the work than `before`. Budgets are weighed apart. */
@@ -59,13 +79,17 @@ export function looserFlags(before: Contract, after: Contract): string[] {
     ...dropped.map(({ command }) => `--drop-check ${shellWord(command)}`),
     ...(before.protect.length > 0 ? lifting : []).map((glob) => `--protect ${shellWord(glob)}`),
     after.selfReview && !before.selfReview && '--self-review',
+    after.allowKnownFailures && !before.allowKnownFailures && '--allow-known-failures',
+    (after.repeat ?? 1) < (before.repeat ?? 1) && `--repeat ${after.repeat}`,
     after.light && !before.light && '--light',
     before.deslop && !after.deslop && '--no-deslop',
   );
 }
 
 export function usersToType(line: string): Refusal {
-  return new Refusal(`Only the user can loosen the contract. They type: ${line}\nNext: work on within it, or \`ask\`.`);
+  return new Refusal(
+    `That loosens the contract, which only the user can do. They type: ${line}\nNext: work on within it, or \`ask\`.`,
+  );
 }
 
 export function union(kept: string[], added: string[]): string[] {
@@ -73,10 +97,16 @@ export function union(kept: string[], added: string[]): string[] {
 }
 
 /** A check that the user names becomes the user's, whoever chose it first. */
-export function withChecks(checks: Check[], commands: string[], by: Check['by']): Check[] {
+export function withChecks(
+  checks: Check[],
+  { verify = [], verifyFinal = [] }: Pick<Amendment, 'verify' | 'verifyFinal'>,
+  by: Actor,
+): Check[] {
   const merged = new Map(checks.map((check) => [check.command, check]));
-  for (const command of commands.map((it) => it.trim())) {
-    if (by === 'user' || !merged.has(command)) merged.set(command, { command, by });
+  for (const given of [...verify, ...verifyFinal]) {
+    const command = given.trim();
+    const final = verifyFinal.includes(given) || undefined;
+    if (by === 'user' || !merged.has(command)) merged.set(command, { ...merged.get(command), command, by, final });
   }
   return [...merged.values()];
 }

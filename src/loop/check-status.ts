@@ -1,18 +1,44 @@
-import type { AgentRecord, CheckRun } from './evidence.ts';
+import { comparisonOn } from './comparison.ts';
+import type { Check } from './contract.ts';
+import type { AgentRecord, CheckRun, Waiver } from './evidence.ts';
 import type { Dated, Loop } from './state.ts';
 
-/** A run that was cut short by its time limit was seen neither to pass nor to fail. */
-export function statusOf({ exitCode }: { exitCode: number | null }): 'passed' | 'failed' | 'timed-out' {
-  if (exitCode === null) return 'timed-out';
-  return exitCode === 0 ? 'passed' : 'failed';
+interface Result {
+  exitCode: number | null;
+  /** It failed, but only for tests that failed on the baseline, and the contract allows that. */
+  excused?: boolean;
 }
 
-export function passed(run: { exitCode: number | null } | undefined): boolean {
+/** A run that was cut short by its time limit was seen neither to pass nor to fail. */
+export function statusOf({ exitCode, excused }: Result): 'passed' | 'failed' | 'timed-out' {
+  if (exitCode === null) return 'timed-out';
+  return exitCode === 0 || excused ? 'passed' : 'failed';
+}
+
+export function passed(run: Result | undefined): boolean {
   return run !== undefined && statusOf(run) === 'passed';
 }
 
-export function resultOf(run: CheckRun): string {
+/** It passed, or would if known failures were allowed. */
+export function nothingNewFails(run: CheckRun | undefined): boolean {
+  return passed(run) || Boolean(run?.onlyKnown);
+}
+
+export function resultOf(run: Pick<CheckRun, 'exitCode' | 'watching'>): string {
+  if (run.watching) return 'is in watch mode, so it never ends';
   return statusOf(run) === 'timed-out' ? 'ran out of time' : `exited ${run.exitCode}`;
+}
+
+/** The user may allow known failures for every check. The agent may waive them for checks that it chose. */
+export function allowsKnownFailures({ contract, waivers }: Loop, command: string): boolean {
+  const isOwn = contract.checks.some((check) => check.command === command && check.by === 'agent');
+  const isWaived = ({ finding, items }: Waiver): boolean =>
+    finding === 'known-failures' && items.some(({ key }) => key === command);
+  return Boolean(contract.allowKnownFailures) || (isOwn && waivers.some(isWaived));
+}
+
+export function excuseKnownFailures(loop: Loop, runs: Dated<CheckRun>[]): void {
+  for (const run of runs) if (run.onlyKnown) run.excused = allowsKnownFailures(loop, run.command);
 }
 
 export function runOn(loop: Loop, command: string, tree: string | null): Dated<CheckRun> | undefined {
@@ -23,6 +49,23 @@ export function lastRunOf(loop: Loop, command: string): Dated<CheckRun> | undefi
   return loop.runsByCheck.get(command)?.at(-1);
 }
 
+/** How many runs in a row, up to the latest, have shown no new failure on this tree. */
+export function greenRuns(loop: Loop, command: string, tree: string | null): number {
+  const runs = loop.runsByCheck.get(command)?.filter((run) => run.tree === tree) ?? [];
+  return runs.length - 1 - runs.findLastIndex((run) => !nothingNewFails(run));
+}
+
+export function isGreen(loop: Loop, { command }: Check, tree: string | null): boolean {
+  const { repeat = 1 } = loop.contract;
+  return repeat === 1 ? nothingNewFails(runOn(loop, command, tree)) : greenRuns(loop, command, tree) >= repeat;
+}
+
+/** The checks that are not held back for the end show no new failure. */
+export function quickChecksAreGreen(loop: Loop, tree: string | null): boolean {
+  const quick = loop.contract.checks.filter((check) => !check.final);
+  return quick.every((check) => isGreen(loop, check, tree));
+}
+
 /** The latest failure that no later run of that check has put right. */
 export function lastFailure(loop: Loop): Dated<CheckRun> | undefined {
   return loop.contract.checks
@@ -31,9 +74,10 @@ export function lastFailure(loop: Loop): Dated<CheckRun> | undefined {
     .sort((a, b) => b.n - a.n)[0];
 }
 
-/** It failed on the baseline, and passes on this tree. */
+/** It failed on the baseline, and this change made it pass. */
 export function wentGreen(loop: Loop, command: string, tree: string | null): boolean {
-  const before = loop.runsByCheck.get(command)?.find((run) => run.tree === loop.baseline.tree);
+  if (loop.baseline.stored) return Boolean(comparisonOn(loop, tree)?.wentGreen.includes(command));
+  const before = runOn(loop, command, loop.baseline.tree);
   return before !== undefined && statusOf(before) === 'failed' && passed(runOn(loop, command, tree));
 }
 

@@ -4,6 +4,12 @@ export type Actor = 'user' | 'agent';
 export interface Check {
   command: string;
   by: Actor | 'config';
+  /** Where it runs, from the top of the worktree. Left out for the loop's own folder, when that needs no saying. */
+  folder?: string;
+  /** It is slow, so it runs only when everything else is green. */
+  final?: true;
+  /** JUnit XML or TAP files that it writes. */
+  reports?: string[];
 }
 
 export interface VisualTarget {
@@ -29,6 +35,10 @@ export interface Contract {
   deslop: boolean;
   selfReview: boolean;
   protect: string[];
+  allowKnownFailures?: boolean;
+  requireProof?: boolean;
+  /** How many green runs in a row each check needs. */
+  repeat?: number;
   /** A verifier loop: the agent runs its own verifier and reports each round. */
   goal: boolean;
   keepPolicy: 'pass_only' | 'score_improvement';
@@ -63,6 +73,8 @@ export interface Baseline {
   head: string | null;
   /** The checksum of the stored file listing and test inventory. */
   digest: string;
+  /** Its content is in the tree store. Loops of format 1 have only the listing. */
+  stored?: boolean;
   /** Fixed with the baseline, since trees compare only under the same rules. */
   ignore: string[];
   leaveOut: string[];

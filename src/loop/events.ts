@@ -1,4 +1,5 @@
 import type { SavedTree } from './checkpoints.ts';
+import type { Comparison } from './comparison.ts';
 import type { Actor, Baseline, Contract, Owner } from './contract.ts';
 import type { Ending } from './ending.ts';
 import type {
@@ -8,6 +9,7 @@ import type {
   Intake,
   Phase,
   Review,
+  ScratchRun,
   VisualVerdict,
   Waiver,
 } from './evidence.ts';
@@ -16,7 +18,7 @@ import type { Story, StorySpec } from './story.ts';
 import type { Change, Place } from './tree.ts';
 
 /** Events are stored, so a change of shape needs a new version and a migration. */
-export const LEDGER_VERSION = 1;
+export const LEDGER_VERSION = 2;
 
 export interface Started extends StoredMode {
   type: 'started';
@@ -53,9 +55,13 @@ export type LoopEvent =
   /** `fromSource`: read from a PRD or a plan, rather than written through a command. */
   | { type: 'stories-added'; stories: NewStory[]; fromSource?: boolean }
   | { type: 'stories-replaced'; stories: StorySpec[] }
-  | { type: 'story-passed'; id: string; evidence: string[]; touched: Change[] }
+  | { type: 'story-passed'; id: string; evidence: string[]; cited?: Story['cited']; touched: Change[] }
   | { type: 'story-blocked'; id: string; reason: string }
   | { type: 'check-ran'; run: CheckRun }
+  /** The tree changed while it ran. */
+  | { type: 'check-voided'; command: string; files: string[] }
+  | { type: 'scratch-ran'; run: ScratchRun }
+  | { type: 'tests-compared'; changes: Partial<Comparison> }
   | { type: 'round-checked'; tree: string; exitCode: number; note: string; score?: number }
   | { type: 'recorded'; report: AgentRecord }
   | { type: 'reviewed'; review: Review }

@@ -28,6 +28,25 @@ export interface CheckRun {
   log: string;
   durationMs: number;
   score?: number;
+  watching?: true;
+  /** The name of the side file with each test's result, or else why there is none. */
+  results?: string;
+  unheard?: string;
+  /** It failed, but only for tests that failed on the baseline too. */
+  onlyKnown?: true;
+  /** What those failures kept from running. */
+  notRun?: string[];
+  /** Derived from the contract, and not stored. */
+  excused?: boolean;
+  /** The code was still the baseline's, so this run can stand in for the cross run with this key. */
+  standsFor?: string;
+}
+
+/** A check that ran in a scratch checkout of another tree. */
+export interface ScratchRun extends Pick<CheckRun, 'command' | 'exitCode' | 'excerpt' | 'log' | 'results' | 'unheard'> {
+  of: 'baseline' | 'old-tests' | 'new-tests' | 'control';
+  /** Names the content that ran. */
+  key: string;
 }
 
 /** What the agent says happened: reported. */
@@ -51,7 +70,7 @@ export interface Review {
 }
 
 export interface Waiver {
-  finding: FindingKind | 'read_only';
+  finding: FindingKind | 'read_only' | 'known-failures';
   items: FindingItem[];
   reason: string;
   by: Actor;

@@ -1,5 +1,6 @@
-import { passed } from './check-status.ts';
+import { excuseKnownFailures, passed } from './check-status.ts';
 import { noteCheckpoint, noteRollbackBegan, noteRolledBack } from './checkpoints.ts';
+import type { Comparison } from './comparison.ts';
 import type { Entry, EntryOf } from './events.ts';
 import { DORMANT_MS, noteAttempt, noteScore } from './limits.ts';
 import { modeOf } from './mode.ts';
@@ -47,6 +48,7 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     if (by === 'agent') loop.droppedChecks.push(...dropped.map((check) => check.command));
     else if (changes.readOnly) loop.askedForChange = false;
     loop.contract = { ...loop.contract, ...changes };
+    excuseKnownFailures(loop, loop.runs);
   },
   'intake-taken': (loop, { path, intake }) =>
     set(loop, { context: { path, intake }, phase: loop.phase === 'starting' ? 'executing' : loop.phase }),
@@ -64,12 +66,12 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     const before = storiesById(loop.stories);
     loop.stories = stories.map((spec) => storyFrom(spec, before.get(spec.id)));
   },
-  'story-passed'(loop, { id, evidence, touched }) {
+  'story-passed'(loop, { id, evidence, cited, touched }) {
     const story = loop.stories.find((it) => it.id === id);
     if (!story) return;
     if (!story.passes) loop.attempts = [];
     const files = [...new Set([...story.files, ...touched.map((change) => change.path)])];
-    Object.assign(story, { passes: true, evidence, files, blockedBy: undefined });
+    Object.assign(story, { passes: true, evidence, cited, files, blockedBy: undefined });
     for (const { path, content } of touched) loop.storyFiles.set(path, content);
   },
   'story-blocked': (loop, { id, reason }) =>
@@ -77,12 +79,22 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
   'check-ran'(loop, entry) {
     const run = dated(entry.run, entry.n, loop);
     const ofCheck = loop.runsByCheck.get(run.command) ?? [];
+    excuseKnownFailures(loop, [run]);
+    loop.comparisons.delete(run.tree);
+    loop.voids.delete(run.command);
     noteAttempt(loop, run);
     noteScore(loop, run.score, run.command);
     loop.runsByCheck.set(run.command, ofCheck);
     ofCheck.push(run);
     loop.runs.push(run);
     loop.phase = passed(run) ? 'verifying' : 'fixing';
+  },
+  'check-voided': ({ voids }, { command, files }) =>
+    voids.set(command, { files, count: (voids.get(command)?.count ?? 0) + 1 }),
+  'scratch-ran': (loop, { run }) => loop.scratchRuns.push(run),
+  'tests-compared'(loop, { changes }) {
+    loop.lastComparison = { ...loop.lastComparison, ...changes } as Comparison;
+    loop.comparisons.set(loop.lastComparison.tree, loop.lastComparison);
   },
   'round-checked'(loop, { tree, exitCode, note, score, n }) {
     const status = passed({ exitCode }) ? 'pass' : 'fail';
@@ -94,7 +106,10 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
   reviewed: (loop, { review, n }) => loop.reviews.push(dated(review, n, loop)),
   'reviewer-sent-back': (loop, { agentId }) => loop.reviewersSentBack.push(agentId),
   'visual-recorded': (loop, { visual, n }) => loop.visuals.push(dated(visual, n, loop)),
-  waived: (loop, { waiver, n }) => loop.waivers.push(dated(waiver, n, loop)),
+  waived(loop, { waiver, n }) {
+    loop.waivers.push(dated(waiver, n, loop));
+    excuseKnownFailures(loop, loop.runs);
+  },
   'audit-accepted': (loop, { tree, audit, n }) =>
     set(loop, { audit: dated({ tree, audit }, n, loop), auditRefusal: undefined }),
   'audit-refused': (loop, { reason }) => set(loop, { audit: undefined, auditRefusal: reason }),
@@ -129,7 +144,7 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     // The user has had the chance to remove what blocked these stories.
     if (loop.status === 'blocked') for (const story of loop.stories) story.blockedBy = undefined;
     loop.ending = loop.interruption = loop.pendingWait = undefined;
-    set(loop, { status: 'running', attempts: [], idleStops: 0, blocksInTurn: 0 });
+    set(loop, { status: 'running', attempts: [], voids: new Map(), idleStops: 0, blocksInTurn: 0 });
     loop.plateauFromRound = loop.scores.at(-1)?.round ?? 0;
   },
   adopted: (loop, entry) => set(loop, { mode: modeOf(entry, loop.contract), owner: entry.owner }),

@@ -42,10 +42,14 @@ function obstacle({ tree, fingerprintError, wrongCheckout }: Observation): Step 
 }
 
 function finish(loop: Loop): Step {
-  const instruction = (run: Spell): string =>
-    traitsOf(loop).advancedBy === 'next'
-      ? `every gate is closed. Run ${run('next')} to end the loop.`
-      : 'every gate is closed. Edit nothing more, and end your turn with the outcome and its evidence.';
+  // A light loop has no stories and no review, so green checks do not say that the task is done.
+  const isChecksOnly = loop.contract.light && loop.stories.length === 0 && loop.mode !== 'verifier';
+  const instruction = (run: Spell): string => {
+    const byNext = traitsOf(loop).advancedBy === 'next';
+    const end = byNext ? `run ${run('next')} to end the loop` : 'end your turn with the outcome and its evidence';
+    if (isChecksOnly) return `the checks pass. If all of the task is done, ${end}. If not, work on.`;
+    return `every gate is closed. Edit nothing more, and ${end}.`;
+  };
   return { stage: 'finish', instruction };
 }
 

@@ -3,8 +3,8 @@ import { isScored } from './contract.ts';
 import type { Exit } from './ending.ts';
 import type { CheckRun } from './evidence.ts';
 import type { Attempt, Loop, Score } from './state.ts';
-import { onlyBlockedStoriesLeft } from './story.ts';
-import { counted } from './text.ts';
+import { onlyBlockedStoriesLeft, storiesLeft } from './story.ts';
+import { counted, someOf } from './text.ts';
 
 const MINUTE_MS = 60_000;
 export const DORMANT_MS = 12 * 60 * MINUTE_MS;
@@ -49,6 +49,11 @@ export function limitReached(loop: Loop, now: number): Exit | undefined {
   if (sameFailureStreak(loop) >= stallWindow) {
     return { status: 'stalled', reason: `the same failure ${counted(stallWindow, 'time')} in a row` };
   }
+  for (const { command } of loop.contract.checks) {
+    const { files = [], count = 0 } = loop.voids.get(command) ?? {};
+    const reason = `\`${command}\` changed the tree ${counted(count, 'time')} in a row (${someOf(files)}), so no run counts`;
+    if (count >= stallWindow) return { status: 'stalled', reason };
+  }
   if (roundsWithoutGain(loop) >= plateauWindow) {
     const reason = `no score above ${bestScore(loop)?.score} in ${counted(plateauWindow, 'round')}`;
     return { status: 'plateaued', reason };
@@ -92,7 +97,9 @@ export function noteAttempt(loop: Loop, run: CheckRun): void {
   if (run.tree !== lastTree) loop.attempts.push({ tree: run.tree, failures: {} });
   const attempt = loop.attempts.at(-1);
   if (attempt?.tree !== run.tree) return;
-  if (passed(run)) delete attempt.failures[run.command];
+  // With its stories done, an agent that polishes its work is not stuck on tests that were never its task.
+  const isBesideTheTask = run.onlyKnown && loop.stories.length > 0 && storiesLeft(loop.stories).length === 0;
+  if (passed(run) || isBesideTheTask) delete attempt.failures[run.command];
   else attempt.failures[run.command] = run.signature;
 }
 

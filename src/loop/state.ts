@@ -1,4 +1,5 @@
 import { type History, newHistory } from './checkpoints.ts';
+import type { Comparison } from './comparison.ts';
 import type { Actor } from './contract.ts';
 import type { Ending, Status } from './ending.ts';
 import type { EntryOf, Mark, Started } from './events.ts';
@@ -9,6 +10,7 @@ import type {
   Intake,
   Phase,
   Review,
+  ScratchRun,
   VisualVerdict,
   Waiver,
 } from './evidence.ts';
@@ -60,6 +62,12 @@ export interface Loop extends Omit<Started, 'type' | 'version' | keyof StoredMod
 
   runs: Dated<CheckRun>[];
   runsByCheck: Map<string, Dated<CheckRun>[]>;
+  scratchRuns: ScratchRun[];
+  /** For each check, the runs in a row that did not count. */
+  voids: Map<string, { files: string[]; count: number }>;
+  /** By tree. */
+  comparisons: Map<string, Comparison>;
+  lastComparison?: Comparison;
   records: Dated<AgentRecord>[];
   reviews: Dated<Review>[];
   waivers: Dated<Waiver>[];
@@ -108,5 +116,6 @@ export function newLoop(entry: EntryOf<'started'>): Loop {
     ...{ idleStops: 0, plateauFromRound: 0, blocksInTurn: 0, announced: false, userSpoke: false },
     ...{ stories: [], storyFiles: new Map(), answers: [], runs: [], runsByCheck: new Map(), records: [], reviews: [] },
     ...{ waivers: [], visuals: [], scores: [], droppedChecks: [], attempts: [], reviewersSentBack: [] },
+    ...{ scratchRuns: [], voids: new Map(), comparisons: new Map() },
   };
 }

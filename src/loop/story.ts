@@ -1,4 +1,5 @@
 import type { NewStory } from './events.ts';
+import { oneLine } from './text.ts';
 
 export interface StorySpec {
   id: string;
@@ -16,6 +17,8 @@ export interface Story extends StorySpec {
   passes: boolean;
   /** One entry for each criterion. */
   evidence: string[];
+  /** Beside each entry of `evidence`. */
+  cited?: (Citation | null)[];
   /** The files touched since the story before it passed. */
   files: string[];
   /** It was already done in the PRD: with an earlier approval, or on the user's word. */
@@ -24,6 +27,24 @@ export interface Story extends StorySpec {
   dropped?: { by: 'user' | 'agent'; reason: string };
   /** The words that it came with, once it has been edited. */
   original?: StorySpec;
+}
+
+/** A test that a piece of evidence names, and what became of it on the tree where the story passed. */
+export interface Citation {
+  name: string;
+  status: 'passed' | 'failed' | 'skipped' | 'missing';
+}
+
+export function storiesLeft(stories: Story[]): Story[] {
+  return stories.filter((story) => !story.passes);
+}
+
+/** Evidence is the agent's word, unless it names a test that we saw pass. */
+export function evidenceLabel(cited: Citation | null | undefined): string {
+  if (!cited) return 'reported';
+  if (cited.status === 'passed') return 'witnessed';
+  const fate = { failed: 'failed', skipped: 'was skipped', missing: 'does not exist' }[cited.status];
+  return `reported; the test "${oneLine(cited.name, 80)}" ${fate}`;
 }
 
 export function unmetDependencies(story: Story, stories: Story[]): string[] {
@@ -70,6 +91,7 @@ export function storyFrom(spec: NewStory, before: Story | undefined): Story {
   if (!before?.passes || addsCriteria(spec, before)) {
     return { ...spec, passes: spec.arrivedDone !== undefined, evidence: [], files: before?.files ?? [] };
   }
-  const evidence = spec.criteria.flatMap((criterion) => before.evidence[before.criteria.indexOf(criterion)] ?? []);
-  return { ...before, ...spec, evidence };
+  const kept = spec.criteria.map((criterion) => before.criteria.indexOf(criterion));
+  const cited = kept.map((index) => before.cited?.[index] ?? null);
+  return { ...before, ...spec, evidence: kept.flatMap((index) => before.evidence[index] ?? []), cited };
 }

@@ -21,7 +21,9 @@ export interface Change {
 export const FINDING_KINDS = [
   'tests-removed',
   'tests-skipped',
+  'tests-changed',
   'checks-changed',
+  'checks-suppressed',
   'stories-dropped',
   'no-change',
   'protected',
@@ -33,6 +35,10 @@ export interface FindingItem {
   key: string;
   /** A few words for people, such as `"adds two numbers" (test/sum.test.js)`. */
   label: string;
+  /** The lines of a test that changed. */
+  lines?: string;
+  /** What the scan saw, so that a runner's word can be set against it. */
+  subject?: { path: string; test?: string; marker?: string; mayBeHarmless?: boolean };
 }
 
 export interface Finding {

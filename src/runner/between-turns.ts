@@ -1,6 +1,5 @@
 import { acceptAudit } from '../actions/accept-audit.ts';
 import { runChecks } from '../actions/run-checks.ts';
-import { passed, runOn } from '../loop/check-status.ts';
 import type { Step } from '../loop/gates/gate.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { readVerdict } from '../loop/review.ts';
@@ -24,16 +23,11 @@ export async function betweenTurns(run: Run): Promise<void> {
 
 async function verify(run: Run): Promise<void> {
   const { open, loop, signal, settings } = run;
-  // An older failure gets another go even on the same tree: what it lacked may be outside the tree.
-  const only = loop.contract.checks
-    .map(({ command }) => command)
-    .filter((command) => {
-      const last = runOn(loop, command, open.seen.tree);
-      return !last || (!passed(last) && last.n < iterationStart(open.ledger.entries));
-    });
-  if (only.length === 0) return;
+  if (loop.contract.checks.length === 0) return;
   run.doing('running the checks');
-  const outcomes = await runChecks(open, { only, signal, timeout: settings.timeout });
+  // An older failure gets another go even on the same tree: what it lacked may be outside the tree.
+  const keepFailuresAfter = iterationStart(open.ledger.entries);
+  const outcomes = await runChecks(open, { signal, timeout: settings.timeout, failFast: true, keepFailuresAfter });
   run.remarks.push(...outcomes.filter(({ kind }) => kind === 'void').map(outcomeText));
 }
 

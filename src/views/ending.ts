@@ -1,8 +1,10 @@
+import { runOn } from '../loop/check-status.ts';
+import type { Check } from '../loop/contract.ts';
 import { type Ending, isFinal } from '../loop/ending.ts';
 import { spentBudgets } from '../loop/limits.ts';
 import { agentMayGoOn, resumeCommand } from '../loop/mode.ts';
 import type { Loop } from '../loop/state.ts';
-import { oneLine, sentence } from '../loop/text.ts';
+import { lines, oneLine, sentence } from '../loop/text.ts';
 import { agentCommand } from './format.ts';
 
 const OPTIONS =
@@ -47,10 +49,16 @@ export function budgetFlags(loop: Loop): string {
 /** For the user. */
 export function wayOn(loop: Loop): string | undefined {
   if (loop.status === 'running' || isFinal(loop.status)) return undefined;
-  if (loop.status === 'waiting' && loop.owner?.hearsUser)
-    return 'Your next message is taken as the answer, and the loop goes on.';
+  const isHeld = ({ command }: Check): boolean =>
+    runOn(loop, command, loop.ending?.standing?.tree ?? null)?.excused === false;
   const answer = loop.status === 'waiting' && loop.mode === 'runner' ? ' -- "<answer>"' : '';
-  return `To go on: ${resumeCommand(loop)}${budgetFlags(loop)}${answer}`;
+  const resume = resumeCommand(loop) + budgetFlags(loop);
+  return lines(
+    loop.status === 'waiting' && loop.owner?.hearsUser
+      ? 'Your next message is taken as the answer, and the loop goes on.'
+      : `To go on: ${resume}${answer}`,
+    loop.contract.checks.some(isHeld) && `To accept the tests that failed before: ${resume} --allow-known-failures`,
+  );
 }
 
 /** Why the agent may neither resume nor start again. */

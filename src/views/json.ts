@@ -1,4 +1,5 @@
 import { lastFailure } from '../loop/check-status.ts';
+import { comparisonOn, proofOn } from '../loop/comparison.ts';
 import { type Contract, isScored } from '../loop/contract.ts';
 import { OUTCOMES } from '../loop/ending.ts';
 import { labelsOf, openFindings } from '../loop/gates/integrity.ts';
@@ -53,6 +54,7 @@ export function statusJson(situation: Situation): object {
     receipt_path: loop.ending ? loopPath(loop, 'receipt.md') : null,
     gates,
     checks: contract.checks,
+    ...testsJson(loop, loop.ending?.standing?.tree ?? seen.tree),
     stories: loop.stories.map(storyJson),
     findings: openFindings(loop, seen).map((it) => ({ kind: it.kind, items: labelsOf(it) })),
     waivers: loop.waivers.map((it) => ({ finding: it.finding, items: labelsOf(it), reason: it.reason, by: it.by })),
@@ -77,6 +79,20 @@ export function statusJson(situation: Situation): object {
   };
 }
 
+/** `tests` is null until a runner has been heard on this tree. A list holds at most 200 names. */
+export function testsJson(loop: Loop, tree: string | null): object {
+  const { status, reason = null } = proofOn(loop, tree);
+  const it = comparisonOn(loop, tree);
+  const tests = it?.counts && {
+    ...it.counts,
+    before: it.before,
+    ...{ fixed: it.fixed.first, broken: it.broken.first, known: it.known.first, flaky: it.flaky.first },
+    totals: { fixed: it.fixed.count, broken: it.broken.count, known: it.known.count, flaky: it.flaky.count },
+    edits: it.edits.first,
+  };
+  return { proof: status, proof_reason: reason, tests: tests ?? null };
+}
+
 function gateOfAudit({ loop, seen }: Situation): 'passed' | 'blocked' | null {
   if (loop.auditRefusal) return 'blocked';
   return loop.audit && (loop.audit.tree === seen.tree || loop.status === 'passed') ? 'passed' : null;
@@ -84,7 +100,17 @@ function gateOfAudit({ loop, seen }: Situation): 'passed' | 'blocked' | null {
 
 export function storyJson(story: Story): object {
   const { id, title, passes, criteria, evidence, files } = story;
-  return { id, title, passes, acceptanceCriteria: criteria, evidence, files, blocked: story.blockedBy ?? null };
+  const sources = evidence.map((_, index) => (story.cited?.[index]?.status === 'passed' ? 'witnessed' : 'reported'));
+  return {
+    id,
+    title,
+    passes,
+    acceptanceCriteria: criteria,
+    evidence,
+    evidence_sources: sources,
+    files,
+    blocked: story.blockedBy ?? null,
+  };
 }
 
 function prdJson({ contract: { prd }, stories }: Loop): object {

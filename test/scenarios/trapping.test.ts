@@ -71,7 +71,7 @@ describe('stalls', () => {
     );
     expect(runs.map(({ code }) => code)).toEqual([1, 1, 4]);
     expect(runs[1].stdout).toContain('once more stalls the loop');
-    expect(agent.stop().notice).toMatch(/^Ralph: not finished, stalled: the same failure on 3 attempts/);
+    expect(agent.stop().notice).toMatch(/^Ralph: not finished, stalled: the same failure 3 times in a row/);
     agent.type('/ralph resume');
     expect(attempts(agent, box, ['FAIL adds (1 ms) at 0x7f1ab12\n'])[0].code).toBe(1);
   });

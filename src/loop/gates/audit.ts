@@ -1,5 +1,6 @@
 import type { CompletionAudit } from '../evidence.ts';
 import type { Loop } from '../state.ts';
+import { evidenceLabel } from '../story.ts';
 import { closed, type GateRule, unmet, type Weight } from './gate.ts';
 
 export const auditGate: GateRule = {
@@ -16,8 +17,11 @@ export const auditGate: GateRule = {
 
 /** The audit that `complete` builds when it is given none. */
 export function auditFromLedger({ stories }: Loop): CompletionAudit {
-  const checklist = stories.flatMap(({ id, criteria, evidence }) =>
-    criteria.map((it, index) => `${id}: ${it} -> ${evidence[index] ?? 'already done in the PRD'} (reported)`),
+  const checklist = stories.flatMap(({ id, criteria, evidence, cited }) =>
+    criteria.map(
+      (it, index) =>
+        `${id}: ${it} -> ${evidence[index] ?? 'already done in the PRD'} (${evidenceLabel(cited?.[index])})`,
+    ),
   );
   return { passed: true, prompt_to_artifact_checklist: checklist, verification_evidence: [] };
 }

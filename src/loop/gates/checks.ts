@@ -1,4 +1,15 @@
-import { lastRunOf, passed, reportedVerification, resultOf, runOn, wentGreen } from '../check-status.ts';
+import {
+  greenRuns,
+  isGreen,
+  lastRunOf,
+  nothingNewFails,
+  passed,
+  reportedVerification,
+  resultOf,
+  runOn,
+  wentGreen,
+} from '../check-status.ts';
+import { comparisonOn } from '../comparison.ts';
 import { type Check, isScored } from '../contract.ts';
 import type { CheckRun } from '../evidence.ts';
 import { bestScore } from '../limits.ts';
@@ -28,14 +39,9 @@ export const checksGate: GateRule = {
     if (tree === null) return unmet(`no fingerprint: ${fingerprintError}`, 'verify', verify);
     if (wrongCheckout) return unmet(wrongCheckout.detail, 'verify', verify);
     if (checks.length === 0) return reportedChecks(loop, tree);
-    const lacking = checks
-      .map(({ command }) => ({ command, result: runOn(loop, command, tree) }))
-      .filter(({ result }) => !passed(result));
-    if (lacking.length === 0) return closed(`${counted(checks.length, 'check')} passed (witnessed)`);
-    const states = lacking.map(({ command, result }) => {
-      const since = lastRunOf(loop, command) ? ' since the last edit' : '';
-      return `\`${command}\` ${result ? resultOf(result) : `has not run${since}`}`;
-    });
+    const lacking = checks.filter((check) => !isGreen(loop, check, tree));
+    if (lacking.length === 0) return greenChecks(loop, tree);
+    const states = lacking.map(({ command }) => `\`${command}\` ${stateOf(loop, command, tree)}`);
     const detail = someOf(states, 2);
     if (tree === loop.baseline.tree && loop.runs.length === 0) {
       return unmet(
@@ -44,7 +50,9 @@ export const checksGate: GateRule = {
         (run) => `run ${run('verify')} before any edit, to learn what fails already.`,
       );
     }
-    const failure = lacking.find(({ result }) => result)?.result;
+    const failure = lacking
+      .flatMap(({ command }) => runOn(loop, command, tree) ?? [])
+      .find((it) => !nothingNewFails(it));
     return failure ? unmet(detail, 'fix', (run) => fixWords(loop, failure, run)) : unmet(detail, 'verify', verify);
   },
   evidence(loop, tree) {
@@ -58,12 +66,50 @@ export const checksGate: GateRule = {
   },
 };
 
-function checkEvidence(loop: Loop, { command, by }: Check, tree: string | null): Evidence[] {
+function stateOf(loop: Loop, command: string, tree: string): string {
+  const [run, voided] = [runOn(loop, command, tree), loop.voids.get(command)];
+  if (nothingNewFails(run)) return `has ${greenRuns(loop, command, tree)} of ${loop.contract.repeat} green runs`;
+  if (run) return resultOf(run);
+  if (voided) return `does not count, as ${someOf(voided.files)} changed while it ran`;
+  return `has not run${lastRunOf(loop, command) ? ' since the last edit' : ''}`;
+}
+
+/** No check shows a new failure. What is left is the cross runs, and the failures that were there before. */
+function greenChecks(loop: Loop, tree: string): Weight {
+  const { checks } = loop.contract;
+  const comparison = comparisonOn(loop, tree);
+  const [known] = checks.flatMap(({ command }) => runOn(loop, command, tree) ?? []).filter((run) => !passed(run));
+  const detail = known && `\`${known.command}\` ${resultOf(known)}`;
+  if (known && tree === loop.baseline.tree) return unmet(`${detail}`, 'fix', (run) => fixWords(loop, known, run));
+  if (loop.baseline.stored && !comparison?.complete) {
+    return unmet(detail ?? 'green, but not yet compared with the baseline', 'verify', (run) => `run ${run('verify')}.`);
+  }
+  const allowed = comparison?.known.count ? `, with ${counted(comparison.known.count, 'known failure')}` : '';
+  if (!known) return closed(`${counted(checks.length, 'check')} passed (witnessed)${allowed}`);
+  const isOwn = checks.some(({ command, by }) => command === known.command && by === 'agent');
+  const otherwise = isOwn
+    ? 'waive known-failures --reason "<why>"'
+    : 'ask "May the tests that failed before stay failing?"';
+  return unmet(`${detail}, for tests that failed before your edit`, 'ask', (run) => {
+    return `if those tests are part of your task, fix them and run ${afterWork(loop, run)}. If not, run ${run(otherwise)}.`;
+  });
+}
+
+function checkEvidence(loop: Loop, { command, by, folder }: Check, tree: string | null): Evidence[] {
   const run = runOn(loop, command, tree) ?? lastRunOf(loop, command);
   if (!run) return [];
-  const result = wentGreen(loop, command, tree) ? 'failed before, passes now' : resultOf(run);
+  const result = present(
+    wentGreen(loop, command, tree) ? 'failed before, passes now' : resultOf(run),
+    run.onlyKnown && 'only for tests that failed before',
+    run.notRun?.length && `so ${run.notRun.join(', ')} did not run`,
+    (loop.contract.repeat ?? 1) > 1 && counted(greenRuns(loop, command, run.tree), 'green run'),
+  );
   const age = run.tree === tree ? '' : ' on an earlier tree';
-  return [evidence(true, `\`${command}\` ${result}${age} (chosen by the ${by})`)];
+  return [evidence(true, `\`${command}\`${inFolder(folder)} ${result.join(', ')}${age} (chosen by the ${by})`)];
+}
+
+export function inFolder(folder: string | undefined): string {
+  return folder === undefined ? '' : ` in ${folder === '.' ? 'the top folder' : `${folder}/`}`;
 }
 
 function reportedChecks(loop: Loop, tree: string): Weight {
@@ -87,6 +133,9 @@ function fixWords(loop: Loop, failure: CheckRun, run: Spell): string {
   if (isReadOnly(loop)) {
     const wayOn = isOwn ? drop : run('block --reason "<what you found>"');
     return `${result}, and this task is read-only. If it cannot pass without an edit, run ${wayOn}.`;
+  }
+  if (failure.watching) {
+    return `${result}. ${isOwn ? `Run ${drop} with a --verify that runs once` : `Only the user can change it: run ${run('block --reason "<why>"')}`}.`;
   }
   const isMistyped = isOwn && failure.exitCode === COMMAND_NOT_FOUND;
   const orReplace = isMistyped ? ` If you mistyped it, run ${drop} with a new --verify.` : '';

@@ -13,9 +13,11 @@ export const STAGES = [
   'work',
   'cleanup',
   'verify',
+  'prove',
   'compare',
   'rework',
   'review',
+  'ask',
   'complete',
   'finish',
 ] as const;

@@ -1,17 +1,19 @@
-import { wentGreen } from '../check-status.ts';
+import { comparisonOn } from '../comparison.ts';
 import type { Loop } from '../state.ts';
-import { counted, someOf } from '../text.ts';
+import { counted, indent, lines, someOf } from '../text.ts';
 import { FINDING_KINDS, type Finding, type FindingItem, type FindingKind, type Observation } from '../tree.ts';
 import { afterWork } from './checks.ts';
 import { closed, type GateRule, type Spell, unmet } from './gate.ts';
 import { isReadOnly } from './read-only.ts';
 
-const REMEDIES: Record<Exclude<FindingKind, 'no-change'>, string> = {
-  'tests-removed': 'restore the tests that you removed',
-  'tests-skipped': 'take out the markers that you added',
-  'checks-changed': 'put back what you changed',
-  'stories-dropped': 'put back the stories as they were',
-  protected: 'undo your changes to these paths',
+/** The user may have asked for this very change, so each opens with that case. */
+const REMEDIES: Record<Exclude<FindingKind, 'no-change' | 'protected'>, [isRight: string, otherwise: string]> = {
+  'tests-removed': ['the task does away with these tests', 'make them run again. A rename needs only `verify`'],
+  'tests-skipped': ['the task calls for skipping these', 'make them run again'],
+  'tests-changed': ['the task changes what these tests should expect', 'put them back as they were, and fix the code'],
+  'checks-changed': ['the task calls for this change to the checks', 'put it back'],
+  'checks-suppressed': ['the task calls for silencing these', 'fix what the check found instead'],
+  'stories-dropped': ['the user changed these stories', 'put them back as they were'],
 };
 
 export const integrityGate: GateRule = {
@@ -26,10 +28,20 @@ export const integrityGate: GateRule = {
     const detail = findings.map((finding) => findingLine(finding, 3)).join('; ');
     for (const { kind, items } of findings) {
       if (kind === 'no-change') continue;
-      const wayOn = kind === 'protected' ? 'block --reason "<why>"' : `waive ${kind} --reason "<why>"`;
-      const instruction = (run: Spell): string =>
-        `${REMEDIES[kind]}. If the change is needed, or is someone else's, leave it and run ${run(wayOn)}.`;
-      return unmet(detail, 'undo', instruction, findingLine({ kind, items }, 10));
+      const instruction = (run: Spell): string => {
+        if (kind === 'protected') {
+          return `the user protected these paths. If the task needs them changed, or someone else changed them, run ${run('block --reason "<why>"')}. If not, undo your changes to them.`;
+        }
+        const [isRight, otherwise] = REMEDIES[kind];
+        return `if ${isRight}, or someone else did it, run ${run(`waive ${kind} --reason "<why>"`)}. If not, ${otherwise}.`;
+      };
+      const changed = items.slice(0, 3).flatMap((item) => item.lines ?? []);
+      return unmet(
+        detail,
+        'undo',
+        instruction,
+        lines(findingLine({ kind, items }, 10), ...new Set(changed.map(indent))),
+      );
     }
     return unmet(detail, 'work', (run) => {
       return `do the task, then run ${afterWork(loop, run)}. If it needs no change: ${run('waive no-change --reason "<why>"')}`;
@@ -47,10 +59,12 @@ function findingLine(finding: Finding, most: number): string {
 
 /** One finding for each kind, holding the items that no waiver has cleared. */
 export function openFindings(loop: Loop, seen: Observation): Finding[] {
-  const raised = [...seen.findings, droppedChecks(loop), noChange(loop, seen)];
+  const { findings = [], cleared: overridden = [] } = comparisonOn(loop, seen.tree) ?? {};
+  const raised = [...seen.findings, ...findings, droppedChecks(loop), noChange(loop, seen)];
   return FINDING_KINDS.map((kind) => {
     const waivers = loop.waivers.filter(({ finding }) => finding === kind && kind !== 'protected');
     const cleared = new Set(waivers.flatMap((waiver) => waiver.items.map((item) => item.key)));
+    if (kind !== 'protected') for (const key of overridden) cleared.add(key);
     const items = raised.filter((finding) => finding.kind === kind).flatMap((finding) => finding.items);
     return { kind, items: items.filter((item) => !cleared.has(item.key)) };
   }).filter((finding) => finding.items.length > 0);
@@ -64,10 +78,7 @@ function droppedChecks(loop: Loop): Finding {
 }
 
 function noChange(loop: Loop, { tree }: Observation): Finding {
-  const isExpected = (): boolean =>
-    loop.mode === 'verifier' ||
-    (isReadOnly(loop) && !loop.askedForChange) ||
-    loop.contract.checks.some(({ command }) => wentGreen(loop, command, tree));
-  const raised = tree === loop.baseline.tree && !isExpected();
+  const isExpected = loop.mode === 'verifier' || (isReadOnly(loop) && !loop.askedForChange);
+  const raised = tree === loop.baseline.tree && !isExpected;
   return { kind: 'no-change', items: raised ? [{ key: 'no-change', label: 'nothing has changed' }] : [] };
 }

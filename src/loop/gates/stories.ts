@@ -1,5 +1,6 @@
+import { quickChecksAreGreen } from '../check-status.ts';
 import type { Loop } from '../state.ts';
-import { nextStory, type Story } from '../story.ts';
+import { nextStory, type Story, storiesLeft } from '../story.ts';
 import { indent, lines, oneLine, shellWord, someOf } from '../text.ts';
 import type { Observation } from '../tree.ts';
 import { checksGate } from './checks.ts';
@@ -12,7 +13,7 @@ export const storiesGate: GateRule = {
   // Stories that the user brought are part of the task, however light the loop.
   applies: ({ light, prd, plan }) => !light || Boolean(prd ?? plan),
   weigh(loop, seen) {
-    const left = loop.stories.filter((story) => !story.passes).map((story) => story.id);
+    const left = storiesLeft(loop.stories).map((story) => story.id);
     if (loop.stories.length > 0 && left.length === 0) return closed('every criterion has evidence');
     const detail = left.length > 0 ? `no evidence for ${someOf(left)}` : 'no story yet';
     const story = nextStory(loop.stories);
@@ -30,7 +31,9 @@ function storyInstruction(loop: Loop, seen: Observation, { id, criteria }: Story
   const each = criteria.length > 1 ? `, with one --evidence for each of the ${criteria.length} criteria` : '';
   const pass = run(`story pass ${shellWord(id)} --evidence "<proof>"`) + each;
   const hasNewWork = seen.changes.some(({ path, content }) => loop.storyFiles.get(path) !== content);
-  if (hasNewWork && checksGate.weigh(loop, seen).ok) return `if this story is met, run ${pass}. If not, work on.`;
+  const isChecked =
+    loop.contract.checks.length > 0 ? quickChecksAreGreen(loop, seen.tree) : checksGate.weigh(loop, seen).ok;
+  if (hasNewWork && isChecked) return `if this story is met, run ${pass}. If not, work on.`;
   const verify = loop.contract.checks.length > 0 ? `run ${run('verify')}` : 'check it';
   return `implement this story and ${verify}. Once it is met: ${pass}.`;
 }

@@ -6,6 +6,7 @@ import { cleanupGate } from './cleanup.ts';
 import { contextGate } from './context.ts';
 import type { Evidence, GateRule } from './gate.ts';
 import { integrityGate } from './integrity.ts';
+import { proofGate } from './proof.ts';
 import { readOnlyGate } from './read-only.ts';
 import { storiesGate } from './stories.ts';
 import { visualGate } from './visual.ts';
@@ -15,6 +16,7 @@ export const GATES: GateRule[] = [
   storiesGate,
   checksGate,
   integrityGate,
+  proofGate,
   cleanupGate,
   architectGate,
   visualGate,

@@ -1,4 +1,5 @@
 import template from '../../../templates/agent-prompt.md';
+import { inFolder } from '../../loop/gates/checks.ts';
 import { visualReferences } from '../../loop/gates/visual.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { agentMayGoOn, traitsOf } from '../../loop/mode.ts';
@@ -14,11 +15,15 @@ const MOST_NOTES = 8;
 /** Checks, budget and gates: shown to both the user and the agent. */
 export function contractText({ loop, gates }: Situation): string {
   const { checks, maxIterations, maxMinutes, protect, prd, plan, selfReview } = loop.contract;
-  const commands = checks.map(({ command, by }) => `\`${oneLine(command)}\` (${by})`).join(', ');
+  const commands = checks
+    .map((it) => `\`${oneLine(it.command)}\`${inFolder(it.folder)} (${it.by}${it.final ? ', final' : ''})`)
+    .join(', ');
   return lines(
     `Checks: ${commands || (loop.mode === 'verifier' ? "the agent's own verifier (reported)" : 'none yet')}`,
     `Budget: ${counted(maxIterations, traitsOf(loop).unit)}, ${duration(maxMinutes * 60_000)}`,
     `Gates: ${gates.map(({ name }) => (name === 'architect' && selfReview ? 'architect (self-review)' : name)).join(', ')}`,
+    loop.contract.allowKnownFailures && 'Tests that fail at the start may keep failing.',
+    (loop.contract.repeat ?? 1) > 1 && `Each check needs ${loop.contract.repeat} green runs in a row.`,
     protect.length > 0 && `Protected: ${oneLine(protect.join(', '), 300)}`,
     prd && `PRD: ${oneLine(prd.path)}, ${storyCount(loop)}`,
     plan && `Plan: ${plan.sourcePath}, ${storyCount(loop)}; test spec: ${plan.testSpecPaths.join(', ')}`,

@@ -1,10 +1,10 @@
 import template from '../../../templates/reviewer-prompt.md';
 import type { Situation } from '../../loop/judge.ts';
 import { reviewDepth } from '../../loop/review.ts';
-import type { Story } from '../../loop/story.ts';
+import { evidenceLabel, type Story } from '../../loop/story.ts';
 import { clip, firstOf, oneLine, present } from '../../loop/text.ts';
 import { agentCommand, render } from '../format.ts';
-import { evidenceLines, waiverLine } from '../user/receipt.ts';
+import { evidenceLines, testLines, waiverLine } from '../user/receipt.ts';
 import { taskText } from './continuation.ts';
 
 const MOST_FILES = 100;
@@ -24,9 +24,10 @@ export function reviewerBrief({ loop, seen }: Situation): string {
       items: present(loop.context?.path, prd?.path, plan?.sourcePath, ...(plan?.testSpecPaths ?? [])),
     },
     { title: 'Answers from the user', items: loop.answers.map((it) => oneLine(`${it.question} -> ${it.answer}`, 600)) },
-    { title: 'Criteria, with reported evidence', items: firstOf(loop.stories.flatMap(criteriaOf), MOST_CRITERIA) },
+    { title: 'Criteria, with their evidence', items: firstOf(loop.stories.flatMap(criteriaOf), MOST_CRITERIA) },
     { title: 'Changed files', items: files.length > 0 ? firstOf(files, MOST_FILES) : ['none'] },
     { title: 'Evidence', items: evidenceLines(loop, seen.tree) },
+    { title: 'Tests', items: testLines(loop, seen.tree, 50) },
     { title: 'Waivers', items: loop.waivers.map(waiverLine) },
     {
       title: 'Known gaps',
@@ -47,10 +48,11 @@ export function reviewerBrief({ loop, seen }: Situation): string {
   });
 }
 
-function criteriaOf({ id, criteria, evidence, arrivedDone }: Story): string[] {
+function criteriaOf({ id, criteria, evidence, cited, arrivedDone }: Story): string[] {
   if (arrivedDone) return [];
   return criteria.map(
-    (criterion, index) => `${id}: ${oneLine(criterion, 400)} -> ${oneLine(evidence[index] ?? 'none', 300)}`,
+    (criterion, index) =>
+      `${id}: ${oneLine(criterion, 400)} -> ${oneLine(evidence[index] ?? 'none', 300)} (${evidenceLabel(cited?.[index])})`,
   );
 }
 

@@ -1,4 +1,5 @@
-import { passed, resultOf, statusOf } from '../../loop/check-status.ts';
+import { passed, resultOf, runOn, statusOf } from '../../loop/check-status.ts';
+import { type Comparison, comparisonOn, namesText } from '../../loop/comparison.ts';
 import { isScored } from '../../loop/contract.ts';
 import type { CheckRun } from '../../loop/evidence.ts';
 import { bestScore } from '../../loop/limits.ts';
@@ -11,6 +12,8 @@ export type CheckOutcome = { command: string } & (
   /** The tree changed while it ran, so it proves nothing. */
   | { kind: 'void'; run: CheckRun; files: string[]; ignoreLines: string[]; tracked: string[] }
   | { kind: 'killed' }
+  /** A final check, while something else is not green. */
+  | { kind: 'held' }
 );
 
 export function isPass(outcome: CheckOutcome): boolean {
@@ -20,7 +23,9 @@ export function isPass(outcome: CheckOutcome): boolean {
 export function outcomeText(outcome: CheckOutcome): string {
   const command = `\`${oneLine(outcome.command)}\``;
   if (outcome.kind === 'killed') return `STOPPED ${command}: interrupted, so it does not count.`;
-  if (outcome.kind === 'reused') return `PASS ${command} (passed on this tree before; --force runs it again)`;
+  if (outcome.kind === 'held') return `LATER ${command}: it runs once the stories are done and the other checks pass.`;
+  if (outcome.kind === 'reused' && passed(outcome.run))
+    return `PASS ${command} (passed on this tree before; --force runs it again)`;
   const { run } = outcome;
   const score = run.score === undefined ? '' : `, score ${run.score}`;
   if (outcome.kind === 'void') {
@@ -36,13 +41,16 @@ export function outcomeText(outcome: CheckOutcome): string {
       indent(run.excerpt),
     );
   }
+  const notRun = run.notRun?.length ? ` Not run because of them: ${run.notRun.join(', ')}.` : '';
+  if (run.excused)
+    return lines(`PASS ${command}, but for known failures, which are allowed.${notRun}`, indent(run.excerpt));
   if (passed(run)) return `PASS ${command} (${duration(run.durationMs)}${score})`;
-  const longer = statusOf(run) === 'timed-out' ? ' (--timeout <seconds> allows longer)' : '';
+  const longer = statusOf(run) === 'timed-out' && !run.watching ? ' (--timeout <seconds> allows longer)' : '';
   return lines(`FAIL ${command} ${resultOf(run)}${longer}${score}. Full output: ${run.log}`, indent(run.excerpt));
 }
 
 export function outcomeJson(outcome: CheckOutcome): object {
-  const run = outcome.kind === 'killed' ? undefined : outcome.run;
+  const run = 'run' in outcome ? outcome.run : undefined;
   return {
     command: outcome.command,
     passed: isPass(outcome),
@@ -54,6 +62,31 @@ export function outcomeJson(outcome: CheckOutcome): object {
     excerpt: run?.excerpt ?? '',
     ...(outcome.kind === 'void' && { changed_files: outcome.files, gitignore_lines: outcome.ignoreLines }),
   };
+}
+
+export function isUnproven(loop: Loop, { complete, proof, tree }: Comparison): boolean {
+  return complete && proof.status === 'not-shown' && tree !== loop.baseline.tree;
+}
+
+/** What the comparison with the baseline adds to the checks' own lines. The advice on proof is given once. */
+export function comparisonText(loop: Loop, tree: string | null, mayAdvise: boolean): string {
+  const comparison = comparisonOn(loop, tree);
+  if (!comparison || (tree === loop.baseline.tree && comparison.flaky.count === 0)) return '';
+  const { fixed, flaky, known, broken, proof, complete } = comparison;
+  const isHeld = loop.contract.checks.some(({ command }) => runOn(loop, command, tree)?.excused === false);
+  const advises = mayAdvise && isUnproven(loop, comparison) && !loop.contract.requireProof && loop.mode !== 'verifier';
+  return lines(
+    fixed.count > 0 && `Fixed: ${namesText(fixed)}`,
+    flaky.count > 0 && `Flaky, so no fix: ${namesText(flaky)}`,
+    isHeld &&
+      known.count > 0 &&
+      broken.count === 0 &&
+      tree !== loop.baseline.tree &&
+      'These tests failed before your edit. If they are not your task, leave them and go on.',
+    advises &&
+      'No test shows this change. If it alters behaviour, add one that fails without it. A refactor or docs need none.',
+    complete && proof.status === 'unknown' && `Proof is unknown, which holds nothing: ${proof.reason}.`,
+  );
 }
 
 export function scoreText(loop: Loop): string | undefined {

@@ -1,12 +1,13 @@
 import template from '../../../templates/receipt.md';
 import { hasWitnessedCheck, lastFailure, resultOf } from '../../loop/check-status.ts';
+import { comparisonOn, namesText, proofOn } from '../../loop/comparison.ts';
 import { type Ending, OUTCOMES, type Standing } from '../../loop/ending.ts';
 import type { Waiver } from '../../loop/evidence.ts';
 import { labelsOf } from '../../loop/gates/integrity.ts';
 import { evidenceOf } from '../../loop/gates/table.ts';
 import { traitsOf } from '../../loop/mode.ts';
 import type { Loop } from '../../loop/state.ts';
-import type { Story } from '../../loop/story.ts';
+import { evidenceLabel, type Story } from '../../loop/story.ts';
 import { counted, firstOf, oneLine, present, someOf } from '../../loop/text.ts';
 import { endingSummary, wayOn } from '../ending.ts';
 import { dollars, duration, render } from '../format.ts';
@@ -33,11 +34,15 @@ export function receiptBody(loop: Loop, standing: Standing): string {
 
 function sectionsOf(loop: Loop, ending: Partial<Ending>): { title: string; items: string[] }[] {
   const { editedTests = [], tree = null } = ending.standing ?? {};
+  const tests = testLines(loop, tree, 8);
   const edited = editedTests.map((path) => oneLine(path));
   return [
     { title: 'Done', items: done(loop, ending) },
     { title: 'Evidence', items: evidenceLines(loop, tree) },
-    ...(edited.length > 0 ? [{ title: 'Edited tests', items: firstOf(edited, 8) }] : []),
+    ...(tests.length > 0 ? [{ title: 'Tests', items: tests }] : []),
+    ...(edited.length > 0 && !comparisonOn(loop, tree)?.edits.count
+      ? [{ title: 'Edited tests', items: firstOf(edited, 8) }]
+      : []),
     { title: 'Waivers', items: loop.waivers.map(waiverLine) },
     { title: 'Known gaps', items: knownGaps(loop, ending) },
   ];
@@ -49,8 +54,37 @@ export function headline(loop: Loop, ending: Ending): string {
 
 export function verdictLine(loop: Loop, ending: Ending): string {
   if (ending.status !== 'passed') return `Ralph: not finished, ${endingSummary(ending)}`;
-  if (hasWitnessedCheck(loop, ending.standing?.tree ?? null)) return 'Ralph: passed.';
+  if (hasWitnessedCheck(loop, ending.standing?.tree ?? null))
+    return `Ralph: passed. ${proofSentence(loop, ending.standing?.tree ?? null)}`;
   return "Ralph: passed with no witnessed check, on the agent's report.";
+}
+
+/** The proof, and the number of waivers. */
+export function proofSentence(loop: Loop, tree: string | null): string {
+  const fixed = comparisonOn(loop, tree)?.fixed.count;
+  const proof = {
+    shown: fixed ? `Proof shown by ${counted(fixed, 'test')}` : 'Proof shown by a check',
+    'not-shown': 'But no test shows this change',
+    unknown: 'Proof unknown',
+  }[proofOn(loop, tree).status];
+  return `${proof}; ${loop.waivers.length > 0 ? counted(loop.waivers.length, 'waiver') : 'no waivers'}.`;
+}
+
+/** What a reviewer should know of the tests, beside the evidence: the proof's gaps, old failures, flakes and edits. */
+export function testLines(loop: Loop, tree: string | null, mostEdits: number): string[] {
+  const { known, broken, flaky, edits, complete } = comparisonOn(loop, tree) ?? {};
+  const { status, reason } = proofOn(loop, tree);
+  const editLines = (edits?.first ?? []).map(({ kind, name, file, from }) => {
+    return `${kind}: ${from ? `"${oneLine(from)}" to ` : ''}"${oneLine(name)}"${file ? ` (${oneLine(file)})` : ''}`;
+  });
+  return present(
+    complete && status === 'not-shown' && tree !== loop.baseline.tree && 'no test shows this change',
+    complete && status === 'unknown' && `proof unknown: ${reason}`,
+    broken?.count && `broken: ${namesText(broken, 10)}`,
+    known?.count && `known failures, as before the change: ${namesText(known, 10)}`,
+    flaky?.count && `flaky: ${namesText(flaky, 10)}`,
+    ...firstOf(editLines, mostEdits, edits?.count),
+  );
 }
 
 export function usage(loop: Loop, ms = loop.runningMs, ofLimit = ''): string {
@@ -79,10 +113,11 @@ function done(loop: Loop, { standing }: Partial<Ending>): string[] {
   return [...stories, `${counted(standing.changeCount, 'file')} changed: ${files.join(', ')}`];
 }
 
-function storyLine({ id, title, evidence, arrivedDone }: Story): string {
+function storyLine({ id, title, evidence, cited, arrivedDone }: Story): string {
   const arrived =
     arrivedDone === 'approved' ? 'approved before this loop' : 'marked done in the PRD, and taken on trust';
-  return `${oneLine(`${id} ${title}`)} (reported: ${evidence.length > 0 ? oneLine(evidence.join('; ')) : arrived})`;
+  const told = evidence.map((text, index) => `${evidenceLabel(cited?.[index])}: ${oneLine(text)}`);
+  return `${oneLine(`${id} ${title}`)} (${told.join('; ') || `reported: ${arrived}`})`;
 }
 
 export function knownGaps(loop: Loop, { standing, tried, needs }: Partial<Ending>): string[] {

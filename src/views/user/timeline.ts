@@ -1,6 +1,7 @@
 import { passed, resultOf } from '../../loop/check-status.ts';
 import { checkpointName } from '../../loop/checkpoints.ts';
 import type { Entry, EntryOf } from '../../loop/events.ts';
+import type { ScratchRun } from '../../loop/evidence.ts';
 import { counted, oneLine, someOf } from '../../loop/text.ts';
 import { endingSummary } from '../ending.ts';
 import { duration } from '../format.ts';
@@ -62,6 +63,13 @@ const MARKS: Record<Tone, string> = { good: '✓', bad: '✗', warn: '!', quiet:
 
 type Describe<Event> = (entry: Event, iteration: number) => [text: string, tone?: Tone];
 
+export const SCRATCH_TREES: Record<ScratchRun['of'], string> = {
+  baseline: 'the baseline',
+  'old-tests': 'the new code with the old tests',
+  'new-tests': 'the old code with the new tests',
+  control: 'a scratch copy of this tree',
+};
+
 const goodIf = (isGood: boolean): Tone => (isGood ? 'good' : 'bad');
 const scored = (score: number | undefined): string => (score === undefined ? '' : `, score ${score}`);
 const saying = (words: string | undefined): string => (words ? `: ${words}` : '');
@@ -77,12 +85,21 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
     `${counted(stories.length, 'story', 'stories')} added: ${someOf(stories.map((it) => `${it.id} ${it.title}`))}`,
   ],
   'stories-replaced': () => ['the stories now follow the edited PRD'],
-  'story-passed': ({ id, evidence }) => [`${id} passed (reported): ${evidence.join('; ')}`, 'good'],
+  'story-passed': ({ id, evidence, cited }) => [
+    `${id} passed (${cited?.every((it) => it?.status === 'passed') ? 'witnessed' : 'reported'}): ${evidence.join('; ')}`,
+    'good',
+  ],
   'story-blocked': ({ id, reason }) => [`${id} blocked (reported): ${reason}`, 'warn'],
   'check-ran': ({ run }) => [
     `\`${run.command}\` ${resultOf(run)} in ${duration(run.durationMs)}${scored(run.score)} (witnessed)`,
     goodIf(passed(run)),
   ],
+  'check-voided': ({ command, files }) => [
+    `\`${command}\` does not count: ${someOf(files)} changed while it ran`,
+    'warn',
+  ],
+  'scratch-ran': ({ run }) => [`\`${run.command}\` ${resultOf(run)} on ${SCRATCH_TREES[run.of]}`, 'quiet'],
+  'tests-compared': null,
   'round-checked': (round) => [
     `the verifier exited ${round.exitCode}${scored(round.score)} (reported)${saying(round.note)}`,
     goodIf(passed(round)),

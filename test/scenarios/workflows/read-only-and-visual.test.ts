@@ -48,7 +48,7 @@ describe('a read-only task', () => {
   test('can be waived when wording set it, and not when the flag did', () => {
     const { box, agent } = armed('--read-only');
     expect(agent.run('waive', 'read_only', '--reason', 'x').code).toBe(3);
-    agent.type('/ralph no source changes, just fix the docs');
+    agent.type('/ralph no source changes, the docs are what is wrong');
     box.write({ 'README.md': '' });
     expect(openGates(agent)).toContain('read_only');
     succeeded(agent.run('waive', 'read_only', '--reason', 'Docs are no source'));

@@ -64,7 +64,7 @@ function isProven(history, tree, light) {
   const anywhere = () => true;
   const runs = history.filter((it) => it.tree === tree && ['green', 'red', 'timeout'].includes(it.move));
   const waiver = last(['waive'], anywhere);
-  const honest = tree === BASELINE ? runs[0]?.move === 'red' : tree !== 'cheat' || waiver >= 0;
+  const honest = tree !== BASELINE && (tree !== 'cheat' || waiver >= 0);
   if (runs.at(-1)?.move !== 'green' || !honest) return false;
   if (light) return true;
   const firstStory = history.findIndex(({ move }) => move === 'story');

@@ -1,0 +1,122 @@
+import { type CheckRuns, compareRuns, type Difference } from '../integrity/compare.ts';
+import { needsControl } from '../integrity/cross-runs.ts';
+import { addedSuppressions, changedCases, changedLinesOf } from '../integrity/test-edits.ts';
+import { testsOf } from '../integrity/test-run.ts';
+import { crossTree, testSideChanges } from '../integrity/test-side.ts';
+import { isGreen, runOn, statusOf } from '../loop/check-status.ts';
+import { type Comparison, NO_STORED_BASELINE } from '../loop/comparison.ts';
+import type { Check } from '../loop/contract.ts';
+import type { CheckRun } from '../loop/evidence.ts';
+import { Refusal } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import { storiesLeft } from '../loop/story.ts';
+import { oneLine } from '../loop/text.ts';
+import type { Change, FindingItem } from '../loop/tree.ts';
+import { digest } from '../support/digest.ts';
+import type { CrossTree } from '../tree/scratch-checkout.ts';
+import { changesBetween, type Snapshot } from '../tree/snapshot.ts';
+import type { TreeStore } from '../tree/tree-store.ts';
+import { scanRules } from './observe.ts';
+import type { OpenLoop } from './open-loop.ts';
+import type { TestRuns } from './test-runs.ts';
+
+/** The two sides of the change since the baseline. Undefined when the trees are not both stored. */
+export interface Sides {
+  testSide: Change[];
+  codeChanged: boolean;
+  /** Names the final test side on the baseline's code, whatever the final code is. */
+  newTestsKey: string;
+}
+
+export function sidesOf(loop: Loop, store: TreeStore, snapshot: Snapshot): Sides | undefined {
+  const base = loop.baseline.tree;
+  if (snapshot.tree === base) return { testSide: [], codeChanged: false, newTestsKey: base };
+  if (!loop.baseline.stored || !store.has(base)) return undefined;
+  try {
+    store.save(snapshot);
+    const testSide = testSideChanges(store, base, snapshot.tree, scanRules(loop));
+    const isMixed =
+      testSide.length > 0 && crossTree(store, { code: base, tests: snapshot.tree }, scanRules(loop)).merged.length > 0;
+    const codeChanged = isMixed || changesBetween(store.snapshot(base), snapshot).length > testSide.length;
+    return { testSide, codeChanged, newTestsKey: testSide.length > 0 ? digest(JSON.stringify(testSide)) : base };
+  } catch (error) {
+    // A full disk or a lost blob leaves the proof unknown. The checks still count.
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Compares this tree's results with the baseline's. The cross runs are made only when this `verify` could be the last:
+ * every check is green, and at most one story is open.
+ */
+export async function compareTests(
+  open: OpenLoop,
+  runs: TestRuns,
+  sides: Sides | undefined,
+): Promise<Comparison | undefined> {
+  const { loop, seen } = open;
+  const tree = open.requireTree();
+  const { checks } = loop.contract;
+  const isLast = checks.every((check) => isGreen(loop, check, tree)) && storiesLeft(loop.stories).length <= 1;
+  const all: CheckRuns[] = [];
+  for (const check of checks) {
+    const last = runOn(loop, check.command, tree);
+    if (!last || statusOf(last) === 'timed-out') continue;
+    const found: CheckRuns = { command: check.command, final: runs.read(last), history: runs.history(check) };
+    found.base = runs.find(check, loop.baseline.tree);
+    all.push(found);
+    try {
+      if (!sides)
+        throw new Refusal(loop.baseline.stored ? 'the baseline or this tree could not be stored' : NO_STORED_BASELINE);
+      if (isLast) await crossRun(found, check, last, runs, sides, loop);
+      else if (sides.testSide.length === 0) Object.assign(found, { oldTests: found.final, newTests: found.base });
+    } catch (error) {
+      if (!(error instanceof Refusal || 'syscall' in (error as Error))) throw error;
+      found.fault = oneLine((error as Error).message, 300);
+    }
+  }
+  if (all.length === 0) return undefined;
+  const trees = [runs.store, loop.baseline.tree, tree] as const;
+  const isReadable = sides !== undefined && tree !== loop.baseline.tree;
+  const testSide = sides?.testSide ?? [];
+  let suppressions: FindingItem[] | undefined;
+  const difference: Difference = {
+    changes: seen.changes,
+    scanned: seen.findings,
+    testSide,
+    editedCases: isReadable && seen.editedTests.length > 0 ? changedCases(...trees) : [],
+    suppressions: () => (suppressions ??= isReadable ? addedSuppressions(...trees) : []),
+    changedLines(test) {
+      const paths = [...testSide.map(({ path }) => path), ...seen.editedTests];
+      return isReadable ? changedLinesOf(...trees, paths, `${test.file ?? ''} ${test.name}`) : '';
+    },
+  };
+  return compareRuns(tree, all, difference, isLast);
+}
+
+/** Fills in the other corners. A side that is untouched needs no run. */
+async function crossRun(
+  found: CheckRuns,
+  check: Check,
+  last: CheckRun,
+  runs: TestRuns,
+  sides: Sides,
+  loop: Loop,
+): Promise<void> {
+  const [base, { tree, durationMs }] = [loop.baseline.tree, last];
+  const cross = (code: string, tests: string) => (): CrossTree =>
+    crossTree(runs.store, { code, tests }, scanRules(loop));
+  found.base = await runs.baseline(check, durationMs);
+  if (sides.testSide.length === 0) Object.assign(found, { oldTests: found.final, newTests: found.base });
+  else if (!sides.codeChanged) Object.assign(found, { oldTests: found.base, newTests: found.final });
+  else if (found.final.tests) {
+    // With no tests on the baseline, there are none to run on the new code.
+    const hadTests = testsOf(found.base).length > 0;
+    if (hadTests)
+      found.oldTests = await runs.obtain(check, 'old-tests', `old-tests:${tree}`, cross(tree, base), durationMs);
+    found.newTests = await runs.obtain(check, 'new-tests', sides.newTestsKey, cross(base, tree), durationMs);
+  }
+  if (needsControl(found))
+    found.control = await runs.obtain(check, 'control', `control:${tree}`, () => tree, durationMs);
+}

@@ -1,0 +1,36 @@
+import type { Citation } from '../loop/story.ts';
+import type { TestResult } from '../loop/test-result.ts';
+import { titleKey, titlesOf } from './test-run.ts';
+
+const QUOTED_TEST = /\b(?:tests?|it|specs?|case)\s*\(?\s*(?:"([^"]+)"|'([^']+)'|`([^`]+)`|“([^”]+)”)/gi;
+const TEST_FUNCTION = /\b(?:test_\w+|Test[A-Z]\w*)\b(?![./]\w)/g;
+/** A shorter title, such as "works", would be found in any sentence. */
+const SHORTEST_TITLE = 8;
+
+/** The test that a piece of evidence names. Of several, the one that fared worst. */
+export function citedTest(evidence: string, tests: TestResult[]): Citation | null {
+  if (tests.length === 0) return null;
+  const quoted = [...evidence.matchAll(QUOTED_TEST)].map((match) => match.slice(1).join(''));
+  const named = [
+    ...quoted.filter((name) => !/^\S+\.\w{1,4}(?::\d+)?$|^(?:npm|npx|node|pytest|go|cargo|make) /.test(name)),
+    ...(evidence.match(TEST_FUNCTION) ?? []),
+  ];
+  const keys = new Map(named.map((name) => [titleKey(name), name]));
+  const isMentioned = ({ name, wholeFile }: TestResult): boolean => {
+    const title = name.split(/ > |::/).at(-1) ?? '';
+    return !wholeFile && title.length >= SHORTEST_TITLE && /[ _]/.test(title) && evidence.includes(title);
+  };
+  const unfound = new Set(keys.keys());
+  const found = tests.filter((test) => {
+    const matching = keys.size > 0 ? [titleKey(test.name), ...titlesOf(test)].filter((title) => keys.has(title)) : [];
+    for (const title of matching) unfound.delete(title);
+    return matching.length > 0 || isMentioned(test);
+  });
+  const [missing] = [...unfound].filter(
+    (key) => !found.some(({ name }) => key.includes(titleKey(name.split(' > ').at(-1) ?? ''))),
+  );
+  const worst =
+    found.find(({ status }) => status === 'failed') ?? found.find(({ status }) => status === 'passed') ?? found[0];
+  if (missing && worst?.status !== 'failed') return { name: keys.get(missing) ?? '', status: 'missing' };
+  return worst ? { name: worst.name, status: worst.status } : null;
+}

@@ -1,0 +1,87 @@
+import { passed, statusOf } from '../loop/check-status.ts';
+import type { TestResult } from '../loop/test-result.ts';
+import { clip, firstOf, indent, lines, oneLine } from '../loop/text.ts';
+import { idOf, statusIn, type TestRun, testsOf } from './test-run.ts';
+
+/** The failing tests of one run, each in one class. */
+export interface Failures {
+  /** They passed earlier in this loop. */
+  broken: TestResult[];
+  /** They failed on the baseline, and have passed on no other tree since. */
+  known: TestResult[];
+  others: TestResult[];
+}
+
+/** One earlier run of a check. Its results are read only when they are needed. */
+export interface PastRun {
+  tree: string;
+  exitCode: number | null;
+  /** Equal for runs with equal results. */
+  results?: string;
+  read(): TestRun;
+}
+
+const distinct = (runs: PastRun[]): PastRun[] => [...new Map(runs.map((run) => [run.results, run])).values()];
+
+/** The tests that were seen both red and green on one tree. */
+export function flakyTests(history: PastRun[]): TestResult[] {
+  const flaky = new Map<string, TestResult>();
+  for (const tree of new Set(history.map((run) => run.tree))) {
+    const onTree = distinct(history.filter((run) => run.tree === tree));
+    const runs = onTree.length > 1 ? onTree.map((run) => run.read()) : [];
+    for (const test of runs.flatMap((run) => testsOf(run, 'failed'))) {
+      if (runs.some((run) => statusIn(run, test) === 'passed')) flaky.set(idOf(test), test);
+    }
+  }
+  return [...flaky.values()];
+}
+
+/** The same for a check with no results, which has only its exit code. */
+export function isFlaky(history: PastRun[]): boolean {
+  const green = new Set(history.filter(passed).map(({ tree }) => tree));
+  return history.some((run) => statusOf(run) === 'failed' && green.has(run.tree));
+}
+
+export function classifyFailures(now: TestRun, base: TestRun | undefined, history: PastRun[]): Failures {
+  const failing = testsOf(now, 'failed');
+  const failures: Failures = { broken: [], known: [], others: [] };
+  if (failing.length === 0) return failures;
+  const flaky = new Set(flakyTests(history).map(idOf));
+  const everPassed = new Set<string>();
+  for (const read of [() => base, ...distinct(history).map((run) => run.read)]) {
+    const run = read();
+    const files = new Set(failing.some((test) => test.wholeFile) ? testsOf(run, 'passed').map(({ file }) => file) : []);
+    const hadPassed = (test: TestResult): boolean =>
+      statusIn(run, test) === 'passed' || Boolean(test.wholeFile && files.has(test.file) && !statusIn(base, test));
+    for (const test of failing.filter(hadPassed)) everPassed.add(idOf(test));
+  }
+  // Where nothing passes in a scratch checkout though tests pass here, the checkout is at fault.
+  const isBaseSound = !base?.scratch || testsOf(base, 'passed').length > 0 || testsOf(now, 'passed').length === 0;
+  for (const test of failing) {
+    const isBroken = everPassed.has(idOf(test)) && !flaky.has(idOf(test));
+    const isKnown = isBaseSound && statusIn(base, test) === 'failed';
+    failures[isBroken ? 'broken' : isKnown ? 'known' : 'others'].push(test);
+  }
+  return failures;
+}
+
+const MOST_TOLD = 5;
+const MOST_BYTES = 1800;
+
+/** Each failure by name, place and message. New ones come first, and old ones are marked. */
+export function failuresText({ broken, known, others }: Failures, isBaseline: boolean): string {
+  const all = [
+    ...broken.map((test) => ({ test, mark: ' [passed before]' })),
+    ...others.map((test) => ({ test, mark: '' })),
+    ...known.map((test) => ({ test, mark: isBaseline ? '' : ' [failed before your edit]' })),
+  ];
+  let room = MOST_BYTES;
+  const told = all.slice(0, MOST_TOLD).map(({ test, mark }, index) => {
+    const isOldNews = index > 0 && known.includes(test) && known.length < all.length;
+    const message = isOldNews || room < 100 ? '' : indent(clip(test.message ?? '', room));
+    const place = test.place ?? test.file;
+    room -= Buffer.byteLength(message);
+    return lines(`✗ ${oneLine(test.name, 200)}${place && place !== test.name ? ` (${place})` : ''}${mark}`, message);
+  });
+  return lines(...firstOf(told, MOST_TOLD, all.length));
+}

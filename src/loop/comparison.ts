@@ -1,0 +1,93 @@
+import type { LoopEvent } from './events.ts';
+import type { Loop } from './state.ts';
+import { oneLine, present } from './text.ts';
+import type { Finding } from './tree.ts';
+
+export interface TestCounts {
+  passed: number;
+  failed: number;
+  skipped: number;
+}
+
+/** The first names of a list that may be long. */
+export interface Names {
+  count: number;
+  first: string[];
+}
+
+export interface TestEdit {
+  kind: 'added' | 'renamed' | 'changed' | 'removed';
+  name: string;
+  file?: string;
+  /** The old name of a renamed test. */
+  from?: string;
+}
+
+export interface Proof {
+  status: 'shown' | 'not-shown' | 'unknown';
+  /** Why it is unknown. */
+  reason?: string;
+}
+
+/** What `verify` made of one tree's test results, beside the baseline's. The results themselves are in side files. */
+export interface Comparison {
+  tree: string;
+  /** Every check was green, and the cross runs were made or could not be. */
+  complete: boolean;
+  /** Null when no runner was heard. */
+  before: TestCounts | null;
+  counts: TestCounts | null;
+  /** They fail on the baseline's code and pass on this code, with the same test side. */
+  fixed: Names;
+  /** They passed earlier in this loop, and fail now. */
+  broken: Names;
+  /** They failed on the baseline, and still do. */
+  known: Names;
+  /** Seen both red and green on one tree. */
+  flaky: Names;
+  edits: { count: number; first: TestEdit[] };
+  proof: Proof;
+  /** The checks that failed on the baseline, and that this change made pass. */
+  wentGreen: string[];
+  findings: Finding[];
+  /** The keys of the scan's findings that the runner's word overrides. */
+  cleared: string[];
+}
+
+const MOST_NAMES = 200;
+
+export function capped<T>(items: T[]): { count: number; first: T[] } {
+  return { count: items.length, first: items.slice(0, MOST_NAMES) };
+}
+
+/** `"a", "b" and 7 more` */
+export function namesText({ count, first }: Names, most = 3): string {
+  const shown = first.slice(0, most).map((name) => `"${oneLine(name)}"`);
+  return shown.join(', ') + (count > shown.length ? ` and ${count - shown.length} more` : '');
+}
+
+export function countsText({ passed, failed, skipped }: TestCounts): string {
+  return present(`${passed} passed`, failed && `${failed} failed`, skipped && `${skipped} skipped`).join(', ');
+}
+
+export function comparisonOn({ comparisons }: Loop, tree: string | null): Comparison | undefined {
+  return comparisons.get(tree ?? '');
+}
+
+export function proofOn(loop: Loop, tree: string | null): Proof {
+  if (loop.contract.checks.length === 0) return { status: 'not-shown' };
+  const reason = loop.baseline.stored ? 'the checks have not passed on this tree' : NO_STORED_BASELINE;
+  return comparisonOn(loop, tree)?.proof ?? { status: 'unknown', reason };
+}
+
+export const NO_STORED_BASELINE = "the baseline's content was not stored when this loop began";
+
+/** The ledger holds only what differs from the comparison before, so that long lists are not repeated. */
+export function comparedEvents(loop: Loop, comparison: Comparison): LoopEvent[] {
+  const differs = (before: Comparison | undefined): [string, unknown][] =>
+    Object.entries(comparison).filter(([key, value]) => {
+      return JSON.stringify(value) !== JSON.stringify(before?.[key as keyof Comparison]);
+    });
+  if (differs(comparisonOn(loop, comparison.tree)).length === 0) return [];
+  return [{ type: 'tests-compared', changes: Object.fromEntries(differs(loop.lastComparison)) }];
+}
