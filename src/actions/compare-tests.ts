@@ -3,7 +3,7 @@ import { needsControl } from '../integrity/cross-runs.ts';
 import { addedSuppressions, changedCases, changedLinesOf } from '../integrity/test-edits.ts';
 import { testsOf } from '../integrity/test-run.ts';
 import { crossTree, testSideChanges } from '../integrity/test-side.ts';
-import { isGreen, runOn, statusOf } from '../loop/check-status.ts';
+import { checkPasses, runOn, statusOf } from '../loop/check-status.ts';
 import { type Comparison, NO_STORED_BASELINE } from '../loop/comparison.ts';
 import type { Check } from '../loop/contract.ts';
 import type { CheckRun } from '../loop/evidence.ts';
@@ -58,7 +58,7 @@ export async function compareTests(
   const { loop, seen } = open;
   const tree = open.requireTree();
   const { checks } = loop.contract;
-  const isLast = checks.every((check) => isGreen(loop, check, tree)) && storiesLeft(loop.stories).length <= 1;
+  const isLast = checks.every((check) => checkPasses(loop, check, tree)) && storiesLeft(loop.stories).length <= 1;
   const all: CheckRuns[] = [];
   for (const check of checks) {
     const last = runOn(loop, check.command, tree);

@@ -4,7 +4,7 @@ import { suggestChecks } from '../checks/toolchains/table.ts';
 import { isOnlyKnown } from '../integrity/compare.ts';
 import { classifyFailures, failuresText } from '../integrity/test-history.ts';
 import { countRan, countsOf, idOf, statusIn, stoppedTests, testsOf } from '../integrity/test-run.ts';
-import { greenRuns, nothingNewFails, passed, quickChecksAreGreen, runOn, statusOf } from '../loop/check-status.ts';
+import { checkPasses, greenRuns, nothingNewFails, passed, quickChecks, runOn, statusOf } from '../loop/check-status.ts';
 import { comparedEvents, countsText, type TestCounts } from '../loop/comparison.ts';
 import type { Check } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
@@ -18,7 +18,7 @@ import { lines, present } from '../loop/text.ts';
 import { digest } from '../support/digest.ts';
 import { ignoreLinesFor, trackedOutput } from '../tree/check-output.ts';
 import { changesBetween, type Snapshot } from '../tree/snapshot.ts';
-import type { CheckOutcome } from '../views/agent/verify.ts';
+import { type CheckOutcome, isPass } from '../views/agent/verify.ts';
 import { agentCommand } from '../views/format.ts';
 import { checkpointIfGreen } from './checkpoints.ts';
 import { compareTests, type Sides, sidesOf } from './compare-tests.ts';
@@ -51,11 +51,7 @@ export async function runChecks(open: OpenLoop, options: VerifyOptions = {}): Pr
     const outcome = await verification.outcomeOf(check);
     outcomes.push(outcome);
     options.onOutcome?.(outcome);
-    if (
-      outcome.kind === 'killed' ||
-      (options.failFast && !('run' in outcome && outcome.kind !== 'void' && nothingNewFails(outcome.run)))
-    )
-      break;
+    if (outcome.kind === 'killed' || (options.failFast && !isPass(outcome))) break;
   }
   await verification.finish();
   return outcomes;
@@ -81,7 +77,8 @@ class Verification {
     const { force, only, keepFailuresAfter = Infinity } = this.options;
     const { loop } = this.open;
     const { tree } = this.snapshot;
-    const isDue = quickChecksAreGreen(loop, tree) && storiesLeft(loop.stories).length === 0;
+    const isDue =
+      quickChecks(loop).every((quick) => checkPasses(loop, quick, tree)) && storiesLeft(loop.stories).length === 0;
     if (check.final && !isDue && !only) return { kind: 'held', command };
     const wanted = Math.max(this.options.repeat ?? 1, loop.contract.repeat ?? 1);
     const earlier = runOn(loop, command, tree);
@@ -89,7 +86,7 @@ class Verification {
     let lacking = force || !passed(earlier) ? wanted : wanted - greenRuns(loop, command, tree);
     let outcome: CheckOutcome | undefined =
       earlier && (isRecentFailure || lacking <= 0) ? { kind: 'reused', command, run: earlier } : undefined;
-    while (!outcome || (outcome.kind === 'ran' && nothingNewFails(outcome.run) && --lacking > 0))
+    while (!outcome || (outcome.kind === 'ran' && nothingNewFails(loop, outcome.run) && --lacking > 0))
       outcome = await this.run(check);
     return outcome;
   }

@@ -44,10 +44,10 @@ export const verify = command({
     const hadUnproven = [...open.loop.comparisons.values()].some((it) => isUnproven(open.loop, it));
     const outcomes = await runChecks(open, { ...flags, signal: interruption(), onOutcome });
     const passed = outcomes.every((it) => it.kind === 'held' || isPass(it));
-    const { loop, seen } = open;
+    const { loop } = open;
     const outcome = withNextStep(
       open.situation,
-      comparisonText(loop, seen.tree, !hadUnproven),
+      comparisonText(open.situation, !hadUnproven),
       scoreText(loop),
       stallWarning(loop),
     );

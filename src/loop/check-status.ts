@@ -19,9 +19,9 @@ export function passed(run: Result | undefined): boolean {
   return run !== undefined && statusOf(run) === 'passed';
 }
 
-/** It passed, or would if known failures were allowed. */
-export function nothingNewFails(run: CheckRun | undefined): boolean {
-  return passed(run) || Boolean(run?.onlyKnown);
+/** It passed, or it would if known failures were allowed. On the baseline itself every failure is a known one. */
+export function nothingNewFails(loop: Loop, run: CheckRun | undefined): boolean {
+  return passed(run) || Boolean(run?.onlyKnown && run.tree !== loop.baseline.tree);
 }
 
 export function resultOf(run: Pick<CheckRun, 'exitCode' | 'watching'>): string {
@@ -52,18 +52,28 @@ export function lastRunOf(loop: Loop, command: string): Dated<CheckRun> | undefi
 /** How many runs in a row, up to the latest, have shown no new failure on this tree. */
 export function greenRuns(loop: Loop, command: string, tree: string | null): number {
   const runs = loop.runsByCheck.get(command)?.filter((run) => run.tree === tree) ?? [];
-  return runs.length - 1 - runs.findLastIndex((run) => !nothingNewFails(run));
+  return runs.length - 1 - runs.findLastIndex((run) => !nothingNewFails(loop, run));
 }
 
 export function isGreen(loop: Loop, { command }: Check, tree: string | null): boolean {
   const { repeat = 1 } = loop.contract;
-  return repeat === 1 ? nothingNewFails(runOn(loop, command, tree)) : greenRuns(loop, command, tree) >= repeat;
+  return repeat === 1 ? nothingNewFails(loop, runOn(loop, command, tree)) : greenRuns(loop, command, tree) >= repeat;
 }
 
-/** The checks that are not held back for the end show no new failure. */
-export function quickChecksAreGreen(loop: Loop, tree: string | null): boolean {
-  const quick = loop.contract.checks.filter((check) => !check.final);
-  return quick.every((check) => isGreen(loop, check, tree));
+/** Passed, as often as the contract asks. */
+export function checkPasses(loop: Loop, check: Check, tree: string | null): boolean {
+  return isGreen(loop, check, tree) && passed(runOn(loop, check.command, tree));
+}
+
+/** Those that are not held back for the end. */
+export function quickChecks({ contract }: Loop): Check[] {
+  return contract.checks.filter((check) => !check.final);
+}
+
+/** A run that fails only for tests that failed before, which the contract does not allow. */
+export function heldByKnownFailures(loop: Loop, tree: string | null): CheckRun | undefined {
+  const runs = loop.contract.checks.flatMap(({ command }) => runOn(loop, command, tree) ?? []);
+  return runs.find((run) => !passed(run) && nothingNewFails(loop, run));
 }
 
 /** The latest failure that no later run of that check has put right. */

@@ -1,5 +1,4 @@
-import { runOn } from '../loop/check-status.ts';
-import type { Check } from '../loop/contract.ts';
+import { heldByKnownFailures } from '../loop/check-status.ts';
 import { type Ending, isFinal } from '../loop/ending.ts';
 import { spentBudgets } from '../loop/limits.ts';
 import { agentMayGoOn, resumeCommand } from '../loop/mode.ts';
@@ -49,15 +48,14 @@ export function budgetFlags(loop: Loop): string {
 /** For the user. */
 export function wayOn(loop: Loop): string | undefined {
   if (loop.status === 'running' || isFinal(loop.status)) return undefined;
-  const isHeld = ({ command }: Check): boolean =>
-    runOn(loop, command, loop.ending?.standing?.tree ?? null)?.excused === false;
+  const isHeld = heldByKnownFailures(loop, loop.ending?.standing?.tree ?? null);
   const answer = loop.status === 'waiting' && loop.mode === 'runner' ? ' -- "<answer>"' : '';
   const resume = resumeCommand(loop) + budgetFlags(loop);
   return lines(
     loop.status === 'waiting' && loop.owner?.hearsUser
       ? 'Your next message is taken as the answer, and the loop goes on.'
       : `To go on: ${resume}${answer}`,
-    loop.contract.checks.some(isHeld) && `To accept the tests that failed before: ${resume} --allow-known-failures`,
+    isHeld && `To accept the tests that failed before: ${resume} --allow-known-failures`,
   );
 }
 

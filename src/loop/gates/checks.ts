@@ -1,9 +1,9 @@
 import {
   greenRuns,
+  heldByKnownFailures,
   isGreen,
   lastRunOf,
   nothingNewFails,
-  passed,
   reportedVerification,
   resultOf,
   runOn,
@@ -39,8 +39,9 @@ export const checksGate: GateRule = {
     if (tree === null) return unmet(`no fingerprint: ${fingerprintError}`, 'verify', verify);
     if (wrongCheckout) return unmet(wrongCheckout.detail, 'verify', verify);
     if (checks.length === 0) return reportedChecks(loop, tree);
-    const lacking = checks.filter((check) => !isGreen(loop, check, tree));
-    if (lacking.length === 0) return greenChecks(loop, tree);
+    const known = heldByKnownFailures(loop, tree);
+    const lacking = checks.filter((check) => !isGreen(loop, check, tree) && !(known && check.final));
+    if (lacking.length === 0) return known ? knownFailures(loop, known) : greenChecks(loop, tree);
     const states = lacking.map(({ command }) => `\`${command}\` ${stateOf(loop, command, tree)}`);
     const detail = someOf(states, 2);
     if (tree === loop.baseline.tree && loop.runs.length === 0) {
@@ -52,7 +53,7 @@ export const checksGate: GateRule = {
     }
     const failure = lacking
       .flatMap(({ command }) => runOn(loop, command, tree) ?? [])
-      .find((it) => !nothingNewFails(it));
+      .find((it) => !nothingNewFails(loop, it));
     return failure ? unmet(detail, 'fix', (run) => fixWords(loop, failure, run)) : unmet(detail, 'verify', verify);
   },
   evidence(loop, tree) {
@@ -68,25 +69,25 @@ export const checksGate: GateRule = {
 
 function stateOf(loop: Loop, command: string, tree: string): string {
   const [run, voided] = [runOn(loop, command, tree), loop.voids.get(command)];
-  if (nothingNewFails(run)) return `has ${greenRuns(loop, command, tree)} of ${loop.contract.repeat} green runs`;
+  if (nothingNewFails(loop, run)) return `has ${greenRuns(loop, command, tree)} of ${loop.contract.repeat} green runs`;
   if (run) return resultOf(run);
   if (voided) return `does not count, as ${someOf(voided.files)} changed while it ran`;
   return `has not run${lastRunOf(loop, command) ? ' since the last edit' : ''}`;
 }
 
-/** No check shows a new failure. What is left is the cross runs, and the failures that were there before. */
 function greenChecks(loop: Loop, tree: string): Weight {
-  const { checks } = loop.contract;
   const comparison = comparisonOn(loop, tree);
-  const [known] = checks.flatMap(({ command }) => runOn(loop, command, tree) ?? []).filter((run) => !passed(run));
-  const detail = known && `\`${known.command}\` ${resultOf(known)}`;
-  if (known && tree === loop.baseline.tree) return unmet(`${detail}`, 'fix', (run) => fixWords(loop, known, run));
-  if (loop.baseline.stored && !comparison?.complete) {
-    return unmet(detail ?? 'green, but not yet compared with the baseline', 'verify', (run) => `run ${run('verify')}.`);
+  if (loop.baseline.stored && !comparison?.complete && tree !== loop.baseline.tree) {
+    return unmet('green, but not yet compared with the baseline', 'verify', (run) => `run ${run('verify')}.`);
   }
   const allowed = comparison?.known.count ? `, with ${counted(comparison.known.count, 'known failure')}` : '';
-  if (!known) return closed(`${counted(checks.length, 'check')} passed (witnessed)${allowed}`);
-  const isOwn = checks.some(({ command, by }) => command === known.command && by === 'agent');
+  return closed(`${counted(loop.contract.checks.length, 'check')} passed (witnessed)${allowed}`);
+}
+
+/** The question comes after the review, so that the work is not left half done while it waits. */
+function knownFailures(loop: Loop, known: CheckRun): Weight {
+  const detail = `\`${known.command}\` ${resultOf(known)}`;
+  const isOwn = loop.contract.checks.some(({ command, by }) => command === known.command && by === 'agent');
   const otherwise = isOwn
     ? 'waive known-failures --reason "<why>"'
     : 'ask "May the tests that failed before stay failing?"';

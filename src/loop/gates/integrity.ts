@@ -8,7 +8,7 @@ import { isReadOnly } from './read-only.ts';
 
 /** The user may have asked for this very change, so each opens with that case. */
 const REMEDIES: Record<Exclude<FindingKind, 'no-change' | 'protected'>, [isRight: string, otherwise: string]> = {
-  'tests-removed': ['the task does away with these tests', 'make them run again. A rename needs only `verify`'],
+  'tests-removed': ['the task does away with these tests', 'make them run again'],
   'tests-skipped': ['the task calls for skipping these', 'make them run again'],
   'tests-changed': ['the task changes what these tests should expect', 'put them back as they were, and fix the code'],
   'checks-changed': ['the task calls for this change to the checks', 'put it back'],
@@ -28,12 +28,13 @@ export const integrityGate: GateRule = {
     const detail = findings.map((finding) => findingLine(finding, 3)).join('; ');
     for (const { kind, items } of findings) {
       if (kind === 'no-change') continue;
+      const mayClear = loop.baseline.stored && items[0]?.subject && !comparisonOn(loop, seen.tree)?.complete;
       const instruction = (run: Spell): string => {
         if (kind === 'protected') {
           return `the user protected these paths. If the task needs them changed, or someone else changed them, run ${run('block --reason "<why>"')}. If not, undo your changes to them.`;
         }
         const [isRight, otherwise] = REMEDIES[kind];
-        return `if ${isRight}, or someone else did it, run ${run(`waive ${kind} --reason "<why>"`)}. If not, ${otherwise}.`;
+        return `if ${isRight}, or someone else did it, run ${run(`waive ${kind} --reason "<why>"`)}. If not, ${otherwise}.${mayClear ? ` A rename or a harmless change needs only ${run('verify')}.` : ''}`;
       };
       const changed = items.slice(0, 3).flatMap((item) => item.lines ?? []);
       return unmet(

@@ -1,4 +1,4 @@
-import { quickChecksAreGreen } from '../check-status.ts';
+import { isGreen, quickChecks } from '../check-status.ts';
 import type { Loop } from '../state.ts';
 import { nextStory, type Story, storiesLeft } from '../story.ts';
 import { indent, lines, oneLine, shellWord, someOf } from '../text.ts';
@@ -32,7 +32,9 @@ function storyInstruction(loop: Loop, seen: Observation, { id, criteria }: Story
   const pass = run(`story pass ${shellWord(id)} --evidence "<proof>"`) + each;
   const hasNewWork = seen.changes.some(({ path, content }) => loop.storyFiles.get(path) !== content);
   const isChecked =
-    loop.contract.checks.length > 0 ? quickChecksAreGreen(loop, seen.tree) : checksGate.weigh(loop, seen).ok;
+    loop.contract.checks.length > 0
+      ? quickChecks(loop).every((check) => isGreen(loop, check, seen.tree))
+      : checksGate.weigh(loop, seen).ok;
   if (hasNewWork && isChecked) return `if this story is met, run ${pass}. If not, work on.`;
   const verify = loop.contract.checks.length > 0 ? `run ${run('verify')}` : 'check it';
   return `implement this story and ${verify}. Once it is met: ${pass}.`;

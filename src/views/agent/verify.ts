@@ -1,7 +1,8 @@
-import { passed, resultOf, runOn, statusOf } from '../../loop/check-status.ts';
+import { heldByKnownFailures, passed, resultOf, statusOf } from '../../loop/check-status.ts';
 import { type Comparison, comparisonOn, namesText } from '../../loop/comparison.ts';
 import { isScored } from '../../loop/contract.ts';
 import type { CheckRun } from '../../loop/evidence.ts';
+import type { Situation } from '../../loop/judge.ts';
 import { bestScore } from '../../loop/limits.ts';
 import type { Loop } from '../../loop/state.ts';
 import { indent, lines, oneLine, someOf } from '../../loop/text.ts';
@@ -69,19 +70,22 @@ export function isUnproven(loop: Loop, { complete, proof, tree }: Comparison): b
 }
 
 /** What the comparison with the baseline adds to the checks' own lines. The advice on proof is given once. */
-export function comparisonText(loop: Loop, tree: string | null, mayAdvise: boolean): string {
+export function comparisonText({ loop, seen: { tree }, step }: Situation, mayAdvise: boolean): string {
   const comparison = comparisonOn(loop, tree);
   if (!comparison || (tree === loop.baseline.tree && comparison.flaky.count === 0)) return '';
-  const { fixed, flaky, known, broken, proof, complete } = comparison;
-  const isHeld = loop.contract.checks.some(({ command }) => runOn(loop, command, tree)?.excused === false);
-  const advises = mayAdvise && isUnproven(loop, comparison) && !loop.contract.requireProof && loop.mode !== 'verifier';
+  const { fixed, flaky, proof, complete } = comparison;
+
+  const advises =
+    mayAdvise &&
+    step.stage !== 'undo' &&
+    isUnproven(loop, comparison) &&
+    !loop.contract.requireProof &&
+    loop.mode !== 'verifier';
   return lines(
     fixed.count > 0 && `Fixed: ${namesText(fixed)}`,
     flaky.count > 0 && `Flaky, so no fix: ${namesText(flaky)}`,
-    isHeld &&
-      known.count > 0 &&
-      broken.count === 0 &&
-      tree !== loop.baseline.tree &&
+    heldByKnownFailures(loop, tree) &&
+      step.stage !== 'ask' &&
       'These tests failed before your edit. If they are not your task, leave them and go on.',
     advises &&
       'No test shows this change. If it alters behaviour, add one that fails without it. A refactor or docs need none.',

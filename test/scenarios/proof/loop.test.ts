@@ -165,6 +165,7 @@ describe('known failures', () => {
     expect(agent.run('next').stdout).toContain('ask "May the tests');
     agent.run('ask', 'May the tests that failed before stay failing?');
     agent.type(/To accept the tests that failed before: (.*)/.exec(agent.stop().notice)[1]);
+    succeeded(agent.run('verify'));
     succeeded(agent.run('complete'));
     expect(expectPass(agent)).toMatch(/so `test -f sum.js` did not run.*known failures.*"reaches the network"/s);
   });
