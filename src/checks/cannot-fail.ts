@@ -41,7 +41,7 @@ export function whyCannotFail(text: string): string | undefined {
       : checks.map((it) => (other: string) => it === other);
   for (const mayFail of suspects.filter((mayFail) => !listFails(steps, { mayFail }))) {
     const fix = Object.entries(FIXES).find(([option]) => listFails(steps, { mayFail, [option]: true }));
-    if (fix) return fix[1];
+    if (fix) return canFail ? fix[1] : `cannot fail: it ${fix[1]}`;
   }
   return canFail ? undefined : 'cannot fail, so it proves nothing. Give a check that can, such as "npm test".';
 }

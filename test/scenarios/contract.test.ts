@@ -152,7 +152,7 @@ describe('waivers', () => {
     agent.review();
     succeeded(agent.run('complete'));
     expect(expectPass(agent)).toMatch(
-      /Edited tests\n- test\/sum\.test\.js\n\nWaivers\n- tests-removed .*It repeats another\n\nKnown gaps\n- gap \(reported\): Strings/,
+      /Tests\n- removed: "keeps a number.*\n\nWaivers\n- tests-removed .*It repeats another\n\nKnown gaps\n- gap \(reported\): Strings/,
     );
   });
 

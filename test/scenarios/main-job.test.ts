@@ -140,7 +140,7 @@ test('a loop that no hook will hold says so, and `next` ends it', () => {
     /^WARNING: no hook will hold this loop/,
   );
   box.write(FIX);
-  expect(agent.run('verify').stdout).toContain('Run `ralph-hooks next` to end the loop');
+  expect(agent.run('verify').stdout).toContain('run `ralph-hooks next` to end the loop');
   expect(agent.run('next')).toMatchObject({ code: 4, stdout: expect.stringContaining('Ralph: passed') });
 });
 
