@@ -106,7 +106,6 @@ export function createLoop(request: NewLoop): Created {
   if (predecessor) events.push(...amend(soFar(), request.by, { readOnly: readOnlyFor(task, request.flags) }));
   events.push(...(request.andThen?.(soFar()) ?? []));
 
-  if (!predecessor) treeStoreOf(root, place).save(snapshot);
   if (prd) {
     const canonicalPath = writeCanonicalPrd(root, prd.content, task, new Date());
     contract.prd = { path: portableRelative(root, prd.path), canonicalPath };

@@ -55,14 +55,14 @@ export function greenRuns(loop: Loop, command: string, tree: string | null): num
   return runs.length - 1 - runs.findLastIndex((run) => !nothingNewFails(loop, run));
 }
 
-export function isGreen(loop: Loop, { command }: Check, tree: string | null): boolean {
+export function showsNothingNew(loop: Loop, { command }: Check, tree: string | null): boolean {
   const { repeat = 1 } = loop.contract;
   return repeat === 1 ? nothingNewFails(loop, runOn(loop, command, tree)) : greenRuns(loop, command, tree) >= repeat;
 }
 
 /** Passed, as often as the contract asks. */
 export function checkPasses(loop: Loop, check: Check, tree: string | null): boolean {
-  return isGreen(loop, check, tree) && passed(runOn(loop, check.command, tree));
+  return showsNothingNew(loop, check, tree) && passed(runOn(loop, check.command, tree));
 }
 
 /** Those that are not held back for the end. */

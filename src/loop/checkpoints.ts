@@ -1,4 +1,4 @@
-import { passed, runOn } from './check-status.ts';
+import { checkPasses, runOn } from './check-status.ts';
 import type { EntryOf, LoopEvent } from './events.ts';
 import { Refusal } from './refusal.ts';
 import type { Loop } from './state.ts';
@@ -56,8 +56,9 @@ export function storyBase({ history }: Loop): Checkpoint {
 }
 
 export function isGreen(loop: Loop, tree: string | null): boolean {
-  const { checks } = loop.contract;
-  return checks.length > 0 && checks.every(({ command }) => passed(runOn(loop, command, tree)));
+  // A final check counts once it has run.
+  const checks = loop.contract.checks.filter(({ command, final }) => !final || runOn(loop, command, tree));
+  return checks.length > 0 && checks.every((check) => checkPasses(loop, check, tree));
 }
 
 /** The latest green tree that keeps every story that has passed, else the tree of the last pass. */

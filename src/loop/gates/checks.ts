@@ -1,12 +1,12 @@
 import {
   greenRuns,
   heldByKnownFailures,
-  isGreen,
   lastRunOf,
   nothingNewFails,
   reportedVerification,
   resultOf,
   runOn,
+  showsNothingNew,
   wentGreen,
 } from '../check-status.ts';
 import { comparisonOn } from '../comparison.ts';
@@ -40,7 +40,7 @@ export const checksGate: GateRule = {
     if (wrongCheckout) return unmet(wrongCheckout.detail, 'verify', verify);
     if (checks.length === 0) return reportedChecks(loop, tree);
     const known = heldByKnownFailures(loop, tree);
-    const lacking = checks.filter((check) => !isGreen(loop, check, tree) && !(known && check.final));
+    const lacking = checks.filter((check) => !showsNothingNew(loop, check, tree) && !(known && check.final));
     if (lacking.length === 0) return known ? knownFailures(loop, known) : greenChecks(loop, tree);
     const states = lacking.map(({ command }) => `\`${command}\` ${stateOf(loop, command, tree)}`);
     const detail = someOf(states, 2);

@@ -1,4 +1,4 @@
-import { isGreen, quickChecks } from '../check-status.ts';
+import { quickChecks, showsNothingNew } from '../check-status.ts';
 import type { Loop } from '../state.ts';
 import { nextStory, type Story, storiesLeft } from '../story.ts';
 import { indent, lines, oneLine, shellWord, someOf } from '../text.ts';
@@ -33,7 +33,7 @@ function storyInstruction(loop: Loop, seen: Observation, { id, criteria }: Story
   const hasNewWork = seen.changes.some(({ path, content }) => loop.storyFiles.get(path) !== content);
   const isChecked =
     loop.contract.checks.length > 0
-      ? quickChecks(loop).every((check) => isGreen(loop, check, seen.tree))
+      ? quickChecks(loop).every((check) => showsNothingNew(loop, check, seen.tree))
       : checksGate.weigh(loop, seen).ok;
   if (hasNewWork && isChecked) return `if this story is met, run ${pass}. If not, work on.`;
   const verify = loop.contract.checks.length > 0 ? `run ${run('verify')}` : 'check it';
