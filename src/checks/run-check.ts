@@ -47,6 +47,7 @@ export interface CheckResult extends TreeResult, OutputSummary, TestOutcome {
 
 const WATCH_SIGN = /\bwatching\b|waiting for (?:file )?changes|watch usage|(?:Completed|Failed) running/i;
 const WATCH_POLL_MS = 250;
+const GATHER_MS = 5;
 /** A daemon that the check started may hold its output open for ever. */
 const DRAIN_MS = 200;
 
@@ -117,7 +118,7 @@ async function runShell(request: CheckRequest, home: string, onOutput: (chunk: B
   } finally {
     if (pipe) closeSync(pipe.writer);
     const patience = { signal: AbortSignal.timeout(DRAIN_MS) };
-    await Promise.allSettled(readers.map((reader) => reader.closed || once(reader, 'close', patience)));
+    await Promise.allSettled(readers.map((reader) => reader.closed || once(reader.resume(), 'close', patience)));
     for (const reader of readers) reader.destroy();
   }
 }
@@ -132,8 +133,15 @@ function openPipe(path: string, onOutput: (chunk: Buffer) => void): { reader: So
   const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   const writer = openSync(path, 'w');
   const buffer = Buffer.allocUnsafe(64 * 1024);
-  const onread = { buffer, callback: (size: number) => onOutput(buffer.subarray(0, size)) };
-  return { reader: new Socket({ fd, writable: false, onread } as SocketConstructorOpts).resume(), writer };
+  const callback = (size: number): boolean => {
+    onOutput(buffer.subarray(0, size));
+    // Waking for each line of a runner would take a tenth of its time.
+    const isTrickle = size < buffer.length / 16;
+    if (isTrickle) setTimeout(() => reader.resume(), GATHER_MS);
+    return !isTrickle;
+  };
+  const reader: Socket = new Socket({ fd, writable: false, onread: { buffer, callback } } as SocketConstructorOpts);
+  return { reader: reader.resume(), writer };
 }
 
 /** People write checks for bash, with `source` and `[[`. On Windows, agents use the one that comes with Git (untested). */

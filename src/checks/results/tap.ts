@@ -19,6 +19,7 @@ export class TapReader implements OutputReader {
   constructor(private readonly place: CheckPlace) {}
 
   read(line: string): void {
+    if (this.isFromNode && line.startsWith(' ')) return;
     const [isPlan, isPoint] = [PLAN.test(line), POINT.test(line)];
     if (line.startsWith('TAP version ') || (isPlan && this.plan) || (isPoint && this.plan === 'last'))
       this.endDocument();

@@ -99,3 +99,10 @@ test('a check does not outlive a verify that is killed outright', async () => {
   await expectSleeperGone(box);
   await vi.waitFor(() => expect(box.run('ls', [box.env.TMPDIR]).stdout).toBe(''), 10_000);
 });
+
+test('the bundle can read TAP, and the Stop hook carries no listener', () => {
+  const { box, agent } = withScript('printf "1..1\\nok 1 adds\\n"');
+  succeeded(agent.run('verify'));
+  const hasListeners = (bundle) => box.read(CLI.replace('cli.cjs', bundle)).includes('pytest11');
+  expect([hasListeners('cli.cjs'), hasListeners('stop-main.cjs')]).toEqual([true, false]);
+});

@@ -112,6 +112,7 @@ function listenToNodeTest() {
   const fileOf = ({ file = script }) => (file.startsWith('file:') ? fileURLToPath(file) : path.resolve(file));
   const finished = (test) => {
     const { name, nesting, details } = test;
+    if (isParent && nesting > 0) return;
     const file = isTestFile ? script : fileOf(test);
     const { failureType, cause = details.error?.message } = details.error ?? {};
     const status = test.skip || test.todo ? 'skipped' : details.error ? 'failed' : 'passed';
