@@ -70,17 +70,22 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   hideOurFolderFromGrep(home, env, scripts);
   const collector = await TestCollector.start(request, scripts);
 
-  const watchMode = new AbortController();
+  const ender = new AbortController();
+  const end = (): void => ender.abort();
+  if (request.signal?.aborted) end();
+  request.signal?.addEventListener('abort', end);
   const mayWatch = hasWatchFlag(command, folder);
-  const poll = setInterval(() => isRunnerWatching(home) && watchMode.abort(), WATCH_POLL_MS);
+  const poll = setInterval(() => isRunnerWatching(home) && end(), WATCH_POLL_MS);
   const log = new CheckLog();
   const startedAt = performance.now();
-  const signal = AbortSignal.any([watchMode.signal, ...(request.signal ? [request.signal] : [])]);
-  const result = await runShell({ ...request, env, signal }, home, (chunk) => {
+  const result = await runShell({ ...request, env, signal: ender.signal }, home, (chunk) => {
     log.add(chunk);
     collector.read(chunk);
-    if (mayWatch && WATCH_SIGN.test(chunk.toString())) watchMode.abort();
-  }).finally(() => clearInterval(poll));
+    if (mayWatch && WATCH_SIGN.test(chunk.toString())) end();
+  }).finally(() => {
+    clearInterval(poll);
+    request.signal?.removeEventListener('abort', end);
+  });
   const durationMs = performance.now() - startedAt;
 
   const content = log.finish();

@@ -18,6 +18,7 @@ const PACKAGE_MANAGER = /^(?:npm|pnpm|yarn|bun)$/;
 const MANY_PACKAGES = /--workspace|--recursive|--filter|\b(?:pnpm -r|-ws?|workspaces?|turbo|lerna|nx)\b/;
 const WATCHES = / --watch(?:All)?(?:=true)?(?: |$)|^(?:vue-)?tsc (?:.* )?-w(?: |$)|^(?:nodemon|ptw|cargo watch)\b/;
 const IN_PARALLEL = /^(?:concurrently|run-p|npm-run-all|start-server-and-test)\b/;
+const SCRIPT_PATH = /\.(?:ba)?sh$|^(?:\.|bin|scripts?)\/[^.]+$/;
 const MOST_SCRIPTS = 200;
 
 /** The steps of a command, through the package scripts that it runs. */
@@ -51,7 +52,7 @@ function scriptRunBy(
   const [name = ''] = operands(rest)
     .filter((word) => !/^run(?:-script)?$/.test(word))
     .map((word) => (word === 't' ? 'test' : word));
-  const folder = ancestorsOf(resolve(start, value)).find((it) => hasFile(it, 'package.json')) ?? start;
+  const folder = packageFolderOf(resolve(start, value));
   const { scripts } = parseManifest(readProjectFile(join(folder, 'package.json')));
   const texts = [`pre${name}`, name, `post${name}`]
     .filter((key) => Object.hasOwn(scripts, key))
@@ -71,26 +72,25 @@ function textOf({ words: [program = '', ...args] }: Step): string {
 /** The command, and the package scripts, Makefiles and shell scripts that it is likely to run. */
 export async function scriptsBehind(command: string, folder: string): Promise<string> {
   const steps = flat(reach(command, folder));
-  const files = steps.flatMap(({ words, folder }) => {
-    const directory = takeOption(words, ['-C', '--prefix', '--dir', '--cwd']).value ?? '.';
-    if (/^g?make$/.test(words[0] ?? '')) return resolve(folder, directory, 'Makefile');
-    if (PACKAGE_MANAGER.test(words[0] ?? ''))
-      return (
-        ancestorsOf(resolve(folder, directory))
-          .map((it) => join(it, 'package.json'))
-          .find(existsSync) ?? []
-      );
-    return words
-      .slice(0, 2)
-      .flatMap((word) => (/\.(?:ba)?sh$|^(?:\.|bin|scripts?)\/[^.]+$/.test(word) ? resolve(folder, word) : []));
-  });
-  if (steps.some((step) => MANY_PACKAGES.test(textOf(step))))
-    files.push(...(await findFiles(folder, ['{*,*/*,*/*/*}/package.json'])));
-  const texts = [...new Set(files)].map((path) => {
+  const isForMany = steps.some((step) => MANY_PACKAGES.test(textOf(step)));
+  const members = isForMany ? await findFiles(folder, ['{*,*/*,*/*/*}/package.json']) : [];
+  const texts = [...new Set([...steps.flatMap(filesRunBy), ...members])].map((path) => {
     const text = readProjectFile(path);
     return path.endsWith('package.json') ? Object.values(parseManifest(text).scripts).join('\n') : text;
   });
   return [command, ...texts].join('\n');
+}
+
+function filesRunBy({ words, folder }: Reached): string[] {
+  const [program = ''] = words;
+  const start = resolve(folder, takeOption(words, ['-C', '--prefix', '--dir', '--cwd']).value ?? '.');
+  if (/^g?make$/.test(program)) return [join(start, 'Makefile')];
+  if (PACKAGE_MANAGER.test(program)) return [join(packageFolderOf(start), 'package.json')];
+  return words.slice(0, 2).flatMap((word) => (SCRIPT_PATH.test(word) ? resolve(folder, word) : []));
+}
+
+function packageFolderOf(start: string): string {
+  return ancestorsOf(start).find((folder) => hasFile(folder, 'package.json')) ?? start;
 }
 
 /** Whether the check waits for a command that is told to watch files. One in the background may be a server for the tests. */

@@ -91,7 +91,8 @@ export class TestCollector {
     // A green check has no excuse for a test that did not run.
     if (exitCode === 0) return { tests };
     const partial = first('partial');
-    const otherFailure = first('otherFailure') ?? stripVTControlCharacters(output).match(COVERAGE_TOO_LOW)?.[0];
+    const lowCoverage = stripVTControlCharacters(output).match(COVERAGE_TOO_LOW)?.[0];
+    const otherFailure = first('otherFailure') ?? lowCoverage ?? unexplainedExit(reports);
     return {
       tests: { ...tests, ...(partial && { partial }) },
       ...(otherFailure && { otherFailure: shortLine(otherFailure) }),
@@ -105,6 +106,18 @@ export class TestCollector {
       isInside(root, folder) && !/(?:^|\/)(?:testdata|fixtures|target)(?:\/|$)/.test(portableRelative(start, folder))
     );
   }
+}
+
+/** One start of a runner may be several processes, so a failing test in any of them explains its exit code. */
+function unexplainedExit(reports: RunnerReport[]): string | undefined {
+  const startOf = ({ runner, folder }: RunnerReport): string => `${runner} ${folder}`;
+  const explained = new Set(reports.filter(({ tests }) => tests.some(hasFailed)).map(startOf));
+  const report = reports.find((it) => it.exitCode && !explained.has(startOf(it)));
+  return report && `${report.runner} exited ${report.exitCode}, though none of its tests failed`;
+}
+
+function hasFailed({ status }: RawTest): boolean {
+  return status === 'failed';
 }
 
 function lineFeeder(reader: OutputReader): (chunk: Buffer) => void {
@@ -127,20 +140,16 @@ function withoutEchoes(reports: RunnerReport[]): RunnerReport[] {
   const heard = reports.filter((report) => !isGeneric(report));
   if (heard.length === 0 || heard.length === reports.length) return reports;
   const titles = new Set(heard.flatMap(({ tests }) => tests.map(({ name = '' }) => name.split(' > ').at(-1))));
-  const isHeard = ({ name = '' }: RawTest): boolean =>
-    [...name.slice(0, 500).matchAll(/^|[ /:]/g)].some(({ 0: gap, index }) =>
-      titles.has(name.slice(index + gap.length)),
-    );
+  const endsInTitle = ({ name = '' }: RawTest): boolean =>
+    [...name.slice(0, 500).matchAll(/^|[ /:]/g)].some((gap) => titles.has(name.slice(gap.index + gap[0].length)));
+  const hasFileFailure = heard.some(({ tests }) => tests.some((test) => test.wholeFile && hasFailed(test)));
   const isEcho = ({ tests, unknown }: RunnerReport): boolean => {
-    const hasFileFailure = heard.some((report) => report.tests.some(({ wholeFile }) => wholeFile));
-    return (
-      tests.slice(0, 50).some(isHeard) ||
-      (tests.length === 0
-        ? Boolean(unknown?.includes('wrote no'))
-        : hasFileFailure && tests.every(({ status }) => status === 'failed'))
-    );
+    const sample = tests.slice(0, 50);
+    // A file that does not load has no title to compare.
+    const isOnlyFileFailures = hasFileFailure && tests.every(hasFailed);
+    return !unknown && (isOnlyFileFailures || 2 * sample.filter(endsInTitle).length >= sample.length);
   };
-  return reports.filter((report) => !isGeneric(report) || !isEcho(report));
+  return reports.filter((report) => !isGeneric(report) || !(report.isMissing || isEcho(report)));
 }
 
 function resultsOf(reports: RunnerReport[], root: string): TestResult[] {
@@ -152,20 +161,27 @@ function resultsOf(reports: RunnerReport[], root: string): TestResult[] {
     const paths = new Map<string | undefined, string | undefined>();
     for (const test of tests) {
       const { status, wholeFile } = test;
-      if (test.file && !paths.has(test.file))
+      if (test.file && !paths.has(test.file)) {
         paths.set(test.file, portableRelative(root, resolve(folder, test.file)) || '.');
+      }
       const failure = status === 'failed' ? failures.read(test, folder) : undefined;
       const file = paths.get(test.file) ?? (wholeFile && failure?.place?.replace(/:\d+$/, ''));
       const title = shortLine(failures.withoutRoot(test.name ?? file ?? 'the test files'));
-      const counts = taken.get(file) ?? new Map<string, number>();
-      if (counts.size === 0) taken.set(file, counts);
-      let name = title;
-      while (counts.has(name)) name = `${title} (${counts.set(title, (counts.get(title) ?? 1) + 1).get(title)})`;
-      counts.set(name, 1);
+      if (!taken.has(file)) taken.set(file, new Map());
+      const name = numbered(title, taken.get(file) as Map<string, number>);
       results.push({ name, ...(file && { file }), status, ...(wholeFile && { wholeFile }), ...failure });
     }
   }
   return results;
+}
+
+/** `adds`, then `adds (2)`, passing over a number that some test has in its own name. */
+function numbered(title: string, counts: Map<string, number>): string {
+  let name = title;
+  let count = counts.get(title) ?? 1;
+  while (counts.has(name)) name = `${title} (${++count})`;
+  counts.set(name, 1).set(title, count);
+  return name;
 }
 
 function shortLine(text: string): string {

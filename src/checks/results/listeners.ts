@@ -12,7 +12,7 @@ import type { RawTest, RunnerReport } from './runner-report.ts';
  * A listener writes a file of JSON lines for each start of its runner: `runner` and `folder`, each test,
  * any `partial` or `otherFailure`, and `exitCode` when the runner reaches its end.
  */
-type Entry = Partial<RawTest & Omit<RunnerReport, 'tests'> & { exitCode: number }>;
+type Entry = Partial<RawTest & Omit<RunnerReport, 'tests'>>;
 
 /** How a listener gets into a runner: through an addition to a variable. */
 interface Addition {
@@ -106,19 +106,17 @@ export function readListeners(home: string): RunnerReport[] {
 
 export function reportIn(records: string): RunnerReport {
   const report: RunnerReport = { runner: 'a test runner', folder: '', tests: [] };
-  let exitCode: number | undefined;
   try {
     // The last line is empty, or was cut short by a kill.
     for (const line of records.split('\n').slice(0, -1)) {
       const entry: Entry = JSON.parse(line);
       if (entry.status) report.tests.push(entry as RawTest);
       else Object.assign(report, entry);
-      exitCode = entry.exitCode ?? exitCode;
     }
   } catch {
     return { ...report, unknown: `the results of ${report.runner} are damaged` };
   }
-  if (exitCode === undefined)
+  if (report.exitCode === undefined)
     report.otherFailure ??= report.partial ??= `${report.runner} ended before it had finished`;
   return report;
 }

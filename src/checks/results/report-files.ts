@@ -33,7 +33,7 @@ export async function watchReportFiles(
         reports.push(unknownReport(folder, `${portableRelative(folder, path)} is neither JUnit XML nor TAP`));
     }
     return reports.length === 0 && named.length > 0
-      ? [unknownReport(folder, `the check wrote no ${named.join(', ')}`)]
+      ? [{ ...unknownReport(folder, `the check wrote no ${named.join(', ')}`), isMissing: true }]
       : reports;
   };
 }

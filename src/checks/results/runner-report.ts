@@ -20,6 +20,10 @@ export interface RunnerReport {
   otherFailure?: string;
   /** Why its tests cannot be relied on. */
   unknown?: string;
+  /** A report file that was named, but not written. It does not matter when a runner was heard. */
+  isMissing?: true;
+  /** Known from a listener whose runner reached its end. */
+  exitCode?: number;
 }
 
 /** Reads a runner's results from the check's output. */

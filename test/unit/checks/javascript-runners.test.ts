@@ -172,3 +172,12 @@ testWith('mocha').each(['mocha --parallel', 'mocha --no-warnings', 'mocha -R tap
     expect(failure(result, 'b.js').message).toContain('no db');
   },
 );
+
+testWith('vitest')('a runner that fails with no failing test is not excused by the failures of another', async () => {
+  const box = projectWith(['vitest'], {
+    'a/x.test.js': `require('node:test')('x', () => { throw 1; });`,
+    'b/package.json': '{}',
+  });
+  const result = await run(box, '(cd a && node --test); cd b && vitest run');
+  expect(result.otherFailure).toBe('vitest exited 1, though none of its tests failed');
+});
