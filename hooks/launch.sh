@@ -44,8 +44,8 @@ tell_user() {
   [ "$event" = session-start ] || printf '{"systemMessage":"ralph-hooks %s, so no loop is held. Run: npx ralph-hooks doctor"}\n' "$1"
 }
 
-node=node
-command -v node >/dev/null || { read -r node <"$package/node-path"; } 2>/dev/null
+# The Node that ran `install`, since the one on PATH may be too old.
+{ read -r node <"$HOME/.local/share/ralph-hooks/node-path"; } 2>/dev/null && [ -x "$node" ] || node=node
 if command -v "$node" >/dev/null; then
   run_with "$node" "$2" "$3" || tell_user 'could not start its hook'
 else

@@ -1,7 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { type Caller, ownerOf } from '../actions/locate.ts';
 import { agentShell, HOSTS } from '../hosts/table.ts';
-import { isHooked } from '../install/targets.ts';
+import { type Problem, whyHooksWillNotRun } from '../install/hook-problems.ts';
+import { isInstalled } from '../install/targets.ts';
 import type { Owner } from '../loop/contract.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { wasHeard } from '../store/turns.ts';
@@ -22,8 +23,15 @@ export function ownerFor({ session, host, cwd }: Caller): Owner | undefined {
   if (session !== (agentShell(process.env)?.session ?? session)) {
     throw new Refusal(`${session} is not this session. Run it again without --session-id.`);
   }
-  const installed = HOSTS.find((it) => it.id === (host ?? it).id && isHooked(it, cwd));
-  // A plugin leaves no trace in the settings, but its hooks have heard the session start.
-  const hooked = process.env.RALPH_HOOKS !== '0' && (installed !== undefined || wasHeard(session));
-  return ownerOf(session, host ?? installed, hooked);
+  const hooked = whyUnheld({ session, host, cwd })?.length === 0;
+  return ownerOf(session, host ?? HOSTS.find((it) => isInstalled(it, cwd)), hooked);
+}
+
+/** Why no hook would hold this caller's loop. Undefined when no cause can be named, as for a host that is unknown. */
+export function whyUnheld({ session, host, cwd }: Pick<Caller, 'session' | 'host' | 'cwd'>): Problem[] | undefined {
+  const isHeard = session !== undefined && wasHeard(session);
+  const hosts = HOSTS.filter((it) => (host ? it.id === host.id : isInstalled(it, cwd)));
+  if (hosts.length === 0) return isHeard && process.env.RALPH_HOOKS !== '0' ? [] : undefined;
+  const each = hosts.map((it) => whyHooksWillNotRun(it, cwd, isHeard));
+  return each.find((problems) => problems.length === 0) ?? each[0];
 }

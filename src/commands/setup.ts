@@ -46,7 +46,7 @@ export const install = command({
     ...SHARED,
     allowVerify: { names: ['--allow-verify'], help: 'let the agent run verify without asking' },
     noAllowVerify: { names: ['--no-allow-verify'], help: 'take that back' },
-    force: { names: ['--force'], help: 'set aside a skill of yours that has the same name' },
+    force: { names: ['--force'], help: 'set aside your skill of the same name, or downgrade' },
   },
   examples: ['install', 'install --host claude,codex --allow-verify', 'install --project --dry-run'],
   async run({ flags, caller: { cwd }, json, commandsWith }) {

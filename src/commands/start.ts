@@ -4,7 +4,7 @@ import { createLoop } from '../actions/create-loop.ts';
 import { type Caller, find, locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
 import { prdFile } from '../actions/story-source.ts';
-import { ownerFor } from '../cli/caller.ts';
+import { ownerFor, whyUnheld } from '../cli/caller.ts';
 import { command, type Outcome, withNextStep } from '../cli/command.ts';
 import { INPUT_FLAG, readInput } from '../cli/input.ts';
 import { words } from '../config/flags.ts';
@@ -146,7 +146,7 @@ function create(caller: Caller, current: Ledger | undefined, request: Request): 
       ...intakeEvents(loop, request),
     ],
   });
-  const warning = mode === 'verifier' || flags.manual ? undefined : unheldWarning(open.loop);
+  const warning = mode === 'verifier' || flags.manual ? undefined : unheldWarning(open.loop, whyUnheld(caller));
   const json = { ...statusJson(open.situation), warnings: present(...remarks, warning) };
   return { text: armedText(open.situation, remarks), json, warning };
 }

@@ -6,7 +6,7 @@ import * as z from 'zod/mini';
 import { DEFAULTS } from '../loop/contract.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import { someOf } from '../loop/text.ts';
-import { namesIn } from '../support/files.ts';
+import { isReadable, namesIn } from '../support/files.ts';
 import { parseJson } from '../support/json.ts';
 import { LIMITS } from '../support/limits.ts';
 import { ancestorsOf, isInside, portableRelative } from '../support/paths.ts';
@@ -91,7 +91,7 @@ export function loadConfig(folder: string, worktree: string): Config {
 /** Reads a config file, or the one in a folder. */
 function readSource(explorer: PublicExplorerSync, path: string): Source | undefined {
   const isFile = statSync(path, { throwIfNoEntry: false })?.isFile();
-  if (!isFile) refuseOtherCase(path);
+  if (!isFile) refuseOverlooked(path);
   let found: ReturnType<PublicExplorerSync['search']>;
   try {
     found = isFile ? explorer.load(path) : explorer.search(path);
@@ -189,9 +189,11 @@ function hiddenProtect(explorer: PublicExplorerSync, outer: string, config: Conf
 }
 
 /** Such a file would count on macOS and be passed over on Linux, with the checks that it holds. */
-function refuseOtherCase(folder: string): void {
+function refuseOverlooked(folder: string): void {
   const name = namesIn(folder).find((it) => !FILES.includes(it) && FILES.includes(it.toLowerCase()));
   if (name) throw new UsageError(`${join(folder, name)} has capitals in its name. Rename it to ${name.toLowerCase()}.`);
+  const unreadable = namesIn(folder).find((it) => FILES.includes(it) && !isReadable(join(folder, it)));
+  if (unreadable) throw new UsageError(`${join(folder, unreadable)} cannot be read. Fix its permissions or its link.`);
 }
 
 const textOf = (path: string): string => readText(path, LIMITS.configBytes) ?? '';

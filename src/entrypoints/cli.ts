@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import '../cli/require-node.ts';
 import { main } from '../cli/program.ts';
 import { FAMILIES, GROUPS, OVERVIEW } from '../commands/table.ts';
 

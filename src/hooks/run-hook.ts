@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, writeSync } from 'node:fs';
 import type { HookEvents, HookName, Protocol, Reply } from '../hosts/host.ts';
 import { protocolById } from '../hosts/table.ts';
+import { nodeTooOld, switchToRecordedNode } from '../support/node-version.ts';
 import { hookFailure } from '../views/agent/agent-prompt.ts';
 import type { HookContext } from './context.ts';
 import { readPayload } from './read-payload.ts';
@@ -12,27 +13,32 @@ export async function runHook<Name extends HookName>(name: Name, handle: Handler
   const { env } = process;
   const [hostId = '', registration = 'user'] = process.argv.slice(2);
   const host = protocolById(hostId);
-  if (env.RALPH_HOOKS_SELFTEST) print('ralph-hooks ok\n');
-  else if (host && env.RALPH_HOOKS !== '0' && !env.RALPH_HOOKS_LOOP) {
-    print(host.write(name, await replyTo(name, host, registration, handle)));
-  }
+  switchToRecordedNode();
+  if (env.RALPH_HOOKS_SELFTEST) print(`${nodeTooOld() ?? 'ralph-hooks ok'}\n`);
+  else if (host && env.RALPH_HOOKS !== '0' && !env.RALPH_HOOKS_LOOP)
+    print(await replyTo(name, host, registration, handle));
   process.exit(0);
 }
 
 async function replyTo<Name extends HookName>(
   name: Name,
-  host: Protocol,
+  registered: Protocol,
   registration: string,
   handle: Handler<Name>,
-): Promise<Reply> {
+): Promise<string> {
+  let host = registered;
   try {
     const { env } = process;
-    const event = host.read[name]?.(await readPayload(), env) as HookEvents[Name] | undefined;
-    if (!event) return { kind: 'allow' };
+    const payload = await readPayload();
+    host = registered.realSender?.(payload) ?? registered;
+    const event = host.read[name]?.(payload, env) as HookEvents[Name] | undefined;
+    if (!event) return host.write(name, { kind: 'allow' });
+    const oldNode = nodeTooOld();
+    if (oldNode) return host.write(name, { kind: 'allow', notice: `Ralph: no loop is held. ${oldNode}` });
     const cwd = realpathSync([event.cwd, event.launchFolder].find((it) => it && existsSync(it)) ?? '.');
-    return handle(event, { host, registration, env, session: event.session, cwd });
+    return host.write(name, handle(event, { host, registration, env, session: event.session, cwd }));
   } catch (error) {
-    return { kind: 'allow', notice: hookFailure(name.endsWith('stop'), error as Error) };
+    return host.write(name, { kind: 'allow', notice: hookFailure(name.endsWith('stop'), error as Error) });
   }
 }
 

@@ -69,6 +69,8 @@ export interface Protocol {
    * error, plan mode.
    */
   read: { [Name in HookName]?: (payload: unknown, env: Environment) => HookEvents[Name] | undefined };
+  /** Another program that loads this host's hooks and speaks a dialect of its own, if it sent this payload. */
+  realSender?(payload: unknown): Protocol | undefined;
   /** Reply out: the exact text for stdout. */
   write(hook: HookName, reply: Reply): string;
   /** How many blocks in a row reach the model between two prompts, as the host is set up now. Undefined: no cap. */

@@ -7,6 +7,7 @@ export type Scope = 'user' | 'project';
 /** What the installer knows when it asks a host what to write. */
 export interface SetupContext {
   scope: Scope;
+  platform: string;
   /** The shell command that runs one of our hooks. */
   command(hook: HookName): string;
   /** The commands that the agent may run unasked, spelled as it will type them. */
@@ -39,7 +40,7 @@ export interface Setup {
   sign?: string;
   /** Relative to the home folder and to the project. `variable` (`NAME` or `NAME/subfolder`) moves the first. */
   folders: { user: string; project: string; variable?: string };
-  /** The JSON file that registers our hooks. */
+  /** The file that registers our hooks. */
   hooksFile: string;
   allowsComments?: boolean;
   /** It wants JSON from a hook that has nothing to say. */
@@ -49,6 +50,8 @@ export interface Setup {
   additions(site: SetupContext): Addition[];
   /** Settings that silence our hooks: a JSON field that is or lists `value`, or a line of another format. */
   switches?: ({ file: string; at: string[]; value: unknown } | { file: string; line: RegExp })[];
+  /** Variables that, when set, mean that our hooks cannot hold the agent. */
+  variables?: Record<string, { problem: string; fix: string }>;
   /** Matches the hooks file when the user has switched our plugin on. */
   plugin?: RegExp;
   /** For a host that skips hooks until the user trusts them: the file in its user folder that records each one. */

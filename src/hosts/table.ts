@@ -16,15 +16,28 @@ import { geminiHooks } from './gemini/hooks.ts';
 import { gemini } from './gemini/setup.ts';
 import type { Environment, Protocol } from './host.ts';
 import { opencodeHeadless } from './opencode/headless.ts';
+import { opencodeHooks } from './opencode/hooks.ts';
+import { opencode } from './opencode/setup.ts';
 import { qwenHeadless } from './qwen/headless.ts';
 import { qwenHooks } from './qwen/hooks.ts';
 import { qwen } from './qwen/setup.ts';
 import type { Host } from './setup.ts';
+import { vscodeHooks } from './vscode/hooks.ts';
 
 // Separate lists, so that the bundler leaves setup and headless code out of the hooks.
-const PROTOCOLS = [claudeHooks, codexHooks, geminiHooks, copilotHooks, qwenHooks, cursorHooks, antigravityHooks];
+const PROTOCOLS = [
+  claudeHooks,
+  codexHooks,
+  geminiHooks,
+  copilotHooks,
+  qwenHooks,
+  cursorHooks,
+  antigravityHooks,
+  opencodeHooks,
+  vscodeHooks,
+];
 
-export const HOSTS: readonly Host[] = [claude, codex, gemini, copilot, qwen, cursor, antigravity];
+export const HOSTS: readonly Host[] = [claude, codex, gemini, copilot, qwen, opencode, cursor, antigravity];
 
 /** The hosts that `run` can start. */
 export const HEADLESS = {
@@ -49,8 +62,8 @@ export function hostById(id: string | undefined): Host | undefined {
 }
 
 /** The host whose agent runs this process, if any. One that gives a session id comes before one that does not. */
-export function agentShell(env: Environment): { host: Host; session?: string } | undefined {
-  const shells = HOSTS.map((host) => ({ host, session: env[host.shell.sessionVariable ?? ''] || undefined }));
+export function agentShell(env: Environment): { host: Protocol; session?: string } | undefined {
+  const shells = PROTOCOLS.map((host) => ({ host, session: env[host.shell.sessionVariable ?? ''] || undefined }));
   return (
     shells.find(({ session }) => session) ?? shells.find(({ host }) => host.shell.markers.some((name) => env[name]))
   );

@@ -79,7 +79,8 @@ const BACKUP = '.before-ralph-hooks';
 
 export function marked(path: string, text: string): string {
   const note = `${FILE_MARK}, which replaces this file.`;
-  return path.endsWith('.md') ? `${text}\n<!-- ${note} -->\n` : `# ${note}\n${text}`;
+  if (path.endsWith('.md')) return `${text}\n<!-- ${note} -->\n`;
+  return `${path.endsWith('.js') ? '//' : '#'} ${note}\n${text}`;
 }
 
 /** With `force`, a file of the user's is set aside until the uninstall. */

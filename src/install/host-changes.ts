@@ -70,7 +70,14 @@ function additionsFor(target: Target, subcommands: readonly string[]): Addition[
   const command = hookCommand.bind(null, target);
   return [
     ...skillFiles().map((file) => ({ file, text: agentText(file) })),
-    ...host.setup.additions({ scope, command, allowed, skill: ralphSkill(), reviewer: reviewer() }),
+    ...host.setup.additions({
+      scope,
+      platform: process.platform,
+      command,
+      allowed,
+      skill: ralphSkill(),
+      reviewer: reviewer(),
+    }),
   ];
 }
 

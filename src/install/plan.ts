@@ -2,11 +2,12 @@ import { homedir } from 'node:os';
 import type { Host } from '../hosts/setup.ts';
 import { HOSTS } from '../hosts/table.ts';
 import { Refusal } from '../loop/refusal.ts';
+import { INSTALLED_COMMAND } from '../support/paths.ts';
 import { applyChange, type FileChange, requireWritable } from './file-change.ts';
 import { selfTest } from './hook-command.ts';
 import { type InstallOptions, installChanges, uninstallChanges } from './host-changes.ts';
 import { Manifest } from './manifest.ts';
-import { installRuntime, removeRuntime } from './runtime.ts';
+import { installRuntime, newerInstalled, removeRuntime } from './runtime.ts';
 import {
   callsRuntime,
   HOST_IDS,
@@ -48,6 +49,8 @@ export function installTargets(request: InstallRequest): Target[] {
 }
 
 export function planInstall(request: InstallRequest): InstallPlan {
+  const newer = !request.force && newerInstalled();
+  if (newer) throw new Refusal(`${newer} Run \`${INSTALLED_COMMAND} install\`, or add --force to downgrade.`);
   const manifest = new Manifest();
   const hosts = installTargets(request).map((target) =>
     planHost(target, () => installChanges(target, request, manifest)),

@@ -1,5 +1,6 @@
 import { constants, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { version } from '../../package.json';
 import { readIfPresent } from '../support/files.ts';
 import { dataFolder, installedCommandPath } from '../support/paths.ts';
 import { differs, FILE_MARK, type FileChange, filesBelow, isLink, removeOwn, writeOwn } from './file-change.ts';
@@ -7,14 +8,14 @@ import { readPackageFile, runtimeFiles } from './package-files.ts';
 import { HOOK_MARK } from './targets.ts';
 
 const NODE_PATH = 'node-path';
+const VERSION = join('dist', 'version');
 /** The rest of the data folder belongs to the loops. */
 const FOLDERS = ['dist', 'hooks', 'skills', 'templates'];
 
 const COMMAND = `#!/bin/sh
 # ${FILE_MARK}.
 runtime="$HOME/${HOOK_MARK.slice(0, -1)}"
-node=node
-command -v node >/dev/null || read -r node <"$runtime/${NODE_PATH}"
+{ read -r node <"$runtime/${NODE_PATH}"; } 2>/dev/null && [ -x "$node" ] || node=node
 command -v "$node" >/dev/null && exec "$node" "$runtime/dist/cli.cjs" "$@"
 echo 'ralph-hooks cannot find Node. Install Node 20 or later, then run: npx ralph-hooks install' >&2
 exit 3
@@ -22,8 +23,13 @@ exit 3
 
 export const WINDOWS_COMMAND = `@rem ${FILE_MARK}.\r\n@node "%~dp0..\\share\\ralph-hooks\\dist\\cli.cjs" %*\r\n`;
 
-export function nodePathFile(): string {
-  return join(dataFolder(), NODE_PATH);
+/** The installed version, when it is newer than this copy. */
+export function newerInstalled(): string | undefined {
+  const installed = readIfPresent(join(dataFolder(), VERSION))?.trim();
+  const release = (text: string) => text.replace(/[-+].*/, '');
+  return installed && release(installed).localeCompare(release(version), 'en', { numeric: true }) > 0
+    ? `Version ${installed} is installed, and this copy is the older ${version}.`
+    : undefined;
 }
 
 /** The Stop hook keeps its compiled code beside its bundle. It does not make an install outdated. */
@@ -34,7 +40,7 @@ export function isCodeCache(path: string): boolean {
 /** Hooks run this copy, so they outlive the npx cache and the checkout that it came from. */
 export function installRuntime(force: boolean): FileChange[] {
   const wanted = new Map(runtimeFiles().map((name) => [name, readPackageFile(name)]));
-  wanted.set(NODE_PATH, `${process.execPath}\n`);
+  wanted.set(NODE_PATH, `${process.execPath}\n`).set(VERSION, `${version}\n`);
   const names = [...new Set([...wanted.keys(), ...presentFiles()])];
   const changes = names.map((name) => copy(name, wanted.get(name))).filter(differs);
   const copies = changes.every(({ path }) => isCodeCache(path)) ? [] : changes;

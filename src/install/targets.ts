@@ -52,10 +52,13 @@ export function hasPlugin(target: Target): boolean {
   return Boolean(target.host.setup.plugin?.test(readIfPresent(hooksPath(target)) ?? ''));
 }
 
-/** Whether the user's settings, or those of a project around `folder`, register our hooks with this host. */
-export function isHooked(host: Host, folder: string): boolean {
-  const targets = [userTarget(host), ...ancestorsOf(folder).map((root) => projectTarget(host, root))];
-  return targets.some((target) => isRegistered(target) || hasPlugin(target));
+/** The user's settings, and those of every folder from `cwd` up, since the host may have been started in any. */
+export function targetsAbove(host: Host, cwd: string): Target[] {
+  return [userTarget(host), ...ancestorsOf(cwd).map((root) => projectTarget(host, root))];
+}
+
+export function isInstalled(host: Host, cwd: string): boolean {
+  return targetsAbove(host, cwd).some((target) => isRegistered(target) || hasPlugin(target));
 }
 
 export const HOST_IDS = HOSTS.map(({ id }) => id).join(', ');

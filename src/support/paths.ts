@@ -37,8 +37,8 @@ export function portableRelative(from: string, to: string): string {
 }
 
 /** Where a shell would find this program. */
-export function findOnPath(program: string, env = process.env): string | undefined {
-  const endings = process.platform === 'win32' ? ['.exe', '.cmd', ''] : [''];
+export function findOnPath(program: string, env = process.env, platform = process.platform): string | undefined {
+  const endings = platform === 'win32' ? ['.exe', '.cmd', ''] : [''];
   const folders = (env.PATH ?? '').split(delimiter).filter(Boolean);
   return folders
     .flatMap((folder) => endings.map((ending) => join(folder, program + ending)))

@@ -19,6 +19,9 @@ const SAFE_SETTINGS = {
 /** Git sets these for its own hooks, and they would point us at another repository. */
 const REDIRECTING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|\w+_PATHSPECS)$/;
 
+export const OLDEST_GIT = '2.31';
+export const INSTALL_GIT = `Install git ${OLDEST_GIT} or later and put it on the PATH.`;
+
 type GitResult = { status: number | null; stdout: Buffer; stderr: string };
 
 /** Git in one folder, set up to run none of the workspace's code and to reach no network. */
@@ -67,7 +70,7 @@ export class Git {
     if (stdin !== 'ignore') closeSync(stdin);
     if (stdout) return { status, stdout, stderr: stderr.toString() };
     const cause = error?.message.includes('ENOENT') ? 'git was not found' : `git did not start (${error?.message})`;
-    throw new Refusal(`${cause}. Install git 2.31 or later and put it on the PATH.`);
+    throw new Refusal(`${cause}. ${INSTALL_GIT}`);
   }
 
   run(args: string[], input?: string | Buffer): Buffer {

@@ -1,9 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { Refusal } from '../loop/refusal.ts';
 import type { Place } from '../loop/tree.ts';
 import { readIfPresent } from '../support/files.ts';
 import { ancestorsOf } from '../support/paths.ts';
-import { Git } from './git.ts';
+import { Git, INSTALL_GIT } from './git.ts';
 
 export interface Checkout {
   place: Place;
@@ -26,6 +27,8 @@ export function checkoutOf(given: string): Checkout {
   const git = Git.in(folder);
   const answer = git.attempt(['rev-parse', ...FOLDERS, 'HEAD', '--symbolic-full-name', 'HEAD', '--']);
   const [top, repository, index, head, ref] = answer.stdout.toString().split('\n');
+  // Git prints back an option that it does not know.
+  if (top === FOLDERS[0]) throw new Refusal(`This git is too old. ${INSTALL_GIT}`);
   if (!top || !repository || !index) {
     if (/not a git repository|must be run in a work tree/.test(answer.stderr)) return outside;
     throw git.failure(answer);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { copilot, HOSTS } from './rig/rig.ts';
+import { programOf } from './rig/programs.mjs';
+import { codex, copilot, HOSTS } from './rig/rig.ts';
 import {
   CHECK,
   claimDone,
@@ -36,4 +37,11 @@ describe.each(HOSTS)('$id', (host) => {
     expect(continuations(heard())).toEqual(countTo(iterations, 20));
     expect(statusOf(box)).toMatchObject({ status, iteration: iterations });
   });
+});
+
+test('codex: start says that untrusted hooks will not hold the loop', async () => {
+  const { play, heard } = await installed(codex);
+  const agent = [{ shell: '~/.local/bin/ralph-hooks start "fix it"' }, claimDone];
+  await play(programOf('codex'), codex.headless('$ralph fix it'), { agent });
+  expect(heard()[1]).toMatch(/no hook will hold this loop.*not trusted yet/s);
 });

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { HOSTS, rig } from './rig/rig.ts';
 import { CHECK, continuations, countTo, dawdle, install, PROJECT, pluginIn, statusOf } from './scenes.ts';
 
-const ALL = 'claude,codex,gemini,copilot,qwen,cursor,antigravity';
+const ALL = 'claude,codex,gemini,copilot,qwen,opencode,cursor,antigravity';
 
 test.each(HOSTS)('$id: with all hosts, both scopes and the plugin, a stop costs one iteration', async (host) => {
   const { box, prompt, heard, addPlugin } = await rig(host, PROJECT);

@@ -1,6 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { programOf } from './rig/programs.mjs';
-import { HOSTS } from './rig/rig.ts';
+import { HOSTS, qwen } from './rig/rig.ts';
 import { openTerminal } from './rig/terminal.ts';
 import { CHECK, claimDone, fix, installed, statusOf, verify } from './scenes.ts';
 
@@ -26,3 +26,22 @@ test.each(HOSTS)(
     expect(box.cli(['doctor', '--host', host.id]).code).toBe(0);
   },
 );
+
+test('qwen: a long paste arrives whole, and so does a line that is recalled from history', async () => {
+  const { box } = await installed(qwen);
+  const task = Array.from({ length: 14 }, (_, line) => `Line ${line} of the task.`).join('\n');
+  const terminal = openTerminal(box, [programOf('qwen'), ...qwen.grants]);
+  await terminal.shows(qwen.interactive.ready);
+
+  await terminal.paste('/ralph --max-iterations 1 ');
+  await terminal.paste(task);
+  await terminal.shows(/Pasted Content/);
+  await terminal.press('Enter');
+  await terminal.shows(/Ralph: not finished/);
+  const first = statusOf(box);
+  expect(first.task).toBe(task);
+
+  await terminal.press('Up', 'Enter');
+  await vi.waitFor(() => expect(statusOf(box).id).not.toBe(first.id), { timeout: 40_000, interval: 1000 });
+  expect(statusOf(box).task).toBe(task);
+});

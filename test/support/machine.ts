@@ -38,9 +38,10 @@ export function theirSettings({ id }) {
 /** For tests about files. The self-test starts Node for every hook of every host, so here a script answers for it. */
 export function quickSandbox() {
   const box = sandbox();
-  const node = join(box.env.TMPDIR, 'node');
-  box.write({ [node]: '#!/bin/sh\necho ralph-hooks ok\n' });
-  chmodSync(node, 0o755);
+  const sh = join(box.env.TMPDIR, 'sh');
+  const answer = '[ -n "$RALPH_HOOKS_SELFTEST" ] && [ -f "$1" ] && echo ralph-hooks ok && exit';
+  box.write({ [sh]: `#!/bin/sh\n${answer}\nexec /bin/sh "$@"\n` });
+  chmodSync(sh, 0o755);
   box.env.PATH = `${box.env.TMPDIR}:${box.env.PATH}`;
   return box;
 }

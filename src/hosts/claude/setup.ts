@@ -21,5 +21,5 @@ export const claude: Host = {
     plugin: /"ralph-hooks@[^"]*"\s*:\s*true/,
     switches: [SETTINGS, 'settings.local.json'].map((file) => ({ file, at: ['disableAllHooks'], value: true })),
   },
-  facts: { cap: 'None while the agent uses tools', ranOn: '2.1.358' },
+  facts: { cap: 'No limit while the agent uses tools', ranOn: '2.1.358' },
 };

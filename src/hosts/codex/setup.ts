@@ -25,5 +25,5 @@ export const codex: Host = {
     },
     userStep: 'Start `codex`, and trust the folder and the four hooks when it asks (or later in `/hooks`).',
   },
-  facts: { cap: 'None', ranOn: '0.177.3' },
+  facts: { cap: 'No limit', ranOn: '0.177.3' },
 };

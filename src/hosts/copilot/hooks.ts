@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import type { Protocol, Reply, SessionEvent } from '../host.ts';
-import { fields, id, jsonLine, text } from '../payload.ts';
+import { fields, has, id, jsonLine, text } from '../payload.ts';
+import { vscodeHooks } from '../vscode/hooks.ts';
 
 const SKILL_CALL = /^The user explicitly invoked the "(\/[^"]+)" skill\./;
 const SKILL_ARGUMENTS = /\nARGUMENTS: (.*?)\n*<\/skill-context>\s*$/s;
@@ -44,6 +45,7 @@ export const copilotHooks: Protocol = {
       return { ...readSession(payload), agentId, agentType: stop.agentType ?? '', message: stop.response ?? '' };
     },
   },
+  realSender: (payload) => (has(payload, 'session_id', 'hookEventName') ? vscodeHooks : undefined),
   write(_hook, reply) {
     if (reply.kind === 'answer') return jsonLine({ decision: 'block', reason: reply.notice });
     return jsonLine(reply.notice ? { type: 'progress', message: reply.notice } : {}) + jsonLine(decision(reply));

@@ -21,5 +21,5 @@ export const cursor: Host = {
     ],
     userStep: 'Approve `ralph-hooks` commands when Cursor asks.',
   },
-  facts: { cap: 'None (`install` lifts the limit of 5)' },
+  facts: { cap: 'No limit (`install` lifts its 5)' },
 };

@@ -33,5 +33,5 @@ export const gemini: Host = {
     ],
     userStep: 'Trust the folder when `gemini` asks.',
   },
-  facts: { cap: 'None', ranOn: '0.72.0' },
+  facts: { cap: 'No limit', ranOn: '0.72.0' },
 };

@@ -26,7 +26,9 @@ const failure = z.object({
 
 /** It has no flag for a rule. An agent's rules come after the user's, so an agent of ours adds to them. */
 function env(grant: Grant, inherited: NodeJS.ProcessEnv): Record<string, string> {
-  const allowed = Object.fromEntries(grantedCommands(grant).map((command) => [`${command} *`, 'allow']));
+  // It expands a leading ~ in a rule but not in the command, so a wildcard stands in for it.
+  const patterns = grantedCommands(grant).map((command) => `${command.replace(/^~/, '?')} *`);
+  const allowed = Object.fromEntries(patterns.map((pattern) => [pattern, 'allow']));
   const permission = grant.edits
     ? { bash: allowed }
     : { edit: 'deny', task: 'deny', bash: { '*': 'deny', ...allowed } };

@@ -9,12 +9,31 @@ export const SETTINGS = 'settings.json';
 export const FOLDERS = { user: '.qwen', project: '.qwen', variable: 'QWEN_HOME' };
 export const CAP = { setting: 'stopHookBlockingCap', standard: 8, highest: 100 };
 
+const PASTE = /\[Pasted Content \d+ chars\]/;
+const REMINDERS = /^(?:<system-reminder>.*?<\/system-reminder>\s*)+/s;
+// An expanded skill is its folder, its body, the typed line, and a note that repeats the arguments.
+const SKILL_OPENING = /^Base directory for this skill: .*[\\/]ralph\r?\n/;
+const TYPED_LINE = /(?<=\n\n)\/ralph\s.*/s;
+const ARGUMENTS_NOTE = /\n\nYour invocation arguments have been written .*/s;
+
 function blockCap(env: Environment, folder: string): number {
   const folders = [join(env.QWEN_PROJECT_DIR ?? folder, FOLDERS.project), userFolder(FOLDERS, env)];
   const settings = folders.map((each) => parse(readIfPresent(join(each, SETTINGS)) ?? '')?.[CAP.setting]);
   const chosen = [env.QWEN_CODE_STOP_HOOK_BLOCK_CAP, ...settings].map(Number).find((cap) => cap >= 1);
   // The block that reaches the cap is dropped.
   return Math.min(chosen ?? CAP.standard, CAP.highest) - 1;
+}
+
+/**
+ * `submitted_prompt` shows a long paste as a placeholder, and is absent in Vim mode and after history recall.
+ * `prompt` is whole, but also carries block reasons and wake-ups, so alone it counts only when it is our skill.
+ */
+function typedIn(payload: unknown): string | undefined {
+  const sent = fields(payload, { prompt: text, submitted_prompt: text });
+  if (sent.submitted_prompt && !PASTE.test(sent.submitted_prompt)) return sent.submitted_prompt;
+  const prompt = (sent.prompt ?? '').replace(REMINDERS, '');
+  if (SKILL_OPENING.test(prompt)) return prompt.replace(ARGUMENTS_NOTE, '').match(TYPED_LINE)?.[0] ?? '/ralph';
+  return sent.submitted_prompt ? prompt : undefined;
 }
 
 export const qwenHooks: Protocol = {
@@ -27,8 +46,7 @@ export const qwenHooks: Protocol = {
   read: {
     'session-start': readSession,
     prompt(payload) {
-      // `prompt` is the expanded skill, and also comes with block reasons and tool results.
-      const typed = fields(payload, { submitted_prompt: text }).submitted_prompt;
+      const typed = typedIn(payload);
       return typed ? { ...readSession(payload), typed } : undefined;
     },
     stop: readStop,

@@ -8,10 +8,15 @@ export const qwen: Host = {
     folders: FOLDERS,
     hooksFile: SETTINGS,
     allowsComments: true,
-    additions: ({ command, allowed, reviewer }) => [
+    additions: ({ command, allowed, reviewer, platform }) => [
       // Old versions count in milliseconds, and new ones do so from 1000 up.
       ...hookEntries(SETTINGS, COMMON_EVENTS, (hook) =>
-        hookGroup(command(hook), { name: 'ralph-hooks', timeout: TIMEOUT_SECONDS * 1000 }),
+        hookGroup(command(hook), {
+          name: 'ralph-hooks',
+          timeout: TIMEOUT_SECONDS * 1000,
+          // Its default there, cmd, would pass our quotes on as part of the path.
+          ...(platform === 'win32' && { shell: 'powershell' }),
+        }),
       ),
       {
         file: SETTINGS,

@@ -107,12 +107,15 @@ export function neighbourNotice(loop: Loop, invocation: string): string {
   return `Ralph loop ${loop.id} ("${task}") is ${state}. It does not hold this session. To take it up here, the user types: ${invocation} resume ${loop.id}`;
 }
 
-export function unheldWarning({ owner }: Loop): string | undefined {
+export function unheldWarning({ owner }: Loop, causes: { problem: string; fix: string }[] = []): string | undefined {
   if (owner?.hooked) return undefined;
-  const cause = owner
-    ? 'the hooks are not installed here (`npx ralph-hooks doctor` says why)'
-    : 'it belongs to no session';
-  return `WARNING: no hook will hold this loop, because ${cause}. Only \`next\` advances and ends it.`;
+  const onlyNext = 'Only `next` advances and ends it.';
+  if (!owner) return `WARNING: no hook will hold this loop, because it belongs to no session. ${onlyNext}`;
+  const why = causes.map(({ problem, fix }) => `${problem} For the user: ${fix}`);
+  return [
+    `WARNING: no hook will hold this loop. ${onlyNext}`,
+    ...(why.length > 0 ? why : ['`npx ralph-hooks doctor` says why.']),
+  ].join('\n');
 }
 
 export function hookFailure(atStop: boolean, error: Error): string {

@@ -26,6 +26,11 @@ export function openTerminal(box, command: string[]) {
   return {
     shows: (text: RegExp) => vi.waitFor(() => expect(screen()).toMatch(text), { timeout: 60_000, interval: 300 }),
     press,
+    async paste(text: string) {
+      await sleep(SETTLE_MS);
+      tmux('set-buffer', '--', text);
+      tmux('paste-buffer', '-p');
+    },
     async type(text: string) {
       await sleep(SETTLE_MS);
       tmux('send-keys', '-l', '--', text);

@@ -1,4 +1,4 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { hostById } from '../../../src/hosts/table.ts';
@@ -96,4 +96,61 @@ test('a command that lost its mode is named, and mended', () => {
   expect(kinds()).toEqual(['broken']);
   box.cli(['install']);
   expect(box.run(command).code).toBe(0);
+});
+
+test.each([
+  ['is invalid', (box) => box.write({ '.ralph-hooksrc.json': '{ "maxIterations": "many" }' }), 'maxIterations'],
+  ['is a link to nothing', (box) => symlinkSync('gone.json', box.path('.ralph-hooksrc.json')), 'cannot be read'],
+])('a config that %s is named', (_, spoil, cause) => {
+  const { box, doctor } = installed('claude');
+  spoil(box);
+  const problems = [{ kind: 'config', problem: expect.stringContaining(cause) }];
+  expect(doctor().json.checks.at(-1)).toMatchObject({ id: 'config', ok: false, problems });
+});
+
+test('an older copy installs over a newer one only with --force, and its doctor does not advise that', () => {
+  const { box, doctor, kinds } = installed('claude');
+  box.write({ [join(box.home, RUNTIME, 'dist/version')]: '10.0.0\n' });
+  const before = contents(box.home);
+  expect(box.cli(['install'])).toMatchObject({ code: 3, stderr: expect.stringContaining('10.0.0 is installed') });
+  expect(contents(box.home)).toEqual(before);
+  expect(doctor().stdout).toContain('10.0.0 is installed');
+  expect(doctor().stdout).not.toContain('npx');
+  box.cli(['install', '--force']);
+  expect(kinds()).toEqual([]);
+});
+
+test('too old a git is named, by doctor and by start', () => {
+  const { box, kinds } = installed('claude');
+  const git = join(box.env.TMPDIR, 'git');
+  // Like every git, 2.30 prints back an option of rev-parse that it does not know.
+  box
+    .commit()
+    .write({ [git]: '#!/bin/sh\n[ "$3" = --version ] && echo git version 2.30.2 || printf "%s\\n" "$4" a b c\n' });
+  chmodSync(git, 0o755);
+  expect(kinds()).toEqual(['git']);
+  expect(box.cli(['start', 'fix it'])).toMatchObject({ code: 3, stderr: expect.stringContaining('git 2.31') });
+});
+
+const SHELLS = {
+  claude: { CLAUDE_CODE_SESSION_ID: 's' },
+  codex: { CODEX_SESSION_ID: 's' },
+  opencode: { RALPH_HOOKS_OPENCODE_SESSION: 's' },
+};
+
+test.each([
+  ['claude', undefined, () => {}],
+  ['codex', 'not trusted yet', () => {}],
+  ['claude', 'disableAllHooks', ({ edit }) => edit('{', '{"disableAllHooks": true,')],
+  ['claude', 'not valid JSON', ({ edit }) => edit('{', '{,')],
+  ['claude', 'stop.cjs is missing', ({ box }) => box.remove(join(box.home, RUNTIME, 'dist/stop.cjs'))],
+  ['claude', 'not installed', ({ box }) => box.cli(['uninstall'])],
+  ['claude', 'RALPH_HOOKS=0', ({ box }) => Object.assign(box.env, { RALPH_HOOKS: '0' })],
+  ['opencode', '`opencode run` exits', ({ box }) => Object.assign(box.env, { RALPH_HOOKS_OPENCODE_RUN: '1' })],
+])('start in %s warns of this cause: %s', (id, cause, spoil) => {
+  const scene = installed(id);
+  spoil(scene);
+  const { warnings } = scene.box.cli(['start', 'fix it', '--json'], { env: SHELLS[id] }).json;
+  const unheld = warnings.find((warning) => warning.includes('no hook will hold'));
+  expect(unheld).toEqual(cause && expect.stringContaining(cause));
 });

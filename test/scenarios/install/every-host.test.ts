@@ -2,7 +2,7 @@ import { cpSync, lstatSync, mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { expect, test } from 'vitest';
-import { HOSTS } from '../../../src/hosts/table.ts';
+import { HOSTS as ALL_HOSTS } from '../../../src/hosts/table.ts';
 import { sandbox } from '../../support/fresh.ts';
 import {
   contents,
@@ -16,6 +16,9 @@ import {
   userFile,
 } from '../../support/machine.ts';
 import { CHECKOUT } from '../../support/sandbox.mjs';
+
+// OpenCode's plugin is a file of our own: see opencode.test.ts.
+const HOSTS = ALL_HOSTS.filter(({ setup }) => setup.hooksFile.endsWith('.json'));
 
 const forEveryHost = (box, text, name?) =>
   box.write(Object.fromEntries(HOSTS.map((host) => [userFile(box, host, name), text(host)])));
@@ -94,7 +97,7 @@ test("the user's own ralph skill is kept, or with --force set aside until the un
   const skill = 'skills/ralph/SKILL.md';
   const box = forEveryHost(quickSandbox(), () => 'My own Ralph.\n', skill);
   const before = contents(box.home);
-  const refused = box.cli(['install', ...EVERY_HOST]);
+  const refused = box.cli(['install', '--host', HOSTS.map(({ id }) => id).join()]);
   expect([refused.code, refused.stderr.match(/--force/g)?.length]).toEqual([3, HOSTS.length]);
   box.cli(['uninstall']);
   expect(contents(box.home)).toEqual(before);
@@ -152,5 +155,5 @@ test('each host gets what its own rules demand, in the folder that its variable 
   expect(Object.keys(json('home/.gemini/config/hooks.json'))).toEqual(['ralph-hooks']);
 
   box.cli(['uninstall'], { env });
-  expect(Object.keys(contents(box.folder))).toEqual(['home', 'project', 'tmp', 'tmp/node']);
+  expect(Object.keys(contents(box.folder))).toEqual(['home', 'project', 'tmp', 'tmp/sh']);
 });

@@ -3,6 +3,7 @@ import { win32 } from 'node:path';
 import { expect, test } from 'vitest';
 import { hostById } from '../../../src/hosts/table.ts';
 import { hookCommand } from '../../../src/install/hook-command.ts';
+import { findOnPath } from '../../../src/support/paths.ts';
 import { sandbox } from '../../support/fresh.ts';
 
 function onWindows(id, scope, root) {
@@ -26,4 +27,21 @@ test("a project's command finds the runtime by itself, and is silent without it"
   box.write({ [`${box.home}/.local/share/ralph-hooks/dist/stop.cjs`]: 'console.log(process.argv.slice(2).join())' });
   expect(run().stdout).toBe('cursor,project\n');
   expect(onWindows('antigravity', 'project', 'C:\\shop')).not.toMatch(/"|shop/);
+});
+
+test.each([
+  ['win32', 'powershell'],
+  ['linux', undefined],
+])("on %s, Qwen's hooks name the shell %s", (platform, shell) => {
+  const reviewer = { name: 'r', description: '', body: '' };
+  const [first] = hostById('qwen').setup.additions({ platform, command: () => 'node', allowed: [], reviewer });
+  expect(first.items[0].hooks[0].shell).toBe(shell);
+});
+
+test("a host is found by its .exe, or by npm's .cmd before the script beside that", () => {
+  const box = sandbox().write({ 'claude.exe': '', codex: '', 'codex.cmd': '' });
+  expect(['claude', 'codex'].map((name) => findOnPath(name, { PATH: box.project }, 'win32'))).toEqual([
+    box.path('claude.exe'),
+    box.path('codex.cmd'),
+  ]);
 });

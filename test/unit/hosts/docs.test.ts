@@ -17,9 +17,9 @@ const TABLES = {
     Host: ({ name }) => name,
     Type: ({ invocation }) => code(invocation),
     Review: ({ witnessesReview }) => (witnessesReview ? 'Witnessed' : 'Reported'),
-    'Continuations in a row': ({ facts }) => facts.cap,
+    'Iterations before the host stops it': ({ facts }) => facts.cap,
     'Left to you': ({ setup }) => setup.userStep ?? 'Nothing',
-    Basis: ({ facts }) => (facts.ranOn ? `Run on ${facts.ranOn}` : 'Its documentation; never run'),
+    Basis: ({ facts }) => (facts.ranOn ? `Run on ${facts.ranOn}` : 'Built from its docs; never run'),
   }),
   files: table({
     '`--host`': ({ id }) => code(id),

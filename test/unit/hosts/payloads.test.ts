@@ -73,6 +73,9 @@ test.each(['cursor/stop', 'cursor/stop-cli', 'copilot/stop-first.pascal', 'codex
 );
 
 const LINE = '/ralph fix "it"\n\n$(and) `more`';
+const PASTE = '[Pasted Content 640 chars]';
+const qwenSkill = (line) =>
+  `Base directory for this skill: /a/skills/ralph\n\nBody\n\n${line}\n\nYour invocation arguments have been written to a file.`;
 const copilotSkill = (words) =>
   `The user explicitly invoked the "/ralph" skill. Follow it.\n\n<skill-context name="ralph">\nBody\n${words}\n</skill-context>`;
 
@@ -86,6 +89,10 @@ test.each([
   ],
   ['qwen/user-prompt-submit', { prompt: 'The skill', submitted_prompt: LINE }, LINE],
   ['qwen/user-prompt-submit', { prompt: 'A block reason', submitted_prompt: undefined }, undefined],
+  ['qwen/user-prompt-submit', { prompt: qwenSkill(LINE), submitted_prompt: `/ralph ${PASTE}` }, LINE],
+  ['qwen/user-prompt-submit', { prompt: qwenSkill(LINE), submitted_prompt: undefined }, LINE],
+  ['qwen/user-prompt-submit', { prompt: 'A long answer', submitted_prompt: PASTE }, 'A long answer'],
+  ['qwen/user-prompt-submit', { prompt: `[RALPH]\n${qwenSkill(LINE)}`, submitted_prompt: undefined }, undefined],
   ['cursor/stop', { prompt: LINE }, LINE],
 ])('%s: what a person typed is recovered (%#)', (name, changes, typed) => {
   expect(readSample(name, 'prompt', changes)?.typed).toBe(typed);
@@ -105,6 +112,8 @@ test.each([
   [{ GEMINI_CLI: '1' }, 'gemini undefined'],
   [{ GEMINI_CLI: '1', QWEN_CODE: '1', QWEN_CODE_SESSION_ID: 's' }, 'qwen s'],
   [{ COPILOT_CLI: '1', COPILOT_AGENT_SESSION_ID: 's' }, 'copilot s'],
+  [{ OPENCODE: '1', RALPH_HOOKS_OPENCODE_SESSION: 's' }, 'opencode s'],
+  [{ COPILOT_AGENT: '1' }, 'vscode undefined'],
   [{ CURSOR_CONVERSATION_ID: 's' }, 'cursor s'],
   [{ ANTIGRAVITY_CONVERSATION_ID: 's' }, 'antigravity s'],
 ])('the shell with %j belongs to %s', (env, expected) => {

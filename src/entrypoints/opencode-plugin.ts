@@ -1,0 +1,1 @@
+export { createPlugin } from '../hosts/opencode/plugin.ts';

@@ -1,0 +1,23 @@
+import * as z from 'zod/mini';
+import type { Protocol } from '../host.ts';
+import { fields, readSession, readStop, readSubagentStop, writeReply } from '../payload.ts';
+
+export const SESSION_VARIABLE = 'RALPH_HOOKS_OPENCODE_SESSION';
+/** Set in the agent's shell under plain `opencode run`, which exits as soon as the agent stops. */
+export const ONE_TURN_VARIABLE = 'RALPH_HOOKS_OPENCODE_RUN';
+
+/** OpenCode has no hooks of this kind. Our plugin calls them, in the common dialect: see plugin.ts. */
+export const opencodeHooks: Protocol = {
+  id: 'opencode',
+  name: 'OpenCode',
+  invocation: '/ralph',
+  witnessesReview: true,
+  shell: { markers: ['OPENCODE'], sessionVariable: SESSION_VARIABLE },
+  read: {
+    'session-start': readSession,
+    prompt: (payload) => ({ ...readSession(payload), typed: fields(payload, { prompt: z.string() }).prompt }),
+    stop: readStop,
+    'subagent-stop': readSubagentStop,
+  },
+  write: writeReply,
+};
