@@ -7,7 +7,7 @@ export default defineConfig({
         test: {
           name: 'product',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/real-hosts/**', 'test/stress/**'],
+          exclude: ['test/real-hosts/**', 'test/runners/**', 'test/stress/**'],
           testTimeout: 120_000,
           // The state under test is in child processes and temporary folders, so files can share a worker.
           isolate: false,
