@@ -43,8 +43,8 @@ export default defineConfig({
   ],
   minify: true,
   esbuildOptions(options) {
-    // The lock and the atomic write load these two for their asynchronous forms. We use the synchronous ones,
-    // which clean up after themselves, and the two would add a fifth of Node's start-up to every hook.
+    // The lock loads these two for its asynchronous form. We use the synchronous one,
+    // which cleans up after itself, and the two would add a fifth of Node's start-up to every hook.
     options.alias = { 'graceful-fs': 'node:fs', 'signal-exit': './src/support/no-exit-hooks.cts' };
   },
   metafile: true,

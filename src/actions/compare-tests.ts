@@ -58,7 +58,10 @@ export async function compareTests(
   const { loop, seen } = open;
   const tree = open.requireTree();
   const { checks } = loop.contract;
-  const isLast = checks.every((check) => checkPasses(loop, check, tree)) && storiesLeft(loop.stories).length <= 1;
+  const costsNoRun =
+    sides?.testSide.length === 0 && checks.every((check) => runOn(loop, check.command, loop.baseline.tree));
+  const isLast =
+    checks.every((check) => checkPasses(loop, check, tree)) && (costsNoRun || storiesLeft(loop.stories).length <= 1);
   const all: CheckRuns[] = [];
   for (const check of checks) {
     const last = runOn(loop, check.command, tree);

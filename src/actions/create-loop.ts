@@ -1,18 +1,21 @@
 import { randomBytes } from 'node:crypto';
+import { whyCannotFail } from '../checks/cannot-fail.ts';
 import { loadConfig } from '../config/config-file.ts';
 import { captureBaseline } from '../integrity/baseline.ts';
 import { textsBehind } from '../integrity/check-trail.ts';
 import { amend, union } from '../loop/amend.ts';
-import type { Baseline, Contract } from '../loop/contract.ts';
+import type { ApprovedPlan, Baseline, Contract } from '../loop/contract.ts';
 import { LEDGER_VERSION, type LoopEvent, recorded, type Started } from '../loop/events.ts';
 import { fold } from '../loop/fold.ts';
 import { storedMode } from '../loop/mode.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
+import { storiesLeft } from '../loop/story.ts';
 import { present, someOf } from '../loop/text.ts';
 import { writeCanonicalPrd } from '../plans/plan-files.ts';
 import { readBaseline } from '../store/baseline.ts';
 import { EMPTY_CHAIN, extend } from '../store/chain.ts';
+import { loopsAround } from '../store/find.ts';
 import { ensureStateFolder } from '../store/layout.ts';
 import { Ledger } from '../store/ledger.ts';
 import { bindSession, LOOP_ID } from '../store/sessions.ts';
@@ -23,6 +26,7 @@ import { ignoredClonesIn } from '../tree/ignored-clones.ts';
 import { placeOf } from '../tree/place.ts';
 import type { Snapshot } from '../tree/snapshot.ts';
 import { newContract, readOnlyFor, type Terms } from './contract.ts';
+import { intakeTaken } from './intake.ts';
 import { snapshotOf } from './observe.ts';
 import { OpenLoop } from './open-loop.ts';
 import { startWarnings } from './start-warnings.ts';
@@ -54,17 +58,13 @@ export function createLoop(request: NewLoop): Created {
   const folder = predecessor?.loop.folder ?? root;
   const place = placeOf(folder);
   const config = loadConfig(folder, place.worktree);
-  const { task, stories, prd, plan } = storySource(request.task, request);
-  const contract = {
-    ...newContract(
-      task,
-      request,
-      config,
-      { folder, worktree: place.worktree },
-      predecessor && inheritedContract(predecessor.loop),
-    ),
-    plan,
-  };
+  const { task, stories, prd, plan, outcome, checks = [] } = storySource(request.task, request);
+  if (plan && !request.task.trim()) refusePassedPlan(plan, root);
+  // The user has approved the plan's checks with the plan.
+  const verify = [...checks.filter((check) => !whyCannotFail(check)), ...(request.flags.verify ?? [])];
+  const terms = { ...request, flags: { ...request.flags, verify } };
+  const inherited = predecessor && inheritedContract(predecessor.loop);
+  const contract = { ...newContract(task, terms, config, { folder, worktree: place.worktree }, inherited), plan };
 
   const leaveOut = union(
     predecessor?.loop.baseline.leaveOut ?? [],
@@ -104,6 +104,7 @@ export function createLoop(request: NewLoop): Created {
   const soFar = (): Loop => fold(extend(EMPTY_CHAIN, events, new Date()).entries);
   // As an amendment, a ban that the agent brings does not excuse the change that the user asked for.
   if (predecessor) events.push(...amend(soFar(), request.by, { readOnly: readOnlyFor(task, request.flags) }));
+  if (plan) events.push(intakeTaken(soFar(), { desired_outcome: outcome ?? task }));
   events.push(...(request.andThen?.(soFar()) ?? []));
 
   if (prd) {
@@ -119,6 +120,16 @@ export function createLoop(request: NewLoop): Created {
     open: OpenLoop.of(ledger, request.cwd, snapshot),
     remarks: present(...remarks, ...(prd?.content.notes ?? []), ...config.warnings, unstored),
   };
+}
+
+/** A bare `/ralph` takes the latest plan, which may be last week's. */
+function refusePassedPlan({ sourcePath, command }: ApprovedPlan, root: string): void {
+  const isIt = ({ loop }: Ledger): boolean => loop.status === 'passed' && loop.contract.plan?.sourcePath === sourcePath;
+  const done = loopsAround(root).ledgers.find(isIt);
+  if (done)
+    throw new Refusal(
+      `The plan ${sourcePath} has passed already, as loop ${done.loop.id}. Give a task, or to do it again type: ${command}`,
+    );
 }
 
 /** Returns a warning when it fails: the loop can do without, with its proof unknown. */
@@ -165,7 +176,7 @@ function idFor(task: string): string {
 /** Stories that the user brought do not vanish when the agent starts over. */
 function storiesLeftBehind(before: Loop | undefined, kept: { title: string }[], tree: string): LoopEvent[] {
   if (!before?.contract.prd && !before?.contract.plan) return [];
-  const left = before.stories.filter(({ passes, title }) => !passes && !kept.some((story) => story.title === title));
+  const left = storiesLeft(before.stories).filter(({ title }) => !kept.some((story) => story.title === title));
   const titles = left.map(({ id, title }) => `${id} ${title}`);
   const summary = `Left undone by loop ${before.id}: ${someOf(titles, 10)}`;
   return left.length > 0 ? [recorded('gap', summary, tree)] : [];

@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync, lstatSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { type ScanRules, scanTree } from '../integrity/scan.ts';
 import type { Baseline, Check } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
@@ -73,6 +73,9 @@ function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Observ
     pendingEvents.push({ type: 'rebound', place, folder: loop.folder });
   }
 
+  const files = snapshot.passedOver.filter(({ path }) => !loop.passedOver.some((known) => known.path === path));
+  if (files.length > 0) pendingEvents.push({ type: 'passed-over', files });
+
   const screenshot = loop.visuals.at(-1)?.screenshot;
   const seen: Observation = {
     ...found,
@@ -81,6 +84,8 @@ function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Observ
     tree,
     work: workIn(found.changes) ?? loop.baseline.tree,
     wrongCheckout,
+    conflicts: snapshot.conflicts,
+    writtenAt: writeTimes(found.changes, snapshot.root),
     screenshotExists: screenshot !== undefined && existsSync(resolve(ref.root, screenshot)),
   };
   return { seen, snapshot, pendingEvents };
@@ -92,6 +97,15 @@ const DIARY = /(^|\/)\.?(progress|activity|scratchpad|worklog|journal|diary)\.(t
 function workIn(changes: Change[]): string | undefined {
   const work = changes.filter(({ path }) => !DIARY.test(path));
   return work.length > 0 ? digest(work.map(({ path, content }) => `${path}\0${content}`).join('\0')) : undefined;
+}
+
+const MOST_FILES_DATED = 200;
+
+/** A deleted file takes the time of its folder. */
+function writeTimes(changes: Change[], root: string): Map<string, number> {
+  const timeOf = (path: string): number => (existsSync(path) ? lstatSync(path).ctimeMs : 0);
+  const dated = changes.slice(0, MOST_FILES_DATED);
+  return new Map(dated.map(({ path, kind }) => [path, timeOf(join(root, kind === 'deleted' ? dirname(path) : path))]));
 }
 
 /** In another worktree of the repository, or in a copy of the project. A submodule or a scratch folder is neither. */

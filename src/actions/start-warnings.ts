@@ -1,3 +1,4 @@
+import { searchesOurFolder } from '../checks/searches.ts';
 import { suggestChecks } from '../checks/toolchains/table.ts';
 import { type LoopFlags, type ResumeFlags, strayFlag } from '../config/loop-flags.ts';
 import { globsThatMatchNothing } from '../integrity/scan.ts';
@@ -32,6 +33,7 @@ export function startWarnings(
     flags.selfReview &&
       loop.contract.light &&
       'Warning: --self-review does nothing in a light loop, which has no review.',
+    ...checks.map(({ command }) => searchesOurFolder(command)).map((advice) => advice && `Warning: ${advice}`),
     idleGlobs.length > 0 &&
       `Warning: --protect ${someOf(idleGlobs)} matches no file. Ignored files cannot be protected.`,
     rivals.length > 0 &&

@@ -10,6 +10,8 @@ import { receipt } from '../views/user/receipt.ts';
 export interface Call<Table extends FlagTable> {
   args: string[];
   flags: FlagValues<Table>;
+  /** The flags in the order in which they were typed. */
+  given: [key: string, raw: string | true][];
   caller: Caller;
   /** `--json` was given, so nothing else may go to stdout. */
   json: boolean;

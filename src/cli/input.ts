@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readSync } from 'node:fs';
 import { type Flag, words } from '../config/flags.ts';
 import type { Input } from '../config/inputs.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
@@ -35,9 +35,14 @@ function textOf(given: string): string {
 }
 
 function fromStdin(): string {
-  const bytes = readFileSync(0);
-  if (bytes.length > LIMITS.inputBytes) throw new Refusal(`--input is over ${megabytes(LIMITS.inputBytes)}.`);
-  return decodeText(bytes, '--input');
+  // The stream may never end, so no more is read than the limit and one byte.
+  const bytes = Buffer.allocUnsafe(LIMITS.inputBytes + 1);
+  let size = 0;
+  for (let read = -1; read !== 0; size += read) {
+    if (size === bytes.length) throw new Refusal(`--input is over ${megabytes(LIMITS.inputBytes)}.`);
+    read = readSync(0, bytes, size, bytes.length - size, null);
+  }
+  return decodeText(bytes.subarray(0, size), '--input');
 }
 
 export const REASON_FLAG = {
@@ -50,3 +55,9 @@ export function reasonOf({ reason }: { reason?: string }): string {
   if (reason === undefined) throw new UsageError(`--reason is missing. Example: --reason ${REASON_FLAG.value.example}`);
   return reason;
 }
+
+export const CLEANUP_FLAG = {
+  names: ['--cleanup'],
+  help: 'what you tidied, which closes the cleanup gate',
+  value: words('summary', '"Removed a debug log"'),
+} satisfies Flag;

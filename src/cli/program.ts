@@ -27,6 +27,8 @@ const LOOP_NAMING = {
 /** The commands under their headings in `--help`, and the words around them. */
 export interface CommandTable {
   groups: Record<string, Command[]>;
+  /** The headings that only `--help --all` shows. */
+  rare: string[];
   /** The first words of two-word commands. */
   families: Record<string, string>;
   overview: { before: string; after: string };
@@ -37,11 +39,14 @@ export async function main(table: CommandTable, argv: string[]): Promise<ExitCod
   const options = respelled(argv.slice(0, end));
   const asJson = options.includes('--json');
   let exit: ExitCode = EXIT.fine;
-  const program = buildProgram(table, (code) => {
+  const showsAll = options.includes('--all') && options.every((word) => ['--help', '-h', '--all'].includes(word));
+  const program = buildProgram(showsAll ? { ...table, rare: [] } : table, (code) => {
     exit = code;
   });
   try {
-    await program.parseAsync(argv.length > 0 ? [...options, ...argv.slice(end)] : ['--help'], { from: 'user' });
+    await program.parseAsync(argv.length > 0 && !showsAll ? [...options, ...argv.slice(end)] : ['--help'], {
+      from: 'user',
+    });
     return exit;
   } catch (error) {
     if (!(error instanceof CommanderError)) return showFailure(error, asJson);
@@ -58,7 +63,7 @@ function respelled(options: string[]): string[] {
   });
 }
 
-function buildProgram({ groups, families, overview }: CommandTable, onExit: (code: ExitCode) => void): Parser {
+function buildProgram({ groups, rare, families, overview }: CommandTable, onExit: (code: ExitCode) => void): Parser {
   const program = new Parser('ralph-hooks')
     .description(overview.before)
     .version(version)
@@ -68,6 +73,10 @@ function buildProgram({ groups, families, overview }: CommandTable, onExit: (cod
     .exitOverride(usageErrors('See: ralph-hooks --help'));
   const all = Object.values(groups).flat();
   const familyOf = ({ name }: Command): string => name.replace(/ .*/, '');
+  const hidden = rare.flatMap((heading) => groups[heading] ?? []).map(familyOf);
+  program.configureHelp({
+    visibleCommands: (parser) => parser.commands.filter((it) => parser !== program || !hidden.includes(it.name())),
+  });
   // A rule for a family covers all its members, so each of them must qualify.
   const commandsWith = (...access: Access[]): string[] =>
     [...new Set(all.map(familyOf))].filter((family) =>
@@ -110,7 +119,7 @@ function register(
   parser.action(async () => {
     const flags = readFlags(table as typeof LOOP_NAMING & typeof JSON_FLAG, given);
     const json = Boolean(flags.json);
-    const call = { args: parser.args, flags: flags as object, caller: callerOf(flags), json, commandsWith };
+    const call = { args: parser.args, flags: flags as object, given, caller: callerOf(flags), json, commandsWith };
     onExit(show(await command.run(call), json));
   });
 }

@@ -2,8 +2,9 @@ import { acceptAudit } from '../actions/accept-audit.ts';
 import { find, locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
 import { command, withNextStep } from '../cli/command.ts';
-import { INPUT_FLAG, parseInput } from '../cli/input.ts';
+import { CLEANUP_FLAG, INPUT_FLAG, parseInput } from '../cli/input.ts';
 import { COMPLETE_INPUT } from '../config/inputs.ts';
+import { cleanedUp } from '../loop/gates/cleanup.ts';
 import { standingOf } from '../loop/judge.ts';
 import { EXIT } from '../loop/refusal.ts';
 import { reviewDepth } from '../loop/review.ts';
@@ -15,11 +16,12 @@ export const complete = command({
   name: 'complete',
   summary: 'persist the audit, once every other gate is closed',
   access: 'records',
-  flags: { input: INPUT_FLAG },
+  flags: { cleanup: CLEANUP_FLAG, input: INPUT_FLAG },
   examples: ['complete', `complete ${COMPLETE_INPUT.example}`],
   run({ flags, caller }) {
     const input = flags.input === undefined ? undefined : parseInput(flags.input, COMPLETE_INPUT);
     const open = OpenLoop.running(caller);
+    if (flags.cleanup) open.add(() => cleanedUp(flags.cleanup, open.requireTree()));
     const accepted = acceptAudit(open, input);
     const { situation, loop, seen } = open;
     if (accepted) return withNextStep(situation, 'Audit accepted.', receiptBody(loop, standingOf(loop, seen)));

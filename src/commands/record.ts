@@ -3,10 +3,10 @@ import { resolve } from 'node:path';
 import { OpenLoop } from '../actions/open-loop.ts';
 import { command, withNextStep } from '../cli/command.ts';
 import { INPUT_FLAG, readInput } from '../cli/input.ts';
-import { RECORD_INPUT, VISUAL_INPUT } from '../config/inputs.ts';
+import { type InputOf, RECORD_INPUT, VISUAL_INPUT } from '../config/inputs.ts';
 import { passed } from '../loop/check-status.ts';
 import type { LoopEvent } from '../loop/events.ts';
-import type { AgentRecord } from '../loop/evidence.ts';
+import { type AgentRecord, RECORD_KINDS } from '../loop/evidence.ts';
 import { needsWitnessedReview } from '../loop/gates/architect.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import { readVerdict } from '../loop/review.ts';
@@ -20,15 +20,20 @@ const EVIDENCE: AgentRecord['kind'][] = ['verification', 'architect', 'deslop', 
 
 export const record = command({
   name: 'record',
+  args: '[kind] [summary...]',
   summary: 'report a cleanup, review, gap or note',
   access: 'records',
-  flags: { input: INPUT_FLAG },
+  flags: { failed: { names: ['--failed'], help: 'a verification or a review did not pass' }, input: INPUT_FLAG },
   examples: [
+    'record gap "Dates are not validated"',
+    'record note "The cache is not the cause"',
+    'record cleanup "Removed a dead branch"',
     `record ${RECORD_INPUT.example}`,
-    `record --input '{"kind":"note","summary":"The cache is not the cause"}'`,
   ],
-  run({ flags, caller }) {
-    const input = readInput(flags.input, RECORD_INPUT);
+  run({ args, flags, caller }) {
+    if (flags.input && (args.length > 0 || flags.failed))
+      throw new UsageError('Give a kind and a summary, or --input, not both.');
+    const input = flags.input ? readInput(flags.input, RECORD_INPUT) : shortForm(args, flags.failed);
     const { kind, summary, evidence = [], command, exit_code: exitCode, phase, iteration: claimedIteration } = input;
     const isEvidence = EVIDENCE.includes(kind);
     if (isEvidence && !input.status)
@@ -43,6 +48,16 @@ export const record = command({
     return withNextStep(open.situation, caveat ?? 'Recorded.');
   },
 });
+
+function shortForm([given = '', ...summary]: string[], failed = false): InputOf<typeof RECORD_INPUT> {
+  const kind = RECORD_KINDS.find((it) => it === given.toLowerCase().replace(/^cleanup$/, 'deslop'));
+  if (!kind || !summary.join('').trim()) {
+    throw new UsageError(
+      'Give a kind (gap, note, cleanup, verification or architect) and a summary. Example: ralph-hooks record gap "Dates are not validated"',
+    );
+  }
+  return { kind, summary: summary.join(' '), status: failed ? 'fail' : EVIDENCE.includes(kind) ? 'pass' : 'info' };
+}
 
 function eventFor(told: AgentRecord): LoopEvent {
   if (told.kind !== 'architect' || told.status === 'info') return { type: 'recorded', report: told };

@@ -6,26 +6,23 @@ import { OpenLoop } from '../actions/open-loop.ts';
 import { prdFile } from '../actions/story-source.ts';
 import { ownerFor, whyUnheld } from '../cli/caller.ts';
 import { command, type Outcome, withNextStep } from '../cli/command.ts';
-import { INPUT_FLAG, readInput } from '../cli/input.ts';
-import { words } from '../config/flags.ts';
+import { INPUT_FLAG } from '../cli/input.ts';
+import { repeated, words } from '../config/flags.ts';
 import { START_INPUT, type StartInput } from '../config/inputs.ts';
 import { dropCheck, LOOP_FLAGS, type LoopFlags } from '../config/loop-flags.ts';
-import { amend, union, usersToType } from '../loop/amend.ts';
+import { amend, usersToType } from '../loop/amend.ts';
 import { isOpen } from '../loop/ending.ts';
-import type { LoopEvent } from '../loop/events.ts';
-import type { Intake } from '../loop/evidence.ts';
 import { agentMayGoOn, type Mode, traitsOf } from '../loop/mode.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import { present } from '../loop/text.ts';
-import { slugOf, stampOf } from '../plans/names.ts';
 import { loopById } from '../store/find.ts';
 import type { Ledger } from '../store/ledger.ts';
-import { isInside, STATE_FOLDER } from '../support/paths.ts';
+import { isInside } from '../support/paths.ts';
 import { armedText, contractText, unheldWarning } from '../views/agent/agent-prompt.ts';
 import { usersCall } from '../views/ending.ts';
 import { statusJson } from '../views/json.ts';
-import { newStories } from './story.ts';
+import { intakeEvents, readIntake } from './start-intake.ts';
 
 export const start = command({
   name: 'start',
@@ -33,6 +30,17 @@ export const start = command({
   summary: 'begin a loop, or add to the armed one',
   access: 'records',
   flags: {
+    outcome: { names: ['--outcome'], help: 'what done means', value: words('text', '"Empty input parses"') },
+    story: repeated('--story', 'a slice of the task, followed by its criteria', words('title', '"Parse empty input"')),
+    criterion: repeated(
+      '--criterion',
+      'what shows that the story is done',
+      words('text', '"An empty string gives []"'),
+    ),
+    fact: repeated('--fact', 'something known', words('text', '"parse() throws on an empty string"')),
+    constraint: repeated('--constraint', 'something that must hold', words('text', '"No new dependency"')),
+    unknown: repeated('--unknown', 'an open question', words('text', '"Is null allowed?"')),
+    touchpoint: repeated('--touchpoint', 'a file that the work will touch', words('path', 'src/parse.js')),
     input: INPUT_FLAG,
     goal: {
       names: ['--goal'],
@@ -45,14 +53,15 @@ export const start = command({
   },
   examples: [
     'start "fix the parser" --verify "npm test" --max-iterations 20',
+    'start --outcome "Empty input parses" --story "Parse empty input" --criterion "An empty string gives []"',
     `start ${START_INPUT.example}`,
     'start --goal "the tests pass" --max-rounds 10 --id tests',
   ],
-  run({ args, flags, caller }) {
+  run({ args, flags, given, caller }) {
     const { goal, manual } = flags;
     if (args.length > 0 && goal)
       throw new UsageError('Give a task or --goal, not both. Example: --goal "the tests pass"');
-    const input = flags.input === undefined ? undefined : readInput(flags.input, START_INPUT);
+    const input = readIntake(flags, given);
     const owner = ownerFor(caller);
     const mode = goal ? 'verifier' : owner && !manual ? 'hook' : 'manual';
     const task = goal ?? (args.join(' ') || (input?.task ?? ''));
@@ -88,6 +97,7 @@ function withIntake(flags: Flags, input: StartInput | undefined): Flags {
 function addTo(open: OpenLoop, request: Request): Outcome {
   const terms = { ...request, root: open.ledger.ref.root };
   const { readOnly, reopen, trustDone, prd } = request.flags;
+  const before = contractText(open.situation);
   const { situation } = open.add((loop) => {
     const differing = differingTerm(loop, terms);
     if (differing) {
@@ -97,11 +107,11 @@ function addTo(open: OpenLoop, request: Request): Outcome {
     }
     const visual = visualTarget(terms) ?? (request.input?.visual ? { images: [] } : undefined);
     const asked = { ...request.flags, visual, readOnly: readOnly && ('flag' as const) };
-    return [...amendContract(loop, request.by, asked), ...intakeEvents(loop, request)];
+    return [...amendContract(loop, request.by, asked), ...intakeEvents(loop, request.input, request.by)];
   });
   const warning =
     (reopen || trustDone) && !prd ? 'Warning: --reopen and --trust-done were ignored: they go with --prd.' : undefined;
-  return { ...withNextStep(situation, contractText(situation)), warning };
+  return { ...withNextStep(situation, contractText(situation) !== before && contractText(situation)), warning };
 }
 
 const FIXED_TERMS = [
@@ -143,7 +153,7 @@ function create(caller: Caller, current: Ledger | undefined, request: Request): 
     predecessor,
     andThen: (loop) => [
       ...amend(loop, by, { visual, allowKnownFailures: flags.allowKnownFailures }),
-      ...intakeEvents(loop, request),
+      ...intakeEvents(loop, input, by),
     ],
   });
   const warning = mode === 'verifier' || flags.manual ? undefined : unheldWarning(open.loop, whyUnheld(caller));
@@ -176,27 +186,4 @@ function unfinished(current: Ledger | undefined, mode: Mode): Ledger | undefined
   if (!agentMayGoOn(current.loop)) throw new Refusal(usersCall(current.loop));
   if (current.loop.mode !== 'hook' || mode === 'hook' || ending.by === 'user') return current;
   throw new Refusal('A loop that follows an unfinished one keeps its gates. Start it without --goal or --manual.');
-}
-
-/** What `start --input` adds to a loop, checks apart. Nothing that was said before is lost. */
-function intakeEvents(loop: Loop, { input, by }: Request): LoopEvent[] {
-  if (!input) return [];
-  const events: LoopEvent[] = [];
-  const before = loop.context?.intake;
-  const intake: Intake = {
-    restatedTask: input.task === loop.contract.task ? before?.restatedTask : (input.task ?? before?.restatedTask),
-    desiredOutcome: before?.desiredOutcome ?? input.desired_outcome,
-    knownFacts: union(before?.knownFacts ?? [], input.known_facts ?? []),
-    constraints: union(before?.constraints ?? [], input.constraints ?? []),
-    unknowns: union(before?.unknowns ?? [], input.unknowns ?? []),
-    touchpoints: union(before?.touchpoints ?? [], input.touchpoints ?? []),
-  };
-  const name = `${slugOf(loop.contract.task)}-${stampOf(new Date(loop.startedAt))}.md`;
-  events.push({ type: 'intake-taken', path: loop.context?.path ?? `${STATE_FOLDER}/context/${name}`, intake });
-
-  const stories = newStories(loop, input.stories ?? [], by);
-  if (stories.length > 0) events.push({ type: 'stories-added', stories });
-  if (input.host_objective)
-    events.push({ type: 'state-written', hostObjective: { text: input.host_objective, source: by } });
-  return events;
 }

@@ -1,9 +1,9 @@
 import { saveTree } from '../actions/checkpoints.ts';
-import { locate } from '../actions/locate.ts';
-import { OpenLoop } from '../actions/open-loop.ts';
-import { command, withNextStep } from '../cli/command.ts';
-import { INPUT_FLAG, REASON_FLAG, readInput, reasonOf } from '../cli/input.ts';
-import { type Flag, finiteNumber, words } from '../config/flags.ts';
+import { type Caller, locate } from '../actions/locate.ts';
+import { OpenLoop, stillRunning } from '../actions/open-loop.ts';
+import { command, type Outcome, withNextStep } from '../cli/command.ts';
+import { CLEANUP_FLAG, INPUT_FLAG, REASON_FLAG, readInput, reasonOf } from '../cli/input.ts';
+import { finiteNumber, repeated, words } from '../config/flags.ts';
 import { STORY_INPUT, type StoryInput } from '../config/inputs.ts';
 import { citedTest } from '../integrity/citations.ts';
 import { union } from '../loop/amend.ts';
@@ -11,19 +11,30 @@ import { runOn } from '../loop/check-status.ts';
 import { checkpointEvent } from '../loop/checkpoints.ts';
 import { comparisonOn, namesText } from '../loop/comparison.ts';
 import type { Actor } from '../loop/contract.ts';
+import { isFinal } from '../loop/ending.ts';
+import type { LoopEvent } from '../loop/events.ts';
+import type { Waiver } from '../loop/evidence.ts';
+import { cleanedUp } from '../loop/gates/cleanup.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import { evidenceLabel, isStockCriterion, type Story, type StorySpec, unmetDependencies } from '../loop/story.ts';
+import {
+  evidenceLabel,
+  isStockCriterion,
+  type Story,
+  type StorySpec,
+  specOf,
+  storiesLeft,
+  unmetDependencies,
+} from '../loop/story.ts';
 import { counted, lines, oneLine, someOf } from '../loop/text.ts';
 import { claimStoryId } from '../plans/names.ts';
 import { readResults } from '../store/results.ts';
 import { storyCount } from '../views/agent/agent-prompt.ts';
+import { endedLine, wayOn } from '../views/ending.ts';
 import { agentCommand } from '../views/format.ts';
-import { storyJson } from '../views/json.ts';
+import { statusJson, storyJson } from '../views/json.ts';
 
 const ADD_EXAMPLE = 'story add "Accept null" --criterion "parse(null) gives an empty list"';
-const repeated = (name: string, help: string, value: Flag<string>['value'] & {}) =>
-  ({ names: [name], help: `${help}; repeatable`, value, repeats: true }) satisfies Flag;
 
 const add = command({
   name: 'story add',
@@ -65,9 +76,10 @@ const pass = command({
   access: 'records',
   flags: {
     evidence: repeated('--evidence', 'proof for each criterion, in order', words('proof', '"the test passes"')),
+    cleanup: CLEANUP_FLAG,
   },
   examples: [`story pass US-001 --evidence "test 'empty input' passes"`],
-  run({ args: [id = ''], flags: { evidence = [] }, caller }) {
+  run({ args: [id = ''], flags: { evidence = [], cleanup }, caller }) {
     const open = OpenLoop.running(caller);
     const tree = saveTree(open);
     const runs = open.loop.contract.checks.flatMap(({ command }) => runOn(open.loop, command, tree)?.results ?? []);
@@ -75,6 +87,8 @@ const pass = command({
     const cited = evidence.map((text) => citedTest(text, tests));
     open.add((loop, { changes }) => {
       const story = storyNamed(loop, id);
+      if (story.dropped)
+        throw new Refusal(`${story.id} was dropped. If it is wanted after all, add it as a new story.`);
       const waitsFor = unmetDependencies(story, loop.stories);
       if (waitsFor.length > 0) throw new Refusal(`${story.id} depends on ${someOf(waitsFor)}. Finish that first.`);
       const { broken } = comparisonOn(loop, tree) ?? loop.lastComparison ?? {};
@@ -94,6 +108,7 @@ const pass = command({
       return [
         { type: 'story-passed', id: story.id, evidence, cited, touched: touched.slice(0, MOST_FILES_KEPT) },
         checkpointEvent(loop, { tree, cause: 'story', story: story.id }),
+        ...cleanedUp(cleanup, tree),
       ];
     });
     const doubts = cited.flatMap((it, index) =>
@@ -122,6 +137,84 @@ const block = command({
   },
 });
 
+const drop = command({
+  name: 'story drop',
+  args: '<story>',
+  summary: 'take a story out of the task',
+  access: 'records',
+  flags: { reason: REASON_FLAG },
+  examples: ['story drop US-003 --reason "The user no longer wants an export"'],
+  run({ args: [id = ''], flags, caller }) {
+    const reason = reasonOf(flags);
+    return changeStory(caller, id, 'dropped', reason, (story) => [
+      { type: 'story-dropped', id: story.id, by: caller.actor, reason },
+    ]);
+  },
+});
+
+const edit = command({
+  name: 'story edit',
+  args: '<story>',
+  summary: "change a story's words or criteria",
+  access: 'records',
+  flags: {
+    title: { names: ['--title'], help: 'its new title', value: words('text', '"Export as JSON"') },
+    description: {
+      names: ['--description'],
+      help: 'its new description',
+      value: words('text', '"One file for each day"'),
+    },
+    criterion: repeated(
+      '--criterion',
+      'these take the place of its criteria',
+      words('text', '"The file is valid JSON"'),
+    ),
+    reason: REASON_FLAG,
+  },
+  examples: [
+    'story edit US-003 --title "Export as JSON" --criterion "The file is valid JSON" --reason "The user asked"',
+  ],
+  run({ args: [id = ''], flags, caller }) {
+    if (!flags.title && !flags.description && !flags.criterion) {
+      throw new UsageError(
+        'Give what changes: --title, --description or --criterion. Example: --title "Export as JSON"',
+      );
+    }
+    return changeStory(caller, id, 'edited', caller.actor === 'agent' ? reasonOf(flags) : '', (story) => {
+      const { title = story.title, description = story.description } = flags;
+      // A task with no criteria of its own has its words as its one criterion.
+      const renamed = story.criteria.map((it) =>
+        it === story.title ? title : it === story.description ? (description ?? it) : it,
+      );
+      const spec = { ...specOf(story), title, description, criteria: union([], flags.criterion ?? renamed) };
+      return [{ type: 'story-edited', by: caller.actor, story: spec }];
+    });
+  },
+});
+
+/** From the user a change of mind simply applies, also while the loop waits. From the agent it is a waiver. */
+function changeStory(
+  caller: Caller,
+  id: string,
+  verb: string,
+  reason: string,
+  change: (story: Story) => LoopEvent[],
+): Outcome {
+  const isUser = caller.actor === 'user';
+  const open = isUser ? OpenLoop.of(locate(caller), caller.cwd) : OpenLoop.running(caller);
+  const { situation, loop } = open.update((latest) => {
+    if (isFinal(latest.status)) throw new Refusal(`${endedLine(latest)} Its stories cannot change.`);
+    const story = storyNamed(latest, id);
+    if (story.dropped) throw new Refusal(`${story.id} was dropped already.`);
+    const items = [{ key: `${verb}:${story.id}`, label: `${story.id} "${oneLine(story.title, 80)}" was ${verb}` }];
+    const waiver: Waiver = { finding: 'stories-dropped', items, reason, by: 'agent' };
+    return isUser ? change(story) : stillRunning(latest, [...change(story), { type: 'waived', waiver }]);
+  });
+  const done = `${storyNamed(loop, id).id} is ${verb}.`;
+  if (isUser) return { text: lines(`${done} ${storyCount(loop)}.`, wayOn(loop)), json: statusJson(situation) };
+  return withNextStep(situation, `${done} The reviewer and the user will see why.`);
+}
+
 const list = command({
   name: 'story list',
   summary: 'show the stories',
@@ -136,12 +229,12 @@ const list = command({
   },
 });
 
-function storyLine({ id, title, passes, blockedBy }: Story): string {
-  const state = passes ? 'done' : blockedBy ? 'blocked' : 'open';
+function storyLine({ id, title, passes, blockedBy, dropped }: Story): string {
+  const state = dropped ? 'dropped' : passes ? 'done' : blockedBy ? 'blocked' : 'open';
   return `${state.padEnd(8)}${oneLine(`${id} ${title}${blockedBy ? ` (${blockedBy})` : ''}`)}`;
 }
 
-export const STORIES = [add, pass, block, list];
+export const STORIES = [add, pass, block, drop, edit, list];
 
 const MOST_FILES_KEPT = 500;
 
@@ -179,10 +272,6 @@ export function newStories(loop: Loop, inputs: StoryInput[], by: Actor): StorySp
   return [...changed.values()];
 }
 
-function specOf({ id, title, description, criteria, priority, dependsOn }: StorySpec): StorySpec {
-  return { id, title, description, criteria, priority, dependsOn };
-}
-
 function knownStory(stories: StorySpec[], { id, title }: Pick<StoryInput, 'id' | 'title'>): StorySpec | undefined {
   return stories.findLast((story) => (id ? story.id === id : story.title === title));
 }
@@ -190,7 +279,7 @@ function knownStory(stories: StorySpec[], { id, title }: Pick<StoryInput, 'id' |
 export function storyNamed({ stories }: Loop, id: string): Story {
   const story = stories.find((it) => it.id === id) ?? stories.find((it) => it.id.toLowerCase() === id.toLowerCase());
   if (story) return story;
-  const left = stories.filter((it) => !it.passes).map((it) => it.id);
+  const left = storiesLeft(stories).map((it) => it.id);
   throw new Refusal(
     `There is no story ${id}. ${left.length > 0 ? `Open: ${someOf(left, 8)}.` : 'Add one with `story add`.'}`,
   );

@@ -17,6 +17,7 @@ import {
   outcomeText,
   scoreText,
 } from '../views/agent/verify.ts';
+import { statusJson } from '../views/json.ts';
 
 export const verify = command({
   name: 'verify',
@@ -42,18 +43,22 @@ export const verify = command({
     const open = OpenLoop.running(caller);
     const onOutcome = json ? undefined : (outcome: CheckOutcome): void => say(outcomeText(outcome));
     const hadUnproven = [...open.loop.comparisons.values()].some((it) => isUnproven(open.loop, it));
+    const before = open.situation.step;
     const outcomes = await runChecks(open, { ...flags, signal: interruption(), onOutcome });
     const passed = outcomes.every((it) => it.kind === 'held' || isPass(it));
     const { loop } = open;
+    const { step } = open.situation;
+    // The agent has read the criteria of the story that it is working on.
+    const isSameStory = step.stage === 'story' && step.detail === before.detail;
     const outcome = withNextStep(
-      open.situation,
+      { ...open.situation, step: isSameStory ? { ...step, detail: undefined } : step },
       comparisonText(open.situation, !hadUnproven),
       scoreText(loop),
       stallWarning(loop),
     );
     return {
       text: outcome.text,
-      json: { ...outcome.json, passed, results: outcomes.map(outcomeJson) },
+      json: { ...statusJson(open.situation), passed, results: outcomes.map(outcomeJson) },
       exit: open.loop.ending ? EXIT.stop : passed ? EXIT.fine : EXIT.open,
     };
   },

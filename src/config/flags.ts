@@ -87,3 +87,7 @@ export function flagLike(written: string, table: FlagTable, isExpected = false):
     stemOf(name) === stem || (stem.length >= (isExpected ? 4 : 7) && stemOf(name).startsWith(stem));
   return Object.values(table).find(({ names }) => names.some((name) => name.startsWith('--') && fits(name)));
 }
+
+export function repeated(name: string, help: string, value: Value<string>) {
+  return { names: [name], help: `${help}; repeatable`, value, repeats: true } satisfies Flag;
+}

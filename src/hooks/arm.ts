@@ -11,7 +11,7 @@ import type { Ledger } from '../store/ledger.ts';
 import { isInside } from '../support/paths.ts';
 import { placeOf } from '../tree/place.ts';
 import { armedText, contractText } from '../views/agent/agent-prompt.ts';
-import type { HookContext } from './context.ts';
+import { type HookContext, takeNotices } from './context.ts';
 import type { RalphLine } from './ralph-line.ts';
 
 /** `/ralph <task>`: the user's contract, bound to this session before the model has read a word. */
@@ -29,6 +29,7 @@ export function arm({ task, flags }: RalphLine & { kind: 'task' }, event: Prompt
     `Ralph: armed loop ${loop.id}.`,
     contractText(situation),
     ...remarks,
+    takeNotices(open.ledger),
     capped &&
       `${host.name} honours only ${cap} continuations in a row. The loop then pauses, until you type: ${host.invocation} resume`,
     previous && setAside(previous, loop.id, cwd),

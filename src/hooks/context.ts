@@ -3,9 +3,9 @@ import { openLedger, updateLedger } from '../actions/update-ledger.ts';
 import type { Environment, Protocol } from '../hosts/host.ts';
 import { storedMode } from '../loop/mode.ts';
 import { Refusal } from '../loop/refusal.ts';
+import { lines } from '../loop/text.ts';
 import { type Ledger, ledgerExists } from '../store/ledger.ts';
 import { loopOfSession, unbindSession } from '../store/sessions.ts';
-import { repairNotice } from '../views/agent/agent-prompt.ts';
 
 /** What every hook knows, beside its event. */
 export interface HookContext {
@@ -34,9 +34,9 @@ export function heldLoop({ session, cwd, host }: HookContext): Ledger | undefine
   return ledger;
 }
 
-/** Whoever restored the ledger, the user hears of it from the next hook, once. */
-export function takeRepairNotice(ledger: Ledger): string | undefined {
-  const notice = repairNotice(ledger.loop);
+/** Whichever command found it out, the user hears of it from the next hook, once. */
+export function takeNotices(ledger: Ledger): string | undefined {
+  const notice = lines(...new Set(ledger.loop.untold));
   if (notice) updateLedger(ledger, () => [{ type: 'repair-told' }]);
-  return notice;
+  return notice || undefined;
 }

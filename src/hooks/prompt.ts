@@ -7,16 +7,15 @@ import type { Loop } from '../loop/state.ts';
 import { clip, lines, printable } from '../loop/text.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { claimTurn } from '../store/turns.ts';
+import { LIMITS } from '../support/limits.ts';
 import { endedText, interruptedText } from '../views/agent/agent-prompt.ts';
 import { stepText } from '../views/agent/step.ts';
 import { wayOn } from '../views/ending.ts';
 import { headline } from '../views/user/receipt.ts';
 import { arm } from './arm.ts';
-import { type HookContext, heldLoop, takeRepairNotice } from './context.ts';
+import { type HookContext, heldLoop, takeNotices } from './context.ts';
 import { control } from './control.ts';
 import { parseRalphLine } from './ralph-line.ts';
-
-const MOST_ANSWER_BYTES = 4000;
 
 export function onPrompt(event: PromptEvent, context: HookContext): Reply {
   const { typed } = event;
@@ -45,7 +44,7 @@ function onMessage(ledger: Ledger, typed: string, cwd: string): Reply {
 
   const { loop } = open;
   const unseen = !before.announced && loop.ending && lines(headline(loop, loop.ending), wayOn(loop));
-  const notice = lines(unseen, takeRepairNotice(ledger)) || undefined;
+  const notice = lines(unseen, takeNotices(ledger)) || undefined;
   if (before.status === 'waiting')
     return { kind: 'context', text: `[RALPH] With this answer the loop goes on.\n${stepText(open.situation)}`, notice };
   if (loop.mode !== 'hook' || isFinal(loop.status)) return { kind: 'allow', notice };
@@ -53,6 +52,8 @@ function onMessage(ledger: Ledger, typed: string, cwd: string): Reply {
 }
 
 function eventsFor(loop: Loop, typed: string, tree: string | null): LoopEvent[] {
-  if (loop.status === 'waiting') return [{ type: 'resumed', by: 'user', answer: clip(typed, MOST_ANSWER_BYTES) }];
-  return loop.status === 'running' ? [{ type: 'prompted', tree }] : [{ type: 'prompted' }, { type: 'announced' }];
+  const text = clip(typed, LIMITS.messageBytes);
+  if (loop.status === 'waiting') return [{ type: 'resumed', by: 'user', answer: text }];
+  if (loop.status === 'running') return [{ type: 'prompted', tree, text }];
+  return [{ type: 'prompted', text: isFinal(loop.status) ? undefined : text }, { type: 'announced' }];
 }

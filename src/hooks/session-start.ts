@@ -10,7 +10,7 @@ import { endedText, neighbourNotice, restoredText, runningOpening } from '../vie
 import { taskText } from '../views/agent/continuation.ts';
 import { wayOn } from '../views/ending.ts';
 import { headline } from '../views/user/receipt.ts';
-import { type HookContext, heldLoop, takeRepairNotice } from './context.ts';
+import { type HookContext, heldLoop, takeNotices } from './context.ts';
 
 const WORTH_MENTIONING_MS = 7 * 24 * 60 * 60_000;
 
@@ -32,7 +32,7 @@ function restore(ledger: Ledger, cwd: string): Words {
   const { situation, loop } = OpenLoop.of(ledger, cwd);
   // This also renews the session's marker.
   updateLedger(ledger);
-  const repair = takeRepairNotice(ledger);
+  const repair = takeNotices(ledger);
   if (!loop.ending) return { text: restoredText(situation, runningOpening(loop)), notice: repair };
   return {
     text: lines(endedText(loop), `Task: ${taskText(loop)}`),

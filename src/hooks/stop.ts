@@ -5,7 +5,7 @@ import { lines, oneLine } from '../loop/text.ts';
 import { ownsTurn } from '../store/turns.ts';
 import { continuation, wordingCorrection } from '../views/agent/continuation.ts';
 import { receipt } from '../views/user/receipt.ts';
-import { type HookContext, heldLoop, takeRepairNotice } from './context.ts';
+import { type HookContext, heldLoop, takeNotices } from './context.ts';
 
 export function onStop(event: StopEvent, context: HookContext): Reply {
   const { host, env, session, registration, cwd } = context;
@@ -20,7 +20,7 @@ export function onStop(event: StopEvent, context: HookContext): Reply {
     if (loop.owner?.session === session) decision = decideStop(loop, seen, stop);
     return decision.events;
   });
-  return replyTo(decision, open, stop, takeRepairNotice(ledger));
+  return replyTo(decision, open, stop, takeNotices(ledger));
 }
 
 function replyTo(

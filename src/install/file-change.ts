@@ -2,9 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { createTwoFilesPatch } from 'diff';
-import writeFileAtomic from 'write-file-atomic';
 import { Refusal } from '../loop/refusal.ts';
-import { namesIn, readIfPresent } from '../support/files.ts';
+import { namesIn, readIfPresent, replaceFile } from '../support/files.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
 import type { Manifest } from './manifest.ts';
 
@@ -50,8 +49,7 @@ export function applyChange(change: FileChange, root: string, manifest: Manifest
   if (change.after !== undefined) {
     const folder = nearestExisting(dirname(path));
     if (namesIn(folder).length === 0) manifest.markTheirs(folder);
-    fs.mkdirSync(dirname(path), { recursive: true });
-    writeFileAtomic.sync(path, change.after, { mode: change.mode, fsync: !change.isCopy });
+    replaceFile(path, change.after, { mode: change.mode, durable: !change.isCopy });
     return;
   }
   fs.rmSync(path, { force: true });

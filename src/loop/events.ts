@@ -15,7 +15,7 @@ import type {
 } from './evidence.ts';
 import type { StoredMode } from './mode.ts';
 import type { Story, StorySpec } from './story.ts';
-import type { Change, Place } from './tree.ts';
+import type { Change, PassedOver, Place } from './tree.ts';
 
 /** Events are stored, so a change of shape needs a new version and a migration. */
 export const LEDGER_VERSION = 2;
@@ -57,6 +57,8 @@ export type LoopEvent =
   | { type: 'stories-replaced'; stories: StorySpec[] }
   | { type: 'story-passed'; id: string; evidence: string[]; cited?: Story['cited']; touched: Change[] }
   | { type: 'story-blocked'; id: string; reason: string }
+  | { type: 'story-dropped'; id: string; by: Actor; reason: string }
+  | { type: 'story-edited'; by: Actor; story: StorySpec }
   | { type: 'check-ran'; run: CheckRun }
   /** The tree changed while it ran. */
   | { type: 'check-voided'; command: string; files: string[] }
@@ -83,7 +85,10 @@ export type LoopEvent =
   | { type: 'stop-excused'; reason: string }
   | { type: 'wording-corrected'; tree: string | null }
   /** A person typed. `tree` is given when that interrupted a running loop. */
-  | { type: 'prompted'; tree?: string | null }
+  | { type: 'prompted'; tree?: string | null; text?: string }
+  /** The user steers the loop from a terminal. */
+  | { type: 'hinted'; text: string }
+  | { type: 'passed-over'; files: PassedOver[] }
   /** The agent turned back to the loop after an interruption. */
   | { type: 'attended' }
   | { type: 'ended'; ending: Ending }

@@ -2,11 +2,12 @@ import { excuseKnownFailures, passed } from './check-status.ts';
 import { noteCheckpoint, noteRollbackBegan, noteRolledBack } from './checkpoints.ts';
 import type { Comparison } from './comparison.ts';
 import type { Entry, EntryOf } from './events.ts';
-import { DORMANT_MS, noteAttempt, noteScore } from './limits.ts';
+import { noteAttempt, noteScore, runningSince } from './limits.ts';
 import { modeOf } from './mode.ts';
 import { Refusal } from './refusal.ts';
 import { type Dated, type Loop, newLoop } from './state.ts';
-import { addsCriteria, storiesById, storyFrom } from './story.ts';
+import { addsCriteria, specOf, storiesById, storyFrom } from './story.ts';
+import { passedOverText } from './tree.ts';
 
 /** A loop's state is its ledger, replayed. */
 export function fold(entries: readonly Entry[]): Loop {
@@ -29,15 +30,15 @@ function keepTime(loop: Loop, entry: Entry): void {
   // A repair must not make a dormant loop look active.
   if (entry.type === 'repaired' || entry.type === 'repair-told') return;
   const at = Date.parse(entry.at);
-  const gap = Math.max(0, at - loop.lastEventAt);
-  if (loop.status === 'running' && gap < DORMANT_MS && entry.type !== 'resumed') loop.runningMs += gap;
+  if (entry.type !== 'resumed') loop.runningMs += runningSince(loop, at);
   loop.lastEventAt = at;
 }
 
 const set: (loop: Loop, fields: Partial<Loop>) => void = Object.assign;
 
 // On Node 20, a spread here would nearly double the time of a long fold.
-const dated = <T>(item: T, n: number, { iteration }: Loop): Dated<T> => Object.assign({}, item, { n, iteration });
+const dated = <T>(item: T, n: number, { iteration, lastEventAt: at }: Loop): Dated<T> =>
+  Object.assign({}, item, { n, iteration, at });
 
 /** An event that has no row here does not compile. */
 const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => void } = {
@@ -76,6 +77,18 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
   },
   'story-blocked': (loop, { id, reason }) =>
     Object.assign(loop.stories.find((it) => it.id === id) ?? {}, { blockedBy: reason }),
+  'story-dropped': (loop, { id, by, reason }) =>
+    Object.assign(loop.stories.find((it) => it.id === id) ?? {}, {
+      dropped: { by, reason },
+      passes: false,
+      blockedBy: undefined,
+    }),
+  'story-edited'(loop, { story: spec, n }) {
+    loop.lastStoryLine = n;
+    loop.stories = loop.stories.map((it) =>
+      it.id === spec.id ? { ...storyFrom(spec, it), original: it.original ?? specOf(it) } : it,
+    );
+  },
   'check-ran'(loop, entry) {
     const run = dated(entry.run, entry.n, loop);
     const ofCheck = loop.runsByCheck.get(run.command) ?? [];
@@ -130,8 +143,15 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
   'wait-asked': (loop, { reason }) => set(loop, { pendingWait: reason }),
   'stop-excused': (loop) => set(loop, { pendingWait: undefined }),
   'wording-corrected': (loop, { tree }) => set(loop, { wordingCorrectedOn: tree, blocksInTurn: loop.blocksInTurn + 1 }),
-  prompted: (loop, { tree }) =>
-    set(loop, { userSpoke: true, blocksInTurn: 0, interruption: tree === undefined ? undefined : { tree } }),
+  prompted(loop, { tree, text, n }) {
+    if (text) loop.messages.push(dated({ text, isHint: false }, n, loop));
+    set(loop, { userSpoke: true, blocksInTurn: 0, interruption: tree === undefined ? undefined : { tree } });
+  },
+  hinted: (loop, { text, n }) => loop.messages.push(dated({ text, isHint: true }, n, loop)),
+  'passed-over'(loop, { files }) {
+    loop.passedOver.push(...files);
+    loop.untold.push(`Ralph: ${passedOverText(files)}.`);
+  },
   attended: (loop) => set(loop, { interruption: undefined }),
   ended(loop, { ending }) {
     if (loop.status === 'running') loop.userSpoke = false;
@@ -149,6 +169,7 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
   },
   adopted: (loop, entry) => set(loop, { mode: modeOf(entry, loop.contract), owner: entry.owner }),
   rebound: (loop, { place, folder }) => set(loop, { place, folder }),
-  repaired: (loop, { damage }) => set(loop, { untoldRepair: damage }),
-  'repair-told': (loop) => set(loop, { untoldRepair: undefined }),
+  repaired: (loop, { damage }) =>
+    loop.untold.push(`Ralph: the ledger of ${loop.id} was ${damage}, and has been restored.`),
+  'repair-told': (loop) => set(loop, { untold: [] }),
 };

@@ -11,9 +11,17 @@ export const DORMANT_MS = 12 * 60 * MINUTE_MS;
 /** Some hosts override a hook, without telling it, after this many blocks with no tool call between them. */
 const MOST_IDLE_STOPS = 8;
 
+/** No clock tells of sleep on every system, so a silence this long is taken to be a closed laptop. */
+const ASLEEP_MS = 90 * MINUTE_MS;
+
+/** How much of the time since the last event counts against the budget. */
+export function runningSince(loop: Loop, now: number): number {
+  const silence = Math.max(0, now - loop.lastEventAt);
+  return loop.status === 'running' && silence < ASLEEP_MS ? silence : 0;
+}
+
 export function runningMs(loop: Loop, now: number): number {
-  const sinceLastEvent = Math.max(0, now - loop.lastEventAt);
-  return loop.runningMs + (loop.status === 'running' && sinceLastEvent < DORMANT_MS ? sinceLastEvent : 0);
+  return loop.runningMs + runningSince(loop, now);
 }
 
 export function remainingMs(loop: Loop, now: number): number {

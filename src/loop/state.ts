@@ -17,9 +17,10 @@ import type {
 import { GATES } from './gates/table.ts';
 import { type Mode, modeOf, type StoredMode } from './mode.ts';
 import type { Story } from './story.ts';
+import type { PassedOver } from './tree.ts';
 
-/** With the number of its ledger line, and the iteration in which it happened. */
-export type Dated<T> = T & { n: number; iteration: number };
+/** With the number of its ledger line, and the iteration and the time at which it happened. */
+export type Dated<T> = T & { n: number; iteration: number; at: number };
 
 /** The failures seen on one tree: for each check, its signature. */
 export interface Attempt {
@@ -60,6 +61,9 @@ export interface Loop extends Omit<Started, 'type' | 'version' | keyof StoredMod
   history: History;
   answers: { question: string; answer: string }[];
 
+  /** What the user typed during the loop. It never goes into a report for others. */
+  messages: Dated<{ text: string; isHint: boolean }>[];
+  passedOver: PassedOver[];
   runs: Dated<CheckRun>[];
   runsByCheck: Map<string, Dated<CheckRun>[]>;
   scratchRuns: ScratchRun[];
@@ -96,7 +100,8 @@ export interface Loop extends Omit<Started, 'type' | 'version' | keyof StoredMod
   /** Since the ending: whether the user was shown it, and whether they have spoken. */
   announced: boolean;
   userSpoke: boolean;
-  untoldRepair?: string;
+  /** Notices that the next hook shows to the user, once. */
+  untold: string[];
 }
 
 export function newLoop(entry: EntryOf<'started'>): Loop {
@@ -116,6 +121,6 @@ export function newLoop(entry: EntryOf<'started'>): Loop {
     ...{ idleStops: 0, plateauFromRound: 0, blocksInTurn: 0, announced: false, userSpoke: false },
     ...{ stories: [], storyFiles: new Map(), answers: [], runs: [], runsByCheck: new Map(), records: [], reviews: [] },
     ...{ waivers: [], visuals: [], scores: [], droppedChecks: [], attempts: [], reviewersSentBack: [] },
-    ...{ scratchRuns: [], voids: new Map(), comparisons: new Map() },
+    ...{ scratchRuns: [], voids: new Map(), comparisons: new Map(), messages: [], passedOver: [], untold: [] },
   };
 }

@@ -35,8 +35,17 @@ export interface Citation {
   status: 'passed' | 'failed' | 'skipped' | 'missing';
 }
 
+/** A dropped story is neither done nor left. */
+export function keptStories(stories: Story[]): Story[] {
+  return stories.filter((story) => !story.dropped);
+}
+
 export function storiesLeft(stories: Story[]): Story[] {
-  return stories.filter((story) => !story.passes);
+  return stories.filter((story) => !story.passes && !story.dropped);
+}
+
+export function specOf({ id, title, description, details, criteria, priority, dependsOn }: StorySpec): StorySpec {
+  return { id, title, description, details, criteria, priority, dependsOn };
 }
 
 /** Evidence is the agent's word, unless it names a test that we saw pass. */
@@ -48,14 +57,16 @@ export function evidenceLabel(cited: Citation | null | undefined): string {
 }
 
 export function unmetDependencies(story: Story, stories: Story[]): string[] {
-  return story.dependsOn.filter((id) => stories.some((other) => other.id === id && !other.passes));
+  return story.dependsOn.filter((id) => stories.some((other) => other.id === id && !other.passes && !other.dropped));
 }
 
 /** The one story to work on: lowest priority among those whose dependencies are done, else file order. */
 export function nextStory(stories: Story[]): Story | undefined {
   const rank = (story: Story): number => story.priority ?? Number.MAX_VALUE;
-  return stories
-    .filter((story) => !story.passes && !story.blockedBy && unmetDependencies(story, stories).length === 0)
+  const left = storiesLeft(stories);
+  const waiting = new Set(left.map(({ id }) => id));
+  return left
+    .filter((story) => !story.blockedBy && !story.dependsOn.some((id) => waiting.has(id)))
     .sort((a, b) => rank(a) - rank(b))[0];
 }
 
@@ -89,7 +100,8 @@ export function addsCriteria(spec: StorySpec, before: Story | undefined): boolea
 /** A story keeps its evidence only while each of its criteria is one that the evidence was given for. */
 export function storyFrom(spec: NewStory, before: Story | undefined): Story {
   if (!before?.passes || addsCriteria(spec, before)) {
-    return { ...spec, passes: spec.arrivedDone !== undefined, evidence: [], files: before?.files ?? [] };
+    const { files = [], dropped, original } = before ?? {};
+    return { ...spec, passes: spec.arrivedDone !== undefined, evidence: [], files, dropped, original };
   }
   const kept = spec.criteria.map((criterion) => before.criteria.indexOf(criterion));
   const cited = kept.map((index) => before.cited?.[index] ?? null);

@@ -1,3 +1,5 @@
+import { oneLine, someOf } from './text.ts';
+
 /** Where work happens. Outside git, `worktree` is the folder itself and the rest is null. */
 export interface Place {
   worktree: string;
@@ -67,4 +69,25 @@ export interface Observation extends TreeScan {
   wrongCheckout?: { from: 'worktree' | 'branch'; detail: string };
   /** The last visual verdict's screenshot is there. */
   screenshotExists: boolean;
+  /** Files with a conflict that git still holds open. */
+  conflicts?: string[];
+  /** When each of the first changed files was last written. */
+  writtenAt?: Map<string, number>;
+}
+
+/** A file whose content is not in the fingerprint. */
+export interface PassedOver {
+  path: string;
+  reason: 'large' | 'unreadable';
+}
+
+export function passedOverText(files: PassedOver[]): string {
+  const named = files.map(({ path, reason }) => `${oneLine(path)} (${reason})`);
+  return `not read for the fingerprint: ${someOf(named, 5)}. If it is no part of the work, add it to .gitignore`;
+}
+
+/** `since a.js changed`, for evidence that was given at this time and is now stale. */
+export function sinceEdit({ writtenAt = new Map() }: Observation, at: number): string {
+  const files = [...writtenAt].flatMap(([path, time]) => (time >= at ? path : []));
+  return `since ${files.length > 0 ? `${someOf(files)} changed` : 'the last edit'}`;
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Refusal } from '../loop/refusal.ts';
-import type { StorySpec } from '../loop/story.ts';
+import { type StorySpec, specOf } from '../loop/story.ts';
 import type { FindingItem } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
 import { normalized } from './names.ts';
@@ -67,10 +67,6 @@ function gainOf(was: KnownStory | undefined, now: StorySpec): StorySpec | undefi
   if (gained.length === 0) return undefined;
   const kept = was.original ? specOf(was) : { ...now, ...(was.details && { details: was.details }) };
   return { ...kept, criteria: [...was.criteria, ...gained] };
-}
-
-function specOf({ id, title, description, details, criteria, priority, dependsOn }: StorySpec): StorySpec {
-  return { id, title, description, details, criteria, priority, dependsOn };
 }
 
 function missingFrom(present: string[], texts: string[]): string[] {

@@ -9,18 +9,25 @@ export interface LoopRef {
   id: string;
 }
 
-/** Plans and the PRD are worth committing. The rest, this file too, stays out of git. */
-const GITIGNORE = '/*\n!/plans/\n!/prd.json\n';
+/**
+ * Plans and the PRD are worth committing. The rest stays out of git, and out of the project's formatters and linters:
+ * those read no nested .gitignore, but they do read a nested config of their own.
+ */
+const IGNORE_FILES = {
+  '.prettierrc.yaml': 'requirePragma: true\noverrides: [{ files: ["*", ".*"], options: { parser: markdown } }]\n',
+  '.markdownlint.yaml': 'default: false\n',
+  'biome.json': '{ "root": false, "files": { "includes": ["!**"] } }\n',
+  '.gitignore': '/*\n!/plans/\n!/prd.json\n',
+};
 
 export function stateFolder(root: string): string {
   return join(root, STATE_FOLDER);
 }
 
 export function ensureStateFolder(root: string): void {
-  const gitignore = join(stateFolder(root), '.gitignore');
-  if (existsSync(gitignore)) return;
-  mkdirSync(stateFolder(root), { recursive: true });
-  writeFileSync(gitignore, GITIGNORE);
+  const missing = Object.entries(IGNORE_FILES).filter(([name]) => !existsSync(join(stateFolder(root), name)));
+  if (missing.length > 0) mkdirSync(stateFolder(root), { recursive: true });
+  for (const [name, content] of missing) writeFileSync(join(stateFolder(root), name), content);
 }
 
 export function loopFile({ root, id }: LoopRef, name = ''): string {

@@ -7,7 +7,13 @@ import { Refusal } from '../loop/refusal.ts';
 const STALE_MS = 2000;
 const PATIENCE_MS = 20_000;
 /** The library copies what it is given, and copying all of `fs` would load its streams and promises. */
-const LOCK_FS = { mkdirSync, rmdirSync, statSync, utimesSync };
+const LOCK_FS = { mkdirSync, rmdirSync, statSync: statLock, utimesSync };
+
+/** After the clock was set back, a dead process's lock is dated in the future, and would never grow stale. */
+function statLock(path: string): { mtime: Date } {
+  const { mtime } = statSync(path);
+  return { mtime: mtime.getTime() > Date.now() + STALE_MS ? new Date(0) : mtime };
+}
 
 export function withLock<T>(path: string, work: () => T): T {
   mkdirSync(dirname(path), { recursive: true });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { digest } from '../support/digest.ts';
 import { namesIn, readIfPresent, replaceFile } from '../support/files.ts';
 import { dataFolder } from '../support/paths.ts';
+import { ifWritable } from './layout.ts';
 import { withLock } from './lock.ts';
 import { sessionKey } from './sessions.ts';
 
@@ -21,13 +22,18 @@ export function claimTurn(session: string, registration: string, event: string, 
   const path = turnPath(session);
   // A host may run its start and prompt hooks side by side, so neither may erase what the other heard.
   const heardPath = `${path}.${event}`;
-  return withLock(path, () => {
-    const [hearer, heard, at] = readIfPresent(heardPath)?.split('\n') ?? [];
-    if (hearer !== registration && heard === digest(words) && Date.now() - Number(at) < ECHO_MS) return false;
-    replaceFile(heardPath, [registration, digest(words), Date.now()].join('\n'));
-    replaceFile(path, registration);
-    return true;
-  });
+  let isOurs = true;
+  // With a read-only home folder nothing can be claimed, and every registration acts.
+  ifWritable(() =>
+    withLock(path, () => {
+      const [hearer, heard, at] = readIfPresent(heardPath)?.split('\n') ?? [];
+      isOurs = hearer === registration || heard !== digest(words) || Date.now() - Number(at) >= ECHO_MS;
+      if (!isOurs) return;
+      replaceFile(heardPath, [registration, digest(words), Date.now()].join('\n'));
+      replaceFile(path, registration);
+    }),
+  );
+  return isOurs;
 }
 
 export function ownsTurn(session: string, registration: string): boolean {
@@ -45,7 +51,7 @@ export function forgetOldSessions(): void {
   for (const folder of ['turns', 'open'].map((name) => join(dataFolder(), name))) {
     for (const path of namesIn(folder).map((name) => join(folder, name))) {
       const modified = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
-      if (Date.now() - modified > FORGET_MS) rmSync(path, { recursive: true, force: true });
+      if (Date.now() - modified > FORGET_MS) ifWritable(() => rmSync(path, { recursive: true, force: true }));
     }
   }
 }

@@ -1,6 +1,19 @@
-import { accessSync, constants, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import {
+  accessSync,
+  chmodSync,
+  chownSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
-import type WriteFileAtomic from 'write-file-atomic';
 
 /** For files of our own making. A person's file goes through `readText`. */
 export function readIfPresent(path: string): string | undefined {
@@ -11,12 +24,29 @@ export function namesIn(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder) : [];
 }
 
-/** All or nothing. `durable` waits for the disk, for a file that we could not make again. */
-export function replaceFile(path: string, content: string | Buffer, { durable = false } = {}): void {
-  // Loaded here, because most stops only append.
-  const writeFileAtomic: typeof WriteFileAtomic = require('write-file-atomic');
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileAtomic.sync(path, content, { fsync: durable });
+/**
+ * All or nothing, through a link and keeping the file's mode. `durable` waits for the disk, for a file that we could
+ * not make again. write-file-atomic is no use here: on a disk that fills up, it replaces the file with a cut one.
+ */
+export function replaceFile(
+  path: string,
+  content: string | Buffer,
+  options: { durable?: boolean; mode?: number } = {},
+): void {
+  const old = statSync(path, { throwIfNoEntry: false });
+  const target = old ? realpathSync(path) : path;
+  const partial = `${target}.${process.pid}.partial`;
+  const mode = options.mode ?? old?.mode;
+  mkdirSync(dirname(target), { recursive: true });
+  try {
+    writeFileSync(partial, content, { mode, flush: options.durable });
+    if (mode !== undefined) chmodSync(partial, mode);
+    if (old && process.getuid?.() === 0) chownSync(partial, old.uid, old.gid);
+    renameSync(partial, target);
+  } catch (error) {
+    rmSync(partial, { force: true });
+    throw error;
+  }
 }
 
 export const isReadable = (path: string | Buffer): boolean => isAllowed(path, constants.R_OK);

@@ -4,6 +4,7 @@ const MB = 1024 * 1024;
 export const LIMITS = {
   payloadBytes: 16 * MB,
   taskBytes: 1 * MB,
+  messageBytes: 4000,
   inputBytes: 8 * MB,
   prdBytes: 8 * MB,
   configBytes: 1 * MB,

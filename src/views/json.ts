@@ -110,6 +110,9 @@ export function storyJson(story: Story): object {
     evidence_sources: sources,
     files,
     blocked: story.blockedBy ?? null,
+    dropped: story.dropped ?? null,
+    description: story.description ?? null,
+    details: story.details ?? null,
   };
 }
 

@@ -16,7 +16,7 @@ test('an agent that follows each printed step passes in six calls, with a receip
   const { box, agent } = project();
   const arming = agent.type(`/ralph fix the failing test --verify "${CHECK}"`);
   expect(arming.notice).toContain(`Checks: \`${CHECK}\` (user)\nBudget: 50 iterations, 8 h`);
-  expect(arming.context).toMatch(/Next: .*start --input/);
+  expect(arming.context).toMatch(/Next: .*start --outcome/);
   expect(agent.run('start', INTAKE).stdout).toMatch(/Next: run `ralph-hooks verify` before any edit/);
 
   const first = agent.run('verify');
@@ -28,7 +28,7 @@ test('an agent that follows each printed step passes in six calls, with a receip
 
   box.write(FIX);
   expect(agent.run('verify').stdout).toMatch(/^PASS .*story pass US-001/s);
-  expect(agent.run('story', 'pass', 'US-001', '--evidence', 'it adds').stdout).toContain('"kind":"deslop"');
+  expect(agent.run('story', 'pass', 'US-001', '--evidence', 'it adds').stdout).toContain('record cleanup');
   expect(agent.run('record', CLEANUP).stdout).toContain('start the `ralph-architect` subagent');
   agent.review();
   expect(succeeded(agent.run('complete')).stdout).toMatch(/^Audit accepted.*Evidence.*end your turn/s);

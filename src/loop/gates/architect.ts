@@ -3,24 +3,27 @@ import type { Review } from '../evidence.ts';
 import { traitsOf } from '../mode.ts';
 import type { Dated, Loop } from '../state.ts';
 import { indent } from '../text.ts';
-import { closed, evidence, type GateRule, recordCommand, type Spell, unmet, type Weight } from './gate.ts';
+import { sinceEdit } from '../tree.ts';
+import { closed, evidence, type GateRule, type Spell, unmet, type Weight } from './gate.ts';
 
 export const architectGate: GateRule = {
   name: 'architect',
   applies: ({ light }) => !light,
-  weigh(loop, { tree }) {
+  weigh(loop, seen) {
+    const { tree } = seen;
     const review = reviewOf(loop, tree);
     const lacking = (detail: string): Weight => unmet(detail, 'review', (run) => askForReview(loop, run));
     if (!review) {
       if (loop.reviews.some((it) => it.tree === tree)) return lacking('a reported verdict does not count');
-      return lacking(loop.reviews.length > 0 ? 'not reviewed since the last edit' : 'not reviewed');
+      const last = loop.reviews.at(-1);
+      return lacking(last ? `not reviewed ${sinceEdit(seen, last.at)}` : 'not reviewed');
     }
     if (!review.approved) {
-      const fix = (run: Spell): string => `mend these findings, run ${run('verify')}, and get a new review.`;
+      const fix = (run: Spell): string => `fix these findings, run ${run('verify')}, and get a new review.`;
       return unmet('rejected', 'rework', fix, `The architect rejected this tree:\n${indent(review.findings)}`);
     }
     if (review.n < (loop.waivers.at(-1)?.n ?? 0)) return lacking('not reviewed since the last waiver');
-    if (review.n < loop.lastStoryLine) return lacking('not reviewed since a story was added');
+    if (review.n < loop.lastStoryLine) return lacking('not reviewed since a story was added or edited');
     return closed(`approved (${review.witnessed ? 'witnessed' : 'reported'})`);
   },
   evidence(loop, tree) {
@@ -43,5 +46,5 @@ function askForReview(loop: Loop, run: Spell): string {
   const start = `start the \`${REVIEWER}\` subagent with the prompt "Review loop ${loop.id}" and wait for its verdict`;
   if (traitsOf(loop).unattended) return 'end your turn. The runner gets the review.';
   if (needsWitnessedReview(loop)) return `${start}, then run ${run('complete')}.`;
-  return `${start} (with no subagents, follow ${run('brief')} yourself). Report an approval with ${run(recordCommand('architect', '<its verdict line>'))}`;
+  return `${start} (with no subagents, follow ${run('brief')} yourself). Report an approval with ${run('record architect "<its verdict line>"')}`;
 }

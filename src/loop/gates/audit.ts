@@ -1,23 +1,24 @@
 import type { CompletionAudit } from '../evidence.ts';
 import type { Loop } from '../state.ts';
-import { evidenceLabel } from '../story.ts';
+import { evidenceLabel, keptStories } from '../story.ts';
+import { sinceEdit } from '../tree.ts';
 import { closed, type GateRule, unmet, type Weight } from './gate.ts';
 
 export const auditGate: GateRule = {
   name: 'audit',
   applies: ({ light }) => !light,
-  weigh({ audit, auditRefusal, lastStoryLine }, { tree }) {
+  weigh({ audit, auditRefusal, lastStoryLine }, seen) {
     const lacking = (state: string): Weight =>
       unmet(`\`complete\` ${state}`, 'complete', (run) => `run ${run('complete')}.`);
     if (!audit) return lacking(auditRefusal ? 'was refused' : 'has not run');
-    if (audit.n < lastStoryLine) return lacking('has not run since a story was added');
-    return audit.tree === tree ? closed('accepted') : lacking('has not run since the last edit');
+    if (audit.n < lastStoryLine) return lacking('has not run since a story was added or edited');
+    return audit.tree === seen.tree ? closed('accepted') : lacking(`has not run ${sinceEdit(seen, audit.at)}`);
   },
 };
 
 /** The audit that `complete` builds when it is given none. */
 export function auditFromLedger({ stories }: Loop): CompletionAudit {
-  const checklist = stories.flatMap(({ id, criteria, evidence, cited }) =>
+  const checklist = keptStories(stories).flatMap(({ id, criteria, evidence, cited }) =>
     criteria.map(
       (it, index) =>
         `${id}: ${it} -> ${evidence[index] ?? 'already done in the PRD'} (${evidenceLabel(cited?.[index])})`,

@@ -16,16 +16,8 @@ import { bestScore } from '../limits.ts';
 import { traitsOf } from '../mode.ts';
 import type { Loop } from '../state.ts';
 import { counted, oneLine, present, someOf } from '../text.ts';
-import {
-  closed,
-  type Evidence,
-  evidence,
-  type GateRule,
-  recordCommand,
-  type Spell,
-  unmet,
-  type Weight,
-} from './gate.ts';
+import { type Observation, sinceEdit } from '../tree.ts';
+import { closed, type Evidence, evidence, type GateRule, type Spell, unmet, type Weight } from './gate.ts';
 import { isReadOnly } from './read-only.ts';
 
 const COMMAND_NOT_FOUND = 127;
@@ -33,7 +25,8 @@ const COMMAND_NOT_FOUND = 127;
 export const checksGate: GateRule = {
   name: 'checks',
   applies: () => true,
-  weigh(loop, { tree, fingerprintError, wrongCheckout }) {
+  weigh(loop, seen) {
+    const { tree, fingerprintError, wrongCheckout } = seen;
     const { checks } = loop.contract;
     const verify = (run: Spell): string => roundWords(loop, run, run('verify')) ?? `run ${run('verify')}.`;
     if (tree === null) return unmet(`no fingerprint: ${fingerprintError}`, 'verify', verify);
@@ -42,7 +35,7 @@ export const checksGate: GateRule = {
     const known = heldByKnownFailures(loop, tree);
     const lacking = checks.filter((check) => !showsNothingNew(loop, check, tree) && !(known && check.final));
     if (lacking.length === 0) return known ? knownFailures(loop, known) : greenChecks(loop, tree);
-    const states = lacking.map(({ command }) => `\`${command}\` ${stateOf(loop, command, tree)}`);
+    const states = lacking.map(({ command }) => `\`${command}\` ${stateOf(loop, command, seen)}`);
     const detail = someOf(states, 2);
     if (tree === loop.baseline.tree && loop.runs.length === 0) {
       return unmet(
@@ -67,12 +60,14 @@ export const checksGate: GateRule = {
   },
 };
 
-function stateOf(loop: Loop, command: string, tree: string): string {
+function stateOf(loop: Loop, command: string, seen: Observation): string {
+  const { tree } = seen;
   const [run, voided] = [runOn(loop, command, tree), loop.voids.get(command)];
   if (nothingNewFails(loop, run)) return `has ${greenRuns(loop, command, tree)} of ${loop.contract.repeat} green runs`;
   if (run) return resultOf(run);
   if (voided) return `does not count, as ${someOf(voided.files)} changed while it ran`;
-  return `has not run${lastRunOf(loop, command) ? ' since the last edit' : ''}`;
+  const last = lastRunOf(loop, command);
+  return last ? `has not run ${sinceEdit(seen, last.at)}` : 'has not run';
 }
 
 function greenChecks(loop: Loop, tree: string): Weight {
@@ -123,7 +118,7 @@ function reportedChecks(loop: Loop, tree: string): Weight {
     'verify',
     (run) =>
       roundWords(loop, run, `your verifier and ${run(check)}`) ??
-      `add a check with ${run('start --verify "<command>"')}. If none can apply, check the work yourself and run ${run(recordCommand('verification', '<what you saw>'))}`,
+      `add a check with ${run('start --verify "<command>"')}. If none can apply, check the work yourself and run ${run('record verification "<what you saw>"')}`,
   );
 }
 

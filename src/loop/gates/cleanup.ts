@@ -1,7 +1,13 @@
+import type { LoopEvent } from '../events.ts';
 import type { AgentRecord } from '../evidence.ts';
-import { closed, evidence, type GateRule, recordCommand, unmet } from './gate.ts';
+import { closed, evidence, type GateRule, unmet } from './gate.ts';
 
 const isCleanup = ({ kind, status }: AgentRecord): boolean => kind === 'deslop' && status === 'pass';
+
+/** The agent's word that it has cleaned up this tree. */
+export function cleanedUp(summary: string | undefined, tree: string): LoopEvent[] {
+  return summary ? [{ type: 'recorded', report: { kind: 'deslop', status: 'pass', summary, evidence: [], tree } }] : [];
+}
 
 export const cleanupGate: GateRule = {
   name: 'cleanup',
@@ -11,7 +17,7 @@ export const cleanupGate: GateRule = {
     if (seen.tree === baseline.tree) return closed('nothing to clean up');
     if (records.some((it) => isCleanup(it) && it.tree !== baseline.tree)) return closed('done (reported)');
     return unmet('no cleanup pass recorded', 'cleanup', (run) => {
-      return `clean up the files that you changed, keeping their behaviour, then run ${run(recordCommand('deslop', '<what you did>'))}`;
+      return `clean up the files that you changed, keeping their behaviour, then run ${run('record cleanup "<what you did>"')}`;
     });
   },
   evidence({ records }) {

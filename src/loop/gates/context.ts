@@ -1,3 +1,4 @@
+import { present } from '../text.ts';
 import { closed, type GateRule, unmet } from './gate.ts';
 
 export const contextGate: GateRule = {
@@ -5,11 +6,11 @@ export const contextGate: GateRule = {
   applies: ({ light }) => !light,
   weigh({ context, stories, contract }) {
     if (context) return closed('snapshot written');
-    const sketch = JSON.stringify({
-      desired_outcome: '...',
-      stories: stories.length > 0 ? undefined : [{ title: '...', acceptanceCriteria: ['...'] }],
-      checks: contract.checks.length > 0 ? undefined : ['<test command, if any>'],
-    });
-    return unmet('no context snapshot', 'intake', (run) => `say what done means: ${run(`start --input '${sketch}'`)}`);
+    const sketch = present(
+      'start --outcome "<outcome>"',
+      stories.length === 0 && '--story "<title>" --criterion "<what shows that it is done>"',
+      contract.checks.length === 0 && '--verify "<test command, if any>"',
+    );
+    return unmet('no context snapshot', 'intake', (run) => `say what done means: ${run(sketch.join(' '))}`);
   },
 };

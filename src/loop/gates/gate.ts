@@ -1,5 +1,4 @@
 import type { Contract } from '../contract.ts';
-import type { AgentRecord } from '../evidence.ts';
 import type { Loop } from '../state.ts';
 import type { Observation } from '../tree.ts';
 
@@ -63,8 +62,4 @@ export function unmet(detail: string, stage: Step['stage'], instruction: Step['i
 
 export function evidence(witnessed: boolean, text: string): Evidence {
   return { source: witnessed ? 'witnessed' : 'reported', text };
-}
-
-export function recordCommand(kind: AgentRecord['kind'], summary: string): string {
-  return `record --input '${JSON.stringify({ kind, status: 'pass', summary })}'`;
 }

@@ -21,6 +21,11 @@ export const integrityGate: GateRule = {
   applies: () => true,
   closedAtStart: true,
   weigh(loop, seen) {
+    if (seen.conflicts?.length) {
+      return unmet(`conflict left open in ${someOf(seen.conflicts)}`, 'undo', (run) => {
+        return `resolve the conflict, mark it with \`git add\`, then run ${run('verify')}.`;
+      });
+    }
     const findings = openFindings(loop, seen);
     if (findings.length === 0) {
       return closed(loop.waivers.length > 0 ? counted(loop.waivers.length, 'waiver') : 'no finding');

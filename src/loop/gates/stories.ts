@@ -4,6 +4,7 @@ import { nextStory, type Story, storiesLeft } from '../story.ts';
 import { indent, lines, oneLine, shellWord, someOf } from '../text.ts';
 import type { Observation } from '../tree.ts';
 import { checksGate } from './checks.ts';
+import { cleanupGate } from './cleanup.ts';
 import { closed, type GateRule, type Spell, unmet } from './gate.ts';
 
 const ADD_STORY = 'story add "<title>" --criterion "<what shows that it is done>"';
@@ -22,14 +23,19 @@ export const storiesGate: GateRule = {
   },
 };
 
-function storyText({ id, title, description, criteria }: Story): string {
+function storyText({ id, title, description, details, criteria }: Story): string {
   const about = description && !criteria.includes(description) && oneLine(description, 1000);
-  return lines(`Story ${id}: ${title}`, indent(lines(about, ...criteria.map((it, index) => `${index + 1}. ${it}`))));
+  return lines(
+    `Story ${id}: ${title}`,
+    indent(lines(about, ...criteria.map((it, index) => `${index + 1}. ${it}`), details)),
+  );
 }
 
 function storyInstruction(loop: Loop, seen: Observation, { id, criteria }: Story, run: Spell): string {
   const each = criteria.length > 1 ? `, with one --evidence for each of the ${criteria.length} criteria` : '';
-  const pass = run(`story pass ${shellWord(id)} --evidence "<proof>"`) + each;
+  const cleansUp = storiesLeft(loop.stories).length === 1 && cleanupGate.applies(loop.contract);
+  const pass =
+    run(`story pass ${shellWord(id)} --evidence "<proof>"${cleansUp ? ' --cleanup "<what you tidied>"' : ''}`) + each;
   const hasNewWork = seen.changes.some(({ path, content }) => loop.storyFiles.get(path) !== content);
   const isChecked =
     loop.contract.checks.length > 0

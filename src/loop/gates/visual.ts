@@ -1,6 +1,7 @@
 import type { Contract } from '../contract.ts';
 import type { Loop } from '../state.ts';
 import { present } from '../text.ts';
+import { sinceEdit } from '../tree.ts';
 import { closed, evidence, type GateRule, type Spell, unmet, type Weight } from './gate.ts';
 
 const PASSING_SCORE = 90;
@@ -15,7 +16,7 @@ export const visualGate: GateRule = {
       `match the references, compare a fresh screenshot, then run ${run(`record-visual --input '${SKETCH}'`)}`;
     const lacking = (detail: string): Weight => unmet(detail, 'compare', compare, visualDifferences(loop));
     if (!last) return lacking('no visual verdict');
-    if (last.tree !== seen.tree) return lacking('no visual verdict since the last edit');
+    if (last.tree !== seen.tree) return lacking(`no visual verdict ${sinceEdit(seen, last.at)}`);
     if (!seen.screenshotExists) return lacking(`the screenshot ${last.screenshot} is gone`);
     if (last.verdict === 'pass' && last.score >= PASSING_SCORE) return closed(`pass at ${last.score} (reported)`);
     return lacking(`${last.verdict} at ${last.score}; needs pass at ${PASSING_SCORE} or more`);

@@ -4,11 +4,12 @@ import { visualReferences } from '../../loop/gates/visual.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { agentMayGoOn, traitsOf } from '../../loop/mode.ts';
 import type { Loop } from '../../loop/state.ts';
+import { keptStories, storiesLeft } from '../../loop/story.ts';
 import { counted, lines, oneLine, present, someOf } from '../../loop/text.ts';
 import { adviceAfterEnding, endedLine } from '../ending.ts';
 import { agentCommand, duration, render } from '../format.ts';
 import { failureText, taskText } from './continuation.ts';
-import { stepText } from './step.ts';
+import { freshHints, stepText } from './step.ts';
 
 const MOST_NOTES = 8;
 
@@ -31,7 +32,7 @@ export function contractText({ loop, gates }: Situation): string {
 }
 
 export function storyCount({ stories }: Loop): string {
-  return `${stories.filter((story) => story.passes).length} of ${counted(stories.length, 'story', 'stories')} done`;
+  return `${stories.filter((story) => story.passes).length} of ${counted(keptStories(stories).length, 'story', 'stories')} done`;
 }
 
 /** For an agent that has just read the task, unless a plan or a PRD supplied it. */
@@ -39,10 +40,7 @@ export function armedText(situation: Situation, remarks: string[]): string {
   const { loop } = situation;
   const { plan, prd } = loop.contract;
   const references = visualReferences(loop.contract);
-  const extra = present(
-    plan && `Staffing advice: ${plan.staffing.summary}`,
-    references[0] && `References: ${someOf(references, 8)}`,
-  );
+  const extra = present(references[0] && `References: ${someOf(references, 8)}`);
   const opening = `Loop ${loop.id} is armed. It ends when every gate is closed on the final code.`;
   return briefing(situation, opening, plan || prd ? taskText(loop) : '', [...extra, ...remarks]);
 }
@@ -50,13 +48,18 @@ export function armedText(situation: Situation, remarks: string[]): string {
 /** All that an agent with an empty context needs in order to go on. */
 export function restoredText(situation: Situation, opening: string): string {
   const { loop, gates } = situation;
-  const left = loop.stories.filter((story) => !story.passes).map((story) => oneLine(`${story.id} ${story.title}`, 60));
+  const left = storiesLeft(loop.stories).map((story) => oneLine(`${story.id} ${story.title}`, 60));
   const notes = loop.records
     .filter(({ kind }) => kind === 'note' || kind === 'blocker' || kind === 'gap')
     .slice(-MOST_NOTES);
   const state = present(
     loop.context && `Context: ${loop.context.path}`,
     loop.stories.length > 0 && `Stories: ${storyCount(loop)}${left.length > 0 ? `; left: ${someOf(left, 5)}` : ''}`,
+    ...(loop.context?.intake.constraints ?? []).map((it) => `Constraint: ${oneLine(it, 300)}`),
+    ...loop.messages
+      .filter((it) => !freshHints(loop).includes(it))
+      .slice(-MOST_NOTES)
+      .map(({ text }) => `The user said: ${oneLine(text, 2000)}`),
     ...notes.map(({ kind, summary }) => `Earlier ${kind}: ${oneLine(summary, 300)}`),
     ...loop.answers
       .slice(-MOST_NOTES)
@@ -95,10 +98,6 @@ export function endedText(loop: Loop): string {
   const advice =
     loop.userSpoke && agentMayGoOn(loop) ? `Next: ${adviceAfterEnding(loop)}` : "Going on is the user's call.";
   return `[RALPH] ${endedLine(loop)} ${advice}`;
-}
-
-export function repairNotice(loop: Loop): string | undefined {
-  return loop.untoldRepair && `Ralph: the ledger of ${loop.id} was ${loop.untoldRepair}, and has been restored.`;
 }
 
 export function neighbourNotice(loop: Loop, invocation: string): string {

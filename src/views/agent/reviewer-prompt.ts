@@ -1,7 +1,7 @@
 import template from '../../../templates/reviewer-prompt.md';
 import type { Situation } from '../../loop/judge.ts';
 import { reviewDepth } from '../../loop/review.ts';
-import { evidenceLabel, type Story } from '../../loop/story.ts';
+import { evidenceLabel, keptStories, type Story } from '../../loop/story.ts';
 import { clip, firstOf, oneLine, present } from '../../loop/text.ts';
 import { agentCommand, render } from '../format.ts';
 import { evidenceLines, testLines, waiverLine } from '../user/receipt.ts';
@@ -9,6 +9,7 @@ import { taskText } from './continuation.ts';
 
 const MOST_FILES = 100;
 const MOST_CRITERIA = 100;
+const MOST_STORIES = 40;
 
 /** What the architect reads. It comes from the ledger, so the author cannot slant it. */
 export function reviewerBrief({ loop, seen }: Situation): string {
@@ -24,7 +25,16 @@ export function reviewerBrief({ loop, seen }: Situation): string {
       items: present(loop.context?.path, prd?.path, plan?.sourcePath, ...(plan?.testSpecPaths ?? [])),
     },
     { title: 'Answers from the user', items: loop.answers.map((it) => oneLine(`${it.question} -> ${it.answer}`, 600)) },
-    { title: 'Criteria, with their evidence', items: firstOf(loop.stories.flatMap(criteriaOf), MOST_CRITERIA) },
+    {
+      title: 'What the user said during the loop',
+      items: loop.messages.slice(-30).map(({ text }) => oneLine(text, 600)),
+    },
+    { title: 'Constraints', items: (loop.context?.intake.constraints ?? []).map((it) => oneLine(it, 300)) },
+    { title: 'Stories', items: firstOf(loop.stories.flatMap(aboutStory), MOST_STORIES) },
+    {
+      title: 'Criteria, with their evidence',
+      items: firstOf(keptStories(loop.stories).flatMap(criteriaOf), MOST_CRITERIA),
+    },
     { title: 'Changed files', items: files.length > 0 ? firstOf(files, MOST_FILES) : ['none'] },
     { title: 'Evidence', items: evidenceLines(loop, seen.tree) },
     { title: 'Tests', items: testLines(loop, seen.tree, 50) },
@@ -46,6 +56,17 @@ export function reviewerBrief({ loop, seen }: Situation): string {
     sections: sections.filter((section) => section.items.length > 0),
     diff: agentCommand(loop, 'diff [<file>]'),
   });
+}
+
+/** What the criteria do not say of a story. */
+function aboutStory({ id, title, description, details, criteria, dropped, original, arrivedDone }: Story): string[] {
+  if (dropped) return [`${id} ${oneLine(title)}: dropped by the ${dropped.by}: ${oneLine(dropped.reason, 300)}`];
+  const about = present(
+    description && !criteria.includes(description) && oneLine(description, 400),
+    details && oneLine(details, 1200),
+    original && `(edited; it was "${oneLine(original.title)}": ${oneLine(original.criteria.join('; '), 400)})`,
+  );
+  return about.length > 0 && !arrivedDone ? [`${id} ${oneLine(title)}: ${about.join(' ')}`] : [];
 }
 
 function criteriaOf({ id, criteria, evidence, cited, arrivedDone }: Story): string[] {

@@ -2,19 +2,40 @@ import { checkpointName, isGreen, lastGood } from '../../loop/checkpoints.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { sameFailureStreak } from '../../loop/limits.ts';
 import type { Loop } from '../../loop/state.ts';
-import { clip, lines } from '../../loop/text.ts';
+import { clip, lines, printable } from '../../loop/text.ts';
 import { adviceAfterEnding } from '../ending.ts';
 import { agentCommand } from '../format.ts';
 
 /** Every agent command ends with this, so that no call is spent on asking. */
-export function stepText(situation: Situation, detailBytes = 4000): string {
+export function stepText(situation: Situation): string {
   const { detail, instruction } = stepWords(situation);
-  return lines(detail && clip(detail, detailBytes), `Next: ${instruction}`);
+  const isCut = detail && situation.step.stage === 'story' && clip(detail, DETAIL_BYTES) !== detail;
+  const rest = isCut && `(\`${agentCommand(situation.loop, 'story list --json')}\` has it all)`;
+  return lines(
+    hintsText(freshHints(situation.loop)),
+    detail && clip(detail, DETAIL_BYTES),
+    rest,
+    `Next: ${instruction}`,
+  );
+}
+
+const DETAIL_BYTES = 4000;
+
+/** One turn can last hours, so a hint also rides on the agent's commands until the next prompt has carried it. */
+export function freshHints({ messages, iteration, status }: Loop, since = iteration): Loop['messages'] {
+  return status === 'running' ? messages.filter((it) => it.isHint && it.iteration >= since) : [];
+}
+
+export function hintsText(hints: Loop['messages']): string {
+  return lines(...hints.map(({ text }) => `The user says: ${text}`));
 }
 
 export function stepWords({ loop, step }: Situation): { detail?: string; instruction: string } {
   if (loop.ending) return { instruction: adviceAfterEnding(loop) };
-  return { detail: step.detail, instruction: step.instruction((words) => `\`${agentCommand(loop, words)}\``) };
+  return {
+    detail: step.detail && printable(step.detail),
+    instruction: step.instruction((words) => `\`${agentCommand(loop, words)}\``),
+  };
 }
 
 /** One step before the same failure stalls the loop. */

@@ -1,6 +1,7 @@
 import { createColors } from 'picocolors';
 import type { Status } from '../../loop/ending.ts';
 import type { Loop } from '../../loop/state.ts';
+import { keptStories } from '../../loop/story.ts';
 import { printable } from '../../loop/text.ts';
 
 /** Where a view is shown. Views make text safe and fit it first, and colour it last. */
@@ -63,9 +64,10 @@ export function wrap(text: string, columns: number, most = Number.POSITIVE_INFIN
 }
 
 /** `██████░░░ 2/3`. It is full only when every story is done, and empty only when none is. */
-export function storyBar({ stories }: Loop, screen: Screen, cells: number): string {
+export function storyBar(loop: Loop, screen: Screen, cells: number): string {
+  const stories = keptStories(loop.stories);
   const done = stories.filter((story) => story.passes).length;
-  const full = Math.max(Math.floor((cells * done) / stories.length), Math.min(done, 1));
+  const full = Math.max(Math.floor((cells * done) / (stories.length || 1)), Math.min(done, 1));
   const bar = paint(screen, 'good', '█'.repeat(full)) + paint(screen, 'quiet', '░'.repeat(cells - full));
   return `${bar} ${done}/${stories.length}`;
 }

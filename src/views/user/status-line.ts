@@ -1,6 +1,7 @@
 import { lastFailure } from '../../loop/check-status.ts';
 import { bestScore, dormancy, runningMs } from '../../loop/limits.ts';
 import type { Loop } from '../../loop/state.ts';
+import { keptStories } from '../../loop/story.ts';
 import { present } from '../../loop/text.ts';
 import { ago, dollars, duration } from '../format.ts';
 import { cut, paint, type Screen, toneOf } from './screen.ts';
@@ -43,5 +44,5 @@ function iterations({ iteration, contract }: Loop): string {
 }
 
 function stories(loop: Loop): string {
-  return `${loop.stories.filter((story) => story.passes).length}/${loop.stories.length}`;
+  return `${loop.stories.filter((story) => story.passes).length}/${keptStories(loop.stories).length}`;
 }

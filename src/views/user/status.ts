@@ -7,7 +7,6 @@ import type { Loop } from '../../loop/state.ts';
 import { nextStory } from '../../loop/story.ts';
 import { present, printable } from '../../loop/text.ts';
 import { gistOf } from '../../support/failure-line.ts';
-import { repairNotice } from '../agent/agent-prompt.ts';
 import { stepText } from '../agent/step.ts';
 import { wayOn } from '../ending.ts';
 import { ago, duration } from '../format.ts';
@@ -39,7 +38,7 @@ export function statusText(situation: Situation, screen: Screen = PLAIN, abandon
 function heading(loop: Loop, screen: Screen): string[] {
   const title = wrap(loop.ending ? verdictLine(loop, loop.ending) : 'Ralph: running.', screen.columns, 9);
   return [
-    ...wrap(repairNotice(loop) ?? '', screen.columns),
+    ...loop.untold.flatMap((notice) => wrap(notice, screen.columns)),
     ...title.map((line) => screen.colors.bold(paint(screen, toneOf(loop.status), line))),
   ];
 }

@@ -3,6 +3,7 @@ import { checkpointName } from '../../loop/checkpoints.ts';
 import type { Entry, EntryOf } from '../../loop/events.ts';
 import type { ScratchRun } from '../../loop/evidence.ts';
 import { counted, oneLine, someOf } from '../../loop/text.ts';
+import { passedOverText } from '../../loop/tree.ts';
 import { endingSummary } from '../ending.ts';
 import { duration } from '../format.ts';
 import { checkpointLabel } from './checkpoints.ts';
@@ -90,6 +91,8 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
     'good',
   ],
   'story-blocked': ({ id, reason }) => [`${id} blocked (reported): ${reason}`, 'warn'],
+  'story-dropped': ({ id, by, reason }) => [`${id} dropped by the ${by}: ${reason}`, 'warn'],
+  'story-edited': ({ story, by }) => [`${story.id} edited by the ${by}: ${story.title}`, 'warn'],
   'check-ran': ({ run }) => [
     `\`${run.command}\` ${resultOf(run)} in ${duration(run.durationMs)}${scored(run.score)} (witnessed)`,
     goodIf(passed(run)),
@@ -127,7 +130,10 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
   'backed-off': ({ waitMs, cause }) => [`trying again in ${duration(waitMs)}: ${cause}`, 'warn'],
   'stop-excused': ({ reason }) => [`stop allowed while waiting for ${reason}`],
   'wording-corrected': () => ['sent back for saying that nothing changed'],
+  // The timeline goes into reports, so it leaves out what the user typed.
   prompted: () => ['the user typed a message'],
+  hinted: () => ['the user gave a hint'],
+  'passed-over': ({ files }) => [passedOverText(files), 'warn'],
   ended: ({ ending }) => [endingSummary(ending), toneOf(ending.status)],
   resumed: ({ by, answer }) => [`resumed by the ${by}${saying(answer)}`],
   adopted: ({ owner }) => [`now held by ${owner ? `session ${owner.session}` : 'the runner'}`],

@@ -1,6 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { armed, project, succeeded } from '../../support/loops.ts';
+import { armed, expectPass, project, succeeded } from '../../support/loops.ts';
+import { CHECK, FIX } from '../../support/sum-project.mjs';
 
 const PRD = '.ralph-hooks/plans/prd-20300102T000000Z-sum.md';
 const SPEC = PRD.replace('prd-', 'test-spec-');
@@ -14,7 +15,7 @@ const OLDER = {
 
 test('a bare /ralph takes the latest plan, and its criteria become the stories', () => {
   const { agent } = project({ ...PAIR, ...OLDER });
-  expect(agent.type('/ralph').context).toMatch(/Task: make sum add.*Staffing advice/s);
+  expect(agent.type('/ralph').context).toMatch(/Task: make sum add.*Story US-001/s);
   const status = agent.status();
   expect(status).toMatchObject({
     approved_plan_path: PRD,
@@ -95,4 +96,17 @@ test('`state` reads the status, and writes only what closes no gate', () => {
     host_objective_source: 'agent',
   });
   expect(agent.stop().blocked).toBe(true);
+});
+
+test("a plan's outcome and check are not asked for again, and a bare /ralph says when it has passed", () => {
+  const [plan, spec] = Object.keys(PAIR);
+  const { box, agent } = project({ ...PAIR, [spec]: `# Test spec\n\nWhole suite: \`${CHECK}\`\n` });
+  expect(agent.type('/ralph --light').context).toContain('verify` before any edit');
+  agent.run('verify');
+  box.write(FIX);
+  agent.run('verify');
+  for (const { id } of agent.status().stories) agent.run('story', 'pass', id, '--evidence', 'seen');
+  expectPass(agent);
+  expect(agent.type('/ralph').reason).toContain(`The plan ${plan} has passed already`);
+  expect(agent.type('/ralph "make sum add"').context).not.toContain('say what done means');
 });

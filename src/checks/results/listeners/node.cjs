@@ -300,3 +300,9 @@ function listen() {
 }
 
 safely(listen)();
+
+// The one exception to only watching. Our folder holds a config that tells Prettier to pass over it, which --config overrides.
+if (/(?:^|[\\/-])prettier(?:\.c?js)?$/.test(script) && / --(?:no-)?config\b/.test(process.argv.join(' '))) {
+  const checksFiles = process.argv.some((word) => /^(?:-c|-l|--check|--list-different)$/.test(word));
+  if (checksFiles && !process.argv.join(' ').includes('--stdin')) process.argv.push('!**/.ralph-hooks/**');
+}
