@@ -1,11 +1,16 @@
 import type { Caller } from '../actions/locate.ts';
 import type { FlagTable, FlagValues } from '../config/flags.ts';
+import { HOSTS } from '../hosts/table.ts';
+import type { Ending } from '../loop/ending.ts';
 import type { Situation } from '../loop/judge.ts';
+import { traitsOf } from '../loop/mode.ts';
 import type { ExitCode } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
 import { lines } from '../loop/text.ts';
 import { stepText } from '../views/agent/step.ts';
+import { wayOn } from '../views/ending.ts';
 import { statusJson } from '../views/json.ts';
-import { receipt } from '../views/user/receipt.ts';
+import { receipt, verdictLine } from '../views/user/receipt.ts';
 
 export interface Call<Table extends FlagTable> {
   args: string[];
@@ -59,7 +64,18 @@ export function command<const Table extends FlagTable>(definition: Command<Table
 export function withNextStep(situation: Situation, ...done: (string | false | undefined)[]): Outcome {
   const { loop } = situation;
   return {
-    text: lines(...done, loop.ending && receipt(loop, loop.ending), stepText(situation)),
+    text: lines(...done, loop.ending && endingText(loop, loop.ending), stepText(situation)),
     json: statusJson(situation),
   };
+}
+
+function endingText(loop: Loop, ending: Ending): string {
+  if (loop.announced || receiptCarrier(loop) !== 'hook') return receipt(loop, ending);
+  return lines(verdictLine(loop, ending), wayOn(loop));
+}
+
+/** Who shows the user the receipt, so that it is shown once. */
+export function receiptCarrier(loop: Loop): 'hook' | 'command' | 'agent' {
+  if (traitsOf(loop).advancedBy !== 'stop') return 'command';
+  return HOSTS.some(({ id, hidesStopNotice }) => id === loop.owner?.host && hidesStopNotice) ? 'agent' : 'hook';
 }

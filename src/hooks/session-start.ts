@@ -9,7 +9,7 @@ import { claimTurn, forgetOldSessions } from '../store/turns.ts';
 import { endedText, neighbourNotice, restoredText, runningOpening } from '../views/agent/agent-prompt.ts';
 import { taskText } from '../views/agent/continuation.ts';
 import { wayOn } from '../views/ending.ts';
-import { headline } from '../views/user/receipt.ts';
+import { verdictLine } from '../views/user/receipt.ts';
 import { type HookContext, heldLoop, takeNotices } from './context.ts';
 
 const WORTH_MENTIONING_MS = 7 * 24 * 60 * 60_000;
@@ -36,7 +36,7 @@ function restore(ledger: Ledger, cwd: string): Words {
   if (!loop.ending) return { text: restoredText(situation, runningOpening(loop)), notice: repair };
   return {
     text: lines(endedText(loop), `Task: ${taskText(loop)}`),
-    notice: lines(headline(loop, loop.ending), wayOn(loop), repair),
+    notice: lines(verdictLine(loop, loop.ending), wayOn(loop), repair),
   };
 }
 

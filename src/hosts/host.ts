@@ -59,6 +59,8 @@ export interface Protocol {
   witnessesReview: boolean;
   /** It ends a run whose tool calls repeat, so our commands must differ between iterations. */
   endsRepeatingRuns?: boolean;
+  /** Its stop hook cannot show the user a message, so the agent must carry the receipt. */
+  hidesStopNotice?: boolean;
   /** Variables that mark its agent's shell, and the one among them that holds the session id. */
   shell: { markers: string[]; sessionVariable?: string };
   /** What it writes into a project by itself, in gitignore syntax. */

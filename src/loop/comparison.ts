@@ -1,6 +1,6 @@
 import type { LoopEvent } from './events.ts';
 import type { Loop } from './state.ts';
-import { oneLine, present } from './text.ts';
+import { present, wholeWords } from './text.ts';
 import type { Finding } from './tree.ts';
 
 export interface TestCounts {
@@ -62,7 +62,7 @@ export function capped<T>(items: T[]): { count: number; first: T[] } {
 
 /** `"a", "b" and 7 more` */
 export function namesText({ count, first }: Names, most = 3): string {
-  const shown = first.slice(0, most).map((name) => `"${oneLine(name)}"`);
+  const shown = first.slice(0, most).map((name) => `"${wholeWords(name)}"`);
   return shown.join(', ') + (count > shown.length ? ` and ${count - shown.length} more` : '');
 }
 

@@ -46,7 +46,7 @@ function finish(loop: Loop): Step {
   const isChecksOnly = loop.contract.light && loop.stories.length === 0 && loop.mode !== 'verifier';
   const instruction = (run: Spell): string => {
     const byNext = traitsOf(loop).advancedBy === 'next';
-    const end = byNext ? `run ${run('next')} to end the loop` : 'end your turn with the outcome and its evidence';
+    const end = byNext ? `run ${run('next')} to end the loop` : 'end your turn with the outcome in a few lines';
     if (isChecksOnly) return `the checks pass. If all of the task is done, ${end}. If not, work on.`;
     return `every gate is closed. Edit nothing more, and ${end}.`;
   };

@@ -27,6 +27,15 @@ export function oneLine(text: string, maxBytes = 160): string {
   return clip(printable(text.trim().replace(/\s+/g, ' ')), maxBytes);
 }
 
+/** One line, cut between words where it has any. */
+export function wholeWords(text: string, maxBytes = 160): string {
+  const line = oneLine(text, Number.POSITIVE_INFINITY);
+  const cut = clip(line, maxBytes - 1);
+  const lastSpace = line.lastIndexOf(' ', cut.length - 3);
+  if (Buffer.byteLength(line) <= maxBytes) return line;
+  return lastSpace > cut.length / 3 ? `${line.slice(0, lastSpace)} ...` : cut;
+}
+
 export function indent(text: string): string {
   return text.replace(/^(?=.)/gm, '  ');
 }

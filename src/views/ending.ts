@@ -3,7 +3,7 @@ import { type Ending, isFinal } from '../loop/ending.ts';
 import { spentBudgets } from '../loop/limits.ts';
 import { agentMayGoOn, resumeCommand } from '../loop/mode.ts';
 import type { Loop } from '../loop/state.ts';
-import { lines, oneLine, sentence } from '../loop/text.ts';
+import { lines, sentence, wholeWords } from '../loop/text.ts';
 import { agentCommand } from './format.ts';
 
 const OPTIONS =
@@ -36,7 +36,7 @@ export function adviceAfterEnding(loop: Loop): string {
 /** `stalled: the same failure 3 times in a row.` */
 export function endingSummary({ status, by, reason }: Ending): string {
   const who = by && (status === 'cancelled' || status === 'paused') ? ` by the ${by}` : '';
-  return sentence(`${status}${who}${reason ? `: ${oneLine(reason, 600)}` : ''}`);
+  return sentence(`${status}${who}${reason ? `: ${wholeWords(reason, 600)}` : ''}`);
 }
 
 /** What an exhausted loop needs before it can go on. */

@@ -49,7 +49,7 @@ test.each(Object.keys(CASES))('an agent that %s passes, with no waiver', (name) 
   edit(box.write(FIX));
   succeeded(agent.run('verify'));
   afterVerify(box);
-  expect(expectPass(agent)).toContain('Waivers\n- none');
+  expect(expectPass(agent)).toContain('no waivers');
 });
 
 test('a commit after the review and the audit makes neither stale', () => {

@@ -31,7 +31,9 @@ test('an agent that follows each printed step passes in six calls, with a receip
   expect(agent.run('story', 'pass', 'US-001', '--evidence', 'it adds').stdout).toContain('record cleanup');
   expect(agent.run('record', CLEANUP).stdout).toContain('start the `ralph-architect` subagent');
   agent.review();
-  expect(succeeded(agent.run('complete')).stdout).toMatch(/^Audit accepted.*Evidence.*end your turn/s);
+  expect(succeeded(agent.run('complete')).stdout).toMatch(
+    /^Audit accepted\.\nClose your final message with: .*no waivers.*\nNext: .*end your turn/,
+  );
   expect(box.cli(['audit']).code).toBe(1);
 
   const receipt = expectPass(agent);

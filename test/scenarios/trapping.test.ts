@@ -105,7 +105,9 @@ describe('stalls', () => {
 test('`ask` lets the agent stop; the answer resumes the loop, and a wake-up does not', () => {
   const { agent } = light();
   succeeded(agent.run('ask', 'Which database?'));
-  expect(agent.stop().notice).toContain('waiting: Which database?');
+  expect(agent.stop().notice).toMatch(
+    /^Ralph: not finished, waiting for your answer\.\n\nWhich database\?\n\nYour next message[^\n]*$/,
+  );
   agent.type(capturedPayload('user-prompt-submit-task-notification').prompt);
   expect(agent.stop()).toEqual(FREE);
   expect(agent.status()).toMatchObject({ status: 'waiting', outcome: 'askuserQuestion' });

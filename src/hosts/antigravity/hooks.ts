@@ -20,6 +20,7 @@ export const antigravityHooks: Protocol = {
   name: 'Antigravity',
   invocation: '/ralph',
   witnessesReview: false,
+  hidesStopNotice: true,
   shell: { markers: [], sessionVariable: 'ANTIGRAVITY_CONVERSATION_ID' },
   read: {
     'session-start': readSession,

@@ -25,6 +25,7 @@ export const cursorHooks: Protocol = {
   name: 'Cursor',
   invocation: '/ralph',
   witnessesReview: false,
+  hidesStopNotice: true,
   shell: { markers: ['CURSOR_AGENT'], sessionVariable: 'CURSOR_CONVERSATION_ID' },
   read: {
     'session-start': readSession,

@@ -38,6 +38,8 @@ export type Weight = { ok: true; detail: string } | { ok: false; detail: string;
 export interface Evidence {
   source: 'witnessed' | 'reported';
   text: string;
+  /** What people are shown, where `text` is for programs. */
+  plain?: string;
 }
 
 export interface GateRule {

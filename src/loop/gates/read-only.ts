@@ -21,7 +21,9 @@ export const readOnlyGate: GateRule = {
     });
   },
   evidence(loop, tree) {
-    return loop.contract.readOnly && tree ? [evidence(true, `workspace_cleanliness: ${cleanliness(loop, tree)}`)] : [];
+    if (!loop.contract.readOnly || !tree) return [];
+    const plain = tree === loop.baseline.tree ? 'no file changed' : 'files changed, though the task was read-only';
+    return [{ ...evidence(true, `workspace_cleanliness: ${cleanliness(loop, tree)}`), plain }];
   },
   json: (loop, { tree, changes }) => ({
     workspace_cleanliness: cleanliness(loop, tree),

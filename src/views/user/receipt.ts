@@ -1,70 +1,95 @@
 import template from '../../../templates/receipt.md';
-import { hasWitnessedCheck, lastFailure, resultOf } from '../../loop/check-status.ts';
+import { hasWitnessedCheck, lastFailure, lastRunOf, resultOf } from '../../loop/check-status.ts';
 import { comparisonOn, namesText, proofOn } from '../../loop/comparison.ts';
-import { type Ending, OUTCOMES, type Standing } from '../../loop/ending.ts';
+import { type Ending, isFinal, type Standing } from '../../loop/ending.ts';
 import type { Waiver } from '../../loop/evidence.ts';
+import { reviewOf } from '../../loop/gates/architect.ts';
 import { labelsOf } from '../../loop/gates/integrity.ts';
+import { proofGate } from '../../loop/gates/proof.ts';
 import { evidenceOf } from '../../loop/gates/table.ts';
 import { traitsOf } from '../../loop/mode.ts';
 import type { Loop } from '../../loop/state.ts';
 import { evidenceLabel, type Story } from '../../loop/story.ts';
-import { counted, firstOf, oneLine, present, someOf } from '../../loop/text.ts';
+import { clip, counted, firstOf, oneLine, present, printable, wholeWords } from '../../loop/text.ts';
 import { endingSummary, wayOn } from '../ending.ts';
 import { dollars, duration, render } from '../format.ts';
+import { secretMask } from '../secrets.ts';
 
 const MOST_STORIES = 12;
+const MOST_REJECTIONS = 3;
+const LINE_BYTES = 1000;
 
+interface Section {
+  title: string;
+  items: string[];
+}
+
+/** For a person who has ten seconds: the outcome, what proves it, then what might make them doubt it. */
 export function receipt(loop: Loop, ending: Ending): string {
-  const values = {
-    headline: headline(loop, ending),
-    id: loop.id,
-    usage: usage(loop),
-    task: oneLine(loop.contract.task, 200),
+  if (ending.status === 'waiting') return `${question(loop, ending)}\n`;
+  return filled(loop, {
+    headline: verdictLine(loop, ending),
+    task: wholeWords(loop.contract.task, 200),
     sections: sectionsOf(loop, ending),
     wayOn: wayOn(loop),
-  };
-  return `${render(template, values)}\n`;
+  });
 }
 
 /** The receipt as it will read, for the agent's final message. It gives no outcome: that is the driver's to write. */
 export function receiptBody(loop: Loop, standing: Standing): string {
-  const sections = sectionsOf(loop, { standing });
-  return `${render(template, { id: loop.id, usage: usage(loop), sections })}\n`;
+  return filled(loop, { headline: proofSentence(loop, standing.tree), sections: sectionsOf(loop, { standing }) });
 }
 
-function sectionsOf(loop: Loop, ending: Partial<Ending>): { title: string; items: string[] }[] {
+/** People paste receipts into pull requests, so secrets are masked here too. */
+function filled(loop: Loop, values: object): string {
+  const mask = secretMask(process.env, [...loop.runsByCheck.keys()]);
+  return `${mask(render(template, { ...values, usage: usage(loop), report: reportCommand(loop) }))}\n`;
+}
+
+export function reportCommand({ id }: Loop): string {
+  return `ralph-hooks report --id ${id}`;
+}
+
+function question(loop: Loop, { reason }: Ending): string {
+  return present('Ralph: not finished, waiting for your answer.', printable(clip(reason, 2000)), wayOn(loop)).join(
+    '\n\n',
+  );
+}
+
+function sectionsOf(loop: Loop, ending: Partial<Ending>): Section[] {
   const { editedTests = [], tree = null } = ending.standing ?? {};
-  const tests = testLines(loop, tree, 8);
-  const edited = editedTests.map((path) => oneLine(path));
+  const edited = comparisonOn(loop, tree)?.edits.count
+    ? []
+    : editedTests.map((path) => `edited: ${oneLine(path, LINE_BYTES)}`);
+  const tests = testLines(loop, tree, 8).filter((line) => line !== NO_PROOF || ending.status !== 'passed');
   return [
-    { title: 'Done', items: done(loop, ending) },
     { title: 'Evidence', items: evidenceLines(loop, tree) },
-    ...(tests.length > 0 ? [{ title: 'Tests', items: tests }] : []),
-    ...(edited.length > 0 && !comparisonOn(loop, tree)?.edits.count
-      ? [{ title: 'Edited tests', items: firstOf(edited, 8) }]
-      : []),
+    { title: 'Review', items: reviewLines(loop, tree) },
+    { title: 'Dropped checks', items: droppedCheckLines(loop) },
+    { title: 'Tests', items: [...tests, ...firstOf(edited, 8)] },
     { title: 'Waivers', items: loop.waivers.map(waiverLine) },
     { title: 'Known gaps', items: knownGaps(loop, ending) },
-  ];
-}
-
-export function headline(loop: Loop, ending: Ending): string {
-  return `${verdictLine(loop, ending)} Outcome: ${OUTCOMES[ending.status]}.`;
+    { title: 'Changed stories', items: loop.stories.flatMap(storyChangeLine) },
+    { title: 'Done', items: done(loop, ending) },
+  ].filter(({ items }) => items.length > 0);
 }
 
 export function verdictLine(loop: Loop, ending: Ending): string {
-  if (ending.status !== 'passed') return `Ralph: not finished, ${endingSummary(ending)}`;
-  if (hasWitnessedCheck(loop, ending.standing?.tree ?? null))
-    return `Ralph: passed. ${proofSentence(loop, ending.standing?.tree ?? null)}`;
-  return "Ralph: passed with no witnessed check, on the agent's report.";
+  const tree = ending.standing?.tree ?? null;
+  const waivers = loop.waivers.length > 0 ? ` ${counted(loop.waivers.length, 'waiver')}.` : '';
+  if (ending.status !== 'passed') return `Ralph: not finished, ${endingSummary(ending)}${waivers}`;
+  if (hasWitnessedCheck(loop, tree)) return `Ralph: passed. ${proofSentence(loop, tree)}`;
+  return `Ralph: passed with no witnessed check, on the agent's report.${waivers}`;
 }
+
+const NO_PROOF = 'no test shows this change';
 
 /** The proof, and the number of waivers. */
 export function proofSentence(loop: Loop, tree: string | null): string {
   const fixed = comparisonOn(loop, tree)?.fixed.count;
   const proof = {
     shown: fixed ? `Proof shown by ${counted(fixed, 'test')}` : 'Proof shown by a check',
-    'not-shown': 'But no test shows this change',
+    'not-shown': `But ${NO_PROOF}`,
     unknown: 'Proof unknown',
   }[proofOn(loop, tree).status];
   return `${proof}; ${loop.waivers.length > 0 ? counted(loop.waivers.length, 'waiver') : 'no waivers'}.`;
@@ -75,10 +100,11 @@ export function testLines(loop: Loop, tree: string | null, mostEdits: number): s
   const { known, broken, flaky, edits, complete } = comparisonOn(loop, tree) ?? {};
   const { status, reason } = proofOn(loop, tree);
   const editLines = (edits?.first ?? []).map(({ kind, name, file, from }) => {
-    return `${kind}: ${from ? `"${oneLine(from)}" to ` : ''}"${oneLine(name)}"${file ? ` (${oneLine(file)})` : ''}`;
+    const quoted = (text: string): string => `"${wholeWords(text, 300)}"`;
+    return `${kind}: ${from ? `${quoted(from)} to ` : ''}${quoted(name)}${file ? ` (${oneLine(file, LINE_BYTES)})` : ''}`;
   });
   return present(
-    complete && status === 'not-shown' && tree !== loop.baseline.tree && 'no test shows this change',
+    complete && status === 'not-shown' && tree !== loop.baseline.tree && NO_PROOF,
     complete && status === 'unknown' && `proof unknown: ${reason}`,
     broken?.count && `broken: ${namesText(broken, 10)}`,
     known?.count && `known failures, as before the change: ${namesText(known, 10)}`,
@@ -87,26 +113,85 @@ export function testLines(loop: Loop, tree: string | null, mostEdits: number): s
   );
 }
 
+/** A limit matters only while it can still be reached, or once it has been. */
 export function usage(loop: Loop, ms = loop.runningMs, ofLimit = ''): string {
-  const budget = counted(loop.contract.maxIterations, traitsOf(loop).unit);
+  const { unit } = traitsOf(loop);
   const cost = loop.dollars !== undefined && dollars(loop.dollars);
-  return present(`${loop.iteration} of ${budget}`, duration(ms) + ofLimit, cost).join(', ');
+  const parts = isFinal(loop.status)
+    ? [loop.iteration > 0 && counted(loop.iteration, unit), duration(ms)]
+    : [`${loop.iteration} of ${counted(loop.contract.maxIterations, unit)}`, duration(ms) + ofLimit];
+  return present(...parts, cost).join(', ');
 }
 
+/** The tests that were fixed, and the counts, come first. */
 export function evidenceLines(loop: Loop, tree: string | null): string[] {
-  return evidenceOf(loop, tree).map(({ source, text }) => `${source}: ${oneLine(text, 300)}`);
+  const all = [...(proofGate.evidence?.(loop, tree) ?? []), ...evidenceOf(loop, tree)];
+  return [...new Set(all.map(({ source, text, plain }) => `${source}: ${wholeWords(plain ?? text, LINE_BYTES)}`))];
 }
 
+const CAUTION =
+  /\b(caution|warning|note|caveat|concern|risks?|however|but|although|beware|unverified|untested|should|minor|nit|not|no test)\b|n't\b/i;
+
+/** A reviewer who approves may still warn, anywhere in a long message. */
+function cautionIn(findings: string): string {
+  const sentences = findings.split(/\n+|(?<=[.!?])\s+(?=\p{Lu})/u);
+  const warnings = sentences.filter((it) => CAUTION.test(it));
+  return wholeWords(findings.length > 300 && warnings.length > 0 ? warnings.join(' ') : findings, 600);
+}
+
+/** What the reviewer said beside the verdict that counts, which is in the evidence. */
+function reviewLines(loop: Loop, tree: string | null): string[] {
+  const counting = reviewOf(loop, tree);
+  const approval = loop.reviews.findLast(({ approved }) => approved);
+  const rejections = loop.reviews.filter(({ approved }) => !approved).reverse();
+  const rejected = rejections.map(({ tree: its, findings }) => {
+    return `rejected ${its === tree ? 'this' : 'an earlier'} tree: ${wholeWords(findings, 400) || 'no reason given'}`;
+  });
+  const whyNot = approval?.tree === tree ? 'this tree' : `another tree (${approval?.tree})`;
+  return present(
+    approval && approval !== counting && `an approval of ${whyNot} does not count`,
+    approval?.findings && `approved, and said: ${cautionIn(approval.findings)}`,
+    ...firstOf(rejected, MOST_REJECTIONS),
+  );
+}
+
+export function droppedCheckLines(loop: Loop): string[] {
+  return [...new Set([...loop.droppedChecks, ...loop.runsByCheck.keys()])]
+    .filter((command) => !loop.contract.checks.some((check) => check.command === command))
+    .map((command) => {
+      const [by, run] = [loop.droppedChecks.includes(command) ? 'agent' : 'user', lastRunOf(loop, command)];
+      return `\`${wholeWords(command, LINE_BYTES)}\`, by the ${by}, ${run ? `after it ${resultOf(run)}` : 'before it ran'}`;
+    });
+}
+
+/** Every file is named. Only further tests of a file that is named already are left to a count. */
 export function waiverLine({ finding, items, reason, by }: Waiver): string {
-  const cleared = oneLine(someOf(labelsOf({ items }), 5), 400);
-  return `${finding} (${cleared}), waived by the ${by}: ${oneLine(reason, 400)}`;
+  const files = new Set<string>();
+  const named = labelsOf({ items }).filter((label, index) => {
+    const file = /^".*" \((.+)\)$/.exec(label)?.[1] ?? label;
+    const isNewFile = !files.has(file);
+    files.add(file);
+    return isNewFile || index < 10;
+  });
+  const rest = items.length - named.length;
+  const labels = named.map((label) => wholeWords(label, LINE_BYTES));
+  const cleared = present(...labels, rest && `and ${counted(rest, 'more test')} in those files`).join(', ');
+  return `${finding} (${cleared}), waived by the ${by}: ${wholeWords(reason, LINE_BYTES)}`;
+}
+
+function storyChangeLine({ id, title, dropped, original }: Story): string[] {
+  const name = wholeWords(`${id} ${title}`, 200);
+  if (dropped)
+    return [`${name}: dropped by the ${dropped.by}${dropped.reason ? `: ${wholeWords(dropped.reason, 400)}` : ''}`];
+  if (!original) return [];
+  return [`${name}: edited; it was "${wholeWords(`${original.title}: ${original.criteria.join('; ')}`, 400)}"`];
 }
 
 function done(loop: Loop, { standing }: Partial<Ending>): string[] {
-  const stories = firstOf(loop.stories.filter((story) => story.passes).map(storyLine), MOST_STORIES);
+  const stories = firstOf(loop.stories.filter((story) => story.passes && !story.dropped).map(storyLine), MOST_STORIES);
   if (!standing?.changeCount) return stories;
   const files = firstOf(
-    standing.changes.map((change) => oneLine(change.path)),
+    standing.changes.map((change) => oneLine(change.path, LINE_BYTES)),
     5,
     standing.changeCount,
   );
@@ -116,8 +201,8 @@ function done(loop: Loop, { standing }: Partial<Ending>): string[] {
 function storyLine({ id, title, evidence, cited, arrivedDone }: Story): string {
   const arrived =
     arrivedDone === 'approved' ? 'approved before this loop' : 'marked done in the PRD, and taken on trust';
-  const told = evidence.map((text, index) => `${evidenceLabel(cited?.[index])}: ${oneLine(text)}`);
-  return `${oneLine(`${id} ${title}`)} (${told.join('; ') || `reported: ${arrived}`})`;
+  const told = evidence.map((text, index) => `${evidenceLabel(cited?.[index])}: ${wholeWords(text, 400)}`);
+  return `${wholeWords(`${id} ${title}`, 200)} (${told.join('; ') || `reported: ${arrived}`})`;
 }
 
 export function knownGaps(loop: Loop, { standing, tried, needs }: Partial<Ending>): string[] {
@@ -126,7 +211,7 @@ export function knownGaps(loop: Loop, { standing, tried, needs }: Partial<Ending
     .filter((gate) => !gate.ok)
     .map(({ name, detail }) => `open gate ${name}: ${detail}`);
   const blocked = loop.stories
-    .filter((story) => story.blockedBy)
+    .filter((story) => story.blockedBy && !story.dropped)
     .map((it) => `${it.id} is blocked (reported): ${it.blockedBy}`);
   const noted = loop.records.filter(({ kind }) => kind === 'gap' || (kind === 'blocker' && status !== 'passed'));
   const failure = status === 'passed' ? undefined : lastFailure(loop);
@@ -137,5 +222,5 @@ export function knownGaps(loop: Loop, { standing, tried, needs }: Partial<Ending
     tried && `tried (reported): ${tried}`,
     needs && `needs (reported): ${needs}`,
     ...noted.map(({ kind, summary }) => `${kind} (reported): ${summary}`),
-  ).map((gap) => oneLine(gap, 400));
+  ).map((gap) => wholeWords(gap, 600));
 }

@@ -34,7 +34,7 @@ describe('a read-only task', () => {
     expect(agent.stop(claim).reason).toContain(sentence);
     expect(agent.stop(claim)).toMatchObject({
       blocked: false,
-      notice: expect.stringContaining('workspace_cleanliness: modified'),
+      notice: expect.stringContaining('files changed, though the task was read-only'),
     });
   });
 

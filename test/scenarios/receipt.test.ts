@@ -1,0 +1,66 @@
+import { expect, test } from 'vitest';
+import { armed, expectPass, light, succeeded, work } from '../support/loops.ts';
+import { CHECK, FIX } from '../support/sum-project.mjs';
+
+test('a pass gives the fixed tests first, and no empty section, limit or internal name', () => {
+  const { box, agent } = light();
+  box.write(FIX);
+  agent.run('verify');
+  const receipt = expectPass(agent);
+
+  expect(receipt).toMatch(
+    /^Ralph: passed\. Proof shown by 1 test; no waivers\.\nTask: .*\n\nEvidence\n.*"adds two numbers"\n.*2 passed/,
+  );
+  expect(receipt).not.toMatch(/none|Waivers|Known gaps|Outcome|iteration/);
+  const [, command] = receipt.match(/Full report: ralph-hooks (.*)$/);
+  expect(succeeded(box.cli(command.split(' '))).stdout).toContain('Ralph: Passed');
+});
+
+test("it holds the reviewer's rejection and warning, and a check that was dropped", () => {
+  const loop = armed();
+  const { box, agent } = loop;
+  agent.run('start', '--verify', 'test -f missing.txt');
+  agent.run('verify');
+  succeeded(agent.run('start', '--drop-check', 'test -f missing.txt'));
+  work(loop);
+  succeeded(agent.run('waive', 'checks-changed', '--reason', 'It was mistyped'));
+  agent.review('REJECT', 'sum.js:1 overflows.');
+  box.write({ 'sum.js': `${FIX['sum.js']}// checked\n` });
+  agent.run('verify');
+  agent.review('APPROVE', `${'I read every line of it. '.repeat(40)}Caution: strings still concatenate.`);
+  succeeded(agent.run('complete'));
+  const receipt = expectPass(agent);
+
+  expect(receipt).toContain('1 waiver.\n');
+  expect(receipt).toContain('- approved, and said: Caution: strings still concatenate.');
+  expect(receipt).toContain('- rejected an earlier tree: sum.js:1 overflows.');
+  expect(receipt).toContain('Dropped checks\n- `test -f missing.txt`, by the agent, after it exited 1');
+});
+
+test('an approval of another tree does not count, and the agent is not shown what the hook will show', () => {
+  const loop = armed();
+  work(loop);
+  loop.agent.review();
+  loop.box.write({ 'more.js': '' });
+
+  expect(loop.agent.run('block', '--reason', 'No key').stdout).toMatch(
+    /^Ralph: not finished, blocked: No key\.\nTo go on: .*\nNext: /,
+  );
+  expect(loop.agent.stop().notice).toMatch(/- an approval of another tree \(\w+\) does not count/);
+});
+
+test('every waived file is named, evidence is cut between words, and secrets are masked', () => {
+  const files = Array.from({ length: 14 }, (_, index) => `test/old${index}.test.js`);
+  const cases = Object.fromEntries(files.map((file) => [file, `test('${file.slice(5, -8)}', () => {});\n`]));
+  const { box, agent } = armed(`--light --verify "API_TOKEN=hunter2hunter2 ${CHECK}"`, cases);
+  box.git('rm', '-q', ...files);
+  box.write(FIX);
+  agent.run('verify');
+  succeeded(agent.run('waive', 'tests-removed', '--reason', 'They were empty'));
+  agent.run('record', { kind: 'gap', summary: `hunter2hunter2 ${'abcdefghijk '.repeat(100)}` });
+  const receipt = expectPass(agent);
+
+  for (const file of files) expect(receipt.match(/^- tests-removed .*/m)[0]).toContain(file);
+  expect(receipt).toMatch(/: \*\*\* (abcdefghijk )+\.\.\.$/m);
+  expect(receipt).toContain(`API_TOKEN=*** ${CHECK}`);
+});
