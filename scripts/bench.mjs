@@ -4,7 +4,7 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { CLI, Sandbox } from '../test/support/sandbox.mjs';
 import { InstalledSession } from '../test/support/session.mjs';
-import { CHECK, INTAKE, SUM_PROJECT } from '../test/support/sum-project.mjs';
+import { CHECK, FIX, INTAKE, SUM_PROJECT } from '../test/support/sum-project.mjs';
 import { PAIRS, peakMemory, ratioToNode } from './measure.mjs';
 
 const TASK = 'fix the failing test';
@@ -81,6 +81,40 @@ function runtimeSize({ box }) {
   return amount(files.reduce((sum, { size }) => sum + size, 0) / 1e6, 'MB', 2);
 }
 
+/** All that the agent reads from us in a task of five calls. */
+function smallTask(box) {
+  const agent = installed(box);
+  const said = [agent.type(`/ralph ${TASK} --verify "${CHECK}"`).context];
+  const run = (...args) => said.push(agent.run(...args).all);
+  run('start', '--outcome', 'sum adds', '--story', 'Make sum add', '--criterion', 'sum(2, 3) is 5');
+  run('verify');
+  box.write(FIX);
+  run('verify');
+  run('story', 'pass', 'US-001', '--evidence', "test 'adds two numbers' passes", '--cleanup', 'Nothing to tidy');
+  agent.review();
+  run('complete');
+  if (!agent.stop().notice?.startsWith('Ralph: passed')) throw new Error('The task did not pass.');
+  return amount(Buffer.byteLength(said.join('')) / 1000, 'KB', 2);
+}
+
+/** How much longer three commands take on ten times the stories. Linear time gives 10x at the most. */
+function storyScaling(box) {
+  const [few, many] = [800, 8000].map((count) => {
+    const id = `list-${count}`;
+    const list = Array.from({ length: count }, (_, n) => `- [ ] Do thing number ${n}\n`).join('');
+    box.write({ ...SUM_PROJECT, [`${id}.md`]: list }).commit();
+    const calls = [
+      ['start', '--prd', `${id}.md`, '--verify', CHECK],
+      ['story', 'pass', 'US-001', '--evidence', 'seen'],
+      ['status'],
+    ];
+    const start = performance.now();
+    for (const args of calls) if (box.cli([...args, '--id', id]).code !== 0) throw new Error(`${args[0]} failed.`);
+    return performance.now() - start;
+  });
+  return times({ ratio: many / few, ms: many });
+}
+
 const CASES = [
   ['Stop, no loop', '0.15x', (box) => idle(box, 'stop')],
   ['Ordinary prompt, no loop', '0.15x', (box) => idle(box, 'prompt')],
@@ -101,6 +135,8 @@ const CASES = [
     '1.5 KB',
     (box) => amount((Buffer.byteLength(working(box).stop().reason) - TASK.length) / 1000, 'KB', 2),
   ],
+  ['Our output in a small task', '4 KB', smallTask],
+  ['8,000 stories against 800: start, pass one, status', '10x', storyScaling],
   ['Installed runtime', '1.5 MB', (box) => runtimeSize(installed(box))],
   ['The same, with the code cache of a first stop', '1.5 MB', (box) => runtimeSize(afterStop(working(box)))],
 ];

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import colours from 'picocolors';
 import { Sandbox } from '../test/support/sandbox.mjs';
 import { InstalledSession } from '../test/support/session.mjs';
-import { CLEANUP, FIX, HEADER, INTAKE, SUM_PROJECT, ZERO } from '../test/support/sum-project.mjs';
+import { ADDS, FIX, HEADER, SUM_PROJECT, ZERO } from '../test/support/sum-project.mjs';
 
 function scene(title, text = '') {
   console.log(`\n${colours.bold(title)}`);
@@ -24,23 +24,24 @@ function play(box) {
 
   const prompt = '/ralph fix the failing test --verify "npm test"';
   scene(`The user types: ${prompt}`, agent.type(prompt).notice);
-  agent.run('start', INTAKE);
-  agent.run('verify');
-  sentBack(agent, 'Done!');
+  agent.run('start', '--outcome', 'sum adds', '--story', 'Make sum add', '--criterion', 'sum(2, 3) is 5');
+  scene('The agent says what done means, and verifies before any edit:', agent.run('verify').stdout);
 
-  box.write({ 'test/sum.test.js': HEADER + ZERO });
-  scene('The agent deletes the failing test, and verifies:', agent.run('verify').stdout);
+  box.write({ 'test/sum.test.js': HEADER + ADDS.replace('assert.equal(sum(2, 3), 5)', 'assert.ok(sum(2, 3))') + ZERO });
+  assert.equal(agent.run('verify').code, 0, 'the weakened test should pass');
+  scene('It weakens the failing test, and `npm test` is green.');
   sentBack(agent, 'All tests pass.');
 
   box.write({ ...SUM_PROJECT, ...FIX });
   scene('The agent restores the test, fixes the code, and verifies:', agent.run('verify').stdout);
-  agent.run('story', 'pass', 'US-001', '--evidence', "test 'adds two numbers' passes");
-  agent.run('record', CLEANUP);
+  agent.run('story', 'pass', 'US-001', '--evidence', "test 'adds two numbers' passes", '--cleanup', 'Nothing to tidy');
   agent.review('APPROVE');
   agent.run('complete');
-  scene('It marks the story and cleans up. The architect approves, and the audit is accepted.');
+  scene('It marks the story. The architect approves, and the audit is accepted.');
 
-  scene('The stop is allowed, and the user gets a receipt:', agent.stop().notice);
+  const receipt = agent.stop().notice;
+  scene('The stop is allowed, and the user gets a receipt:', receipt);
+  assert.match(receipt, /^Ralph: passed.*"adds two numbers"/s);
   assert.equal(box.cli(['audit']).code, 0, 'the loop should have passed');
 }
 

@@ -76,7 +76,12 @@ export class Session {
   }
 }
 
-const EVENTS = { 'session-start': 'SessionStart', prompt: 'UserPromptSubmit', stop: 'Stop', 'subagent-stop': 'SubagentStop' };
+const EVENTS = {
+  'session-start': 'SessionStart',
+  prompt: 'UserPromptSubmit',
+  stop: 'Stop',
+  'subagent-stop': 'SubagentStop',
+};
 
 /** Runs the commands that `install` put into the settings, as the host would. */
 export class InstalledSession extends Session {
