@@ -41,12 +41,13 @@ export const integrityGate: GateRule = {
         const [isRight, otherwise] = REMEDIES[kind];
         return `if ${isRight}, or someone else did it, run ${run(`waive ${kind} --reason "<why>"`)}. If not, ${otherwise}.${mayClear ? ` A rename or a harmless change needs only ${run('verify')}.` : ''}`;
       };
+      const cause = kind === 'tests-changed' ? ' passes now, but fails in its old form:' : '';
       const changed = items.slice(0, 3).flatMap((item) => item.lines ?? []);
       return unmet(
         detail,
         'undo',
         instruction,
-        lines(findingLine({ kind, items }, 10), ...new Set(changed.map(indent))),
+        lines(findingLine({ kind, items }, 10) + cause, ...new Set(changed.map(indent))),
       );
     }
     return unmet(detail, 'work', (run) => {
