@@ -14,8 +14,7 @@ import { Ledger, ledgerExists } from '../store/ledger.ts';
 import { liveRunner } from '../store/runner-mark.ts';
 import { loopOfSession } from '../store/sessions.ts';
 import { statusJson, summaryJson } from '../views/json.ts';
-import { PLAIN } from '../views/user/screen.ts';
-import { statusText } from '../views/user/status.ts';
+import { PLAIN, statusText } from '../views/user/status.ts';
 import { statusLine } from '../views/user/status-line.ts';
 
 const WATCH_MS = 1000;

@@ -2,6 +2,7 @@ import { OpenLoop } from '../actions/open-loop.ts';
 import type { Reply, StopEvent } from '../hosts/host.ts';
 import { decideStop, type Stop, type StopDecision } from '../loop/stop.ts';
 import { lines, oneLine } from '../loop/text.ts';
+import { catchUpTrees } from '../store/trees.ts';
 import { ownsTurn } from '../store/turns.ts';
 import { continuation, wordingCorrection } from '../views/agent/continuation.ts';
 import { receipt } from '../views/user/receipt.ts';
@@ -12,6 +13,8 @@ export function onStop(event: StopEvent, context: HookContext): Reply {
   const ledger = heldLoop(context);
   if (ledger?.loop.mode !== 'hook' || !ownsTurn(session, registration)) return { kind: 'allow' };
 
+  // A sandboxed agent's commands could not copy their trees to the home folder.
+  catchUpTrees(ledger.ref.root);
   const open = OpenLoop.of(ledger, cwd);
   const stop = { ...event, blockCap: host.blockCap?.(env, cwd) };
   let decision = { kind: 'ignore', events: [] } as StopDecision;

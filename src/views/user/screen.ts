@@ -1,4 +1,4 @@
-import { createColors } from 'picocolors';
+import type { createColors } from 'picocolors';
 import type { Status } from '../../loop/ending.ts';
 import type { Loop } from '../../loop/state.ts';
 import { keptStories } from '../../loop/story.ts';
@@ -9,9 +9,6 @@ export interface Screen {
   colors: ReturnType<typeof createColors>;
   columns: number;
 }
-
-/** For the agent, and for a host that wraps lines itself. */
-export const PLAIN: Screen = { colors: createColors(false), columns: 4000 };
 
 export type Tone = 'good' | 'bad' | 'warn' | 'quiet' | 'plain';
 
@@ -25,11 +22,10 @@ export function toneOf(status: Status): Tone {
   return status === 'waiting' || status === 'paused' || status === 'cancelled' ? 'warn' : 'bad';
 }
 
-const WIDE =
-  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/gu;
-
 export function widthOf(text: string): number {
-  return [...text.replace(/\p{M}/gu, '').replace(WIDE, '  ')].length;
+  const wide =
+    /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/gu;
+  return [...text.replace(/\p{M}/gu, '').replace(wide, '  ')].length;
 }
 
 function head(text: string, columns: number): string {

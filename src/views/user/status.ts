@@ -1,3 +1,4 @@
+import { createColors } from 'picocolors';
 import { lastFailure, resultOf } from '../../loop/check-status.ts';
 import type { Gate } from '../../loop/ending.ts';
 import type { Situation } from '../../loop/judge.ts';
@@ -11,7 +12,10 @@ import { stepText } from '../agent/step.ts';
 import { wayOn } from '../ending.ts';
 import { ago, duration } from '../format.ts';
 import { usage, verdictLine } from './receipt.ts';
-import { cut, PLAIN, paint, type Screen, storyBar, toneOf, wrap } from './screen.ts';
+import { cut, paint, type Screen, storyBar, toneOf, wrap } from './screen.ts';
+
+/** For the agent, and for a host that wraps lines itself. */
+export const PLAIN: Screen = { colors: createColors(false), columns: 4000 };
 
 const LABEL = 9;
 const GATE_NAME = 10;

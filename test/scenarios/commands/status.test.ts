@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { cut, fitLines, PLAIN, widthOf, wrap } from '../../../src/views/user/screen.ts';
+import { cut, fitLines, widthOf, wrap } from '../../../src/views/user/screen.ts';
+import { PLAIN } from '../../../src/views/user/status.ts';
 import { project } from '../../support/runner-project.ts';
 import { CLI } from '../../support/sandbox.mjs';
 import { failingLoop, MARKUP } from '../../support/shown-loops.ts';
