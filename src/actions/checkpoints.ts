@@ -1,4 +1,12 @@
-import { type Checkpoint, checkpointEvent, checkpointName, isGreen, spansOf, storyBase } from '../loop/checkpoints.ts';
+import {
+  type Checkpoint,
+  checkpointEvent,
+  checkpointName,
+  isGreen,
+  lastGood,
+  spansOf,
+  storyBase,
+} from '../loop/checkpoints.ts';
 import type { Actor } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { ended } from '../loop/judge.ts';
@@ -25,7 +33,7 @@ export function saveTree(open: OpenLoop): string {
 /** After the checks have run. */
 export function checkpointIfGreen(open: OpenLoop): void {
   const { loop, seen } = open;
-  if (!isGreen(loop, seen.tree) || loop.history.checkpoints.at(-1)?.tree === seen.tree) return;
+  if (!isGreen(loop, seen.tree) || lastGood(loop).tree === seen.tree) return;
   const tree = saveTree(open);
   open.update((latest) => [checkpointEvent(latest, { tree, cause: 'green' })]);
 }
@@ -41,7 +49,12 @@ export function storyDiff(open: OpenLoop, storyId: string, paths?: string[]): st
   const { loop, seen } = open;
   const store = storeOf(open);
   const from = storyBase(loop).tree;
-  const isInHand = nextStory(loop.stories)?.id === storyId && seen.tree && !seen.wrongCheckout && seen.tree !== from;
+  const isInHand =
+    nextStory(loop.stories)?.id === storyId &&
+    !loop.jobs.has(storyId) &&
+    seen.tree &&
+    !seen.wrongCheckout &&
+    seen.tree !== from;
   const spans = isInHand ? [{ from, tree: saveTree(open) }] : spansOf(loop, storyId);
   if (spans.length === 0 || !spans.every((span) => store.has(span.from) && store.has(span.tree))) return undefined;
   return spans.map((span) => store.diff(span.from, span.tree, paths)).join('');
@@ -55,10 +68,14 @@ export function rollBack(open: OpenLoop, target: Checkpoint, by: Actor | 'runner
   requireStored(open, target.tree);
   const current = open.refresh().requireSnapshot();
   const to = target.number;
-  const begin = (loop: Loop): LoopEvent[] => [
-    checkpointEvent(loop, { tree: current.tree, cause: 'before-rollback' }),
-    { type: 'rollback-began', to, undoTo: isUndo ? undefined : loop.history.checkpoints.length },
-  ];
+  const begin = (loop: Loop): LoopEvent[] => {
+    const { restoring, checkpoints } = loop.history;
+    if (restoring === to && checkpoints.at(-1)?.tree === current.tree) return [];
+    return [
+      checkpointEvent(loop, { tree: current.tree, cause: 'before-rollback' }),
+      { type: 'rollback-began', to, undoTo: isUndo ? undefined : checkpoints.length },
+    ];
+  };
   const store = storeOf(open);
   const changesNothing = current.tree === target.tree && open.loop.history.passes === target.passes;
   if (changesNothing && open.loop.history.restoring === undefined) return [];
@@ -67,12 +84,12 @@ export function rollBack(open: OpenLoop, target: Checkpoint, by: Actor | 'runner
   const changes = store.restore(target.tree, current, () => updateLedger(open.ledger, begin));
   updateLedger(open.ledger, () => [{ type: 'rolled-back', to, by }]);
   open.refresh().update((loop, seen) => {
-    if (!loop.ending || by === 'runner') return [];
+    if (!loop.ending) return [];
     // The receipt must describe the tree that is there now, and a pass was for another.
     const { status } = loop.ending;
     const paused = {
       status: 'paused',
-      by,
+      by: 'user',
       reason: `rolled back to ${checkpointName(target)} after it passed`,
     } as const;
     return [ended(loop, seen, status === 'passed' ? paused : { ...loop.ending, status })];

@@ -8,6 +8,7 @@ import { type Comparison, NO_STORED_BASELINE } from '../loop/comparison.ts';
 import type { Check } from '../loop/contract.ts';
 import type { CheckRun } from '../loop/evidence.ts';
 import { Refusal } from '../loop/refusal.ts';
+import { isWrappingUp } from '../loop/run-state.ts';
 import type { Loop } from '../loop/state.ts';
 import { storiesLeft } from '../loop/story.ts';
 import { oneLine } from '../loop/text.ts';
@@ -61,7 +62,8 @@ export async function compareTests(
   const costsNoRun =
     sides?.testSide.length === 0 && checks.every((check) => runOn(loop, check.command, loop.baseline.tree));
   const isLast =
-    checks.every((check) => checkPasses(loop, check, tree)) && (costsNoRun || storiesLeft(loop.stories).length <= 1);
+    checks.every((check) => checkPasses(loop, check, tree)) &&
+    (costsNoRun || storiesLeft(loop.stories).length <= 1 || isWrappingUp(loop));
   const all: CheckRuns[] = [];
   for (const check of checks) {
     const last = runOn(loop, check.command, tree);

@@ -30,13 +30,14 @@ import { intakeTaken } from './intake.ts';
 import { snapshotOf } from './observe.ts';
 import { OpenLoop } from './open-loop.ts';
 import { startWarnings } from './start-warnings.ts';
-import { storySource } from './story-source.ts';
+import { type StorySource, singleStory, storySource } from './story-source.ts';
 import { DOCUMENTS } from './update-ledger.ts';
 
 export interface NewLoop extends Terms {
   task: string;
   id?: string;
-
+  /** Take only this story from the PRD or the plan. */
+  story?: string;
   /** The unfinished loop whose baseline and checks this one inherits. */
   predecessor?: Ledger;
   /** More events for the new loop, which may still refuse it. */
@@ -49,8 +50,18 @@ export interface Created {
   remarks: string[];
 }
 
-/** Everything that can refuse comes before the first write. */
-export function createLoop(request: NewLoop): Created {
+/** A loop as it would begin. */
+export interface Draft extends Pick<StorySource, 'prd'> {
+  loop: Loop;
+  events: LoopEvent[];
+  snapshot: Snapshot;
+  /** Of the baseline. */
+  content: Buffer;
+  remarks: string[];
+}
+
+/** Everything that can refuse is here, before the first write. */
+export function draftLoop(request: NewLoop): Draft {
   const { root, predecessor, owner } = request;
   if (request.id !== undefined && !LOOP_ID.test(request.id)) {
     throw new UsageError('--id needs up to 64 letters, digits, dots and dashes. Example: --id tests');
@@ -58,13 +69,19 @@ export function createLoop(request: NewLoop): Created {
   const folder = predecessor?.loop.folder ?? root;
   const place = placeOf(folder);
   const config = loadConfig(folder, place.worktree);
-  const { task, stories, prd, plan, outcome, checks = [] } = storySource(request.task, request);
+  const { task, stories: all, prd, plan, outcome, checks = [] } = storySource(request.task, request);
+  const only = request.story === undefined ? undefined : singleStory(all, request.story);
+  const stories = only ? [only] : all;
   if (plan && !request.task.trim()) refusePassedPlan(plan, root);
   // The user has approved the plan's checks with the plan.
   const verify = [...checks.filter((check) => !whyCannotFail(check)), ...(request.flags.verify ?? [])];
   const terms = { ...request, flags: { ...request.flags, verify } };
   const inherited = predecessor && inheritedContract(predecessor.loop);
-  const contract = { ...newContract(task, terms, config, { folder, worktree: place.worktree }, inherited), plan };
+  const contract = {
+    ...newContract(task, terms, config, { folder, worktree: place.worktree }, inherited),
+    plan,
+    story: only?.id,
+  };
 
   const leaveOut = union(
     predecessor?.loop.baseline.leaveOut ?? [],
@@ -107,19 +124,25 @@ export function createLoop(request: NewLoop): Created {
   if (plan) events.push(intakeTaken(soFar(), { desired_outcome: outcome ?? task }));
   events.push(...(request.andThen?.(soFar()) ?? []));
 
+  const loop = soFar();
+  const warnings = startWarnings(loop, request.flags, snapshot, prd?.content.skipped ?? []);
+  const remarks = present(...warnings, ...(prd?.content.notes ?? []), ...config.warnings);
+  return { loop, events, snapshot, content, prd, remarks };
+}
+
+export function createLoop(request: NewLoop): Created {
+  const { root, predecessor, owner } = request;
+  const { loop, events, snapshot, content, prd, remarks } = draftLoop(request);
+  const { id, contract, baseline } = events[0] as Started;
   if (prd) {
-    const canonicalPath = writeCanonicalPrd(root, prd.content, task, new Date());
+    const canonicalPath = writeCanonicalPrd(root, prd.content, loop.contract.task, new Date());
     contract.prd = { path: portableRelative(root, prd.path), canonicalPath };
   }
   const unstored = predecessor ? undefined : storeBaseline(root, snapshot);
   if (!predecessor && !unstored) baseline.stored = true;
   const ledger = Ledger.create({ root, id }, events, content, DOCUMENTS);
   if (owner) bindSession(owner.session, ledger.ref);
-  const remarks = startWarnings(ledger.loop, request.flags, snapshot, prd?.content.skipped ?? []);
-  return {
-    open: OpenLoop.of(ledger, request.cwd, snapshot),
-    remarks: present(...remarks, ...(prd?.content.notes ?? []), ...config.warnings, unstored),
-  };
+  return { open: OpenLoop.of(ledger, request.cwd, snapshot), remarks: present(...remarks, unstored) };
 }
 
 /** A bare `/ralph` takes the latest plan, which may be last week's. */

@@ -65,8 +65,8 @@ function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Observ
 
   const hasPrd = prd || existsSync(prdPath(ref, loop));
   const drift = hasPrd ? prdDrift(loop.stories, prdPath(ref, loop)) : { dropped: [], added: [] };
-  if (prd && drift.added.length > 0)
-    pendingEvents.push({ type: 'stories-added', stories: drift.added, fromSource: true });
+  const added = drift.added.filter(({ id }) => id === (loop.contract.story ?? id));
+  if (prd && added.length > 0) pendingEvents.push({ type: 'stories-added', stories: added, fromSource: true });
 
   const wrongCheckout = awayFromWorktree(ref, loop, cwd) ?? awayFromBranch(loop, place);
   if (!wrongCheckout && (place.branch !== loop.place.branch || place.repository !== loop.place.repository)) {

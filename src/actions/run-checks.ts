@@ -12,6 +12,7 @@ import type { CheckRun } from '../loop/evidence.ts';
 import { passAtCheck } from '../loop/judge.ts';
 import { traitsOf } from '../loop/mode.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
+import { isWrappingUp } from '../loop/run-state.ts';
 import type { Loop } from '../loop/state.ts';
 import { storiesLeft } from '../loop/story.ts';
 import { lines, present } from '../loop/text.ts';
@@ -34,6 +35,8 @@ export interface VerifyOptions extends RunOptions {
   repeat?: number;
   /** Run no further check after one has failed. */
   failFast?: boolean;
+  /** Make no cross runs, and compare no tests. */
+  checksOnly?: boolean;
   /** A failure on this tree that is newer than this ledger line is not run again. */
   keepFailuresAfter?: number;
   /** Called as each check ends: a suite can take a quarter of an hour. */
@@ -78,7 +81,8 @@ class Verification {
     const { loop } = this.open;
     const { tree } = this.snapshot;
     const isDue =
-      quickChecks(loop).every((quick) => checkPasses(loop, quick, tree)) && storiesLeft(loop.stories).length === 0;
+      quickChecks(loop).every((quick) => checkPasses(loop, quick, tree)) &&
+      (storiesLeft(loop.stories).length === 0 || isWrappingUp(loop));
     if (check.final && !isDue && !only) return { kind: 'held', command };
     const wanted = Math.max(this.options.repeat ?? 1, loop.contract.repeat ?? 1);
     const earlier = runOn(loop, command, tree);
@@ -97,7 +101,8 @@ class Verification {
     if (open.seen.tree !== this.snapshot.tree) open.refresh(this.snapshot);
     if (open.loop.status !== 'running' || open.seen.tree === null || open.seen.wrongCheckout) return;
     const scratchRuns = open.loop.scratchRuns.length;
-    const comparison = options.signal?.aborted ? undefined : await compareTests(open, this.runs, this.sides);
+    const comparison =
+      options.signal?.aborted || options.checksOnly ? undefined : await compareTests(open, this.runs, this.sides);
     open.add((loop) => (comparison && !options.signal?.aborted ? comparedEvents(loop, comparison) : []));
     checkpointIfGreen(open);
     if (open.loop.scratchRuns.length > scratchRuns) open.refresh();

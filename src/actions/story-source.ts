@@ -65,3 +65,17 @@ function fromPrd(task: string, path: string, { flags }: Terms): StorySource {
   const fallback = content.goal ?? 'Complete the stories of the PRD';
   return { task: task.trim() ? task : fallback, stories: content.stories.map(arriving), prd: { path, content } };
 }
+
+/** For `run --story`. The stories that it depends on must be done already. */
+export function singleStory(stories: NewStory[], id: string): NewStory {
+  const story = stories.find((it) => it.id === id) ?? stories.find((it) => it.id.toLowerCase() === id.toLowerCase());
+  const open = stories.filter((it) => !it.arrivedDone).map((it) => it.id);
+  if (stories.length === 0) throw new UsageError('--story goes with --prd. Example: --prd prd.json --story US-002');
+  if (!story || story.arrivedDone)
+    throw new Refusal(
+      `${story ? `${id} is done already` : `There is no story ${id}`}. Open: ${someOf(open, 8) || 'none'}.`,
+    );
+  const waitsFor = story.dependsOn.filter((other) => open.includes(other));
+  if (waitsFor.length > 0) throw new Refusal(`${story.id} depends on ${someOf(waitsFor)}. Finish that first.`);
+  return story;
+}

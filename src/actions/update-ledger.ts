@@ -58,7 +58,7 @@ function writeDocuments({ ref, loop, entries }: Ledger, added: readonly Entry[])
   if (context)
     keep(join(ref.root, context.path), happened('intake-taken'), () => contextSnapshot(loop, context.intake));
   if (ending) keep(loopFile(ref, 'receipt.md'), happened('ended') || happened('spent'), () => receipt(loop, ending));
-  else if (happened('resumed')) rmSync(loopFile(ref, 'receipt.md'), { force: true });
+  else if (happened('resumed') || happened('story-set-aside')) rmSync(loopFile(ref, 'receipt.md'), { force: true });
 
   const passed = happened('ended') && loop.status === 'passed';
   if (loop.contract.prd && (passed || added.some(isAboutStories))) markPrd(ref, loop);

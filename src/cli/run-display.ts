@@ -9,11 +9,12 @@ import { isTerminal, LiveLines, screen } from './terminal.ts';
 export function displayFor(open: OpenLoop, json: boolean): Display {
   if (!json && isTerminal()) return live(open);
   const print = (moment: Moment): void => (json ? sayJson(moment) : say(plainMoment(moment)));
+  const event = (type: string, text: string, story?: string): void =>
+    sayJson({ type, at: new Date().toISOString(), iteration: open.loop.iteration, text, story });
   return {
     happened: (after) => momentsAfter(open, after).forEach(print),
-    doing(text) {
-      if (json) sayJson({ type: 'activity', at: new Date().toISOString(), iteration: open.loop.iteration, text });
-    },
+    doing: (text, story) => json && event('activity', text, story),
+    used: (tool, story) => (json ? event('tool', tool, story) : print(toolMoment(open, tool, story))),
     close() {},
   };
 }
@@ -26,20 +27,29 @@ function momentsAfter({ ledger }: OpenLoop, n: number): Moment[] {
   return ledger.entries.length > n ? timeline(ledger.entries, n) : [];
 }
 
+/** Tool calls are shown like the ledger's moments, but only the turn's log keeps them. */
+function toolMoment({ loop }: OpenLoop, tool: string, story?: string): Moment {
+  const text = `${story ? `${story} ` : ''}> ${tool}`;
+  return { n: 0, at: new Date().toISOString(), iteration: loop.iteration, type: 'job-told', text, tone: 'quiet' };
+}
+
 function live(open: OpenLoop): Display {
   const foot = new LiveLines();
-  let activity: Activity = { text: 'starting', since: Date.now(), gates: [] };
+  /** The run's own is under the empty name, and each job's under its story. */
+  const activities = new Map<string, Activity>([['', { text: 'starting', since: Date.now() }]]);
+  const draw = (moments: Moment[]): void => {
+    const news = moments.flatMap((moment) => momentLines(moment, screen()));
+    foot.draw(runProgress(open.situation, activities, Date.now(), screen()), news);
+  };
   return {
     happened(after) {
-      const news = momentsAfter(open, after).flatMap((moment) => momentLines(moment, screen()));
-      // The agent's commands close gates while it works.
-      if (news.length > 0 && after > 0) open.refresh();
-      activity.gates = open.situation.gates;
-      foot.draw(runProgress(open.loop, activity, Date.now(), screen()), news);
+      const moments = momentsAfter(open, after);
+      // The agent's commands close gates while it works. A job's change nothing in this checkout.
+      if (after > 0 && moments.some(({ type }) => !type.startsWith('job'))) open.refresh();
+      draw(moments);
     },
-    doing(text) {
-      activity = { ...activity, text, since: Date.now() };
-    },
+    doing: (text, story = '') => activities.set(story, { text, since: Date.now() }),
+    used: (tool, story) => draw([toolMoment(open, tool, story)]),
     close: () => foot.draw([], ['']),
   };
 }

@@ -1,23 +1,31 @@
-import type { Caller } from '../actions/locate.ts';
+import { type Caller, locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
 import { resumeLoop } from '../actions/resume-loop.ts';
 import { ownerFor } from '../cli/caller.ts';
 import { type Command, command, type Outcome, withNextStep } from '../cli/command.ts';
 import { REASON_FLAG, reasonOf } from '../cli/input.ts';
-import { words } from '../config/flags.ts';
+import { positiveNumber, words } from '../config/flags.ts';
 import { RESUME_FLAGS } from '../config/loop-flags.ts';
 import type { Exit } from '../loop/ending.ts';
+import { resumeCommand } from '../loop/mode.ts';
 import { UsageError } from '../loop/refusal.ts';
 import { lines } from '../loop/text.ts';
+import { setMaxCost } from '../runner/open.ts';
+import { closeLeftoverJobs } from '../runner/worktrees.ts';
+import { liveRunner } from '../store/runner-mark.ts';
 import { restoredText, runningOpening } from '../views/agent/agent-prompt.ts';
 import { stepText } from '../views/agent/step.ts';
 import { endedLine } from '../views/ending.ts';
+import { dollars } from '../views/format.ts';
 import { statusJson } from '../views/json.ts';
 import { receipt } from '../views/user/receipt.ts';
 
 function leave(caller: Caller, exit: Omit<Exit, 'by'>): Outcome {
-  const situation = OpenLoop.end(caller, exit);
+  const ledger = locate(caller);
+  const situation = OpenLoop.end(caller, exit, ledger);
   const { loop } = situation;
+  // A runner that is alive closes its own jobs.
+  if (caller.actor === 'user' && !liveRunner(ledger.ref)) closeLeftoverJobs(ledger);
   const outcome = withNextStep(situation);
   if (caller.actor === 'user' && loop.ending) return { ...outcome, text: receipt(loop, loop.ending) };
   return loop.status === 'waiting' ? { ...outcome, text: lines(endedLine(loop), stepText(situation)) } : outcome;
@@ -80,11 +88,25 @@ export const resume = command({
   summary: 'go on with an unfinished loop',
   flags: {
     ...RESUME_FLAGS,
+    maxCost: {
+      names: ['--max-cost'],
+      help: 'a new cap in dollars for `run`, even while it works',
+      value: positiveNumber('40'),
+    },
     answer: { names: ['--answer'], help: 'the answer to a waiting question', value: words('text', '"Use Postgres"') },
   },
   access: 'records',
   examples: ['resume', 'resume --add 10 --verify "npm run lint"'],
   run({ args: [id], flags, caller }) {
+    if (flags.maxCost !== undefined) {
+      const ledger = locate({ ...caller, id: id ?? caller.id });
+      setMaxCost(caller, ledger, flags.maxCost);
+      const { situation, loop } = OpenLoop.of(ledger, caller.cwd);
+      const wayOn = liveRunner(ledger.ref) ? '' : ` To go on: ${resumeCommand(loop)}`;
+      const hasOtherTerms = Object.keys(RESUME_FLAGS).some((key) => key in flags) || flags.answer;
+      const text = `Loop ${loop.id} may now spend ${dollars(flags.maxCost)}, and has spent ${dollars(loop.dollars ?? 0)}.`;
+      if (!hasOtherTerms) return { text: text + wayOn, json: statusJson(situation) };
+    }
     const owner = caller.actor === 'user' ? ownerFor(caller) : undefined;
     const holder = owner && ({ mode: 'hook', owner } as const);
     const { situation, loop } = resumeLoop({ ...caller, id: id ?? caller.id }, { flags, answer: flags.answer, holder });

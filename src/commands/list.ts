@@ -7,6 +7,7 @@ import { treesOf } from '../loop/checkpoints.ts';
 import { isOpen } from '../loop/ending.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import { counted, lines, someOf } from '../loop/text.ts';
+import { closeLeftoverJobs } from '../runner/worktrees.ts';
 import { copyFile, loopFile } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { loopOfSession, setMarker, unbindSession } from '../store/sessions.ts';
@@ -55,7 +56,10 @@ function prune({ actor, cwd }: Caller, days: number): string[] {
   const isOld = ({ loop }: Ledger): boolean => !isOpen(loop.status) && Date.now() - loop.lastEventAt >= days * DAY_MS;
   const { ledgers, unreadable } = listLoops(cwd);
   const old = ledgers.filter(isOld);
-  old.forEach(remove);
+  for (const ledger of old) {
+    closeLeftoverJobs(ledger);
+    remove(ledger);
+  }
   for (const [root, { place }] of new Map(ledgers.map(({ ref, loop }) => [ref.root, loop]))) {
     // A ledger that cannot be read may need any tree.
     if (unreadable.some(({ ref }) => ref.root === root)) continue;

@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { find, inOtherWorktrees, locate } from '../actions/locate.ts';
+import { type Caller, find, inOtherWorktrees, locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
-import { updateLedger } from '../actions/update-ledger.ts';
+import { openLedger, updateLedger } from '../actions/update-ledger.ts';
 import { command, withNextStep } from '../cli/command.ts';
 import { isFinal, isOpen } from '../loop/ending.ts';
 import { Refusal } from '../loop/refusal.ts';
+import { someOf } from '../loop/text.ts';
 import type { Ledger } from '../store/ledger.ts';
+import { moveCopy, orphanedLoops } from '../store/orphans.ts';
 import { isInside } from '../support/paths.ts';
 import { placeOf } from '../tree/place.ts';
 import { endedLine } from '../views/ending.ts';
@@ -18,7 +20,8 @@ export const rebindWorktree = command({
   access: 'records',
   examples: ['rebind-worktree --id tests'],
   run({ caller }) {
-    const ledger = find(caller) ?? locate({ ...caller, id: onlyOpenElsewhere(caller.cwd)?.loop.id });
+    const ledger =
+      takeUpOrphan(caller) ?? find(caller) ?? locate({ ...caller, id: onlyOpenElsewhere(caller.cwd)?.loop.id });
     const { root } = ledger.ref;
     const here = placeOf(caller.cwd);
     // Outside git there is no top but the folder that holds the state.
@@ -37,6 +40,24 @@ export const rebindWorktree = command({
     return withNextStep(OpenLoop.of(ledger, caller.cwd).situation, bound);
   },
 });
+
+/** The worktree in which the loop began was removed, as after a merge, and its state folder with it. */
+function takeUpOrphan(caller: Caller): Ledger | undefined {
+  const { cwd, id, session, actor } = caller;
+  const here = placeOf(cwd);
+  const isMeant = ({ loop }: Ledger): boolean =>
+    loop.id === (id ?? loop.id) && (actor === 'user' || (session ?? loop.owner?.session) === loop.owner?.session);
+  const [orphan, ...others] = orphanedLoops(here).filter(isMeant);
+  const rival = orphan && id === undefined && find(caller, { looking: true, lenient: true });
+  if (!orphan || (rival && isOpen(rival.loop.status))) return undefined;
+  if (others.length > 0) {
+    const ids = [orphan, ...others].map(({ loop }) => loop.id);
+    throw new Refusal(`Several loops have lost their worktree: ${someOf(ids, 6)}. Name one with --id.`);
+  }
+  const sameFolder = join(here.worktree, relative(orphan.loop.place.worktree, orphan.ref.root));
+  const root = isInside(here.worktree, sameFolder) && existsSync(sameFolder) ? sameFolder : here.worktree;
+  return openLedger(moveCopy(orphan, root));
+}
 
 function onlyOpenElsewhere(cwd: string): Ledger | undefined {
   const open = inOtherWorktrees(cwd).filter(({ loop }) => isOpen(loop.status));

@@ -63,6 +63,6 @@ function openForRollback(caller: Caller): OpenLoop {
 }
 
 function undoTarget({ id, history: { undoTo } }: Loop): string {
-  if (undoTo === undefined) throw new Refusal(`Loop ${id} has had no rollback, so there is nothing to undo.`);
+  if (undoTo === undefined) throw new Refusal(`Loop ${id} has no rollback that stands, so there is nothing to undo.`);
   return checkpointName({ number: undoTo });
 }

@@ -11,15 +11,23 @@ import { text } from '../config/validate.ts';
 import { HEADLESS_IDS } from '../hosts/table.ts';
 import { EXIT, Refusal, UsageError } from '../loop/refusal.ts';
 import { lines } from '../loop/text.ts';
-import type { RoleCommands } from '../runner/agent.ts';
 import { drive } from '../runner/drive.ts';
+import { previewOf } from '../runner/dry-run.ts';
 import { notify } from '../runner/on-end.ts';
-import { type Opened, openAgain, openNew } from '../runner/open.ts';
+import { openAgain, openNew, planRun } from '../runner/open.ts';
 import { Run } from '../runner/run.ts';
 import { RUN_DEFAULTS } from '../runner/settings.ts';
 import { contractText } from '../views/agent/agent-prompt.ts';
 import { statusJson } from '../views/json.ts';
 import { receipt } from '../views/user/receipt.ts';
+import { previewText } from '../views/user/run-preview.ts';
+
+/** These make sense only before a loop exists. */
+const NEW_FLAGS = {
+  story: { names: ['--story'], help: 'do only this story of the PRD', value: words('story', 'US-002') },
+  dryRun: { names: ['--dry-run'], help: 'show what would run and what would go wrong, and start nothing' },
+  ...LOOP_FLAGS,
+} satisfies FlagTable;
 
 const FLAGS = {
   host: {
@@ -37,6 +45,20 @@ const FLAGS = {
     help: 'one more argument for the host; repeatable',
     value: words('argument', '--model=sonnet'),
     repeats: true,
+  },
+  model: {
+    names: ['--model'],
+    help: "the model, as the host spells it (default: the host's)",
+    value: words('name', 'sonnet'),
+  },
+  reviewModel: { names: ['--review-model'], help: 'another model for the architect', value: words('name', 'opus') },
+  keepGoing: { names: ['--keep-going'], help: 'set aside a story that stalls, is blocked or asks, and take the next' },
+  commit: { names: ['--commit'], help: 'work on a branch, with one commit for each story' },
+  jobs: { names: ['--jobs'], help: 'stories at a time, each in a worktree; implies --commit', value: wholeNumber('3') },
+  setup: {
+    names: ['--setup'],
+    help: 'a command that prepares each of those worktrees',
+    value: words('command', '"npm ci"'),
   },
   resume: {
     names: ['--resume'],
@@ -73,7 +95,7 @@ const FLAGS = {
     help: 'a command to run at any ending, with details in RALPH_HOOKS_* variables',
     value: words('command', '"./notify.sh"'),
   },
-  ...LOOP_FLAGS,
+  ...NEW_FLAGS,
   ...RESUME_FLAGS,
 } satisfies FlagTable;
 
@@ -84,43 +106,58 @@ export const run = command({
   flags: FLAGS,
   examples: [
     'run --host claude --verify "npm test" --max-cost 20 -- "fix the parser"',
-    'run --host codex --prd prd.json --verify "npm test"',
+    'run --host codex --prd prd.json --verify "npm test" --keep-going --commit',
+    'run --prd prd.json --verify "npm test" --jobs 3 --setup "npm ci" --dry-run',
     'run --agent "./my-agent.sh" --light --verify "make test" -- "fix the build"',
     'run --resume -- "Use Postgres"',
   ],
   async run({ args, flags, caller, json, commandsWith }) {
-    const commands = { agent: commandsWith('reads', 'records', 'checks'), architect: commandsWith('reads') };
+    // Nobody is there to allow a rollback, and it loses nothing.
+    const commands = {
+      agent: [...commandsWith('reads', 'records', 'checks'), 'rollback'],
+      architect: commandsWith('reads'),
+    };
+    refuseMisuse(caller, flags);
+    const typed = args.join(' ');
+    const plan = flags.resume ? undefined : planRun(caller, typed, flags, commands);
+    if (plan && flags.dryRun) {
+      const preview = previewOf(plan);
+      return { text: previewText(preview), json: preview, exit: plan.obstacles.length > 0 ? EXIT.refused : EXIT.fine };
+    }
+
     const signal = interruption();
-    const { open, agent, settings, remarks } = openRun(caller, args.join(' '), flags, commands);
-    if (!json) say(lines(`Loop ${open.loop.id}, worked by ${agent.name}.`, contractText(open.situation), ...remarks));
+    const id = typeof flags.resume === 'string' ? flags.resume : caller.id;
+    const { open, agent, settings, remarks } = plan
+      ? openNew(plan)
+      : openAgain({ ...caller, id }, typed.trim() || undefined, flags, commands);
+    const onBranch = settings.branch ? `, on the branch ${settings.branch}` : '';
+    if (!json)
+      say(lines(`Loop ${open.loop.id}, worked by ${agent.name}${onBranch}.`, contractText(open.situation), ...remarks));
 
     const display = displayFor(open, json);
-    await drive(new Run(open, agent, settings, display), signal).finally(display.close);
+    const trouble = await drive(new Run(open, agent, settings, display), signal).finally(display.close);
 
     const { loop, situation } = open;
     const ending = loop.ending
       ? receipt(loop, loop.ending)
       : `Loop ${loop.id} has moved to a session, and goes on there.`;
     show({ text: ending, json: { type: 'result', ...statusJson(situation) } }, json);
-    const warning = settings.onEnd && loop.ending ? notify(settings.onEnd, open.ledger) : undefined;
+    const warning = lines(trouble, settings.onEnd && loop.ending && notify(settings.onEnd, open.ledger));
     return { warning, exit: loop.status === 'passed' ? EXIT.fine : EXIT.stop };
   },
 });
 
-function openRun(caller: Caller, typed: string, flags: FlagValues<typeof FLAGS>, commands: RoleCommands): Opened {
+function refuseMisuse(caller: Caller, flags: FlagValues<typeof FLAGS>): void {
   if (caller.actor === 'agent') {
     throw new Refusal(
       "`run` starts agents and runs checks outside the host's permissions, so only the user starts it.",
     );
   }
   const { resume } = flags;
-  const [fitting, other] = resume ? [RESUME_FLAGS, LOOP_FLAGS] : [LOOP_FLAGS, RESUME_FLAGS];
+  const [fitting, other] = resume ? [RESUME_FLAGS, NEW_FLAGS] : [NEW_FLAGS, RESUME_FLAGS];
   const [, misplaced] = Object.entries(other).find(([key]) => key in flags && !(key in fitting)) ?? [];
   if (misplaced) {
     const place = resume ? 'is for a new loop, and --resume takes up an old one' : 'goes with --resume';
     throw new UsageError(`${misplaced.names[0]} ${place}. Example: ralph-hooks run --resume --add 10`);
   }
-  if (!resume) return openNew(caller, typed, flags, commands);
-  const id = typeof resume === 'string' ? resume : caller.id;
-  return openAgain({ ...caller, id }, typed.trim() || undefined, flags, commands);
 }

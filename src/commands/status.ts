@@ -71,7 +71,7 @@ async function watch(caller: Caller, flags: { allowWorktreeChange?: true }, json
     const startedAt = Date.now();
     const open = inspect({ ...caller, id }, flags);
     const outcome = outcomeOf(open, caller);
-    if (open && !isOpen(open.loop.status)) {
+    if (open && !isOpen(open.loop.status) && !liveRunner(open.ledger.ref)) {
       live?.draw([]);
       return outcome;
     }

@@ -1,10 +1,12 @@
+import { existsSync } from 'node:fs';
 import { ownerOf } from '../actions/locate.ts';
 import { openLedger, updateLedger } from '../actions/update-ledger.ts';
 import type { Environment, Protocol } from '../hosts/host.ts';
 import { storedMode } from '../loop/mode.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { lines } from '../loop/text.ts';
-import { type Ledger, ledgerExists } from '../store/ledger.ts';
+import { copyFile } from '../store/layout.ts';
+import { LEDGER, type Ledger, ledgerExists } from '../store/ledger.ts';
 import { loopOfSession, unbindSession } from '../store/sessions.ts';
 
 /** What every hook knows, beside its event. */
@@ -23,7 +25,9 @@ export function heldLoop({ session, cwd, host }: HookContext): Ledger | undefine
   if (!ref) return undefined;
   if (!ledgerExists(ref)) {
     unbindSession(session, ref);
-    throw new Refusal(`loop ${ref.id} is gone from ${ref.root}, with no copy to restore it from`);
+    const rebind = `. To take it up where its work is now, run there: ralph-hooks rebind-worktree --id ${ref.id}`;
+    const wayOn = existsSync(copyFile(ref, LEDGER)) ? rebind : ', with no copy to restore it from';
+    throw new Refusal(`loop ${ref.id} is gone from ${ref.root}${wayOn}`);
   }
   const ledger = openLedger(ref);
   const { owner, mode, status } = ledger.loop;

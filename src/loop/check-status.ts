@@ -76,11 +76,11 @@ export function heldByKnownFailures(loop: Loop, tree: string | null): CheckRun |
   return runs.find((run) => !passed(run) && nothingNewFails(loop, run));
 }
 
-/** The latest failure that no later run of that check has put right. */
+/** The latest failure that no later run of that check has put right, and no rollback has taken away. */
 export function lastFailure(loop: Loop): Dated<CheckRun> | undefined {
   return loop.contract.checks
     .flatMap(({ command }) => lastRunOf(loop, command) ?? [])
-    .filter((run) => !passed(run))
+    .filter((run) => !passed(run) && run.n > loop.history.restoredAt)
     .sort((a, b) => b.n - a.n)[0];
 }
 

@@ -36,10 +36,16 @@ export interface History {
   undoTo?: number;
   /** Set while files are being replaced, and so after a kill in the middle of that. */
   restoring?: number;
+  /** The ledger line of the last rollback. */
+  restoredAt: number;
 }
 
 export function newHistory(tree: string): History {
-  return { checkpoints: [{ number: 0, tree, from: tree, cause: 'start', iteration: 0, passes: [] }], passes: [] };
+  return {
+    checkpoints: [{ number: 0, tree, from: tree, cause: 'start', iteration: 0, passes: [] }],
+    passes: [],
+    restoredAt: 0,
+  };
 }
 
 export function checkpointName({ number }: { number: number }): string {
@@ -108,8 +114,10 @@ export function noteRollbackBegan({ history }: Loop, { to, undoTo }: EntryOf<'ro
   history.restoring = to;
 }
 
-export function noteRolledBack(loop: Loop, { to }: EntryOf<'rolled-back'>): void {
+export function noteRolledBack(loop: Loop, { to, n }: EntryOf<'rolled-back'>): void {
+  loop.history.restoredAt = n;
   loop.history.restoring = undefined;
+  if (to === loop.history.undoTo) loop.history.undoTo = undefined;
   keepPasses(loop, loop.history.checkpoints[to]?.passes ?? []);
 }
 

@@ -48,6 +48,8 @@ export interface Contract {
   visual?: VisualTarget;
   prd?: PrdSource;
   plan?: ApprovedPlan;
+  /** The loop does this story alone, whatever else its source holds. */
+  story?: string;
 }
 
 /** The session that a loop belongs to, and what its host can do for us. */

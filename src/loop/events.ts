@@ -14,6 +14,7 @@ import type {
   Waiver,
 } from './evidence.ts';
 import type { StoredMode } from './mode.ts';
+import type { Denial, Job, SetAside } from './run-state.ts';
 import type { Story, StorySpec } from './story.ts';
 import type { Change, PassedOver, Place } from './tree.ts';
 
@@ -80,6 +81,15 @@ export type LoopEvent =
   /** Under `run`: the agent's process came to its end, with these last words. */
   | { type: 'turn-ended'; message: string; failure?: string; log: string }
   | { type: 'backed-off'; cause: string; waitMs: number }
+  /** A usage limit. The time up to `until` is not running time. */
+  | { type: 'slept'; cause: string; until: number }
+  | { type: 'denied'; denial: Denial }
+  | { type: 'story-set-aside'; id: string; why: SetAside; reason: string }
+  | { type: 'story-reopened'; id: string; reason: string }
+  /** HEAD holds the stories up to that checkpoint. There is no `commit` when it held them already. */
+  | { type: 'committed'; upTo: number; label: string; commit?: string }
+  | { type: 'job'; job: Job }
+  | { type: 'job-told'; story: string; text: string }
   | { type: 'advanced'; mark: Mark; idle: boolean }
   | { type: 'wait-asked'; reason: string }
   | { type: 'stop-excused'; reason: string }

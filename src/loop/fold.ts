@@ -5,6 +5,7 @@ import type { Entry, EntryOf } from './events.ts';
 import { noteAttempt, noteScore, runningSince } from './limits.ts';
 import { modeOf } from './mode.ts';
 import { Refusal } from './refusal.ts';
+import { noteJob, noteReopened, noteSetAside } from './run-state.ts';
 import { type Dated, type Loop, newLoop } from './state.ts';
 import { addsCriteria, specOf, storiesById, storyFrom } from './story.ts';
 import { passedOverText } from './tree.ts';
@@ -72,7 +73,7 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     if (!story) return;
     if (!story.passes) loop.attempts = [];
     const files = [...new Set([...story.files, ...touched.map((change) => change.path)])];
-    Object.assign(story, { passes: true, evidence, cited, files, blockedBy: undefined });
+    Object.assign(story, { passes: true, evidence, cited, files, blockedBy: undefined, setAside: undefined });
     for (const { path, content } of touched) loop.storyFiles.set(path, content);
   },
   'story-blocked': (loop, { id, reason }) =>
@@ -133,6 +134,14 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
   spent: (loop, { dollars }) => set(loop, { dollars: (loop.dollars ?? 0) + dollars }),
   'turn-ended'() {},
   'backed-off'() {},
+  slept: (loop, { until }) => set(loop, { sleepsUntil: until }),
+  denied: (loop, { denial }) =>
+    set(loop, { denials: [...loop.denials.filter((it) => it.call !== denial.call), denial] }),
+  'story-set-aside': noteSetAside,
+  'story-reopened': noteReopened,
+  committed: (loop, { commit }) => set(loop, { commits: loop.commits + (commit ? 1 : 0) }),
+  job: noteJob,
+  'job-told'() {},
   advanced(loop, { mark, idle }) {
     loop.iteration += 1;
     loop.blocksInTurn += 1;
@@ -162,7 +171,8 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
   resumed(loop, { answer }) {
     if (answer) loop.answers.push({ question: loop.ending?.reason ?? '', answer });
     // The user has had the chance to remove what blocked these stories.
-    if (loop.status === 'blocked') for (const story of loop.stories) story.blockedBy = undefined;
+    if (loop.status === 'blocked') for (const story of loop.stories) story.blockedBy = story.setAside = undefined;
+    set(loop, { sleepsUntil: 0, denials: [] });
     loop.ending = loop.interruption = loop.pendingWait = undefined;
     set(loop, { status: 'running', attempts: [], voids: new Map(), idleStops: 0, blocksInTurn: 0 });
     loop.plateauFromRound = loop.scores.at(-1)?.round ?? 0;

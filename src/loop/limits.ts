@@ -2,6 +2,7 @@ import { passed, statusOf } from './check-status.ts';
 import { isScored } from './contract.ts';
 import type { Exit } from './ending.ts';
 import type { CheckRun } from './evidence.ts';
+import { isWrappingUp } from './run-state.ts';
 import type { Attempt, Loop, Score } from './state.ts';
 import { onlyBlockedStoriesLeft, storiesLeft } from './story.ts';
 import { counted, someOf } from './text.ts';
@@ -14,9 +15,14 @@ const MOST_IDLE_STOPS = 8;
 /** No clock tells of sleep on every system, so a silence this long is taken to be a closed laptop. */
 const ASLEEP_MS = 90 * MINUTE_MS;
 
+/** Sleeping until a usage limit lifts spends no time, and does not make a loop dormant. */
+function awakeSinceLastEvent({ lastEventAt, sleepsUntil }: Loop, now: number): number {
+  return Math.max(0, now - Math.max(lastEventAt, sleepsUntil));
+}
+
 /** How much of the time since the last event counts against the budget. */
 export function runningSince(loop: Loop, now: number): number {
-  const silence = Math.max(0, now - loop.lastEventAt);
+  const silence = awakeSinceLastEvent(loop, now);
   return loop.status === 'running' && silence < ASLEEP_MS ? silence : 0;
 }
 
@@ -42,7 +48,7 @@ export function idleWindow(loop: Loop): number {
 }
 
 export function dormancy(loop: Loop, now: number): Exit | undefined {
-  if (loop.status !== 'running' || now - loop.lastEventAt < DORMANT_MS) return undefined;
+  if (loop.status !== 'running' || awakeSinceLastEvent(loop, now) < DORMANT_MS) return undefined;
   return { status: 'paused', reason: 'nothing happened for 12 hours' };
 }
 
@@ -66,7 +72,7 @@ export function limitReached(loop: Loop, now: number): Exit | undefined {
     const reason = `no score above ${bestScore(loop)?.score} in ${counted(plateauWindow, 'round')}`;
     return { status: 'plateaued', reason };
   }
-  if (onlyBlockedStoriesLeft(loop.stories)) {
+  if (onlyBlockedStoriesLeft(loop.stories) && !isWrappingUp(loop)) {
     const blocked = loop.stories.filter((story) => story.blockedBy).map((story) => `${story.id}: ${story.blockedBy}`);
     return { status: 'blocked', reason: `only blocked stories are left (${blocked.join('; ')})` };
   }

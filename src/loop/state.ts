@@ -16,6 +16,7 @@ import type {
 } from './evidence.ts';
 import { GATES } from './gates/table.ts';
 import { type Mode, modeOf, type StoredMode } from './mode.ts';
+import type { Denial, Job } from './run-state.ts';
 import type { Story } from './story.ts';
 import type { PassedOver } from './tree.ts';
 
@@ -50,6 +51,12 @@ export interface Loop extends Omit<Started, 'type' | 'version' | keyof StoredMod
   runningMs: number;
   dollars?: number;
   completedSlices: number;
+
+  /** Under `run`. */
+  sleepsUntil: number;
+  denials: Denial[];
+  jobs: Map<string, Job>;
+  commits: number;
 
   context?: { path: string; intake: Intake };
   hostObjective?: { text: string; source: Actor };
@@ -116,6 +123,7 @@ export function newLoop(entry: EntryOf<'started'>): Loop {
     startedAt: Date.parse(entry.at),
     lastEventAt: Date.parse(entry.at),
     marks: [{ tree: baseline.tree, closedGates, storiesDone: 0 }],
+    ...{ sleepsUntil: 0, denials: [], jobs: new Map(), commits: 0 },
     history: newHistory(baseline.tree),
     ...{ iteration: 0, runningMs: 0, completedSlices: 0, lastStoryLine: 0 },
     ...{ idleStops: 0, plateauFromRound: 0, blocksInTurn: 0, announced: false, userSpoke: false },

@@ -1,4 +1,5 @@
 import type { NewStory } from './events.ts';
+import type { SetAside } from './run-state.ts';
 import { oneLine } from './text.ts';
 
 export interface StorySpec {
@@ -24,6 +25,8 @@ export interface Story extends StorySpec {
   /** It was already done in the PRD: with an earlier approval, or on the user's word. */
   arrivedDone?: 'approved' | 'trusted';
   blockedBy?: string;
+  /** The runner moved on from it, and `blockedBy` has the reason. */
+  setAside?: SetAside;
   dropped?: { by: 'user' | 'agent'; reason: string };
   /** The words that it came with, once it has been edited. */
   original?: StorySpec;

@@ -1,9 +1,14 @@
 import { chmodSync } from 'node:fs';
 import { delimiter, dirname } from 'node:path';
-import type { Grant, Headless } from '../hosts/headless.ts';
+import { stepsIn } from '../checks/shell.ts';
+import type { Config } from '../config/config-file.ts';
+import type { Grant, Headless, ToolCall } from '../hosts/headless.ts';
 import { HEADLESS, HEADLESS_IDS, type HeadlessId } from '../hosts/table.ts';
-import { Refusal, UsageError } from '../loop/refusal.ts';
-import { shellWord } from '../loop/text.ts';
+import type { Contract } from '../loop/contract.ts';
+import { UsageError } from '../loop/refusal.ts';
+import type { Denial } from '../loop/run-state.ts';
+import { nextStory } from '../loop/story.ts';
+import { present, shellWord } from '../loop/text.ts';
 import { copyFile } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { replaceFile } from '../support/files.ts';
@@ -12,68 +17,95 @@ import type { Settings } from './settings.ts';
 
 export type Role = 'agent' | 'architect';
 
+export interface CommandLine {
+  program: string;
+  args: string[];
+  shell: boolean;
+  env?: NodeJS.ProcessEnv;
+}
+
 /** What `run` starts: a host that we know, or the user's own command. */
 export interface Agent {
   name: string;
   host?: Headless;
-  commandLine(
-    role: Role,
-    maxDollars: number | undefined,
-  ): { program: string; args: string[]; shell: boolean; env?: NodeJS.ProcessEnv };
+  /** What a host lets this role do unasked. */
+  grant(role: Role, contract: Contract): Grant;
+  commandLine(role: Role, contract: Contract, maxDollars: number | undefined): CommandLine;
 }
 
 /** The first words of our commands that each role may run. */
 export type RoleCommands = Record<Role, string[]>;
 const READING_GIT = ['git diff', 'git log', 'git show', 'git status'];
 
-/** With neither `--host` nor `--agent`, the one host that is installed. */
-export function withAgentChosen(settings: Settings): Settings {
-  if (settings.host || settings.agent) return settings;
-  const found = HEADLESS_IDS.filter(isInstalled);
-  if (found.length === 1) return { ...settings, host: found[0] };
+/** What the flags left open is taken from the config. With no host named there either, it is the one installed. */
+export function withAgentChosen(settings: Settings, config: Config): Settings {
+  const host = settings.agent ? settings.host : (settings.host ?? hostOf(config));
+  const reportsCost = host && HEADLESS[host].reportsCost;
+  return { ...settings, host, maxCost: settings.maxCost ?? (reportsCost ? config.maxCost : undefined) };
+}
+
+function hostOf({ host, files }: Config): HeadlessId {
+  const found = HEADLESS_IDS.filter((id) => (host ? id === host.toLowerCase() : findOnPath(HEADLESS[id].program)));
+  if (found[0] && found.length === 1) return found[0];
+  const choices = HEADLESS_IDS.join(', ');
+  if (host) throw new UsageError(`${files.at(-1)}: host: \`run\` cannot start "${host}". Name one of ${choices}.`);
   throw new UsageError(
     found.length > 1
       ? `Several hosts are installed (${found.join(', ')}). Choose one. Example: --host ${found[0]}`
-      : `No host is on PATH (${HEADLESS_IDS.join(', ')}). Install one, or give a command that reads the prompt on stdin: --agent "<command>"`,
+      : `No host is on PATH (${choices}). Install one, or give a command that reads the prompt on stdin: --agent "<command>"`,
   );
 }
 
-export function agentOf({ host: id, agent, hostArg = [], maxCost }: Settings, commands: RoleCommands): Agent {
+export function missingProgram({ host }: Settings): string[] {
+  const program = host && HEADLESS[host].program;
+  return present(
+    program && !findOnPath(program) && `\`${program}\` is not on PATH. Install it, or choose another --host.`,
+  );
+}
+
+export function requireCostReports({ host, maxCost }: Settings): void {
+  if (maxCost === undefined || (host && HEADLESS[host].reportsCost)) return;
+  throw new UsageError(
+    `--max-cost cannot hold: ${host ?? 'an --agent command'} reports no cost. Use --max-iterations or --max-minutes.`,
+  );
+}
+
+export function agentOf(settings: Settings, commands: RoleCommands): Agent {
+  const { host: id, agent, hostArg = [], model, reviewModel = model } = settings;
   if (id && agent) throw new UsageError('Give --host or --agent, not both. Example: --host claude');
+  requireCostReports(settings);
   const host = id && HEADLESS[id];
-  if (maxCost !== undefined && !host?.reportsCost) {
-    throw new UsageError(
-      `--max-cost cannot hold: ${id ?? 'an --agent command'} reports no cost. Use --max-iterations or --max-minutes.`,
-    );
-  }
-  if (!host) {
-    if (hostArg.length > 0) throw new UsageError('--host-arg goes with --host. Put the flag in the --agent command.');
-    return { name: 'the agent', commandLine: () => ({ program: agent ?? '', args: [], shell: true }) };
-  }
-  if (!isInstalled(id)) throw new Refusal(`\`${host.program}\` is not on PATH. Install it, or choose another --host.`);
-  return {
-    name: host.program,
-    host,
-    commandLine: (role, maxDollars) => {
-      const grant = { ...grantFor(role, commands), maxDollars };
-      return {
-        program: host.program,
-        args: host.args(grant, hostArg),
-        shell: false,
-        env: host.env?.(grant, process.env),
-      };
-    },
+  if (!host && hostArg.length > 0)
+    throw new UsageError('--host-arg goes with --host. Put the flag in the --agent command.');
+
+  const grant = (role: Role, { checks }: Contract): Grant => {
+    const spellings = [...new Set([commandName(), 'ralph-hooks'])];
+    const ours = spellings.flatMap((name) => commands[role].map((word) => `${name} ${word}`));
+    const isAgent = role === 'agent';
+    // A check that the agent chose could be any command at all.
+    const users = isAgent ? checks.filter(({ by }) => by !== 'agent') : [];
+    return {
+      edits: isAgent,
+      commands: [...ours, ...READING_GIT],
+      checks: users.flatMap(({ command }) => command.split(/\s+&&\s+/)),
+      model: isAgent ? model : reviewModel,
+    };
   };
+  const commandLine: Agent['commandLine'] = (role, contract, maxDollars) => {
+    const granted = { ...grant(role, contract), maxDollars };
+    if (!host) return { program: agent ?? '', args: [], shell: true, env: { RALPH_HOOKS_MODEL: granted.model ?? '' } };
+    const env = host.env?.(granted, process.env);
+    return { program: host.program, args: host.args(granted, hostArg), shell: false, env };
+  };
+  return { name: host?.program ?? 'the agent', host, grant, commandLine };
 }
 
-function grantFor(role: Role, commands: RoleCommands): Grant {
-  const spellings = [...new Set([commandName(), 'ralph-hooks'])];
-  const ours = spellings.flatMap((name) => commands[role].map((word) => `${name} ${word}`));
-  return { edits: role === 'agent', commands: [...ours, ...READING_GIT] };
-}
-
-function isInstalled(id: HeadlessId): boolean {
-  return findOnPath(HEADLESS[id].program) !== undefined;
+/** Names the flag for the last program of the command, since `cd app && make` is denied for its `make`. */
+export function denialOf(host: Headless | undefined, { label, command = '' }: ToolCall): Denial {
+  const steps = stepsIn(command).filter(({ after, words }) => after !== '|' && words.length > 0);
+  const [program, next = ''] = steps.at(-1)?.words ?? [];
+  const prefix = present(program, /^[a-z][\w:-]*$/i.test(next) && next).join(' ');
+  return { call: label, flag: prefix ? host?.allowFlag?.(prefix) : undefined };
 }
 
 /** With `RALPH_HOOKS_LOOP` set, our hooks stay silent, and our commands know the loop and that the agent calls. */
@@ -88,6 +120,7 @@ export function agentEnvironment({ ref, loop }: Ledger, role: Role): NodeJS.Proc
     PWD: loop.folder,
     RALPH_HOOKS_LOOP: loop.id,
     RALPH_HOOKS_ROLE: role,
+    RALPH_HOOKS_STORY: loop.contract.story ?? (role === 'agent' ? nextStory(loop.stories)?.id : undefined) ?? '',
     RALPH_HOOKS_ITERATION: String(loop.iteration),
   };
 }

@@ -1,33 +1,36 @@
 import { acceptAudit } from '../actions/accept-audit.ts';
-import { runChecks } from '../actions/run-checks.ts';
+import { runChecks, type VerifyOptions } from '../actions/run-checks.ts';
 import type { Step } from '../loop/gates/gate.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { readVerdict } from '../loop/review.ts';
+import { isWrappingUp } from '../loop/run-state.ts';
 import { oneLine } from '../loop/text.ts';
 import { reviewPrompt } from '../views/agent/runner-prompt.ts';
 import { outcomeText } from '../views/agent/verify.ts';
-import { iterationStart } from './drive.ts';
-import type { Run } from './run.ts';
+import { iterationStart, type Run } from './run.ts';
 import { takeTurn } from './turn.ts';
 
 const MOST_REVIEWERS = 3;
 
-/** The runner's share of the work, between two turns: the checks, the review and the audit. */
-export async function betweenTurns(run: Run): Promise<void> {
+export async function reviewAndAudit(run: Run): Promise<void> {
   const isNext = (stage: Step['stage']): boolean => run.goesOn && run.open.situation.step.stage === stage;
-  if (run.open.seen.tree === null || run.open.seen.wrongCheckout) return;
-  await verify(run);
   if (isNext('review')) await review(run);
-  if (isNext('complete')) audit(run);
+  if (isNext('complete') && !isWrappingUp(run.loop)) audit(run);
 }
 
-async function verify(run: Run): Promise<void> {
+export async function verify(run: Run, options: VerifyOptions = {}): Promise<void> {
   const { open, loop, signal, settings } = run;
   if (loop.contract.checks.length === 0) return;
   run.doing('running the checks');
   // An older failure gets another go even on the same tree: what it lacked may be outside the tree.
   const keepFailuresAfter = iterationStart(open.ledger.entries);
-  const outcomes = await runChecks(open, { signal, timeout: settings.timeout, failFast: true, keepFailuresAfter });
+  const outcomes = await runChecks(open, {
+    ...options,
+    signal,
+    timeout: settings.timeout,
+    failFast: true,
+    keepFailuresAfter,
+  });
   run.remarks.push(...outcomes.filter(({ kind }) => kind === 'void').map(outcomeText));
 }
 

@@ -1,71 +1,64 @@
-import type { Entry } from '../loop/events.ts';
-import { advance } from '../loop/judge.ts';
-import { Refusal } from '../loop/refusal.ts';
-import { oneLine } from '../loop/text.ts';
+import { rollBack } from '../actions/checkpoints.ts';
+import { nextStory } from '../loop/story.ts';
 import { markRunner } from '../store/runner-mark.ts';
-import { iterationPrompt } from '../views/agent/runner-prompt.ts';
-import { betweenTurns } from './between-turns.ts';
-import type { Run } from './run.ts';
-import { takeTurn, withinBudget } from './turn.ts';
+import { reviewAndAudit, verify } from './between-turns.ts';
+import { commitAtEnding, commitRest, commitStories } from './commit.ts';
+import { agentTurn, following } from './iteration.ts';
+import { mergeFinishedJobs, runJobs } from './jobs.ts';
+import { confirmPasses, hasWrappedUp, setAsideIfStuck, unfinishedStories } from './keep-going.ts';
+import { isExpected, type Run, runnerFailed } from './run.ts';
+import { closeLeftoverJobs } from './worktrees.ts';
 
-const FOLLOW_MS = 250;
-
-/** Takes turns until the judge, the agent or the user ends the loop. */
-export async function drive(run: Run, interruption: AbortSignal): Promise<void> {
-  const unmark = markRunner(run.open.ledger.ref);
+/** Takes turns until the judge, the agent or the user ends the loop. Returns what went wrong after the ending. */
+export async function drive(run: Run, interruption: AbortSignal): Promise<string | undefined> {
   interruption.addEventListener('abort', () => run.interrupt());
-  const follower = setInterval(() => follow(run), FOLLOW_MS);
+  const unmark = markRunner(run.open.ledger.ref);
   try {
-    while (run.goesOn) await iterate(run);
+    await following(run, async () => {
+      recoverFromKill(run);
+      while (setAsideIfStuck(run) || run.goesOn) await step(run);
+      await commitAtEnding(run);
+    });
+    run.end({ status: 'paused', reason: 'interrupted', by: 'user' });
+    return undefined;
   } catch (error) {
     // A loop that ended under one of our steps refuses that step, and keeps its own ending.
-    run.end({ status: 'paused', reason: `the runner failed: ${oneLine((error as Error).message, 600)}` });
-    if (!(error instanceof Refusal || 'syscall' in (error as Error))) throw error;
+    const isUntold = run.loop.status === 'passed';
+    run.end(runnerFailed(error));
+    if (!isExpected(error)) throw error;
+    return isUntold ? (error as Error).message : undefined;
   } finally {
-    clearInterval(follower);
     unmark();
   }
-  run.end({ status: 'paused', reason: 'interrupted', by: 'user' });
 }
 
-/** A ledger that cannot be read just now is met again by the next step, which can end the run properly. */
-function follow(run: Run): void {
-  try {
-    run.follow();
-  } catch {}
+function recoverFromKill(run: Run): void {
+  const { restoring, checkpoints } = run.loop.history;
+  const target = restoring === undefined ? undefined : checkpoints[restoring];
+  if (target) rollBack(run.open, target, 'runner');
+  closeLeftoverJobs(run.open.ledger);
 }
 
-async function iterate(run: Run): Promise<void> {
-  const { open } = run;
-  await betweenTurns(run);
-  if (!run.goesOn) return;
+/** The runner's share of the work, and then the agents'. */
+async function step(run: Run): Promise<void> {
+  const { open, settings } = run;
+  if (open.seen.tree === null || open.seen.wrongCheckout) return agentTurn(run);
+  await verify(run);
+  // A merge or a git hook may change the tree. The next step then begins with its checks.
+  const { tree } = open.seen;
+  const goesOn = (): boolean => run.goesOn && open.seen.tree === tree;
+  if (goesOn() && (settings.commit || settings.keepGoing)) confirmPasses(run);
+  if (goesOn()) await commitStories(run);
+  if (goesOn()) await mergeFinishedJobs(run);
+  if (goesOn() && (settings.jobs ?? 1) > 1 && nextStory(run.loop.stories)) return runJobs(run);
+  if (!goesOn()) return;
 
-  const { proven } = open.situation;
-  if (!proven && !withinBudget(run)) return;
-  if (open.seen.wrongCheckout) return run.end({ status: 'paused', reason: open.seen.wrongCheckout.detail });
-  const mustJudge = proven || open.seen.tree === null;
-  if (mustJudge || !wasInterrupted(open.ledger.entries)) run.add((loop) => [advance(loop, open.seen)]);
+  await reviewAndAudit(run);
+  // A reviewer that edits the files must cost an iteration, or it could be asked without end.
+  if (run.goesOn && !goesOn()) return agentTurn(run);
 
-  const remarks = [...handover(open.ledger.entries), ...run.remarks.splice(0)];
-  const turn = await takeTurn(run, 'agent', () => iterationPrompt(open.situation, remarks));
-  if (!turn) return;
-  const failure = turn.failure && oneLine(turn.failure.text, 300);
-  run.add(() => [{ type: 'turn-ended', message: oneLine(turn.message.slice(-2000), 600), failure, log: turn.log }]);
-}
-
-/** The ledger line on which the present iteration began, or was taken up again. */
-export function iterationStart(entries: readonly Entry[]): number {
-  return entries.findLast(({ type }) => type === 'advanced' || type === 'resumed')?.n ?? 0;
-}
-
-/** A turn that was cut short (by Ctrl-C, a question, a failing host) is taken again, and costs no second iteration. */
-export function wasInterrupted(entries: readonly Entry[]): boolean {
-  return entries.findLast(({ type }) => type === 'advanced' || type === 'turn-ended')?.type === 'advanced';
-}
-
-/** What the turn before this one left for it. */
-export function handover(entries: readonly Entry[]): string[] {
-  const last = entries.findLast((entry) => entry.type === 'turn-ended');
-  if (last?.failure) return [`The last turn failed: ${last.failure}`];
-  return last?.message ? [`The last turn said (unverified): ${last.message}`] : [];
+  const isWrappedUp = hasWrappedUp(open.situation);
+  if (goesOn() && (isWrappedUp || open.situation.proven)) await commitRest(run);
+  if (goesOn() && isWrappedUp) return run.end(unfinishedStories(run.loop));
+  if (goesOn()) await agentTurn(run);
 }

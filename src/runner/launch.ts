@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { closeSync, fstatSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Output } from '../hosts/answer.ts';
@@ -5,6 +6,7 @@ import { startProcessTree } from '../support/process-tree.ts';
 
 /** The last message, the cost and any error all come at the end. */
 const TAIL_BYTES = 4 * 2 ** 20;
+const WATCH_MS = 250;
 
 export interface Launch {
   program: string;
@@ -12,36 +14,87 @@ export interface Launch {
   shell: boolean;
   folder: string;
   env: NodeJS.ProcessEnv;
-  prompt: string;
+  prompt?: string;
   /** The prompt, the output and the errors are kept beside each other, under this name. */
   logStem: string;
   timeoutMs: number;
   signal: AbortSignal;
+  /** Gets each line of stdout as it is written. */
+  onLine?: (line: string) => void;
+  /** Asked several times a second. True ends the program. */
+  hasOverstayed?: () => boolean;
 }
 
-export async function launch(request: Launch): Promise<Output & { timedOut: boolean }> {
-  const { program, args, shell, folder, env, prompt, logStem, timeoutMs, signal } = request;
+export interface Launched extends Output {
+  timedOut: boolean;
+}
+
+export async function launch(request: Launch): Promise<Launched> {
+  const { program, args, shell, folder, env, prompt, logStem, timeoutMs, onLine, hasOverstayed } = request;
   mkdirSync(dirname(logStem), { recursive: true });
-  writeFileSync(`${logStem}.prompt.md`, prompt);
+  if (prompt) writeFileSync(`${logStem}.prompt.md`, prompt);
   const stdout = openSync(`${logStem}.log`, 'w+');
   const stderr = openSync(`${logStem}.err.log`, 'w+');
-  const options = { cwd: folder, env, shell, timeoutMs, signal };
+  const dismissal = new AbortController();
+  const options = { cwd: folder, env, shell, timeoutMs, signal: AbortSignal.any([request.signal, dismissal.signal]) };
   const { child, done } = startProcessTree(program, args, { ...options, stdio: ['pipe', stdout, stderr] });
+  const dismissGuard = guard(child.pid);
+  const readLines = onLine && lineReader(stdout, onLine);
+  const watcher = setInterval(() => {
+    readLines?.(false);
+    if (hasOverstayed?.()) dismissal.abort();
+  }, WATCH_MS);
   try {
     // An agent may leave without reading its prompt.
-    child.stdin?.on('error', () => {}).end(`${prompt}\n`);
+    child.stdin?.on('error', () => {}).end(`${prompt ?? ''}\n`);
     const { ending, exitCode } = await done;
-    return { exitCode, timedOut: ending === 'timed-out', stdout: tailOf(stdout), stderr: tailOf(stderr) };
+    readLines?.(true);
+    return {
+      // Our own signal is no failure of the program's. What it printed says whether it failed.
+      exitCode: dismissal.signal.aborted ? 0 : exitCode,
+      timedOut: ending === 'timed-out',
+      stdout: tailOf(stdout),
+      stderr: tailOf(stderr),
+    };
   } finally {
+    clearInterval(watcher);
+    dismissGuard();
     closeSync(stdout);
     closeSync(stderr);
   }
 }
 
-/** Read through the descriptor, since the agent may have run `git clean`. */
+/** After `kill -9` we can do nothing, so a shell waits for our end of a pipe to close, and then ends the agent. */
+function guard(group: number | undefined): () => void {
+  if (group === undefined || process.platform === 'win32') return () => {};
+  const script = 'read -r _; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"';
+  const shell = spawn('/bin/sh', ['-c', script, 'guard', String(group)], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  return () => shell.kill('SIGKILL');
+}
+
+/** Each call passes on the lines that are new. The last one counts without its newline only at the end. */
+function lineReader(file: number, onLine: (line: string) => void): (atEnd: boolean) => void {
+  let offset = 0;
+  return (atEnd) => {
+    const { bytes, start } = readFrom(file, offset);
+    const length = atEnd ? bytes.length : bytes.lastIndexOf('\n') + 1;
+    offset = start + length;
+    for (const line of bytes.toString('utf8', 0, length).split('\n')) if (line) onLine(line);
+  };
+}
+
 function tailOf(file: number): string {
+  return readFrom(file, 0).bytes.toString();
+}
+
+/** Read through the descriptor, since the agent may have run `git clean`. */
+function readFrom(file: number, offset: number): { bytes: Buffer; start: number } {
   const { size } = fstatSync(file);
-  const tail = Buffer.alloc(Math.min(size, TAIL_BYTES));
-  readSync(file, tail, 0, tail.length, size - tail.length);
-  return tail.toString();
+  const start = Math.min(size, Math.max(offset, size - TAIL_BYTES));
+  const bytes = Buffer.alloc(size - start);
+  readSync(file, bytes, 0, bytes.length, start);
+  return { bytes, start };
 }

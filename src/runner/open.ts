@@ -1,17 +1,30 @@
-import { createLoop } from '../actions/create-loop.ts';
+import { createLoop, type Draft, draftLoop, type NewLoop } from '../actions/create-loop.ts';
 import { type Caller, locate } from '../actions/locate.ts';
+import { snapshotOf } from '../actions/observe.ts';
 import type { OpenLoop } from '../actions/open-loop.ts';
 import { resumeLoop } from '../actions/resume-loop.ts';
+import { loadConfig } from '../config/config-file.ts';
 import type { LoopFlags, ResumeFlags } from '../config/loop-flags.ts';
+import { usersToType } from '../loop/amend.ts';
 import { isFinal } from '../loop/ending.ts';
 import { resumeCommand } from '../loop/mode.ts';
-import { Refusal } from '../loop/refusal.ts';
-import type { Ledger } from '../store/ledger.ts';
+import { Refusal, UsageError } from '../loop/refusal.ts';
+import { lines, present } from '../loop/text.ts';
+import { type Ledger, ledgerExists } from '../store/ledger.ts';
 import { liveRunner } from '../store/runner-mark.ts';
+import { placeOf } from '../tree/place.ts';
 import { dollars } from '../views/format.ts';
-import { type Agent, agentOf, type RoleCommands, withAgentChosen } from './agent.ts';
+import {
+  type Agent,
+  agentOf,
+  missingProgram,
+  type RoleCommands,
+  requireCostReports,
+  withAgentChosen,
+} from './agent.ts';
+import { commitObstacles, requireBranch, switchToBranch } from './branch.ts';
 import { type Settings, saveSettings, settingsFor } from './settings.ts';
-
+import { jobObstacles } from './worktrees.ts';
 /** A running loop that is ours to drive. Everything that can refuse has had its say before the first write. */
 export interface Opened {
   open: OpenLoop;
@@ -20,16 +33,37 @@ export interface Opened {
   remarks: string[];
 }
 
-export function openNew(
-  { cwd, id }: Caller,
-  task: string,
-  flags: LoopFlags & Settings,
-  commands: RoleCommands,
-): Opened {
-  const settings = withAgentChosen(settingsFor(undefined, flags));
-  const agent = agentOf(settings, commands);
-  const terms = { flags, mode: 'runner', by: 'user', cwd, root: cwd } as const;
-  const { open, remarks } = createLoop({ ...terms, task, id });
+/** A run as it would begin. Nothing has been written. */
+export interface Plan extends Draft {
+  request: NewLoop;
+  agent: Agent;
+  settings: Settings;
+  /** Each of these stops it from starting. */
+  obstacles: string[];
+}
+
+export type NewFlags = LoopFlags & Settings & { story?: string };
+
+export function planRun({ cwd, id }: Caller, task: string, flags: NewFlags, commands: RoleCommands): Plan {
+  const chosen = withAgentChosen(settingsFor(undefined, flags), loadConfig(cwd, placeOf(cwd).worktree));
+  const agent = agentOf(chosen, commands);
+  const request: NewLoop = { flags, mode: 'runner', by: 'user', cwd, root: cwd, task, id, story: flags.story };
+  const draft = draftLoop(request);
+  const { loop, snapshot, prd } = draft;
+  const settings = { ...chosen, branch: chosen.commit ? (prd?.content.branchName ?? `ralph/${loop.id}`) : undefined };
+  const obstacles = present(
+    ledgerExists({ root: cwd, id: loop.id }) && `A loop named ${loop.id} exists already. Choose another --id.`,
+    ...(settings.branch ? commitObstacles(loop, settings.branch) : []),
+    ...((settings.jobs ?? 1) > 1 ? jobObstacles(loop, snapshot) : []),
+    ...missingProgram(settings),
+  );
+  return { ...draft, request: { ...request, id: loop.id }, agent, settings, obstacles };
+}
+
+export function openNew({ request, loop, agent, settings, obstacles }: Plan): Opened {
+  refuseIfAny(obstacles);
+  if (settings.branch) switchToBranch(loop.place, settings.branch);
+  const { open, remarks } = createLoop(request);
   saveSettings(open.ledger.ref, settings);
   return { open, agent, settings, remarks };
 }
@@ -41,12 +75,33 @@ export function openAgain(
   commands: RoleCommands,
 ): Opened {
   const ledger = locate(caller, { prefer: (loop) => loop.mode === 'runner' && !isFinal(loop.status) });
-  const settings = withAgentChosen(settingsFor(ledger.ref, flags));
+  const { ref, loop } = ledger;
+  const config = loadConfig(loop.folder, loop.place.worktree);
+  const settings = withAgentChosen(settingsFor(ref, flags), config);
   const agent = agentOf(settings, commands);
+  refuseIfAny(missingProgram(settings));
   refuseToTakeOver(ledger, settings);
+  if (settings.commit && !settings.branch) {
+    throw new UsageError('--commit and --jobs need a loop that began with one of them, on a clean tree.');
+  }
+  if (settings.branch && !isFinal(loop.status)) requireBranch(placeOf(loop.place.worktree), settings.branch);
+  if ((settings.jobs ?? 1) > 1) refuseIfAny(jobObstacles(loop, snapshotOf(loop.baseline, loop.place.worktree)));
   const open = resumeLoop(caller, { flags, answer, holder: { mode: 'runner' } }, ledger);
-  saveSettings(ledger.ref, settings);
+  saveSettings(ref, settings);
   return { open, agent, settings, remarks: [] };
+}
+
+/** `resume --max-cost`. A runner that is at work reads the new cap before its next turn. */
+export function setMaxCost({ actor }: Caller, { ref, loop }: Ledger, maxCost: number): void {
+  if (actor === 'agent') throw usersToType(`ralph-hooks resume ${loop.id} --max-cost ${maxCost}`);
+  if (loop.mode !== 'runner') throw new UsageError(`--max-cost is for \`run\`, which does not drive loop ${loop.id}.`);
+  const settings = settingsFor(ref, { maxCost });
+  requireCostReports(settings);
+  saveSettings(ref, settings);
+}
+
+function refuseIfAny(obstacles: string[]): void {
+  if (obstacles.length > 0) throw new Refusal(lines(...obstacles));
 }
 
 function refuseToTakeOver({ ref, loop }: Ledger, { maxCost }: Settings): void {

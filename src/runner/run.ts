@@ -2,32 +2,35 @@ import { statSync } from 'node:fs';
 import type { OpenLoop } from '../actions/open-loop.ts';
 import { updateLedger } from '../actions/update-ledger.ts';
 import type { Exit } from '../loop/ending.ts';
-import type { LoopEvent } from '../loop/events.ts';
+import type { Entry, LoopEvent } from '../loop/events.ts';
 import { ended } from '../loop/judge.ts';
+import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
+import { oneLine } from '../loop/text.ts';
 import { loopFile } from '../store/layout.ts';
 import { LEDGER } from '../store/ledger.ts';
 import type { Agent } from './agent.ts';
-import type { Settings } from './settings.ts';
+import { type Settings, settingsFor } from './settings.ts';
 
-/** Whoever watches the run. */
+/** Whoever watches the run. Under `--jobs`, `story` says whose agent it is. */
 export interface Display {
   /** Called several times a second. The ledger's lines after this one are new, whichever process wrote them. */
   happened(after: number): void;
   /** What the runner now waits for. */
-  doing(activity: string): void;
+  doing(activity: string, story?: string): void;
+  /** The agent has called a tool. */
+  used(tool: string, story?: string): void;
   close(): void;
 }
 
-/** An agent that has ended the loop itself gets this long for its last words. */
-const LAST_WORDS_MS = 120_000;
-
-/** One process's hold on a loop. */
+/** One process's hold on a loop: the user's, or that of one job in another worktree. */
 export class Run {
   /** What the next prompt should say, beyond what the ledger holds. */
   remarks: string[] = [];
   /** The agent has worked at least once, so it is set up well enough. */
   hasWorked = false;
+  /** The last commit that this process made, which cannot have been pushed yet. */
+  lastCommit?: string;
   private readonly halt = new AbortController();
   private shown: number;
   private size?: number;
@@ -36,22 +39,36 @@ export class Run {
     readonly open: OpenLoop,
     readonly agent: Agent,
     readonly settings: Settings,
-    private readonly display: Display,
+    readonly display: Display,
+    readonly parent?: Run,
   ) {
-    this.shown = open.ledger.entries.findLastIndex(({ type }) => type === 'started' || type === 'resumed');
+    const { entries } = open.ledger;
+    this.shown = parent
+      ? entries.length
+      : entries.findLastIndex(({ type }) => type === 'started' || type === 'resumed');
   }
 
   get loop(): Loop {
     return this.open.loop;
   }
 
+  /** The user's loop, whose ledger is the record of the run and holds its budgets. */
+  get whole(): Run {
+    return this.parent ?? this;
+  }
+
   /** Fires when whatever we started must end now. */
   get signal(): AbortSignal {
-    return this.halt.signal;
+    return this.whole.halt.signal;
   }
 
   get goesOn(): boolean {
-    return isOurs(this.loop) && !this.signal.aborted;
+    return isOurs(this.loop) && isOurs(this.whole.loop) && !this.signal.aborted;
+  }
+
+  /** Read each time, because `resume --max-cost` may raise it from another terminal. */
+  get maxCost(): number | undefined {
+    return settingsFor(this.whole.open.ledger.ref, {}).maxCost ?? this.settings.maxCost;
   }
 
   interrupt(): void {
@@ -72,15 +89,18 @@ export class Run {
     const after = this.shown;
     this.shown = ledger.entries.length;
     this.display.happened(after);
-
-    const { ending, mode, lastEventAt } = this.loop;
-    const lingers = ending && Date.now() - lastEventAt > LAST_WORDS_MS;
-    if (mode !== 'runner' || ending?.by === 'user' || lingers) this.halt.abort();
+    if (this.loop.mode !== 'runner' || this.loop.ending?.by === 'user') this.halt.abort();
   }
 
   /** Adds to the loop, unless it has ended or left our hands. */
   add(decide: (loop: Loop) => LoopEvent[]): void {
     this.open.update((loop) => (isOurs(loop) ? decide(loop) : []));
+    this.follow();
+  }
+
+  /** Adds what has happened, such as money spent or work saved, even when the loop has ended meanwhile. */
+  record(decide: (loop: Loop) => LoopEvent[]): void {
+    updateLedger(this.open.ledger, decide);
     this.follow();
   }
 
@@ -92,4 +112,18 @@ export class Run {
 
 function isOurs({ status, mode }: Loop): boolean {
   return status === 'running' && mode === 'runner';
+}
+
+export function runnerFailed(error: unknown): Exit {
+  return { status: 'paused', reason: `the runner failed: ${oneLine((error as Error).message, 600)}` };
+}
+
+/** Anything else is a bug of ours, and the user should see its stack. */
+export function isExpected(error: unknown): boolean {
+  return error instanceof Refusal || 'syscall' in (error as Error);
+}
+
+/** The ledger line on which the present iteration began, or was taken up again. */
+export function iterationStart(entries: readonly Entry[]): number {
+  return entries.findLast(({ type }) => type === 'advanced' || type === 'resumed')?.n ?? 0;
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { HEADLESS_IDS } from '../hosts/table.ts';
+import { UsageError } from '../loop/refusal.ts';
 import { copyFile, type LoopRef } from '../store/layout.ts';
 import { readIfPresent, replaceFile } from '../support/files.ts';
 import { parseJson } from '../support/json.ts';
@@ -11,6 +12,14 @@ const Settings = z.partial(
     host: z.enum(HEADLESS_IDS),
     agent: z.string(),
     hostArg: z.array(z.string()),
+    model: z.string(),
+    reviewModel: z.string(),
+    keepGoing: z.boolean(),
+    commit: z.boolean(),
+    /** Where `commit` commits. It is chosen once, when the loop begins. */
+    branch: z.string(),
+    jobs: z.number(),
+    setup: z.string(),
     maxCost: z.number(),
     turnMinutes: z.number(),
     timeout: z.number(),
@@ -33,8 +42,11 @@ export function saveSettings(ref: LoopRef, settings: Settings): void {
 export function settingsFor(ref: LoopRef | undefined, given: Settings): Settings {
   const text = ref && readIfPresent(copyFile(ref, FILE));
   const saved = (text && Settings.safeParse(parseJson(text, copyFile(ref, FILE))).data) || {};
-  const { host, agent, hostArg, maxCost, ...general } = saved;
+  const { host, agent, hostArg, model, reviewModel, maxCost, ...general } = saved;
   const changesAgent = (given.host ?? given.agent) !== undefined && (given.host !== host || given.agent !== agent);
   const defined = Object.entries(Settings.parse(given)).filter(([, value]) => value !== undefined);
-  return { ...(changesAgent ? general : saved), ...Object.fromEntries(defined) };
+  const settings: Settings = { ...(changesAgent ? general : saved), ...Object.fromEntries(defined) };
+  if (settings.setup && !settings.jobs)
+    throw new UsageError('--setup prepares the worktrees of --jobs. Example: --jobs 3 --setup "npm ci"');
+  return settings.jobs ? { ...settings, commit: true } : settings;
 }

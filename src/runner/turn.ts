@@ -1,17 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { updateLedger } from '../actions/update-ledger.ts';
-import { type Answer, readAnswer } from '../hosts/answer.ts';
+import { type Answer, OutputReader, readAnswer } from '../hosts/answer.ts';
 import { remainingMs } from '../loop/limits.ts';
 import { counted, oneLine } from '../loop/text.ts';
 import { loopFile } from '../store/layout.ts';
 import { portableRelative } from '../support/paths.ts';
-import { dollars, duration } from '../views/format.ts';
-import { agentEnvironment, type Role } from './agent.ts';
+import { clockTime, dollars, duration } from '../views/format.ts';
+import { agentEnvironment, denialOf, type Role } from './agent.ts';
 import { launch } from './launch.ts';
 import type { Run } from './run.ts';
 import { RUN_DEFAULTS } from './settings.ts';
 
 const LONGEST_WAIT_MS = 15 * 60_000;
+/** An agent that has ended the loop itself gets this long for its last words. */
+const LAST_WORDS_MS = 120_000;
+/** A host that has printed its result gets this long to exit. */
+const EXIT_GRACE_MS = 30_000;
 
 export interface Turn extends Answer {
   /** Relative to the folder where the loop began. */
@@ -21,22 +24,23 @@ export interface Turn extends Answer {
 /** One fresh context, with API errors ridden out. Undefined when the run is over. */
 export async function takeTurn(run: Run, role: Role, prompt: () => string): Promise<Turn | undefined> {
   const { maxRetries = RUN_DEFAULTS.maxRetries } = run.settings;
+  const { whole } = run;
   for (let retries = 0; withinBudget(run) && run.goesOn; retries++) {
     const before = run.open.seen.tree;
     const turn = await launchOnce(run, role, prompt());
     run.open.refresh();
     const { failure } = turn;
     const hasEdited = run.open.seen.tree !== before;
-    run.hasWorked ||= !failure || hasEdited;
+    whole.hasWorked ||= !failure || hasEdited;
     if (!run.goesOn) break;
-    if (!failure || (failure.kind === 'unknown' && (run.hasWorked || turn.timedOut))) return turn;
+    if (!failure || (failure.kind === 'unknown' && (whole.hasWorked || turn.timedOut))) return turn;
     // Its last words may be about the task, such as a login page. If it was logged out, the next turn shows it.
     if (failure.kind === 'blocked' && hasEdited) return turn;
     if (!withinBudget(run)) break;
 
     const cause = oneLine(failure.text, 600);
-    if ((failure.kind === 'retry' || failure.kind === 'limit') && retries < maxRetries)
-      await backOff(run, retries, cause);
+    if (failure.kind === 'limit' && retries < maxRetries) await sleepUntil(run, failure.resetsAt, cause);
+    else if (failure.kind === 'retry' && retries < maxRetries) await backOff(run, retries, cause);
     else {
       const after = retries > 0 ? ` after ${counted(retries, 'retry', 'retries')}` : '';
       run.end({ status: 'blocked', reason: `${run.agent.name} failed${after}: ${cause}` });
@@ -45,37 +49,53 @@ export async function takeTurn(run: Run, role: Role, prompt: () => string): Prom
   return undefined;
 }
 
-/** Ends the loop when it has none. */
-export function withinBudget(run: Run): boolean {
-  const { maxCost } = run.settings;
-  if (maxCost === undefined || (run.loop.dollars ?? 0) < maxCost) return true;
-  run.end({ status: 'exhausted', reason: `the budget of ${dollars(maxCost)} is spent (--max-cost raises it)` });
+/** Ends the whole run when it has none. */
+export function withinBudget({ whole, maxCost }: Run): boolean {
+  if (maxCost === undefined || (whole.loop.dollars ?? 0) < maxCost) return true;
+  whole.end({ status: 'exhausted', reason: `the budget of ${dollars(maxCost)} is spent (--max-cost raises it)` });
   return false;
 }
 
 async function launchOnce(run: Run, role: Role, prompt: string): Promise<Turn & { timedOut: boolean }> {
-  const { loop, agent, settings, signal } = run;
-  const { ledger } = run.open;
-  const { maxCost, turnMinutes = RUN_DEFAULTS.turnMinutes } = settings;
+  const { loop, agent, settings, signal, whole } = run;
+  const { ref, entries } = whole.open.ledger;
+  const { turnMinutes = RUN_DEFAULTS.turnMinutes } = settings;
   const timeoutMs = Math.max(1, Math.min(turnMinutes * 60_000, remainingMs(loop, Date.now())));
-  const logStem = loopFile(ledger.ref, `logs/${role}-${loop.iteration}-${ledger.entries.length}`);
+  const logStem = loopFile(ref, `logs/${run.parent ? loop.id : role}-${whole.loop.iteration}-${entries.length}`);
 
   run.doing(role === 'agent' ? `${agent.name} is working` : 'the architect is reviewing');
-  const commandLine = agent.commandLine(role, maxCost && maxCost - (loop.dollars ?? 0));
+  const commandLine = agent.commandLine(role, loop.contract, dollarsForTurn(run));
+  const reader = agent.host && new OutputReader(agent.host);
+  let finishedAt: number | undefined;
   const { timedOut, ...output } = await launch({
     ...commandLine,
     folder: loop.folder,
-    env: { ...agentEnvironment(ledger, role), ...commandLine.env },
-    prompt,
-    logStem,
-    timeoutMs,
-    signal,
+    env: { ...agentEnvironment(run.open.ledger, role), ...commandLine.env },
+    ...{ prompt, logStem, timeoutMs, signal },
+    onLine:
+      reader &&
+      ((line) => {
+        for (const { label } of reader.read(line)) run.display.used(label);
+        finishedAt = reader.finished ? (finishedAt ?? Date.now()) : undefined;
+      }),
+    hasOverstayed: () =>
+      Date.now() - (finishedAt ?? Infinity) > EXIT_GRACE_MS ||
+      (run.loop.ending !== undefined && Date.now() - run.loop.lastEventAt > LAST_WORDS_MS),
   });
-  const answer = readAnswer(agent.host, output);
-  // Money is spent even when the loop has ended meanwhile.
-  updateLedger(ledger, () => (answer.dollars ? [{ type: 'spent', dollars: answer.dollars }] : []));
+  const answer = reader?.answer(output) ?? readAnswer(undefined, output);
+  // The architect is meant to be denied edits, and no flag should change that.
+  const denials = role === 'agent' ? answer.denied.map((call) => denialOf(agent.host, call)) : [];
+  whole.record(() => [
+    ...(answer.dollars ? [{ type: 'spent', dollars: answer.dollars } as const] : []),
+    ...denials.map((denial) => ({ type: 'denied', denial }) as const),
+  ]);
   if (timedOut) answer.failure = { kind: 'unknown', text: `it was ended at its time limit of ${duration(timeoutMs)}` };
-  return { ...answer, timedOut, log: portableRelative(ledger.ref.root, `${logStem}.log`) };
+  return { ...answer, timedOut, log: portableRelative(ref.root, `${logStem}.log`) };
+}
+
+/** Jobs work side by side, so each gets an equal part of what is left. */
+function dollarsForTurn({ maxCost, whole, parent }: Run): number | undefined {
+  return maxCost && (maxCost - (whole.loop.dollars ?? 0)) / (parent?.settings.jobs ?? 1);
 }
 
 async function backOff(run: Run, retries: number, cause: string): Promise<void> {
@@ -83,8 +103,20 @@ async function backOff(run: Run, retries: number, cause: string): Promise<void> 
   const wanted = Math.min(retryWait * 1000 * 2 ** retries, Math.max(LONGEST_WAIT_MS, retryWait * 1000));
   const waitMs = Math.ceil(Math.max(0, Math.min(wanted, remainingMs(run.loop, Date.now()))));
   run.add(() => [{ type: 'backed-off', cause, waitMs }]);
-  run.doing(`waiting ${duration(waitMs)} after an API error`);
-  // An interruption only cuts the wait short.
-  await sleep(waitMs, undefined, { signal: run.signal }).catch(() => {});
+  await wait(run, Date.now() + waitMs, `waiting ${duration(waitMs)} after an API error`);
+}
+
+async function sleepUntil(run: Run, resetsAt: number, cause: string): Promise<void> {
+  const { retryWait = RUN_DEFAULTS.retryWait } = run.settings;
+  // Our clock may be a little ahead of the service's.
+  const until = resetsAt + retryWait * 1000;
+  for (const each of new Set([run, run.whole])) each.add(() => [{ type: 'slept', cause, until }]);
+  await wait(run, until, `sleeping until ${clockTime(until)}, when the usage limit resets`);
+}
+
+async function wait(run: Run, until: number, activity: string): Promise<void> {
+  run.doing(activity);
+  // In short steps by the clock, because a timer stands still while a laptop sleeps.
+  while (Date.now() < until && run.goesOn) await sleep(Math.min(until - Date.now(), 250));
   run.open.refresh();
 }

@@ -49,7 +49,8 @@ export function budgetFlags(loop: Loop): string {
 export function wayOn(loop: Loop): string | undefined {
   if (loop.status === 'running' || isFinal(loop.status)) return undefined;
   const isHeld = heldByKnownFailures(loop, loop.ending?.standing?.tree ?? null);
-  const answer = loop.status === 'waiting' && loop.mode === 'runner' ? ' -- "<answer>"' : '';
+  const hasAsked = loop.status === 'waiting' || loop.stories.some(({ setAside }) => setAside === 'question');
+  const answer = hasAsked && loop.mode === 'runner' ? ' -- "<answer>"' : '';
   const resume = resumeCommand(loop) + budgetFlags(loop);
   return lines(
     loop.status === 'waiting' && loop.owner?.hearsUser

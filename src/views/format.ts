@@ -16,6 +16,11 @@ export function duration(ms: number): string {
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ''}`;
 }
 
+/** In this machine's time zone, such as `Sun 03:00`. */
+export function clockTime(ms: number): string {
+  return String(new Date(ms)).replace(/^(\w+) .* (\d\d:\d\d):.*/, '$1 $2');
+}
+
 export function ago(ms: number): string {
   const hours = Math.floor(ms / 3_600_000);
   if (hours >= 48) return `${Math.floor(hours / 24)} days ago`;

@@ -7,6 +7,7 @@ import { gatesOf } from '../loop/gates/table.ts';
 import type { Situation } from '../loop/judge.ts';
 import { bestScore, runningMs } from '../loop/limits.ts';
 import { storedMode } from '../loop/mode.ts';
+import { storiesInJobs } from '../loop/run-state.ts';
 import type { Loop } from '../loop/state.ts';
 import type { Story } from '../loop/story.ts';
 import { stepText } from './agent/step.ts';
@@ -56,6 +57,7 @@ export function statusJson(situation: Situation): object {
     checks: contract.checks,
     ...testsJson(loop, loop.ending?.standing?.tree ?? seen.tree),
     stories: loop.stories.map(storyJson),
+    jobs: storiesInJobs(loop),
     findings: openFindings(loop, seen).map((it) => ({ kind: it.kind, items: labelsOf(it) })),
     waivers: loop.waivers.map((it) => ({ finding: it.finding, items: labelsOf(it), reason: it.reason, by: it.by })),
     last_failure: failure
@@ -110,6 +112,7 @@ export function storyJson(story: Story): object {
     evidence_sources: sources,
     files,
     blocked: story.blockedBy ?? null,
+    set_aside: story.setAside ?? null,
     dropped: story.dropped ?? null,
     description: story.description ?? null,
     details: story.details ?? null,

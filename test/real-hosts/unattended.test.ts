@@ -15,6 +15,7 @@ import {
   PROJECT,
   passStory,
   receiptOf,
+  STORY,
   statusOf,
   verify,
 } from './scenes.ts';
@@ -86,4 +87,23 @@ test('--max-cost ends the run, by the cost that Claude Code reports', async () =
   const eachRequest = cost_usd / scene.heard().length;
   expect(cost_usd).toBeGreaterThanOrEqual(1);
   expect(cost_usd - eachRequest).toBeLessThan(1);
+});
+
+test('claude: --dry-run asks no model, and --jobs, --model and live tool calls work', async () => {
+  const scene = await rig(claude, { ...PROJECT, 'prd.json': JSON.stringify({ userStories: [{ id: 'A', ...STORY }] }) });
+  const flags = ['--light', '--prd', 'prd.json', '--jobs', '2', '--model', 'claude-haiku-4-5'];
+
+  const preview = await run(scene, claude, [...flags, '--dry-run'], { agent: [] });
+  expect([preview.code, scene.model.requests]).toEqual([0, []]);
+  expect(preview.stdout).toMatch(/Model +claude-haiku-4-5.*`npm test`/s);
+
+  const write = { shell: `echo '${fix.content.trim()}' > ${fix.write}` };
+  const agent = [{ shell: 'make lint' }, write, { shell: 'npm test' }, passStory('A'), claimDone];
+  const { code, stdout } = await run(scene, claude, [...flags, '--host-arg', '--allowedTools=Bash(echo:*)'], { agent });
+
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/A > npm test\n.*denied `make lint`.*Bash\(make lint:\*\).*committed \w+: A Add sum/s);
+  expect(stdout).not.toContain('denied `npm test`');
+  const logs = scene.box.run('sh', ['-c', 'cat .ralph-hooks/loops/*/logs/job-*.log']).stdout;
+  expect(logs).toContain('"model":"claude-haiku-4-5"');
 });

@@ -53,7 +53,7 @@ test("rollback restores a story's tree and reopens later ones, --undo reverses i
   expect(done()).toEqual(['A']);
   expect(JSON.parse(box.read('prd.json')).userStories.map(({ passes }) => passes)).toEqual([true, false, false]);
 
-  for (const _twice of [1, 2]) expect(box.cli(['rollback', '--undo']).code).toBe(0);
+  expect([1, 2].map(() => box.cli(['rollback', '--undo']).code)).toEqual([0, 3]);
   expect([box.read('code.txt'), box.read('new/C.txt')]).toEqual(['after B\n', 'never saved\n']);
   expect(done()).toEqual(['A', 'B']);
 
@@ -105,4 +105,21 @@ test('a progress diary is not progress', () => {
   const { box, agent } = armed();
   for (let line = 1; line < 6 && box.write({ 'progress.txt': `${line}\n` }) && agent.stop().blocked; ) line++;
   expect(agent.status().status).toBe('stalled');
+});
+
+test('a loop whose worktree was merged and removed is taken up by rebind-worktree, checkpoints and all', () => {
+  const box = sandbox();
+  box.write({ 'code.txt': 'start\n' }).commit().git('worktree', 'add', '-q', '-b', 'feature', '../feature');
+  const agent = Object.assign(new Session(box), { cwd: '../feature' });
+  agent.type(`/ralph --light --verify "${CHECK}" change it`);
+  box.write({ '../feature/code.txt': 'changed\n' }).git('-C', '../feature', 'commit', '-qam', 'Change it');
+  box.git('merge', '-q', 'feature');
+  box.git('worktree', 'remove', '--force', '../feature');
+  agent.cwd = '.';
+
+  expect(agent.stop().notice).toContain('rebind-worktree');
+  expect(agent.run('rebind-worktree').stdout).toContain(`now bound to ${box.project}, on main`);
+  expect(box.cli(['diff']).stdout).toContain('-start\n+changed');
+  agent.run('verify');
+  expect(agent.stop().notice).toContain('Ralph: passed.');
 });

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sandbox } from './fresh.ts';
 import { CLI } from './sandbox.mjs';
@@ -21,6 +21,7 @@ export function project(agent, { architect = verdict('APPROVE'), files = {} } = 
   const outside = (name) => join(box.folder, name);
   box.write({
     [outside('agent.sh')]: `OUT=${box.folder}
+      S=$RALPH_HOOKS_STORY
       echo >> $OUT/$RALPH_HOOKS_ROLE.count
       N=$(($(wc -l < $OUT/$RALPH_HOOKS_ROLE.count)))
       PROMPT=$OUT/$RALPH_HOOKS_ROLE.$N
@@ -57,4 +58,27 @@ export function prd(...names) {
     return { id, title: `Write ${id}`, acceptanceCriteria: [`${id}.txt exists`], dependsOn, passes: false };
   });
   return { 'prd.json': JSON.stringify({ goal: 'Write the files', userStories }, null, 2) };
+}
+
+/** What an agent does for the story in `$S`. */
+export const WRITE = 'echo $S > $S.txt';
+export const PASS = 'ralph-hooks story pass $S --evidence "$S.txt:1"';
+export const NOTHING_BROKEN = 'if grep broken *.txt; then exit 1; fi';
+
+/** A project whose check passes until a text file says "broken". `night` runs its PRD as a light loop. */
+export function storyProject(agent, stories, { files = {}, architect } = {}) {
+  const box = project(agent, { architect, files: { 'code.txt': 'fine\n', ...prd(...stories), ...files } });
+  const flags = ['--id', 'night', '--prd', 'prd.json', '--verify', NOTHING_BROKEN];
+  return Object.assign(box, {
+    flags,
+    night: (...args) => box.ralph(...flags, '--light', ...args),
+    startNight: (...args) => box.startRalph(...flags, '--light', ...args),
+    subjects: () => box.git('log', '--reverse', '--format=%s', 'main..').split('\n').filter(Boolean),
+    /** What a run must not leave behind. */
+    litter: () => [
+      ...box.git('worktree', 'list').split('\n').slice(1),
+      ...box.git('status', '--porcelain', ':!.ralph-hooks').split('\n').filter(Boolean),
+      ...readdirSync(box.home, { recursive: true }).filter((path) => path.includes('/job-')),
+    ],
+  });
 }

@@ -1,4 +1,5 @@
 import { quickChecks, showsNothingNew } from '../check-status.ts';
+import { isWrappingUp } from '../run-state.ts';
 import type { Loop } from '../state.ts';
 import { nextStory, type Story, storiesLeft } from '../story.ts';
 import { indent, lines, oneLine, shellWord, someOf } from '../text.ts';
@@ -12,11 +13,12 @@ const ADD_STORY = 'story add "<title>" --criterion "<what shows that it is done>
 export const storiesGate: GateRule = {
   name: 'stories',
   // Stories that the user brought are part of the task, however light the loop.
-  applies: ({ light, prd, plan }) => !light || Boolean(prd ?? plan),
+  applies: ({ light, prd, plan, story }) => !light || Boolean(prd ?? plan ?? story),
   weigh(loop, seen) {
     const left = storiesLeft(loop.stories).map((story) => story.id);
     if (loop.stories.length > 0 && left.length === 0) return closed('every criterion has evidence');
     const detail = left.length > 0 ? `no evidence for ${someOf(left)}` : 'no story yet';
+    if (isWrappingUp(loop)) return unmet(detail, 'finish', () => 'end your turn. The other stories are set aside.');
     const story = nextStory(loop.stories);
     if (!story) return unmet(detail, 'story', (run) => `add a story: ${run(ADD_STORY)}`);
     return unmet(detail, 'story', (run) => storyInstruction(loop, seen, story, run), storyText(story));

@@ -1,6 +1,7 @@
 import template from '../../../templates/reviewer-prompt.md';
 import type { Situation } from '../../loop/judge.ts';
 import { reviewDepth } from '../../loop/review.ts';
+import { isWrappingUp, storiesSetAside } from '../../loop/run-state.ts';
 import { evidenceLabel, keptStories, type Story } from '../../loop/story.ts';
 import { clip, firstOf, oneLine, present } from '../../loop/text.ts';
 import { agentCommand, render } from '../format.ts';
@@ -19,7 +20,9 @@ export function reviewerBrief({ loop, seen }: Situation): string {
     .toSorted((a, b) => Number(editedTests.has(b.path)) - Number(editedTests.has(a.path)))
     .map(({ path, kind }) => `${path} (${editedTests.has(path) ? 'existing test, ' : ''}${kind})`);
   const rejections = loop.reviews.filter((review) => !review.approved).slice(-3);
+  const reviewed = loop.stories.filter((story) => story.passes || story.dropped || !isWrappingUp(loop));
   const sections = [
+    { title: 'Only this story is under review', items: present(loop.contract.story) },
     {
       title: 'Sources',
       items: present(loop.context?.path, prd?.path, plan?.sourcePath, ...(plan?.testSpecPaths ?? [])),
@@ -30,10 +33,14 @@ export function reviewerBrief({ loop, seen }: Situation): string {
       items: loop.messages.slice(-30).map(({ text }) => oneLine(text, 600)),
     },
     { title: 'Constraints', items: (loop.context?.intake.constraints ?? []).map((it) => oneLine(it, 300)) },
-    { title: 'Stories', items: firstOf(loop.stories.flatMap(aboutStory), MOST_STORIES) },
+    { title: 'Stories', items: firstOf(reviewed.flatMap(aboutStory), MOST_STORIES) },
     {
       title: 'Criteria, with their evidence',
-      items: firstOf(keptStories(loop.stories).flatMap(criteriaOf), MOST_CRITERIA),
+      items: firstOf(keptStories(reviewed).flatMap(criteriaOf), MOST_CRITERIA),
+    },
+    {
+      title: 'Set aside, and not under review',
+      items: storiesSetAside(loop).map((it) => oneLine(`${it.id} ${it.title}`)),
     },
     { title: 'Changed files', items: files.length > 0 ? firstOf(files, MOST_FILES) : ['none'] },
     { title: 'Evidence', items: evidenceLines(loop, seen.tree) },

@@ -2,6 +2,7 @@ import architect from '../../../templates/architect.md';
 import template from '../../../templates/runner-prompt.md';
 import { visualDifferences } from '../../loop/gates/visual.ts';
 import type { Situation } from '../../loop/judge.ts';
+import { isWrappingUp } from '../../loop/run-state.ts';
 import { present } from '../../loop/text.ts';
 import { commandName } from '../../support/paths.ts';
 import { agentCommand, loopPath, render } from '../format.ts';
@@ -10,7 +11,11 @@ import { warningFor } from './continuation.ts';
 import { reviewerBrief } from './reviewer-prompt.ts';
 
 /** The whole prompt for one unattended turn. `remarks` are what the runner saw since the last one. */
-export function iterationPrompt(situation: Situation, remarks: string[]): string {
+export function iterationPrompt(
+  situation: Situation,
+  remarks: string[],
+  { keepGoing, commit }: { keepGoing?: boolean; commit?: boolean },
+): string {
   const { loop, step } = situation;
   const { maxIterations, light, visual } = loop.contract;
   return render(template, {
@@ -18,6 +23,10 @@ export function iterationPrompt(situation: Situation, remarks: string[]): string
     max: maxIterations,
     storiesFollow: loop.stories.filter((story) => !story.passes).length > 1,
     reviewed: !light,
+    only: loop.contract.story,
+    keepGoing,
+    commit,
+    wrappingUp: isWrappingUp(loop),
     command: commandName(),
     note: agentCommand(loop, `record --input '{"kind":"note","status":"info","summary":"<what failed, and why>"}'`),
     ask: agentCommand(loop, 'ask "<question>"'),

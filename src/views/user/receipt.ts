@@ -8,12 +8,14 @@ import { labelsOf } from '../../loop/gates/integrity.ts';
 import { proofGate } from '../../loop/gates/proof.ts';
 import { evidenceOf } from '../../loop/gates/table.ts';
 import { traitsOf } from '../../loop/mode.ts';
+import { isWrappingUp } from '../../loop/run-state.ts';
 import type { Loop } from '../../loop/state.ts';
-import { evidenceLabel, type Story } from '../../loop/story.ts';
-import { clip, counted, firstOf, oneLine, present, printable, wholeWords } from '../../loop/text.ts';
+import { evidenceLabel, keptStories, type Story } from '../../loop/story.ts';
+import { clip, counted, firstOf, lines, oneLine, present, printable, sentence, wholeWords } from '../../loop/text.ts';
 import { endingSummary, wayOn } from '../ending.ts';
 import { dollars, duration, render } from '../format.ts';
 import { secretMask } from '../secrets.ts';
+import { keepGoingHint, runGaps } from './run-notes.ts';
 
 const MOST_STORIES = 12;
 const MOST_REJECTIONS = 3;
@@ -31,7 +33,7 @@ export function receipt(loop: Loop, ending: Ending): string {
     headline: verdictLine(loop, ending),
     task: wholeWords(loop.contract.task, 200),
     sections: sectionsOf(loop, ending),
-    wayOn: wayOn(loop),
+    wayOn: lines(wayOn(loop), keepGoingHint(loop)),
   });
 }
 
@@ -77,6 +79,11 @@ function sectionsOf(loop: Loop, ending: Partial<Ending>): Section[] {
 export function verdictLine(loop: Loop, ending: Ending): string {
   const tree = ending.standing?.tree ?? null;
   const waivers = loop.waivers.length > 0 ? ` ${counted(loop.waivers.length, 'waiver')}.` : '';
+  if (isWrappingUp(loop) && ending.status === 'blocked') {
+    const kept = keptStories(loop.stories);
+    const done = `${kept.filter((story) => story.passes).length} of ${kept.length} stories are done`;
+    return `Ralph: not finished: ${done}. ${sentence(oneLine(ending.reason, 1500))}${waivers}`;
+  }
   if (ending.status !== 'passed') return `Ralph: not finished, ${endingSummary(ending)}${waivers}`;
   if (hasWitnessedCheck(loop, tree)) return `Ralph: passed. ${proofSentence(loop, tree)}`;
   return `Ralph: passed with no witnessed check, on the agent's report.${waivers}`;
@@ -195,7 +202,8 @@ function done(loop: Loop, { standing }: Partial<Ending>): string[] {
     5,
     standing.changeCount,
   );
-  return [...stories, `${counted(standing.changeCount, 'file')} changed: ${files.join(', ')}`];
+  const commits = loop.commits > 0 && `${counted(loop.commits, 'commit')} on ${loop.place.branch}, not pushed`;
+  return present(...stories, `${counted(standing.changeCount, 'file')} changed: ${files.join(', ')}`, commits);
 }
 
 function storyLine({ id, title, evidence, cited, arrivedDone }: Story): string {
@@ -211,7 +219,7 @@ export function knownGaps(loop: Loop, { standing, tried, needs }: Partial<Ending
     .filter((gate) => !gate.ok)
     .map(({ name, detail }) => `open gate ${name}: ${detail}`);
   const blocked = loop.stories
-    .filter((story) => story.blockedBy && !story.dropped)
+    .filter((story) => story.blockedBy && !story.dropped && !story.setAside)
     .map((it) => `${it.id} is blocked (reported): ${it.blockedBy}`);
   const noted = loop.records.filter(({ kind }) => kind === 'gap' || (kind === 'blocker' && status !== 'passed'));
   const failure = status === 'passed' ? undefined : lastFailure(loop);
@@ -219,6 +227,7 @@ export function knownGaps(loop: Loop, { standing, tried, needs }: Partial<Ending
     ...gates,
     failure && `last failure: \`${failure.command}\` ${resultOf(failure)}; see ${failure.log}`,
     ...firstOf(blocked, MOST_STORIES),
+    ...runGaps(loop),
     tried && `tried (reported): ${tried}`,
     needs && `needs (reported): ${needs}`,
     ...noted.map(({ kind, summary }) => `${kind} (reported): ${summary}`),

@@ -1,7 +1,7 @@
-import type { Gate } from '../../loop/ending.ts';
+import type { Situation } from '../../loop/judge.ts';
 import { runningMs } from '../../loop/limits.ts';
-import type { Loop } from '../../loop/state.ts';
-import { present } from '../../loop/text.ts';
+import { storiesInJobs } from '../../loop/run-state.ts';
+import { present, printable } from '../../loop/text.ts';
 import { dollars, duration } from '../format.ts';
 import { paint, type Screen, storyBar } from './screen.ts';
 
@@ -11,12 +11,15 @@ const FRAME_MS = 250;
 export interface Activity {
   text: string;
   since: number;
-  /** As the runner last judged them. */
-  gates: Gate[];
 }
 
 /** The lines that stay at the foot of the terminal during `run`. */
-export function runProgress(loop: Loop, { text, since, gates }: Activity, now: number, screen: Screen): string[] {
+export function runProgress(
+  { loop, gates }: Situation,
+  activities: Map<string, Activity>,
+  now: number,
+  screen: Screen,
+): string[] {
   const spinner = SPINNER[Math.floor(now / FRAME_MS) % SPINNER.length];
   const numbers = present(
     `iteration ${loop.iteration}/${loop.contract.maxIterations}`,
@@ -25,9 +28,14 @@ export function runProgress(loop: Loop, { text, since, gates }: Activity, now: n
     loop.dollars !== undefined && dollars(loop.dollars),
   );
   const marks = gates.map(({ name, ok }) => paint(screen, ok ? 'good' : 'quiet', `${ok ? '✓' : '○'} ${name}`));
+  const busy = ['', ...storiesInJobs(loop)].flatMap((story) => {
+    const { text, since } = activities.get(story) ?? { text: 'starting', since: now };
+    const label = story ? `  ${printable(story)}: ${text}` : `${spinner} ${screen.colors.bold(text)}`;
+    return `${label} ${paint(screen, 'quiet', `(${duration(now - since)})`)}`;
+  });
   return [
     '',
-    `${spinner} ${screen.colors.bold(text)} ${paint(screen, 'quiet', `(${duration(now - since)})`)}`,
+    ...busy,
     `  ${numbers.join(paint(screen, 'quiet', ' · '))}`,
     `  ${marks.join(marks.length > 6 ? ' ' : '  ')}`,
   ];

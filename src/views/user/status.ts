@@ -4,13 +4,14 @@ import type { Gate } from '../../loop/ending.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { bestScore, runningMs } from '../../loop/limits.ts';
 import { resumeCommand } from '../../loop/mode.ts';
+import { storiesInJobs } from '../../loop/run-state.ts';
 import type { Loop } from '../../loop/state.ts';
 import { nextStory } from '../../loop/story.ts';
 import { present, printable } from '../../loop/text.ts';
 import { gistOf } from '../../support/failure-line.ts';
 import { stepText } from '../agent/step.ts';
 import { wayOn } from '../ending.ts';
-import { ago, duration } from '../format.ts';
+import { ago, clockTime, duration } from '../format.ts';
 import { usage, verdictLine } from './receipt.ts';
 import { cut, paint, type Screen, storyBar, toneOf, wrap } from './screen.ts';
 
@@ -65,7 +66,9 @@ function facts({ loop, seen }: Situation, screen: Screen): string[] {
 function stories(loop: Loop, screen: Screen): string {
   const blocked = loop.stories.filter((story) => story.blockedBy).length;
   const next = nextStory(loop.stories);
-  const remark = present(blocked > 0 && `${blocked} blocked`, next && `next: ${next.id}`).join(', ');
+  const inJobs = storiesInJobs(loop);
+  const now = inJobs.length > 0 ? `working on ${inJobs.join(', ')}` : next && `next: ${next.id}`;
+  const remark = present(blocked > 0 && `${blocked} blocked`, now).join(', ');
   const room = Math.max(1, screen.columns - LABEL - BAR_CELLS - 10);
   return `${storyBar(loop, screen, BAR_CELLS)}  ${cut(remark, room)}`.trimEnd();
 }
@@ -93,6 +96,9 @@ function whatNext(situation: Situation, screen: Screen): string[] {
   if (stale) return [paint(screen, 'warn', 'The tree has changed since it passed.')];
   // A command for the user stays on one line, so that it can be copied.
   if (loop.ending) return present(wayOn(loop));
+  if (loop.sleepsUntil > seen.now)
+    return [`It sleeps until ${clockTime(loop.sleepsUntil)}, when a usage limit resets.`];
+  if (storiesInJobs(loop).length > 0) return ['Next: the runner merges each story once its checks pass.'];
   if (loop.mode === 'runner' && situation.step.stage === 'review') return ['Next: the runner gets the review.'];
   return stepText(situation)
     .split('\n')

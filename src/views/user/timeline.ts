@@ -5,9 +5,10 @@ import type { ScratchRun } from '../../loop/evidence.ts';
 import { counted, oneLine, someOf } from '../../loop/text.ts';
 import { passedOverText } from '../../loop/tree.ts';
 import { endingSummary } from '../ending.ts';
-import { duration } from '../format.ts';
+import { clockTime, duration } from '../format.ts';
 import { checkpointLabel } from './checkpoints.ts';
 import { waiverLine } from './receipt.ts';
+import { denialLine, jobLine, setAsideLine } from './run-notes.ts';
 import { paint, type Screen, type Tone, toneOf, wrap } from './screen.ts';
 
 export interface Moment {
@@ -128,6 +129,16 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
   'turn-ended': ({ failure, log, message }) =>
     failure ? [`the turn failed (${log}): ${failure}`, 'warn'] : [`the agent said: ${message || 'nothing'}`, 'quiet'],
   'backed-off': ({ waitMs, cause }) => [`trying again in ${duration(waitMs)}: ${cause}`, 'warn'],
+  slept: ({ until, cause }) => [`sleeping until ${clockTime(until)}, which spends no budget: ${cause}`, 'warn'],
+  denied: ({ denial }) => [denialLine(denial), 'warn'],
+  'story-set-aside': ({ id, why, reason }) => [
+    `set aside, and going on: ${setAsideLine({ id, setAside: why, blockedBy: reason })}`,
+    'warn',
+  ],
+  'story-reopened': ({ id, reason }) => [`${id} is reopened: ${reason}`, 'warn'],
+  committed: ({ commit, label }) => [commit ? `committed ${commit.slice(0, 7)}: ${label}` : '', 'good'],
+  job: ({ job }) => jobLine(job),
+  'job-told': ({ story, text }) => [`${story}: ${text}`, 'quiet'],
   'stop-excused': ({ reason }) => [`stop allowed while waiting for ${reason}`],
   'wording-corrected': () => ['sent back for saying that nothing changed'],
   // The timeline goes into reports, so it leaves out what the user typed.

@@ -82,12 +82,16 @@ test.each([
   [['--host', 'claude', '--agent', 'true'], 2, 'not both'],
   [['--agent', 'true', '--host-arg', '--yolo'], 2, '--host-arg goes with --host'],
   [['--agent', 'true', '--add', '3'], 2, '--add goes with --resume'],
+  [['--agent', 'true', '--setup', 'true'], 2, '--setup prepares the worktrees of --jobs'],
+  [['--agent', 'true', '--jobs', '2'], 3, '--jobs needs stories'],
+  [['--agent', 'true', '--story', 'A'], 2, '--story goes with --prd'],
   [['--resume', '--light'], 2, '--light is for a new loop'],
   [['--host', 'claude'], 3, '`claude` is not on PATH'],
   [[], 2, 'No host is on PATH'],
 ])('run %j is refused, and begins nothing', (flags, code, words) => {
   const box = project(FIX);
-  const result = box.cli(['run', ...flags, '--', 'fix it'], { env: { PATH: box.outside('empty') } });
+  box.run('sh', ['-c', 'mkdir ../bin && ln -s "$(command -v git)" ../bin']);
+  const result = box.cli(['run', ...flags, '--', 'fix it'], { env: { PATH: box.outside('bin') } });
 
   expect(result).toMatchObject({ code, stderr: expect.stringContaining(words) });
   expect(box.exists('.ralph-hooks')).toBe(false);

@@ -1,0 +1,43 @@
+import { Refusal } from '../loop/refusal.ts';
+import type { Loop } from '../loop/state.ts';
+import { oneLine, present, shellWord, someOf } from '../loop/text.ts';
+import type { Place } from '../loop/tree.ts';
+import { Git } from '../tree/git.ts';
+import { excludeFlags } from '../tree/left-out.ts';
+
+/** Why `--commit` cannot begin here. */
+export function commitObstacles({ place, baseline }: Loop, branch: string): string[] {
+  if (place.repository === null) return ['--commit needs a git repository. Run `git init`, and make a first commit.'];
+  if (place.head === null) return ['--commit needs a commit to begin from. Make one first.'];
+  const git = Git.in(place.worktree);
+  const namesOf = (...args: string[]): string[] => present(...git.run(args).toString().split('\0'));
+  const untracked = namesOf('ls-files', '-z', '--others', '--exclude-standard', ...excludeFlags(baseline.ignore));
+  const dirty = [
+    ...namesOf('status', '-z', '--untracked-files=no', '--no-renames').map((line) => line.slice(3)),
+    ...untracked.filter((path) => !baseline.leaveOut.includes(path)),
+  ];
+  return present(
+    dirty.length > 0 &&
+      `--commit needs a clean tree, or your changes would be committed as the agent's: ${someOf(dirty, 5)}. Commit or stash them.`,
+    ['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'].some((who) => git.attempt(['var', who]).status !== 0) &&
+      'git does not know who commits. Set `git config user.name` and `git config user.email`.',
+    (branch.startsWith('-') || git.attempt(['check-ref-format', `refs/heads/${branch}`]).status !== 0) &&
+      `"${branch}" is no valid name for a branch. Change the PRD's branchName, or the --id.`,
+  );
+}
+
+/** A branch that exists is worked on where it is, so a second night adds to the first. */
+export function switchToBranch({ worktree, branch: present }: Place, branch: string): void {
+  if (present === branch) return;
+  const git = Git.in(worktree);
+  const exists = git.attempt(['show-ref', '--verify', '--quiet', `refs/heads/${branch}`]).status === 0;
+  const { status, stderr } = git.attempt(['switch', '--quiet', ...(exists ? [] : ['--create']), branch]);
+  if (status !== 0) throw new Refusal(`git could not switch to ${branch}: ${oneLine(stderr, 400)}`);
+}
+
+export function requireBranch(place: Place, branch: string | undefined): void {
+  if (branch === undefined || place.branch === branch) return;
+  throw new Refusal(
+    `This run commits to ${branch}, which is not checked out. Go back: git switch ${shellWord(branch)}`,
+  );
+}

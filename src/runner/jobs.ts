@@ -1,0 +1,142 @@
+import { storeOf } from '../actions/checkpoints.ts';
+import { lastFailure, resultOf } from '../loop/check-status.ts';
+import { type Checkpoint, checkpointEvent, isGreen } from '../loop/checkpoints.ts';
+import type { Exit } from '../loop/ending.ts';
+import { advance } from '../loop/judge.ts';
+import type { Job } from '../loop/run-state.ts';
+import type { Loop } from '../loop/state.ts';
+import { nextStory, type Story, storiesLeft } from '../loop/story.ts';
+import { someOf } from '../loop/text.ts';
+import { loopFile } from '../store/layout.ts';
+import { replaceFile } from '../support/files.ts';
+import { verify } from './between-turns.ts';
+import { commitStories } from './commit.ts';
+import { agentTurn, hasIterationsLeft } from './iteration.ts';
+import { troubleIn } from './keep-going.ts';
+import type { Run } from './run.ts';
+import { inWorktree, type Prepared, saveWork } from './worktrees.ts';
+
+type Finished = Extract<Job, { state: 'finished' }>;
+
+/**
+ * Works through the stories that are open, each in a worktree of its own. The user's checkout only ever moves to a
+ * tree whose checks have passed. The run's ledger says where each job stands, so after a kill this starts again.
+ */
+export async function runJobs(run: Run): Promise<void> {
+  const working = new Map<string, Promise<void>>();
+  const exits: Exit[] = [];
+  const errors: unknown[] = [];
+  let merges = Promise.resolve();
+  const work = async (story: Story): Promise<void> => {
+    const outcome = await workOn(run, story);
+    const job = run.loop.jobs.get(story.id);
+    if (job?.state !== 'finished') return void exits.push(...giveUp(run, story, outcome));
+    merges = merges.then(() => merge(run, job));
+    await merges;
+  };
+  const storyToStart = (): Story | undefined => {
+    const hasRoom = working.size < (run.settings.jobs ?? 1) && hasIterationsLeft(run.loop);
+    const free = run.loop.stories.map((story) => (working.has(story.id) ? { ...story, blockedBy: 'a job' } : story));
+    return run.goesOn && hasRoom && exits.length + errors.length === 0 ? nextStory(free) : undefined;
+  };
+
+  run.doing('working on the stories');
+  for (let story = storyToStart(); story || working.size > 0; story = storyToStart()) {
+    const id = story?.id ?? '';
+    if (!story) await Promise.race(working.values());
+    else
+      working.set(
+        id,
+        work(story)
+          .catch((error) => void errors.push(error))
+          .finally(() => working.delete(id)),
+      );
+  }
+  if (errors.length > 0) throw errors[0];
+  if (exits[0]) run.end(exits[0]);
+  else if (!hasIterationsLeft(run.loop) && nextStory(run.loop.stories))
+    run.add((loop) => [advance(loop, run.open.seen)]);
+}
+
+/** Those that an ending or a kill left waiting. One of them may be half merged, and it is the first. */
+export async function mergeFinishedJobs(run: Run): Promise<void> {
+  for (const job of [...run.loop.jobs.values()]) if (job.state === 'finished') await merge(run, job);
+}
+
+/** Drives a loop for this one story, from its last attempt if that still applies. Returns that loop as it ended. */
+async function workOn(run: Run, story: Story): Promise<Loop> {
+  const attempt = run.loop.history.checkpoints.findLast((it) => it.story === story.id && it.cause === 'attempt');
+  return inWorktree(run, story, attempt, async (job, { folder, conflicts }) => {
+    const before = run.loop.jobs.get(story.id);
+    const why = before?.state === 'sent-back' ? ` It was done once, but ${before.reason}.` : '';
+    if (attempt) {
+      const patch = loopFile(job.open.ledger.ref, 'earlier-attempt.diff');
+      replaceFile(patch, storeOf(run.open).diff(attempt.from, attempt.tree));
+      const where = conflicts.length > 0 ? `no longer applies. It is in ${patch}` : 'is in the files already';
+      job.remarks.push(`An earlier attempt at this story ${where}.${why}`);
+    }
+    run.record(() => [{ type: 'job', job: { story: story.id, state: 'working', folder } }]);
+    try {
+      while (job.goesOn) {
+        await verify(job);
+        if (job.goesOn) await agentTurn(job);
+      }
+    } finally {
+      job.follow();
+      saveWork(run.open.ledger, job.open.ledger);
+    }
+    return job.loop;
+  });
+}
+
+/** A story that cannot go on is set aside under `--keep-going`. Otherwise its ending becomes the run's. */
+function giveUp(run: Run, { id }: Story, job: Loop): Exit[] {
+  const trouble = troubleIn(job);
+  const { ending } = job;
+  if (trouble && run.settings.keepGoing) {
+    run.add(() => [{ type: 'story-set-aside', id, why: trouble.why, reason: trouble.reason }]);
+    return [];
+  }
+  // The run's own judge knows when its budget is spent.
+  run.open.refresh();
+  if (!ending || ending.status === 'passed' || ending.status === 'exhausted') return [];
+  return [{ ...ending, status: ending.status, reason: `${id}: ${trouble?.reason ?? ending.reason}` }];
+}
+
+async function merge(run: Run, job: Finished): Promise<void> {
+  const { open } = run;
+  const work = run.loop.history.checkpoints[job.checkpoint] as Checkpoint;
+  const story = storiesLeft(run.loop.stories).find(({ id }) => id === job.story);
+  let merged = job.proven ? work : { from: '', tree: '' };
+  // It goes round again when the user has edited the checkout meanwhile.
+  while (story && run.goesOn && merged.from !== open.refresh().requireTree()) {
+    const result = await inWorktree(run, story, work, checkMerge);
+    if (typeof result === 'object') merged = result;
+    else return run.add(() => [{ type: 'job', job: { story: story.id, state: 'sent-back', reason: result } }]);
+  }
+  if (!story || !run.goesOn) return;
+
+  const { tree } = merged;
+  storeOf(open).restore(tree, open.requireSnapshot());
+  run.record((loop) => [
+    ...job.events,
+    checkpointEvent(loop, { tree, cause: 'story', story: story.id }),
+    { type: 'job', job: { story: story.id, state: 'merged' } },
+  ]);
+  open.refresh();
+  await commitStories(run);
+}
+
+/** The merged tree, saved, or why it does not count. */
+async function checkMerge(job: Run, { conflicts }: Prepared): Promise<Pick<Checkpoint, 'from' | 'tree'> | string> {
+  if (conflicts.length > 0) return `it conflicts with the stories merged meanwhile, in ${someOf(conflicts, 5)}`;
+  // The tests are compared with the baseline's once, by the run's own loop.
+  await verify(job, { checksOnly: true });
+  const snapshot = job.open.requireSnapshot();
+  if (!isGreen(job.loop, snapshot.tree)) {
+    const failure = lastFailure(job.loop);
+    return `${failure ? `\`${failure.command}\` ${resultOf(failure)}` : 'the checks did not pass'} once it was merged`;
+  }
+  storeOf(job.whole.open).save(snapshot);
+  return { from: job.loop.baseline.tree, tree: snapshot.tree };
+}

@@ -1,0 +1,115 @@
+import { rollBack, saveTree } from '../actions/checkpoints.ts';
+import { nothingNewFails, passed, resultOf, runOn } from '../loop/check-status.ts';
+import { checkpointEvent, isGreen, lastGood, storyBase } from '../loop/checkpoints.ts';
+import type { Exit } from '../loop/ending.ts';
+import type { LoopEvent } from '../loop/events.ts';
+import type { CheckRun } from '../loop/evidence.ts';
+import type { Situation } from '../loop/judge.ts';
+import { isWrappingUp, type SetAside, storiesSetAside } from '../loop/run-state.ts';
+import type { Loop } from '../loop/state.ts';
+import { nextStory, storiesLeft } from '../loop/story.ts';
+import { counted, oneLine, present } from '../loop/text.ts';
+import { setAsideLine } from '../views/user/run-notes.ts';
+import { committedUpTo } from './commit.ts';
+import type { Run } from './run.ts';
+
+/** Whether an ending is about the story in hand, and not about the budget, the host or the user. */
+export function troubleIn({ ending, stories }: Loop): { why: SetAside; reason: string; id?: string } | undefined {
+  if (ending?.by === 'user') return undefined;
+  const blocked = storiesLeft(stories).find((story) => story.blockedBy && !story.setAside);
+  if (blocked?.blockedBy && (!ending || ending.status === 'blocked'))
+    return { why: 'blocked', reason: blocked.blockedBy, id: blocked.id };
+  if (ending?.status === 'stalled') return { why: 'stalled', reason: ending.reason };
+  if (ending?.status === 'waiting') return { why: 'question', reason: ending.reason };
+  const gaveUp = ending?.by === 'agent' && (ending.status === 'blocked' || ending.status === 'failed');
+  return gaveUp ? { why: 'blocked', reason: present(ending.reason, ending.needs).join('; needs: ') } : undefined;
+}
+
+/** Under `--keep-going`: saves the attempt at a story that cannot go on, and restores the tree on which it began. */
+export function setAsideIfStuck(run: Run): boolean {
+  const { open, loop } = run;
+  const trouble = run.settings.keepGoing && !run.signal.aborted && troubleIn(loop);
+  if (!trouble || open.refresh().seen.tree === null || open.seen.wrongCheckout) return false;
+  const { id = nextStory(loop.stories)?.id, why, reason } = trouble;
+  if (id === undefined) {
+    // Only the cleanup and the review were left, and what is done should still stand on a good tree.
+    if (isWrappingUp(loop) && brokenCheck(loop, open.seen.tree)) rollBack(open, lastGood(loop), 'runner');
+    return false;
+  }
+
+  const base = storyBase(loop);
+  const tree = saveTree(open);
+  const isFromPrd = trouble.id && !open.ledger.entries.some((it) => it.type === 'story-blocked' && it.id === id);
+  const hasEdits = tree !== base.tree && !isFromPrd;
+  run.record((latest) => {
+    if (!troubleIn(latest)) return [];
+    const setAside: LoopEvent = { type: 'story-set-aside', id, why, reason };
+    if (!hasEdits) return [setAside];
+    // With the rollback announced in the same write, a run that is killed here finishes it when it is resumed.
+    const attempt = checkpointEvent(latest, { tree, cause: 'attempt', story: id });
+    return [attempt, setAside, { type: 'rollback-began', to: base.number }];
+  });
+  if (run.loop.history.restoring !== undefined) rollBack(open, base, 'runner');
+  return run.goesOn;
+}
+
+/** The work that is done has been reviewed, or what it lacks is the stories that were set aside. */
+export function hasWrappedUp({ loop, seen, step }: Situation): boolean {
+  if (!isWrappingUp(loop)) return false;
+  const runs = loop.contract.checks.flatMap(({ command }) => runOn(loop, command, seen.tree) ?? []);
+  const hasFailed = runs.some((run) => !passed(run));
+  const failsWithoutThem = hasFailed && !brokenCheck(loop, seen.tree);
+  return loop.history.passes.length === 0 || failsWithoutThem || step.stage === 'complete' || step.stage === 'finish';
+}
+
+export function unfinishedStories(loop: Loop): Exit {
+  return { status: 'blocked', reason: storiesSetAside(loop).map(setAsideLine).join('; ') };
+}
+
+/**
+ * A story's pass is the agent's word, and may come before its last edit. Before a commit or the next story builds
+ * on it, it is moved to the tree that the turn left, or taken back if that tree breaks a check.
+ */
+export function confirmPasses(run: Run): void {
+  const { loop, open } = run;
+  const last = loop.history.passes.at(-1);
+  if (!last || last.iteration < loop.iteration || last.number <= committedUpTo(open.ledger)) return;
+  if (loop.jobs.get(last.story.id)?.state === 'merged') return;
+  const broken = brokenCheck(loop, open.seen.tree, last.story.id);
+  if (!broken) extendPass(run);
+  else if (!isGreen(loop, last.tree)) reopen(run, last.story.id, `\`${broken.command}\` ${resultOf(broken)} after it`);
+}
+
+/** Gives the edits since the last pass to that story. */
+export function extendPass(run: Run): void {
+  const last = run.loop.history.passes.at(-1);
+  if (!last || last.tree === run.open.seen.tree) return;
+  const tree = saveTree(run.open);
+  run.add((loop) => [checkpointEvent(loop, { tree, cause: 'story', story: last.story.id })]);
+}
+
+export function reopen(run: Run, id: string, reason: string): void {
+  run.add(() => [{ type: 'story-reopened', id, reason }]);
+  run.remarks.push(`${id} was reopened: ${reason}. Fix that, and pass it again.`);
+  // Each pass clears the judge's count of equal failures, so this kind of stall is counted here.
+  const times = timesReopened(run, id);
+  if (times >= run.loop.contract.stallWindow)
+    run.end({ status: 'stalled', reason: `${id} was reopened ${counted(times, 'time')}: ${oneLine(reason, 300)}` });
+}
+
+export function timesReopened({ open: { ledger } }: Run, id: string): number {
+  const since = ledger.entries.findLastIndex(({ type }) => type === 'resumed');
+  return ledger.entries.slice(since + 1).filter((entry) => entry.type === 'story-reopened' && entry.id === id).length;
+}
+
+/** A check that fails on this tree, and passed where the story began. */
+function brokenCheck(loop: Loop, tree: string | null, story?: string): CheckRun | undefined {
+  const before = loop.history.passes.findLast((pass) => pass.story.id !== story)?.tree ?? null;
+  return loop.contract.checks
+    .flatMap(({ command }) => runOn(loop, command, tree) ?? [])
+    .find(
+      (run) =>
+        !nothingNewFails(loop, run) &&
+        passed(runOn(loop, run.command, before) ?? runOn(loop, run.command, loop.baseline.tree)),
+    );
+}

@@ -1,0 +1,238 @@
+import { randomBytes } from 'node:crypto';
+import { cpSync, existsSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { saveTree, storeOf } from '../actions/checkpoints.ts';
+import { snapshotOf } from '../actions/observe.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
+import { DEFAULT_TIMEOUT_SECONDS } from '../actions/test-runs.ts';
+import { DOCUMENTS, updateLedger } from '../actions/update-ledger.ts';
+import { captureBaseline } from '../integrity/baseline.ts';
+import { quickChecks } from '../loop/check-status.ts';
+import { type Checkpoint, checkpointEvent } from '../loop/checkpoints.ts';
+import type { Contract } from '../loop/contract.ts';
+import { type Entry, LEDGER_VERSION, type LoopEvent, recorded } from '../loop/events.ts';
+import { remainingMs } from '../loop/limits.ts';
+import { storedMode } from '../loop/mode.ts';
+import { Refusal } from '../loop/refusal.ts';
+import type { Job } from '../loop/run-state.ts';
+import type { Loop } from '../loop/state.ts';
+import type { Story } from '../loop/story.ts';
+import { present, someOf } from '../loop/text.ts';
+import { copiesFolder, copyFile, ensureStateFolder, type LoopRef, loopFile } from '../store/layout.ts';
+import { Ledger, ledgerExists } from '../store/ledger.ts';
+import { treeStoreOf } from '../store/trees.ts';
+import { digest } from '../support/digest.ts';
+import { namesIn } from '../support/files.ts';
+import { Git } from '../tree/git.ts';
+import { changedPaths, mergeInto, writePaths } from '../tree/merge-trees.ts';
+import { changesBetween, type Snapshot } from '../tree/snapshot.ts';
+import { timeline } from '../views/user/timeline.ts';
+import { following } from './iteration.ts';
+import { launch } from './launch.ts';
+import { type Display, Run } from './run.ts';
+
+// Each job has a worktree with a detached HEAD, under the home folder, where the project's own tools do not find it.
+// In it runs a light loop for one story. Both are scratch: what matters is copied to the run's ledger and store.
+
+const MOST_NOTES = 8;
+/** What a job's ledger tells that the run's would otherwise lack. */
+const RETOLD: Entry['type'][] = ['check-ran', 'turn-ended', 'backed-off', 'rolled-back'];
+
+export interface Prepared {
+  /** The job's name, and that of its folder. */
+  folder: string;
+  /** Where the earlier work clashes with the checkout. If anywhere, none of it was applied. */
+  conflicts: string[];
+}
+
+/** Why `--jobs` cannot work for this loop. */
+export function jobObstacles(loop: Loop, { repositories }: Snapshot): string[] {
+  return present(
+    loop.stories.length === 0 && '--jobs needs stories to spread. Give a PRD: --prd prd.json',
+    quickChecks(loop).length === 0 && '--jobs needs a check, to prove each merge. Example: --verify "npm test"',
+    repositories.length > 1 && '--jobs cannot copy submodules or nested repositories. Use --commit instead.',
+  );
+}
+
+/** Gives `use` a fresh copy of the checkout with `earlier` merged in, and removes it afterwards. */
+export async function inWorktree<T>(
+  run: Run,
+  story: Story,
+  earlier: Checkpoint | undefined,
+  use: (job: Run, prepared: Prepared) => Promise<T>,
+): Promise<T> {
+  const { ledger } = run.open;
+  const folder = `job-${randomBytes(3).toString('hex')}`;
+  try {
+    const worktree = copyCheckout(run, folder);
+    const child = createJobLoop(run, story, folder, worktree);
+    const store = storeOf(run.open);
+    const [base, ours, theirs] = [earlier?.from, worktree.tree, earlier?.tree].map((it) => it && store.open(it));
+    const conflicts = base && ours && theirs ? mergeInto(worktree.root, base, ours, theirs) : [];
+    const open = OpenLoop.of(child, child.loop.folder, earlier ? undefined : worktree);
+    const job = new Run(open, run.agent, { ...run.settings, commit: false }, retelling(run, child, story.id), run);
+    return await following(job, async () => {
+      await setUp(job, story);
+      return use(job, { folder, conflicts });
+    });
+  } finally {
+    if (!holdsUnsavedWork(ledger.loop, folder)) removeWorktree(ledger, folder);
+  }
+}
+
+/** After a kill: saves what each job had done, and removes its worktree. */
+export function closeLeftoverJobs(parent: Ledger): void {
+  for (const job of [...parent.loop.jobs.values()]) {
+    if (job.state !== 'working') continue;
+    const ref = jobRef(parent, job.folder);
+    if (ledgerExists(ref)) saveWork(parent, Ledger.peek(ref));
+    else updateLedger(parent, () => [{ type: 'job', job: { story: job.story, state: 'stopped' } }]);
+  }
+  for (const folder of namesIn(copyFile(parent.ref, 'jobs'))) removeWorktree(parent, folder);
+}
+
+/** Puts a job's tree into the run's store, and its result into the run's ledger. */
+export function saveWork(parent: Ledger, { ref, loop, entries }: Ledger): void {
+  const story = loop.contract.story as string;
+  const snapshot = snapshotOf(loop.baseline, loop.place.worktree);
+  treeStoreOf(parent.ref.root, parent.loop.place).save(snapshot);
+  if (existsSync(loopFile(ref, 'logs')))
+    cpSync(loopFile(ref, 'logs'), loopFile(parent.ref, `logs/${loop.id}`), { recursive: true });
+
+  const proven = loop.status === 'passed';
+  // A pass that was cut off before its checks gets them at the merge.
+  const isFinished = proven || (!loop.ending && loop.stories.every(({ passes }) => passes));
+  const events = entries.filter(isResult).map(({ n: _n, at: _at, ...event }) => event as LoopEvent);
+  const saved = { tree: snapshot.tree, from: loop.baseline.tree, cause: 'attempt', story } as const;
+  updateLedger(parent, (latest) => {
+    const checkpoint = latest.history.checkpoints.length;
+    const job: Job = isFinished
+      ? { story, state: 'finished', checkpoint, proven, events }
+      : { story, state: 'stopped' };
+    const hasWork = isFinished || saved.tree !== saved.from;
+    return [...(hasWork ? [checkpointEvent(latest, saved)] : []), { type: 'job', job }];
+  });
+}
+
+function isResult(entry: Entry): boolean {
+  return entry.type === 'story-passed' || (entry.type === 'waived' && entry.waiver.finding !== 'no-change');
+}
+
+function holdsUnsavedWork({ jobs }: Loop, folder: string): boolean {
+  return [...jobs.values()].some((job) => job.state === 'working' && job.folder === folder);
+}
+
+/** It has the checkout's own name, which some tools take for the project's. */
+function worktreePath({ ref, loop }: Ledger, folder: string): string {
+  return join(realpathSync(copyFile(ref)), 'jobs', folder, basename(loop.place.worktree));
+}
+
+function jobRef(parent: Ledger, folder: string): LoopRef {
+  return {
+    root: join(worktreePath(parent, folder), relative(parent.loop.place.worktree, parent.loop.folder)),
+    id: folder,
+  };
+}
+
+function copyCheckout({ open, loop }: Run, folder: string): Snapshot {
+  const path = worktreePath(open.ledger, folder);
+  const wanted = saveTree(open.refresh());
+  mkdirSync(dirname(path), { recursive: true });
+  Git.in(loop.place.worktree).run(['worktree', 'add', '--quiet', '--detach', path, 'HEAD']);
+  const committed = snapshotOf(loop.baseline, path);
+  if (committed.tree === wanted) return committed;
+
+  const store = storeOf(open);
+  store.save(committed);
+  writePaths(store.open(wanted), changedPaths(store.open(committed.tree), store.open(wanted)), path);
+  const copy = snapshotOf(loop.baseline, path);
+  if (copy.tree === wanted) return copy;
+  throw new Refusal(`a new worktree does not hold the same files as ${loop.place.worktree}. Go on with --jobs 1`);
+}
+
+function createJobLoop({ open, loop }: Run, story: Story, folder: string, snapshot: Snapshot): Ledger {
+  const ref = jobRef(open.ledger, folder);
+  const content = captureBaseline(snapshot);
+  const { task, stallWindow, protect, maxIterations, keepPolicy, plateauWindow, allowKnownFailures, repeat } =
+    loop.contract;
+  const contract: Contract = {
+    ...{ task, stallWindow, protect, keepPolicy, plateauWindow, allowKnownFailures, repeat },
+    ...{ light: true, deslop: false, selfReview: false, goal: false },
+    story: story.id,
+    checks: quickChecks(loop),
+    maxIterations: Math.max(1, maxIterations - loop.iteration),
+    maxMinutes: remainingMs(loop, Date.now()) / 60_000,
+  };
+  const { place, tree } = snapshot;
+  const baseline = { ...loop.baseline, tree, head: place.head, digest: digest(content) };
+  const notes = [
+    ...loop.records.filter(({ kind }) => kind === 'note').map(({ summary }) => summary),
+    ...loop.answers.map(({ question, answer }) => `The user answered "${answer}" to: ${question}`),
+  ];
+  const { id, title, description, criteria } = story;
+  const events: LoopEvent[] = [
+    {
+      type: 'started',
+      version: LEDGER_VERSION,
+      id: folder,
+      by: 'user',
+      ...storedMode('runner'),
+      contract,
+      place,
+      folder: ref.root,
+      baseline,
+    },
+    { type: 'stories-added', stories: [{ id, title, description, criteria, dependsOn: [] }] },
+    ...notes.slice(-MOST_NOTES).map((note) => recorded('note', note, null)),
+  ];
+  ensureStateFolder(ref.root);
+  treeStoreOf(ref.root, place).save(snapshot);
+  return Ledger.create(ref, events, content, DOCUMENTS);
+}
+
+async function setUp(job: Run, story: Story): Promise<void> {
+  const { setup, timeout = DEFAULT_TIMEOUT_SECONDS } = job.settings;
+  if (!setup) return;
+  const { loop, whole, open, signal } = job;
+  const before = open.requireSnapshot();
+  const logStem = loopFile(whole.open.ledger.ref, `logs/${loop.id}-setup`);
+  const env = { ...process.env, PWD: loop.folder, RALPH_HOOKS_ROOT: whole.loop.folder, RALPH_HOOKS_STORY: story.id };
+  job.doing('running the setup');
+  const command = { program: setup, args: [], shell: true, folder: loop.folder, env };
+  const { exitCode, stderr } = await launch({ ...command, logStem, timeoutMs: timeout * 1000, signal });
+  if (signal.aborted) return;
+  if (exitCode !== 0) throw new Refusal(`--setup exited ${exitCode} (${logStem}.log): ${stderr.slice(-300)}`);
+  const written = changesBetween(before, open.refresh().requireSnapshot()).map(({ path }) => path);
+  if (written.length > 0)
+    throw new Refusal(`--setup changed ${someOf(written)}, which would be merged. It may write only ignored files`);
+}
+
+/** Passes what happens in a job on to the run's ledger and display. */
+function retelling(run: Run, child: Ledger, story: string): Display {
+  return {
+    happened(after) {
+      if (child.entries.length <= after) return;
+      const moments = timeline(child.entries, after).filter(({ type }) => RETOLD.includes(type));
+      const notes = child.entries.slice(after).flatMap((entry) => (entry.type === 'recorded' ? entry.report : []));
+      run.record(() => [
+        ...moments.map(({ text }) => ({ type: 'job-told', story, text }) as const),
+        ...notes.flatMap(({ kind, summary }) =>
+          kind === 'note' || kind === 'gap' ? recorded(kind, summary, null) : [],
+        ),
+      ]);
+    },
+    doing: (activity) => run.display.doing(activity, story),
+    used: (tool) => run.display.used(tool, story),
+    close() {},
+  };
+}
+
+/** In an order that can be repeated after a kill: the folder that `closeLeftoverJobs` looks for goes last. */
+function removeWorktree(parent: Ledger, folder: string): void {
+  const path = worktreePath(parent, folder);
+  const remove = (target: string): void => rmSync(target, { recursive: true, force: true, maxRetries: 5 });
+  remove(path);
+  Git.in(parent.loop.place.worktree).attempt(['worktree', 'remove', '--force', '--force', path]);
+  remove(copiesFolder(jobRef(parent, folder).root));
+  remove(dirname(path));
+}

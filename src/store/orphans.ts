@@ -1,0 +1,46 @@
+import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isFinal } from '../loop/ending.ts';
+import { Refusal } from '../loop/refusal.ts';
+import type { Place } from '../loop/tree.ts';
+import { namesIn, readIfPresent, replaceFile } from '../support/files.ts';
+import { allCopiesFolder, copiesFolder, copyFile, type LoopRef } from './layout.ts';
+import { Ledger, ledgerExists } from './ledger.ts';
+import { bindSession, setMarker } from './sessions.ts';
+
+/** The unfinished loops of this repository that began in a folder which is gone. Their copies are all that is left. */
+export function orphanedLoops({ repository }: Place): Ledger[] {
+  const roots = namesIn(allCopiesFolder()).flatMap(
+    (name) => readIfPresent(join(allCopiesFolder(), name, 'root')) ?? [],
+  );
+  return roots
+    .filter((root) => !existsSync(root))
+    .flatMap((root) => namesIn(join(copiesFolder(root), 'loops')).map((id) => ({ root, id })))
+    .flatMap(readable)
+    .filter(({ loop }) => repository !== null && loop.place.repository === repository && !isFinal(loop.status));
+}
+
+function readable(ref: LoopRef): Ledger[] {
+  try {
+    return [Ledger.peek(ref)];
+  } catch (error) {
+    if (error instanceof Refusal) return [];
+    throw error;
+  }
+}
+
+/** Makes its copy that of a loop in `root`. The next read restores the ledger there. */
+export function moveCopy({ ref, loop }: Ledger, root: string): LoopRef {
+  const moved = { root, id: ref.id };
+  if (ledgerExists(moved)) throw new Refusal(`Another loop named ${ref.id} is here. Remove it first: list --prune`);
+  const trees = join(copiesFolder(ref.root), 'trees');
+  if (existsSync(trees)) cpSync(trees, join(copiesFolder(root), 'trees'), { recursive: true, force: false });
+  replaceFile(join(copiesFolder(root), 'root'), root);
+  mkdirSync(dirname(copyFile(moved)), { recursive: true });
+  rmSync(copyFile(moved), { recursive: true, force: true });
+  renameSync(copyFile(ref), copyFile(moved));
+  if (namesIn(dirname(copyFile(ref))).length === 0) rmSync(copiesFolder(ref.root), { recursive: true });
+  setMarker(ref, undefined);
+  if (loop.owner) bindSession(loop.owner.session, moved);
+  return moved;
+}

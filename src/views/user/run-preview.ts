@@ -1,0 +1,74 @@
+import type { Check } from '../../loop/contract.ts';
+import { counted, oneLine, present, shellWord } from '../../loop/text.ts';
+import { dollars, duration } from '../format.ts';
+
+/** What a run would do. These are also the keys of `run --dry-run --json`. */
+export interface RunPreview {
+  host: string | null;
+  command: string[];
+  model: string | null;
+  review_model: string | null;
+  /** Null when we set no rule: the host's sandbox, or the user's own command, decides. */
+  allowed_commands: string[] | null;
+  host_args: string[];
+  checks: Check[];
+  gates: string[];
+  /** In order. Those in one list would be worked on together. */
+  stories: { id: string; title: string }[][];
+  max_iterations: number;
+  max_minutes: number;
+  turn_minutes: number;
+  max_cost: number | null;
+  branch: string | null;
+  jobs: number;
+  keep_going: boolean;
+  problems: string[];
+  warnings: string[];
+}
+
+const LABEL = 13;
+
+export function previewText(preview: RunPreview): string {
+  const { host, command, model, review_model, checks, stories, max_cost, branch, jobs, problems } = preview;
+  const row = (label: string, ...texts: (string | false | null)[]): string[] =>
+    present(...texts).map((text, index) => (index === 0 ? label : '').padEnd(LABEL) + text);
+  const budget = present(
+    counted(preview.max_iterations, 'iteration'),
+    `${duration(preview.max_minutes * 60_000)} (${duration(preview.turn_minutes * 60_000)} a turn)`,
+    max_cost !== null && dollars(max_cost),
+  );
+  const order = stories.flatMap((wave, index) =>
+    wave.map(({ id, title }) => `${index + 1}. ${oneLine(`${id} ${title}`, 100)}`),
+  );
+  return [
+    ...row('Host', host ?? `your command: ${command[0]}`),
+    ...row('Model', model, review_model !== model && review_model && `${review_model} for the review`),
+    ...row('Permissions', ...permissions(preview)),
+    ...row('Checks', ...checks.map((check) => `${check.command} (${check.by})`), checks.length === 0 && 'none'),
+    ...row('Gates', preview.gates.join(', ')),
+    ...row('Stories', ...order, jobs > 1 && `${jobs} at a time, each in its own worktree`),
+    ...row(
+      'If one fails',
+      stories.length > 0 && (preview.keep_going ? 'it is set aside' : 'the run ends; --keep-going would go on'),
+    ),
+    ...row('Budget', budget.join(', ')),
+    ...row(
+      'Git',
+      branch ? `commits on ${branch}, and pushes nothing` : 'edits stay uncommitted; --commit would commit them',
+    ),
+    ...row('Warnings', ...preview.warnings.map((warning) => warning.replace(/^Warning: /, ''))),
+    ...row('Problems', ...problems),
+    `\nThis was a dry run: nothing was started or changed.${problems.length > 0 ? ' The run would be refused.' : ''}`,
+  ].join('\n');
+}
+
+function permissions({ host, command, allowed_commands, host_args }: RunPreview): string[] {
+  if (!host) return ['whatever your command allows'];
+  if (!allowed_commands) return [`set by its flags: ${command.map(shellWord).join(' ')}`];
+  const others = allowed_commands.filter((it) => !it.includes('ralph-hooks '));
+  return present(
+    `edits files, and runs the loop's own commands, ${others.map((it) => `\`${it}\``).join(', ')}`,
+    host_args.length > 0 && `your --host-arg: ${host_args.map(shellWord).join(' ')}`,
+    "anything else is denied, unless the host's own settings or a --host-arg allow it",
+  );
+}

@@ -1,0 +1,90 @@
+import { expect, test, vi } from 'vitest';
+import { PASS, storyProject, WRITE } from '../../support/runner-project.ts';
+
+/** Holds each story's first turn until all of them have begun, so that they must be running side by side. */
+const together = (...ids) =>
+  `cp $PROMPT $OUT/prompt.$S; touch $OUT/began.$S; until ls ${ids.map((id) => `$OUT/began.${id}`).join(' ')}; do sleep 0.1; done`;
+const AFTER_A = 'until [ -e $OUT/project/A.txt ]; do sleep 0.1; done';
+const began = (box, id) => vi.waitUntil(() => box.exists(box.outside(`began.${id}`)), { timeout: 60_000 });
+
+test('independent stories run side by side, edits to one file merge, and a dependent story sees the result', () => {
+  const box = storyProject(
+    `${together('A', 'B')}; test -e ready.local || exit 1
+    case $S in A) sed -i.local 1s/1/A/ code.txt;; B) sed -i.local 5s/5/B/ code.txt;; C) cp code.txt seen.txt;; esac
+    ${WRITE}; ${PASS}`,
+    ['A', 'B', 'C:A:B'],
+    { files: { 'code.txt': '1\n2\n3\n4\n5\n', '.gitignore': '*.local\n' } },
+  );
+  const { code, all } = box.night('--jobs', '2', '--setup', 'touch ready.local');
+
+  expect(code, all).toBe(0);
+  expect(box.read('seen.txt')).toBe('A\n2\n3\n4\nB\n');
+  expect(box.subjects().sort()).toEqual(['A: Write A', 'B: Write B', 'C: Write C']);
+  expect([box.litter(), box.git('branch', '--format=%(refname:short)')]).toEqual([[], 'main\nralph/night']);
+  expect(box.status().iteration).toBe(3);
+  expect(box.cli(['diff', '--story', 'B']).stdout).toMatch(/^-5\n\+B$/m);
+});
+
+test.each([
+  ['conflicts', 'echo $S >> code.txt', 'true', 'conflicts with the stories merged meanwhile, in code.txt'],
+  ['is red once merged', '[ -e A.txt ] && touch adapted', 'test -e adapted || ! ls A.txt B.txt', 'once it was merged'],
+])('a story that %s is done again on the merged tree', (_, edit, check, reason) => {
+  const box = storyProject(`${together('A', 'B')}; [ $S = B ] && ${AFTER_A}; ${edit}; ${WRITE}; ${PASS}`, ['A', 'B']);
+  const { code, all } = box.night('--jobs', '2', ...(check === 'true' ? [] : ['--verify', check]));
+
+  expect(code, all).toBe(0);
+  expect(box.read(box.outside('prompt.B'))).toContain(reason);
+  expect([box.subjects(), box.launches(), box.litter()]).toEqual([['A: Write A', 'B: Write B'], 3, []]);
+});
+
+test('pause stops every job and keeps its work, from which the resumed run goes on', async () => {
+  const box = storyProject(`[ -e $S.txt ] && { ${PASS}; exit; }; ${WRITE}; ${together('A', 'B')}; sleep 99`, [
+    'A',
+    'B',
+  ]);
+  const { done } = box.startNight('--jobs', '2');
+  await Promise.all([began(box, 'A'), began(box, 'B')]);
+
+  expect(box.status().jobs.sort()).toEqual(['A', 'B']);
+  expect(box.cli(['rollback', 'start']).stderr).toContain('Stop it first');
+  box.cli(['pause']);
+  expect([(await done).code, box.litter()]).toEqual([4, []]);
+  expect(box.cli(['run', '--resume']).code).toBe(0);
+});
+
+test('cancel after a kill saves the attempts and removes the worktrees', async () => {
+  const box = storyProject(`${WRITE}; ${together('A')}; sleep 99`, ['A']);
+  const { child, done } = box.startNight('--jobs', '2');
+  await began(box, 'A');
+  child.kill('SIGKILL');
+  await done;
+
+  expect([box.cli(['cancel']).code, box.litter()]).toEqual([0, []]);
+  expect(box.cli(['diff', '--story', 'A']).stdout).toContain('+A');
+});
+
+test.each([
+  [['--max-iterations', '2'], 'the budget of 2 iterations is spent', 1],
+  [[], 'waiting: A: Which port?', 1],
+  [['--keep-going'], 'not finished: 2 of 3', 2],
+])('with %j the whole run ends, and what was finished is merged', (flags, ending, commits) => {
+  const asks = flags[0] === '--max-iterations' ? 'true' : 'ralph-hooks ask "Which port?"';
+  const box = storyProject(`${together('A', 'B')}; ${WRITE}; if [ $S = A ]; then ${asks}; else sleep 2; ${PASS}; fi`, [
+    'A',
+    'B',
+    'C:B',
+  ]);
+
+  expect(box.night('--jobs', '2', ...flags).stdout).toContain(ending);
+  expect([box.subjects().length, box.exists('A.txt'), box.litter()]).toEqual([commits, false, []]);
+});
+
+test.each([
+  ['exit 7', '--setup exited 7'],
+  ['touch extra.txt', '--setup changed extra.txt'],
+])('the setup `%s` pauses the run before any agent starts', (setup, cause) => {
+  const box = storyProject('true', ['A']);
+
+  expect(box.night('--jobs', '2', '--setup', setup).stdout).toContain(cause);
+  expect([box.launches(), box.litter()]).toEqual([0, []]);
+});
