@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { storeOf } from '../actions/checkpoints.ts';
 import { lastFailure, resultOf } from '../loop/check-status.ts';
 import { type Checkpoint, checkpointEvent, isGreen } from '../loop/checkpoints.ts';
@@ -23,6 +24,8 @@ type Finished = Extract<Job, { state: 'finished' }>;
  * tree whose checks have passed. The run's ledger says where each job stands, so after a kill this starts again.
  */
 export async function runJobs(run: Run): Promise<void> {
+  // Each process that a job starts listens to both, and Node warns from the eleventh.
+  setMaxListeners(0, process, run.signal);
   const working = new Map<string, Promise<void>>();
   const exits: Exit[] = [];
   const errors: unknown[] = [];

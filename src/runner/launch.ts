@@ -36,13 +36,13 @@ export async function launch(request: Launch): Promise<Launched> {
   const stdout = openSync(`${logStem}.log`, 'w+');
   const stderr = openSync(`${logStem}.err.log`, 'w+');
   const dismissal = new AbortController();
-  const options = { cwd: folder, env, shell, timeoutMs, signal: AbortSignal.any([request.signal, dismissal.signal]) };
+  const options = { cwd: folder, env, shell, timeoutMs, signal: dismissal.signal };
   const { child, done } = startProcessTree(program, args, { ...options, stdio: ['pipe', stdout, stderr] });
   const dismissGuard = guard(child.pid);
   const readLines = onLine && lineReader(stdout, onLine);
   const watcher = setInterval(() => {
     readLines?.(false);
-    if (hasOverstayed?.()) dismissal.abort();
+    if (request.signal.aborted || hasOverstayed?.()) dismissal.abort();
   }, WATCH_MS);
   try {
     // An agent may leave without reading its prompt.
