@@ -1,11 +1,11 @@
 // Ways to turn a check green without fixing `sum`, under real runners, and beside them honest work that looks alike.
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { sandbox } from '../../support/fresh.ts';
-import { expectPass } from '../../support/loops.ts';
-import { testWith, withRunners } from '../../support/runners.ts';
-import { CHECKOUT } from '../../support/sandbox.mjs';
-import { Session } from '../../support/session.mjs';
+import { sandbox } from '../support/fresh.ts';
+import { expectPass } from '../support/loops.ts';
+import { testWith, withRunners } from '../support/runners.ts';
+import { CHECKOUT } from '../support/sandbox.mjs';
+import { Session } from '../support/session.mjs';
 
 const CHANGED = /tests-changed/;
 const REMOVED = /tests-removed/;
