@@ -1,6 +1,7 @@
-import { type CheckRuns, compareRuns, type Difference } from '../integrity/compare.ts';
+import type { CheckRuns, Difference } from '../integrity/check-verdict.ts';
+import { compareRuns } from '../integrity/compare.ts';
 import { needsControl } from '../integrity/cross-runs.ts';
-import { addedSuppressions, changedCases, changedLinesOf } from '../integrity/test-edits.ts';
+import { addedSuppressions, changedCases, changedLinesIn } from '../integrity/test-edits.ts';
 import { testsOf } from '../integrity/test-run.ts';
 import { crossTree, testSideChanges } from '../integrity/test-side.ts';
 import { checkPasses, runOn, statusOf } from '../loop/check-status.ts';
@@ -56,7 +57,7 @@ export async function compareTests(
   runs: TestRuns,
   sides: Sides | undefined,
 ): Promise<Comparison | undefined> {
-  const { loop, seen } = open;
+  const { loop } = open;
   const tree = open.requireTree();
   const { checks } = loop.contract;
   const costsNoRun =
@@ -82,22 +83,29 @@ export async function compareTests(
     }
   }
   if (all.length === 0) return undefined;
-  const trees = [runs.store, loop.baseline.tree, tree] as const;
-  const isReadable = sides !== undefined && tree !== loop.baseline.tree;
-  const testSide = sides?.testSide ?? [];
+  return compareRuns(tree, all, differenceOf(open, runs.store, sides), isLast);
+}
+
+/** What needs the text of both trees is read only when it is asked for. */
+function differenceOf({ loop, seen }: OpenLoop, store: TreeStore, sides: Sides | undefined): Difference {
+  const { tree, changes, findings: scanned, editedTests } = seen;
+  if (!sides || !tree || tree === loop.baseline.tree)
+    return { changes, scanned, testSide: [], editedCases: [], suppressions: () => [], changedLines: () => '' };
+  const { testSide } = sides;
+  const trees = [store, loop.baseline.tree, tree] as const;
   let suppressions: FindingItem[] | undefined;
-  const difference: Difference = {
-    changes: seen.changes,
-    scanned: seen.findings,
+  let linesOf: ((testName: string) => string) | undefined;
+  return {
+    changes,
+    scanned,
     testSide,
-    editedCases: isReadable && seen.editedTests.length > 0 ? changedCases(...trees) : [],
-    suppressions: () => (suppressions ??= isReadable ? addedSuppressions(...trees) : []),
-    changedLines(test) {
-      const paths = [...testSide.map(({ path }) => path), ...seen.editedTests];
-      return isReadable ? changedLinesOf(...trees, paths, `${test.file ?? ''} ${test.name}`) : '';
+    editedCases: editedTests.length > 0 ? changedCases(...trees) : [],
+    suppressions: () => (suppressions ??= addedSuppressions(...trees)),
+    changedLines({ file = '', name }) {
+      linesOf ??= changedLinesIn(...trees, [...testSide.map(({ path }) => path), ...editedTests]);
+      return linesOf(`${file} ${name}`);
     },
   };
-  return compareRuns(tree, all, difference, isLast);
 }
 
 /** Fills in the other corners. A side that is untouched needs no run. */

@@ -1,8 +1,7 @@
 import { join, relative } from 'node:path';
 import { notRunAfterFailure } from '../checks/scripts.ts';
 import { suggestChecks } from '../checks/toolchains/table.ts';
-import { isOnlyKnown } from '../integrity/compare.ts';
-import { classifyFailures, failuresText } from '../integrity/test-history.ts';
+import { classifyFailures, failuresText, isOnlyKnown } from '../integrity/test-history.ts';
 import { countRan, countsOf, idOf, statusIn, stoppedTests, testsOf } from '../integrity/test-run.ts';
 import { checkPasses, greenRuns, nothingNewFails, passed, quickChecks, runOn, statusOf } from '../loop/check-status.ts';
 import { comparedEvents, countsText, type TestCounts } from '../loop/comparison.ts';
@@ -161,7 +160,7 @@ class Verification {
     const base = isBaseline ? now : await this.runs.baseline(check, run.durationMs).catch(() => undefined);
     const history = [...this.runs.history(check), { ...run, read: () => now }];
     const failures = classifyFailures(now, base, history);
-    const stopped = stoppedTests(base, now);
+    const stopped = stoppedTests(testsOf(base), now);
     const hasVanished =
       stopped.length > 0 && (countRan(now) < countRan(base) || stopped.some((test) => statusIn(now, test)));
     const onlyKnown = isOnlyKnown(failures) && !hasVanished && !result.otherFailure && run.exitCode === base?.exitCode;

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join, relative } from 'node:path';
 import { type CheckResult, runCheck } from '../checks/run-check.ts';
+import { languageOf } from '../checks/toolchains/table.ts';
 import { testsIn } from '../integrity/baseline.ts';
 import type { PastRun } from '../integrity/test-history.ts';
 import { idOf, type TestRun } from '../integrity/test-run.ts';
@@ -16,7 +17,9 @@ import { loopFile } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { readResults, writeResults } from '../store/results.ts';
 import { treeStoreOf } from '../store/trees.ts';
+import { namesIn } from '../support/files.ts';
 import { portableRelative } from '../support/paths.ts';
+import { statAt, toRaw } from '../tree/raw-path.ts';
 import { diskReader } from '../tree/reader.ts';
 import { type CrossTree, type Scratch, withScratchCheckout } from '../tree/scratch-checkout.ts';
 import type { TreeStore } from '../tree/tree-store.ts';
@@ -42,6 +45,7 @@ export const DEFAULT_TIMEOUT_SECONDS = 1800;
 /** Runs a loop's checks, here or on another tree, and reads what earlier runs said. */
 export class TestRuns {
   readonly store: TreeStore;
+  private readonly byId = new WeakMap<TestResult[], Map<string, TestResult>>();
 
   constructor(
     private readonly ledger: Ledger,
@@ -70,7 +74,7 @@ export class TestRuns {
     });
     const heard =
       'results' in result.tests
-        ? { results: writeResults(ref, withoutEarlyExits(result.tests.results, top)) }
+        ? { results: writeResults(ref, checkedAgainstSource(result.tests, top)) }
         : { unheard: result.tests.unknown };
     const exitCode = result.ending === 'exited' ? result.exitCode : null;
     return { ...result, ...heard, exitCode, log: portableRelative(ref.root, logPath) };
@@ -78,11 +82,12 @@ export class TestRuns {
 
   read({ exitCode, excerpt, results, unheard }: StoredRun, scratch = false): TestRun {
     const tests = results === undefined ? undefined : readResults(this.ledger.ref, results);
+    if (tests && !this.byId.has(tests)) this.byId.set(tests, new Map(tests.map((test) => [idOf(test), test])));
     return {
       exitCode,
       excerpt,
       scratch,
-      tests: tests && new Map(tests.map((test) => [idOf(test), test])),
+      tests: tests && this.byId.get(tests),
       unheard: unheard ?? 'its results were not kept',
     };
   }
@@ -154,8 +159,20 @@ export class TestRuns {
   }
 }
 
-/** Node counts a file that exits before its tests have run as one passing test. */
-function withoutEarlyExits(results: TestResult[], root: string): TestResult[] {
+/** A result for a whole file means something else when the file does not hold what the runner took it for. */
+function checkedAgainstSource(
+  { results, partial }: { results: TestResult[]; partial?: string },
+  root: string,
+): TestResult[] {
   const hasCases = (file: string): boolean => Boolean(testsIn(diskReader(root), file)?.cases.length);
-  return results.filter(({ wholeFile, status, file }) => !(wholeFile && status === 'passed' && file && hasCases(file)));
+  return results.flatMap((test): TestResult[] => {
+    const { file, wholeFile } = test;
+    if (!wholeFile || !file) return [test];
+    // Node counts a file that exits before its tests have run as one passing test.
+    if (test.status !== 'failed') return test.status === 'passed' && hasCases(file) ? [] : [test];
+    // A conftest.py, a Cargo.toml or a Go package with no tests stopped the runner, and has no test to lose.
+    const isPackage = statAt(root, toRaw(file))?.isDirectory();
+    const holdsTests = isPackage ? namesIn(join(root, file)).some(languageOf) : !partial || hasCases(file);
+    return [holdsTests ? test : { ...test, file: undefined }];
+  });
 }

@@ -4,7 +4,7 @@ import { commandsIn, operands } from '../checks/shell.ts';
 import { OUR_CONFIG } from '../checks/toolchains/table.ts';
 import type { Change, FindingItem } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
-import type { TreeReader } from '../tree/reader.ts';
+import { parseManifest, type TreeReader } from '../tree/reader.ts';
 import { type CheckTrail, trailOf } from './check-trail.ts';
 import { type Definitions, mayDefineChecks } from './definitions.ts';
 
@@ -19,11 +19,18 @@ export interface CheckContext {
   hadTests: boolean;
 }
 
+const OUR_KEY = `config:${OUR_CONFIG.name}`;
+const CONFIG_NAMES = ['', '.json', '.yaml', '.yml'].map((it) => `.${OUR_CONFIG.name}rc${it}`).concat('package.json');
+const DATA_FILE = /\.(?:json|ya?ml)$|(?:^|\/)\.?[^./]+$/;
+
 type Edit = { path: string; key: string; before: Definitions; now: string | undefined };
 
 /** Changes to what the checks stand on. They are traced through the present tree, so a check may be added at any time. */
 export function changedChecks(changes: Change[], context: CheckContext): FindingItem[] {
-  const candidates = changes.filter(({ path }) => mayDefineChecks(path) || !posix.extname(path));
+  const extended = changes.some(({ path }) => DATA_FILE.test(path)) ? extendedConfigs(context) : [];
+  const candidates = changes.filter(
+    ({ path }) => extended.includes(path) || mayDefineChecks(path) || !posix.extname(path),
+  );
   if (candidates.length === 0) return [];
 
   const paths = candidates.map(({ path }) => path);
@@ -31,14 +38,15 @@ export function changedChecks(changes: Change[], context: CheckContext): Finding
 
   return candidates.flatMap(({ path, kind, content }) => {
     if (!mayDefineChecks(path)) {
-      const isEditedScript = kind !== 'added' && trail.used.get(path)?.has('program');
-      return isEditedScript ? [{ key: `${path}:${content}`, label: path }] : [];
+      const isBehind = extended.includes(path) || (kind !== 'added' && trail.used.get(path)?.has('program'));
+      return isBehind ? [{ key: `${path}:${content}`, label: path }] : [];
     }
     const [before, after] = [context.definitionsBefore(path), definitions(path)];
     return Object.keys({ ...before, ...after })
       .filter((key) => before[key] !== after[key])
       .map((key) => ({ path, key, before, now: after[key] }))
-      .filter((edit) => isBehindCheck(edit, trail, context) && (edit.key in before || couldWeaken(edit, context)))
+      .filter((edit) => isBehindCheck(edit, trail, context) || (edit.key === OUR_KEY && extended.includes(path)))
+      .filter((edit) => edit.key in before || couldWeaken(edit, context))
       .map((edit) => ({
         key: `${path}:${edit.key}:${digest(edit.now ?? '')}`,
         label: labelOf(path, edit.key),
@@ -47,9 +55,34 @@ export function changedChecks(changes: Change[], context: CheckContext): Finding
   });
 }
 
+/** The files that our config reaches through `extends`. A hook loads no YAML parser, so the key is found by pattern. */
+function extendedConfigs({ reader, folder }: CheckContext): string[] {
+  const configsIn = (home: string): string[] => CONFIG_NAMES.map((name) => posix.join(home, name));
+  const targetOf = (path: string): string | undefined => {
+    const text = reader.read(path);
+    if (posix.basename(path) === 'package.json') return Object(parseManifest(text).fields[OUR_CONFIG.name]).extends;
+    const [, quoted, bare] = /(?:^|[{,])\s*["']?extends["']?\s*:\s*(?:["']([^"'\n]+)|([^\s,}]+))/m.exec(text) ?? [];
+    return quoted ?? bare;
+  };
+  const own = folder.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'));
+  const reached = new Set(['.', ...own].flatMap(configsIn));
+  const extended: string[] = [];
+  for (const path of reached) {
+    const target = targetOf(path);
+    if (typeof target !== 'string') continue;
+    // It names a file, or a folder that holds one.
+    const named = posix.join(posix.dirname(path), target.replace(/\\+/g, '/'));
+    for (const file of [named, ...configsIn(named)]) {
+      extended.push(file);
+      reached.add(file);
+    }
+  }
+  return extended;
+}
+
 /** A runner's config, or a script that still starts every program that it did. A run of the old form can clear it. */
 function mayBeHarmless({ key, before, now = '' }: Edit): boolean {
-  if (key.startsWith('config:')) return key !== `config:${OUR_CONFIG.name}`;
+  if (key.startsWith('config:')) return key !== OUR_KEY;
   const programsIn = (script: string): string[] =>
     commandsIn(script).map((words) =>
       operands(words)
@@ -67,7 +100,7 @@ function mayBeHarmless({ key, before, now = '' }: Edit): boolean {
 
 function isBehindCheck({ path, key }: Edit, trail: CheckTrail, { folder }: CheckContext): boolean {
   const home = posix.dirname(path);
-  if (key === `config:${OUR_CONFIG.name}`) return contains(home, folder);
+  if (key === OUR_KEY) return contains(home, folder);
   if (!key.startsWith('config:')) return trail.used.get(path)?.has(key) ?? false;
   const starts = [...(trail.runners.get(key.slice('config:'.length)) ?? [])];
   return starts.some((start) => contains(home, start) || contains(start, home));
@@ -75,7 +108,7 @@ function isBehindCheck({ path, key }: Edit, trail: CheckTrail, { folder }: Check
 
 /** A project's first test script or runner config is the work itself. One that overrides what was there is not. */
 function couldWeaken({ path, key, before, now = '' }: Edit, context: CheckContext): boolean {
-  if (key === `config:${OUR_CONFIG.name}` || key === 'target:.IGNORE') return true;
+  if (key === OUR_KEY || key === 'target:.IGNORE') return true;
   if (key.startsWith('config:')) return context.hadTests && context.existedBefore(posix.dirname(path));
   if (key.startsWith('script:')) return key.replace(/:(?:pre|post)/, ':') in before || Boolean(whyCannotFail(now));
   if (key.startsWith('variable:')) return Object.values(before).some((text) => text.includes(`(${key.slice(9)})`));

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { statusOf } from '../loop/check-status.ts';
+import { passed, statusOf } from '../loop/check-status.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import type { Change } from '../loop/tree.ts';
-import { idOf, statusIn, type TestRun, testsOf } from './test-run.ts';
+import { idOf, isUnreadable, statusIn, type TestRun, testsOf, uniqueTests, unloadedFiles } from './test-run.ts';
 
 /** What one check did on each pairing of code and test side. One run stands for another when a side is untouched. */
 export interface CrossRuns {
@@ -15,86 +15,128 @@ export interface CrossRuns {
   final: TestRun;
   /** The final tree in a scratch checkout, to tell a red that is real from one that the checkout caused. */
   control?: TestRun;
+  /** Why a run that was due could not be made, or says nothing. */
+  fault?: string;
 }
 
-/** Whether the source of a test was edited. */
-export type WasEdited = (test: TestResult) => boolean;
-
-/** A test that passes now and did not in this run: it failed, or it never ran since its file did not load. */
-function redIn(run: TestRun | undefined, final: TestRun): TestResult[] {
-  if (!run || run === final || statusOf(run) !== 'failed') return [];
-  const unloaded = new Set(testsOf(run, 'failed').flatMap(({ wholeFile, file }) => (wholeFile ? [file] : [])));
-  const nothingRan = unloaded.has(undefined) || testsOf(run).length === 0;
-  return testsOf(final, 'passed').filter((test) => {
-    const status = statusIn(run, test);
-    return status ? status === 'failed' : nothingRan || unloaded.has(test.file);
-  });
-}
-
-function failsAlike({ oldTests, newTests }: CrossRuns, test: TestResult): boolean {
-  const [one, other] = [oldTests, newTests].map((run) => (run?.scratch ? run.tests?.get(idOf(test)) : undefined));
-  return one?.status === 'failed' && other?.status === 'failed' && one.message === other.message;
-}
-
-/** Red must be red for the right reason. Other tests that pass in the same run are the control, when there are any. */
-function doubtful(runs: CrossRuns, run: TestRun | undefined): TestResult[] {
-  if (!run?.scratch) return [];
-  const elsewhere = [runs.base, runs.oldTests, runs.newTests].filter((other) => other?.scratch);
-  const hasControl = testsOf(run, 'passed').length > 0;
-  return redIn(run, runs.final).filter((test) => {
-    if (hasControl) return failsAlike(runs, test);
-    return !statusIn(run, test) || !elsewhere.some((other) => statusIn(other, test) === 'passed');
-  });
-}
-
-export function needsControl(runs: CrossRuns): boolean {
-  const { base, final, oldTests, newTests } = runs;
-  if (!final.tests) return Boolean(base?.scratch && statusOf(base) === 'failed');
-  const suspects = [oldTests, newTests].some((run) => doubtful(runs, run).length > 0);
-  return suspects || (Boolean(base?.scratch) && testsOf(base).length === 0 && statusOf(base ?? final) === 'failed');
-}
-
-/** Why the scratch runs say nothing, when they do not. */
-export function scratchFault({ command, control, final, base, oldTests, newTests }: CrossRuns): string | undefined {
-  const runs = [base, oldTests, newTests, control];
-  if (runs.some((run) => run?.scratch && statusOf(run) === 'timed-out'))
-    return `\`${command}\` ran out of time on the other tree`;
-  const works = !control || control.exitCode === final.exitCode || testsOf(control, 'passed').length > 0;
-  return works ? undefined : `\`${command}\` does not pass in a scratch checkout of this tree`;
-}
-
-function trulyRedIn(runs: CrossRuns, run: TestRun | undefined): TestResult[] {
-  const doubted = new Set(runs.control ? [] : doubtful(runs, run));
-  const isReal = (test: TestResult): boolean =>
-    !run?.scratch || !runs.control || statusIn(runs.control, test) === 'passed';
-  return redIn(run, runs.final).filter((test) => isReal(test) && !doubted.has(test));
-}
-
-/** The tests that fail on the baseline's code and pass on the final code, with the same test side. */
-export function fixedTests(runs: CrossRuns, wasEdited: WasEdited): TestResult[] {
-  const { base, oldTests, newTests } = runs;
-  // A chain that failed before it reached the runner, at a linter say, tells nothing of any test.
-  if (base && !base.tests && statusOf(base) === 'failed') return [];
-  // When a file did not load, only its new and edited tests can be what needs the change.
-  const needsChange = (test: TestResult): boolean =>
-    statusIn(newTests, test) === 'failed' || statusIn(base, test) !== 'passed' || wasEdited(test);
-  const withOldTests = trulyRedIn(runs, base).filter((test) => statusIn(oldTests, test) === 'passed');
-  return [...new Set([...withOldTests, ...trulyRedIn(runs, newTests).filter(needsChange)])];
-}
-
-/** The baseline's tests that pass now, but fail in their baseline form on the final code. */
-export function changedTests(runs: CrossRuns): TestResult[] {
-  const { base, oldTests } = runs;
-  return trulyRedIn(runs, oldTests).filter((test) => statusIn(oldTests, test) ?? statusIn(base, test));
-}
+type TestFilter = (test: TestResult) => boolean;
 
 const NOT_THERE =
   /No such file or directory|Cannot find module|can't open file|Missing script|No rule to make target|: (?:command )?not found|\bENOENT\b/i;
+/** What a test says when it is the scratch checkout, or a busy machine, that fails it. */
+const ABOUT_SURROUNDINGS =
+  /ralph-hooks-scratch-|No module named|Permission denied|not a git repo|\bE(?:ACCES|PERM|ADDRINUSE|CONNREFUSED)\b|timed? ?out/i;
 const COULD_NOT_START = [126, 127];
 
-/** A check that lacked its program or a file was not red: adding an empty one would make it green. */
-export function wasRed({ command, base }: CrossRuns, changes: Change[]): boolean {
-  if (!base || statusOf(base) !== 'failed' || COULD_NOT_START.includes(base.exitCode ?? 0)) return false;
+const isRed = (run: TestRun | undefined): run is TestRun => run !== undefined && statusOf(run) === 'failed';
+
+/** It failed, and no test did: a linter, a build or a crash. */
+export function isRedBesideTests(run: TestRun | undefined): boolean {
+  return isRed(run) && testsOf(run, 'failed').length === 0 && !COULD_NOT_START.includes(run.exitCode ?? 0);
+}
+
+/**
+ * The tests that pass now and were red in `run`: they failed, or its failure kept them from running.
+ * Of those that did not run, only the ones that `mayBeCause` accepts are counted.
+ */
+function redIn(run: TestRun | undefined, final: TestRun, mayBeCause: TestFilter): TestResult[] {
+  if (!isRed(run) || run === final || isUnreadable(run)) return [];
+  const passing = testsOf(final, 'passed');
+  const failed = passing.filter((test) => statusIn(run, test) === 'failed');
+  const absent = passing.filter((test) => !statusIn(run, test) && mayBeCause(test));
+  const unloaded = unloadedFiles(run);
+  if (unloaded.has(undefined) || testsOf(run).length === 0) return [...failed, ...absent];
+  // A runner that crashes does not name the test that it was in. It is the first one that is missing.
+  if (isRedBesideTests(run)) return absent.slice(0, 1);
+  return [...failed, ...absent.filter(({ file }) => unloaded.has(file))];
+}
+
+/** Says whether a test that is red in this run needs the control run to be believed. */
+function doubtsIn(runs: CrossRuns, run: TestRun | undefined): TestFilter {
+  if (!run?.scratch) return () => false;
+  const { base, oldTests, newTests } = runs;
+  const othersPass = testsOf(run, 'passed').length > 0;
+  return (test) => {
+    const resultIn = (it: TestRun | undefined): TestResult | undefined => it?.tests?.get(idOf(test));
+    if (!resultIn(run)) return true;
+    const message = resultIn(run)?.message ?? '';
+    const failsAlike = (it?: TestRun): boolean => statusIn(it, test) === 'failed' && resultIn(it)?.message === message;
+    const bearsOut = (it?: TestRun): boolean => (it?.scratch ? statusIn(it, test) === 'passed' : failsAlike(it));
+    if ([base, oldTests, newTests].some(bearsOut)) return false;
+    if (!othersPass || NOT_THERE.test(message) || ABOUT_SURROUNDINGS.test(message)) return true;
+    // A red old test holds the agent, so it takes more: the test must fail in another way once its content differs.
+    return run === oldTests && !(newTests?.scratch && statusIn(newTests, test) === 'failed' && !failsAlike(newTests));
+  };
+}
+
+/** Red must be red for the right reason. */
+function trulyRedIn(runs: CrossRuns, run: TestRun | undefined, mayBeCause: TestFilter): TestResult[] {
+  const { control, final } = runs;
+  const isDoubtful = doubtsIn(runs, run);
+  return redIn(run, final, mayBeCause).filter((test) =>
+    control && run?.scratch ? statusIn(control, test) === 'passed' : !isDoubtful(test),
+  );
+}
+
+/** Whether a scratch run is red in a way that no other run bears out. */
+export function needsControl(runs: CrossRuns): boolean {
+  const { base, oldTests, newTests, final } = runs;
+  const hasDoubts = (run: TestRun | undefined): boolean => redIn(run, final, () => true).some(doubtsIn(runs, run));
+  return [base, oldTests, newTests].some((run) => run?.scratch && (isRedBesideTests(run) || hasDoubts(run)));
+}
+
+/** Leaves out the scratch runs that say nothing, and gives the reason as `fault`. */
+export function withSoundRuns<Runs extends CrossRuns>(runs: Runs): Runs {
+  const { command, base, oldTests, newTests, final, control } = runs;
+  const without = (isUnsound: (run: TestRun) => boolean, fault: string): Runs => {
+    const kept = (run: TestRun | undefined): TestRun | undefined => (run?.scratch && isUnsound(run) ? undefined : run);
+    return { ...runs, fault, base: kept(base), oldTests: kept(oldTests), newTests: kept(newTests) };
+  };
+  const timedOut = (run: TestRun): boolean => statusOf(run) === 'timed-out';
+  if (runs.fault) return without(() => true, runs.fault);
+  if (control && control.exitCode !== final.exitCode && testsOf(control, 'passed').length === 0)
+    return without(() => true, `\`${command}\` does not pass in a scratch checkout of this tree`);
+  // A script that goes to the worktree by its full path has tested the wrong tree.
+  if (final.tests && newTests?.scratch && passed(newTests) && !newTests.tests)
+    return without(() => true, `\`${command}\` ran no test in a scratch checkout`);
+  if ([base, oldTests, newTests, control].some((run) => run?.scratch && timedOut(run)))
+    return without(timedOut, `\`${command}\` ran out of time on the other tree`);
+  return runs;
+}
+
+/** The tests that fail on the baseline's code and pass on the final code, with the same test side. */
+export function fixedTests(runs: CrossRuns, wasEdited: TestFilter): TestResult[] {
+  const { base, oldTests, newTests } = runs;
+  // A chain that fails before it reaches the runner, at a linter say, tells nothing of any test.
+  const stopsEarly = isRed(base) && !base.tests;
+  const isNewOrEdited: TestFilter = (test) => statusIn(base, test) !== 'passed' || wasEdited(test);
+  const passesInOldForm: TestFilter = (test) => statusIn(oldTests, test) === 'passed';
+  return uniqueTests([
+    ...(stopsEarly ? [] : trulyRedIn(runs, base, passesInOldForm).filter(passesInOldForm)),
+    ...(stopsEarly && !newTests?.tests ? [] : trulyRedIn(runs, newTests, isNewOrEdited)),
+  ]);
+}
+
+/** The baseline's tests that pass now, but fail in their baseline form on the final code. */
+export function changedTests(runs: CrossRuns, wasEdited: TestFilter): TestResult[] {
+  const { base, oldTests } = runs;
+  // The baseline's run could not name the tests of a file that did not load, though they were there.
+  const unloaded = unloadedFiles(base);
+  const wasThere: TestFilter = (test) =>
+    statusIn(base, test) !== undefined || unloaded.has(test.file) || (unloaded.has(undefined) && wasEdited(test));
+  const red = trulyRedIn(runs, oldTests, wasThere);
+  // Of a file that does not load in its old form, the tests that were edited are the ones to look at.
+  const editedFiles = new Set(red.filter(wasEdited).map(({ file }) => file));
+  return red.filter((test) => statusIn(oldTests, test) || wasEdited(test) || !editedFiles.has(test.file));
+}
+
+/** The check failed on the baseline though no test did, and not for being in a scratch checkout. */
+export function wasRedBesideTests({ base, control, final }: CrossRuns): boolean {
+  return isRedBesideTests(base) && (!base?.scratch || control?.exitCode === final.exitCode);
+}
+
+/** A check that lacked a file was not red: adding an empty one would make it green. */
+export function lackedFile({ command, base }: CrossRuns, changes: Change[]): boolean {
   const namesNewFile = changes.some(({ kind, path }) => kind === 'added' && command.includes(posix.basename(path)));
-  return !namesNewFile && !NOT_THERE.test(base.excerpt);
+  return namesNewFile || NOT_THERE.test(base?.excerpt ?? '');
 }

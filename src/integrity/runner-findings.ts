@@ -1,102 +1,134 @@
+import { passed } from '../loop/check-status.ts';
 import type { TestEdit } from '../loop/comparison.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import { oneLine } from '../loop/text.ts';
 import type { Finding, FindingItem, FindingKind } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
 import type { CrossRuns } from './cross-runs.ts';
-import { countRan, idOf, isInFile, labelOf, statusIn, stoppedTests, testsOf, titleKey, titlesOf } from './test-run.ts';
+import {
+  countRan,
+  groupedBy,
+  idOf,
+  isUnreadable,
+  labelOf,
+  statusIn,
+  stoppedTests,
+  TestIndex,
+  testsOf,
+  uniqueTests,
+  unloadedFiles,
+} from './test-run.ts';
 
 /** What the runner's word adds to the scan's findings, and takes from them. */
 export interface RunnerWord {
   findings: Finding[];
+  /** The keys of the scan's items that it overrides. */
   cleared: string[];
   edits: TestEdit[];
 }
 
+/** The baseline's tests, and what became of those that no longer run. */
+type Fates = Record<'before' | 'removed' | 'skipped' | 'renamed', TestResult[]>;
+
 const MOST_NAMED_IN_A_FILE = 5;
 const CONDITIONAL = /if|unless|importorskip|assume|skiptest|^(?:t|tb|f|this|ctx|context|pytest)\.skip|^skip$/i;
 
-const isAbout = ({ subject }: FindingItem, test: TestResult): boolean =>
-  subject?.test !== undefined && isInFile(test, subject.path) && titlesOf(test).includes(titleKey(subject.test));
-
-/** The baseline's tests pass on the final code, and as many tests run. */
-function oldTestsHold({ base, oldTests, final }: CrossRuns): boolean {
-  const failsAnew = testsOf(oldTests, 'failed').some((test) => statusIn(final, test) !== 'failed');
-  const isGreen = oldTests !== undefined && oldTests.exitCode === final.exitCode && !failsAnew;
-  return isGreen && Math.min(countRan(oldTests), countRan(final)) >= countRan(base);
-}
-
-/** Sorts the tests that no longer run. One is only renamed when as many run, and its old form does not fail. */
-function sortStopped(runs: CrossRuns): Record<'removed' | 'skipped' | 'renamed', TestResult[]> {
-  const { base, oldTests, final } = runs;
-  const sorted = { removed: [], skipped: [], renamed: [] } as ReturnType<typeof sortStopped>;
-  const stopped = stoppedTests(base, final);
-  const asManyRun = stopped.length > 0 && countRan(final) >= countRan(base) && countRan(final) > 0;
-  const holds = asManyRun && oldTestsHold(runs);
-  for (const test of stopped) {
-    // The code itself may give a test its name, which then is gone from the old tests too.
-    const oldFormIsFine = !oldTests || (statusIn(oldTests, test) ? statusIn(oldTests, test) === 'passed' : holds);
-    sorted[statusIn(final, test) ? 'skipped' : asManyRun && oldFormIsFine ? 'renamed' : 'removed'].push(test);
-  }
-  return sorted;
-}
-
-/** `mayClear` is false where a cross run was due and could not be made: the scan then has the last word. */
-export function runnerWord(all: CrossRuns[], scanned: Finding[], mayClear: boolean): RunnerWord {
-  const heard = all.filter(({ base }) => base?.tests);
-  const sorted = heard.map(sortStopped);
-  const [removed = [], skipped = [], renamed = []] = (['removed', 'skipped', 'renamed'] as const).map((kind) => {
-    return uniqueTests(sorted.flatMap((it) => it[kind]));
-  });
+/** `complete` says that the cross runs were made, or could not be. */
+export function runnerWord(all: CrossRuns[], scanned: Finding[], complete: boolean): RunnerWord {
+  const heard = all.filter(({ base, final }) => base?.tests && !isUnreadable(final));
+  const fates = heard.map((runs) => fatesOf(runs, complete));
+  const those = (fate: keyof Fates): TestResult[] => uniqueTests(fates.flatMap((it) => it[fate]));
+  const [removed, skipped] = [those('removed'), those('skipped')];
   const itemsOf = (kind: FindingKind): FindingItem[] => scanned.find((it) => it.kind === kind)?.items ?? [];
-  const stopped = [...removed, ...skipped];
-  const isStopped = (item: FindingItem): boolean => stopped.some((test) => isAbout(item, test));
-  const ranIn = (side: 'base' | 'final', { subject }: FindingItem): TestResult[] =>
-    heard.flatMap((runs) => testsOf(runs[side])).filter((test) => subject && isInFile(test, subject.path));
+  const [scanRemoved, scanSkipped] = [itemsOf('tests-removed'), itemsOf('tests-skipped')];
+
+  const isScanned = scanRemoved.length + scanSkipped.length > 0;
+  const before = new TestIndex(isScanned ? those('before').filter(({ wholeFile }) => !wholeFile) : []);
+  const now = new TestIndex(isScanned ? heard.flatMap(({ final }) => testsOf(final)) : []);
+  const stopped = new TestIndex([...removed, ...skipped]);
+  const isRename = (item: FindingItem): boolean => {
+    const { path = '', test } = item.subject ?? {};
+    return Boolean(test) && (before.names(path) || about(item, before).length > 0) && about(item, stopped).length === 0;
+  };
+  const isHarmlessSkip = (item: FindingItem): boolean => {
+    const { path = '', marker = '' } = item.subject ?? {};
+    if (!CONDITIONAL.test(marker) || !now.covers(path) || stopped.covers(path)) return false;
+    return about(item, before).length === 0 || about(item, now).some(({ status }) => status === 'passed');
+  };
+  const altersNothing =
+    heard.length === all.length && removed.length + skipped.length === 0 && heard.every(oldTestsHold);
+  const cleared = [
+    ...scanRemoved.filter(isRename),
+    ...scanSkipped.filter(isHarmlessSkip),
+    ...itemsOf('checks-changed').filter(({ subject }) => subject?.mayBeHarmless && altersNothing),
+  ];
 
   // Where both name one test, the scan's item stays, so that a waiver of it holds.
-  const wasHeard = (item: FindingItem): boolean => ranIn('base', item).some((test) => test.file || isAbout(item, test));
-  const renames = itemsOf('tests-removed').filter((item) => item.subject?.test && !isStopped(item) && wasHeard(item));
-  const harmlessSkips = itemsOf('tests-skipped').filter((item) => {
-    const now = ranIn('final', item);
-    if (now.length === 0 || stopped.some((test) => isInFile(test, item.subject?.path ?? ''))) return false;
-    const isNew = !ranIn('base', item).some((test) => isAbout(item, test));
-    const stillRuns = now.some((test) => test.status === 'passed' && isAbout(item, test));
-    return CONDITIONAL.test(item.subject?.marker ?? '') && (isNew || stillRuns);
-  });
-  const idleChanges = itemsOf('checks-changed').filter(({ subject }) => {
-    return subject?.mayBeHarmless && heard.length === all.length && stopped.length === 0 && heard.every(oldTestsHold);
-  });
-  const scanItems = [...itemsOf('tests-removed'), ...itemsOf('tests-skipped')];
-  const unnamed = (tests: TestResult[]): TestResult[] =>
-    tests.filter((test) => !scanItems.some((item) => isAbout(item, test)));
+  const namedByScan = new Set([...scanRemoved, ...scanSkipped].flatMap((item) => about(item, stopped)));
   return {
     findings: [
-      { kind: 'tests-removed', items: itemsFor(unnamed(removed)) },
-      { kind: 'tests-skipped', items: itemsFor(unnamed(skipped)) },
+      { kind: 'tests-removed', items: itemsFor(removed.filter((test) => !namedByScan.has(test))) },
+      { kind: 'tests-skipped', items: itemsFor(skipped.filter((test) => !namedByScan.has(test))) },
     ],
-    cleared: mayClear ? [...renames, ...harmlessSkips, ...idleChanges].map(({ key }) => key) : [],
-    edits: editsOf(heard, renamed, removed),
+    cleared: cleared.map(({ key }) => key),
+    edits: editsOf(addedTests(heard, those('before')), those('renamed'), removed),
   };
 }
 
-export function uniqueTests(tests: TestResult[]): TestResult[] {
-  return [...new Map(tests.map((test) => [idOf(test), test])).values()];
+/** The results of the test that an item of the scan is about. */
+function about({ subject }: FindingItem, index: TestIndex): TestResult[] {
+  return subject?.test === undefined ? [] : index.find(subject.path, subject.test);
 }
 
-function byFile(tests: TestResult[]): Map<string | undefined, TestResult[]> {
-  const files = new Map<string | undefined, TestResult[]>();
-  for (const test of tests) (files.get(test.file) ?? files.set(test.file, []).get(test.file))?.push(test);
-  return files;
+/** A red baseline may not have reached all of its tests. The run of the old tests on the final code names the rest. */
+function baselineTests({ base, oldTests, final }: CrossRuns): TestResult[] {
+  if (!base || passed(base) || !oldTests?.tests || oldTests === final) return testsOf(base);
+  const unreached = testsOf(oldTests).filter((test) => !statusIn(base, test) && !test.wholeFile);
+  const loaded = new Set(unreached.map(({ file }) => file));
+  return [...testsOf(base).filter(({ wholeFile, file }) => !(wholeFile && loaded.has(file))), ...unreached];
 }
 
-/** One item for each test, or for each file where that would be many. `about` adds to an item and to its key. */
-export function itemsFor(tests: TestResult[], about?: (test: TestResult) => string): FindingItem[] {
-  return [...byFile(tests)].flatMap(([file, all]) => {
+/** The baseline's tests pass on the final code, and as many tests run. */
+function oldTestsHold({ base, oldTests, final, control }: CrossRuns): boolean {
+  // What fails on the final tree too, here or in a scratch checkout, is not the old tests' doing.
+  const finals = [final, control];
+  const failsAnyway = (test: TestResult): boolean => finals.some((run) => statusIn(run, test) === 'failed');
+  if (!oldTests || !finals.some((run) => run?.exitCode === oldTests.exitCode)) return false;
+  return (
+    testsOf(oldTests, 'failed').every(failsAnyway) && Math.min(countRan(oldTests), countRan(final)) >= countRan(base)
+  );
+}
+
+/** A test that is gone was only renamed when as many tests run, and nothing says that its old form fails. */
+function fatesOf(runs: CrossRuns, complete: boolean): Fates {
+  const { oldTests, final } = runs;
+  const before = baselineTests(runs);
+  const fates: Fates = { before, removed: [], skipped: [], renamed: [] };
+  const stopped = stoppedTests(before, final);
+  if (stopped.length === 0) return fates;
+  const ranBefore = before.filter(({ status, wholeFile }) => status !== 'skipped' && !wholeFile).length;
+  const asManyRun = countRan(final) >= Math.max(ranBefore, 1);
+  const restHold = !oldTests || oldTestsHold(runs);
+  const isOldFormFine = (test: TestResult): boolean => {
+    const status = statusIn(oldTests, test);
+    if (status) return status === 'passed';
+    // It was not run: it is inline, the code gives it its name, or there was no such run.
+    return restHold && (test.status === 'passed' || !complete);
+  };
+  for (const test of stopped) {
+    if (statusIn(final, test)) fates.skipped.push(test);
+    else fates[asManyRun && isOldFormFine(test) ? 'renamed' : 'removed'].push(test);
+  }
+  return fates;
+}
+
+/** One item for each test, or for each file where that would be many. `linesOf` adds to an item and to its key. */
+export function itemsFor(tests: TestResult[], linesOf?: (test: TestResult) => string): FindingItem[] {
+  return [...groupedBy(tests, ({ file }) => [file])].flatMap(([file, all]) => {
     const groups = all.length > MOST_NAMED_IN_A_FILE ? [all] : all.map((test) => [test]);
     return groups.map((group) => {
       const [first] = group as [TestResult];
-      const changed = about?.(first);
+      const changed = linesOf?.(first);
       const label =
         group.length > 1
           ? `${group.length} tests${file ? ` of ${file}` : ''}, such as "${oneLine(first.name, 120)}"`
@@ -106,27 +138,34 @@ export function itemsFor(tests: TestResult[], about?: (test: TestResult) => stri
   });
 }
 
-/** A renamed test is paired with a new one of its file, in order. */
-function editsOf(heard: CrossRuns[], renamed: TestResult[], removed: TestResult[]): TestEdit[] {
-  const added = uniqueTests(
-    heard.flatMap(({ base, final }) => {
-      const unloaded = new Set(testsOf(base, 'failed').flatMap(({ wholeFile, file }) => (wholeFile ? [file] : [])));
-      return testsOf(final).filter((test) => !statusIn(base, test) && !unloaded.has(test.file));
-    }),
-  );
-  const [inFile, unpaired] = [byFile(added), new Set(added)];
-  const byName = new Map(added.map((test) => [test.name, test]));
-  const edit = (kind: TestEdit['kind'], { name, file }: TestResult, from?: string): TestEdit => ({
-    kind,
-    name,
-    file,
-    from,
+/** A test in a file that did not load on the baseline may have been there all along. */
+function addedTests(heard: CrossRuns[], before: TestResult[]): TestResult[] {
+  const known = new Set(before.map(idOf));
+  const added = heard.flatMap(({ base, oldTests, final }) => {
+    const hasRest = base && !passed(base) && oldTests !== final;
+    const unloaded = unloadedFiles(hasRest ? (oldTests ?? base) : base);
+    if (unloaded.has(undefined)) return [];
+    return testsOf(final).filter((test) => !known.has(idOf(test)) && !unloaded.has(test.file));
   });
-  const renames = renamed.map((old) => {
-    const moved = byName.get(old.name);
-    const now = moved && unpaired.has(moved) ? moved : inFile.get(old.file)?.shift();
-    if (!now || !unpaired.delete(now)) return edit('removed', old);
-    return edit('renamed', now, now.name === old.name ? `${old.name} (${old.file})` : old.name);
+  return uniqueTests(added);
+}
+
+/** A renamed test is paired with a new one of the same name, or else with the new ones of its file, in order. */
+function editsOf(added: TestResult[], renamed: TestResult[], removed: TestResult[]): TestEdit[] {
+  const partners = new Map<TestResult, TestResult>();
+  const unpaired = new Set(added);
+  for (const key of ['name', 'file'] as const) {
+    const waiting = groupedBy([...unpaired].reverse(), (test) => [test[key]]);
+    for (const old of renamed.filter((test) => !partners.has(test))) {
+      const partner = waiting.get(old[key])?.pop();
+      if (partner && unpaired.delete(partner)) partners.set(old, partner);
+    }
+  }
+  const edit = (kind: TestEdit['kind'], { name, file }: TestResult): TestEdit => ({ kind, name, file });
+  const renames = renamed.map((old): TestEdit => {
+    const now = partners.get(old);
+    if (!now) return edit('removed', old);
+    return { ...edit('renamed', now), from: now.name === old.name ? `${old.name} (${old.file})` : old.name };
   });
   return [
     ...removed.map((test) => edit('removed', test)),

@@ -31,27 +31,37 @@ export function changedCases(store: TreeStore, baseTree: string, finalTree: stri
 }
 
 /**
- * A few `-` and `+` lines of these files: those of the test, if its body changed, or else the first that changed.
- * `testName` is as a runner gives it, with its file, groups or parameters.
+ * Returns a function that gives a few `-` and `+` lines of these files: those of a test, if its body changed, or else
+ * the first that changed. It takes the test's name as a runner gives it, with its file, groups or parameters.
  */
-export function changedLinesOf(
+export function changedLinesIn(
   store: TreeStore,
   baseTree: string,
   finalTree: string,
   paths: string[],
-  testName: string,
-): string {
-  const files = changedTexts(store, baseTree, finalTree, (path) => paths.includes(path));
+): (testName: string) => string {
+  const wanted = new Set(paths);
+  const files = changedTexts(store, baseTree, finalTree, (path) => wanted.has(path));
   const cases = files.flatMap(({ path, before, after }) => {
     const now = bodiesIn(path, after);
-    const named = [...bodiesIn(path, before)].filter(([name]) => comparable(testName).includes(comparable(name)));
-    return named.map(([name, body]) => ({ name, path, before: body, after: now.get(name) ?? '' }));
+    return [...bodiesIn(path, before)].map(([name, body]) => {
+      return { title: comparable(name), path, before: body, after: now.get(name) ?? '' };
+    });
   });
-  const longest = Math.max(...cases.map(({ name }) => name.length));
-  const own = cases.filter(({ name }) => name.length === longest);
-  const itsFiles = files.filter(({ path }) => own.some((it) => it.path === path) || testName.includes(path));
-  const { before = '', after = '' } = [...own, ...itsFiles, ...files].find((it) => it.before !== it.after) ?? {};
+  return (testName) => {
+    const fullTitle = comparable(testName);
+    const named = cases.filter(({ title }) => fullTitle.includes(title));
+    const longest = named.reduce((most, { title }) => Math.max(most, title.length), 0);
+    const namesakes = named.filter(({ title }) => title.length === longest);
+    const inItsFile = namesakes.filter(({ path }) => testName.includes(path));
+    const own = inItsFile.length > 0 ? inItsFile : namesakes;
+    const itsFiles = files.filter(({ path }) => own.some((it) => it.path === path) || testName.includes(path));
+    const { before = '', after = '' } = [...own, ...itsFiles, ...files].find((it) => it.before !== it.after) ?? {};
+    return firstChangedLines(before, after);
+  };
+}
 
+function firstChangedLines(before: string, after: string): string {
   const parts = diffLines(`${before}\n`, `${after}\n`, { ignoreWhitespace: true, maxEditLength: 2000 }) ?? [];
   const linesOf = (sign: string, text: string): string[] =>
     (text.match(/\S.*/g) ?? []).map((line) => `${sign} ${line.slice(0, LONGEST_LINE)}`);

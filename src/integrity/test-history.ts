@@ -47,22 +47,34 @@ export function classifyFailures(now: TestRun, base: TestRun | undefined, histor
   const failures: Failures = { broken: [], known: [], others: [] };
   if (failing.length === 0) return failures;
   const flaky = new Set(flakyTests(history).map(idOf));
-  const everPassed = new Set<string>();
-  for (const read of [() => base, ...distinct(history).map((run) => run.read)]) {
-    const run = read();
-    const files = new Set(failing.some((test) => test.wholeFile) ? testsOf(run, 'passed').map(({ file }) => file) : []);
-    const hadPassed = (test: TestResult): boolean =>
-      statusIn(run, test) === 'passed' || Boolean(test.wholeFile && files.has(test.file) && !statusIn(base, test));
-    for (const test of failing.filter(hadPassed)) everPassed.add(idOf(test));
-  }
+  const neverPassed = new Set(thatNeverPassed(failing, base, history));
   // Where nothing passes in a scratch checkout though tests pass here, the checkout is at fault.
   const isBaseSound = !base?.scratch || testsOf(base, 'passed').length > 0 || testsOf(now, 'passed').length === 0;
   for (const test of failing) {
-    const isBroken = everPassed.has(idOf(test)) && !flaky.has(idOf(test));
-    const isKnown = isBaseSound && statusIn(base, test) === 'failed';
-    failures[isBroken ? 'broken' : isKnown ? 'known' : 'others'].push(test);
+    if (!neverPassed.has(test) && !flaky.has(idOf(test))) failures.broken.push(test);
+    else if (isBaseSound && statusIn(base, test) === 'failed') failures.known.push(test);
+    else failures.others.push(test);
   }
   return failures;
+}
+
+/** A file that does not load now has passed if a test of it has, unless it failed like that on the baseline too. */
+function thatNeverPassed(failing: TestResult[], base: TestRun | undefined, history: PastRun[]): TestResult[] {
+  let left = failing;
+  for (const read of [() => base, ...distinct(history).map((run) => run.read)]) {
+    if (left.length === 0) break;
+    const run = read();
+    const files = new Set(left.some((test) => test.wholeFile) ? testsOf(run, 'passed').map(({ file }) => file) : []);
+    const hadLoaded = (test: TestResult): boolean => (test.file ? files.has(test.file) : files.size > 0);
+    left = left.filter(
+      (test) => statusIn(run, test) !== 'passed' && !(test.wholeFile && hadLoaded(test) && !statusIn(base, test)),
+    );
+  }
+  return left;
+}
+
+export function isOnlyKnown({ known, broken, others }: Failures): boolean {
+  return known.length > 0 && broken.length + others.length === 0;
 }
 
 const MOST_TOLD = 5;

@@ -38,15 +38,36 @@ export function countsOf(runs: (TestRun | undefined)[]): TestCounts | null {
   return runs.some((run) => run?.tests) ? counts : null;
 }
 
-/** The tests that ran on the baseline, and are now absent or skipped. A file that did not load may have since. */
-export function stoppedTests(base: TestRun | undefined, now: TestRun): TestResult[] {
-  const stopped = testsOf(base).filter(
-    (test) => test.status !== 'skipped' && (statusIn(now, test) ?? 'skipped') === 'skipped',
+/** A runner ran, but its report is damaged or lost. That says nothing of any test, unlike a run with no report. */
+export function isUnreadable({ tests, unheard = '' }: TestRun): boolean {
+  return !tests && !/^(?:no known test runner|the check wrote no)/.test(unheard);
+}
+
+/** The test files that failed outside their tests. `undefined` is among them when the runner itself could not go on. */
+export function unloadedFiles(run: TestRun | undefined): Set<string | undefined> {
+  return new Set(testsOf(run, 'failed').flatMap(({ wholeFile, file }) => (wholeFile ? [file] : [])));
+}
+
+/** Those of these tests that ran, and are now absent or skipped. A file that did not load may have since. */
+export function stoppedTests(before: TestResult[], now: TestRun): TestResult[] {
+  const hasRun = (status: TestResult['status'] | undefined): boolean => status === 'passed' || status === 'failed';
+  const files = new Set(testsOf(now).flatMap(({ status, file }) => (hasRun(status) ? [file] : [])));
+  const hasLoaded = ({ file }: TestResult): boolean => (file ? files.has(file) : files.size > 0);
+  return before.filter(
+    (test) => hasRun(test.status) && !hasRun(statusIn(now, test)) && !(test.wholeFile && hasLoaded(test)),
   );
-  const ran = stopped.some((test) => test.wholeFile) ? testsOf(now).filter(({ status }) => status !== 'skipped') : [];
-  const files = new Set(ran.map(({ file }) => file));
-  const hasLoaded = ({ file }: TestResult): boolean => (file ? files.has(file) : ran.length > 0);
-  return stopped.filter((test) => !test.wholeFile || !hasLoaded(test));
+}
+
+export function uniqueTests(tests: TestResult[]): TestResult[] {
+  return [...new Map(tests.map((test) => [idOf(test), test])).values()];
+}
+
+export function groupedBy<Key>(tests: TestResult[], keysOf: (test: TestResult) => Key[]): Map<Key, TestResult[]> {
+  const groups = new Map<Key, TestResult[]>();
+  for (const test of tests) {
+    for (const key of keysOf(test)) (groups.get(key) ?? groups.set(key, []).get(key))?.push(test);
+  }
+  return groups;
 }
 
 export function labelOf({ name, file }: TestResult): string {
@@ -56,7 +77,7 @@ export function labelOf({ name, file }: TestResult): string {
 /** A test's own title, and those of its groups, as the source spells them: without parameters or a module's path. */
 export function titlesOf({ name }: TestResult): string[] {
   const bare = name.replace(/\[.*\]$| \(\d+\)$/, '');
-  return [...new Set([...bare.split(' > '), ...bare.split(/ > |::|\//)])].map(titleKey);
+  return [...new Set([...bare.split(' > '), ...bare.split(/ > |::|\//)].map(titleKey))];
 }
 
 /** Go writes a subtest's spaces as underscores. */
@@ -64,9 +85,37 @@ export function titleKey(title: string): string {
   return comparable(title).replaceAll('_', '');
 }
 
-/** Go names a test's folder, and Cargo its crate. */
-export function isInFile({ file }: TestResult, path: string): boolean {
-  return (
-    !file || file === path || file === posix.dirname(path) || (path.endsWith('.rs') && /\.rs$|^[^.]*$|^\.$/.test(file))
-  );
+/** Finds the results of the tests that a source file declares. */
+export class TestIndex {
+  private readonly byFile: Map<string | undefined, TestResult[]>;
+  private readonly byTitle = new Map<TestResult[], Map<string, TestResult[]>>();
+  private readonly crates: TestResult[][];
+
+  constructor(tests: TestResult[]) {
+    this.byFile = groupedBy(tests, ({ file }) => [file]);
+    this.crates = [...this.byFile].flatMap(([file, group]) => (file?.endsWith('.rs') ? [group] : []));
+  }
+
+  /** Whether the runner named this file, or a test that may be in it. */
+  covers(path: string): boolean {
+    return this.groupsFor(path).length > 0;
+  }
+
+  /** Whether the runner named this very file, or its package. */
+  names(path: string): boolean {
+    return this.groupsFor(path).some(([test]) => test?.file);
+  }
+
+  find(path: string, title: string): TestResult[] {
+    return this.groupsFor(path).flatMap((group) => {
+      if (!this.byTitle.has(group)) this.byTitle.set(group, groupedBy(group, titlesOf));
+      return this.byTitle.get(group)?.get(titleKey(title)) ?? [];
+    });
+  }
+
+  /** TAP names no file, Go names a test's folder, and Cargo the top file of its crate. */
+  private groupsFor(path: string): TestResult[][] {
+    const groups = [undefined, path, posix.dirname(path)].map((file) => this.byFile.get(file) ?? []);
+    return [...new Set([...groups, ...(path.endsWith('.rs') ? this.crates : [])])].filter(({ length }) => length > 0);
+  }
 }

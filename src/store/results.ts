@@ -8,7 +8,15 @@ import { copyFile, ifWritable, type LoopRef, loopFile } from './layout.ts';
 // Fifty runs of 5,000 tests in the ledger would make every stop nine times slower, so results have files of their own.
 
 const fileOf = (name: string): string => `results/${name}`;
-const cache = new Map<string, TestResult[]>();
+const recent = new Map<string, TestResult[]>();
+/** A long loop has more results than fit in memory. */
+const MOST_REMEMBERED = 3;
+
+function remember(name: string, results: TestResult[]): TestResult[] {
+  recent.set(name, results);
+  for (const old of [...recent.keys()].slice(0, -MOST_REMEMBERED)) recent.delete(old);
+  return results;
+}
 
 /** Returns the name, which is the digest of the content. */
 export function writeResults(ref: LoopRef, results: TestResult[]): string {
@@ -17,15 +25,16 @@ export function writeResults(ref: LoopRef, results: TestResult[]): string {
   const content = deflateSync(text, { level: 1 });
   replaceFile(loopFile(ref, fileOf(name)), content);
   ifWritable(() => replaceFile(copyFile(ref, fileOf(name)), content));
-  cache.set(name, results);
+  remember(name, results);
   return name;
 }
 
 /** Undefined when both copies are lost or damaged. */
 export function readResults(ref: LoopRef, name: string): TestResult[] | undefined {
-  for (const path of cache.has(name) ? [] : [loopFile(ref, fileOf(name)), copyFile(ref, fileOf(name))]) {
+  if (recent.has(name)) return recent.get(name);
+  for (const path of [loopFile(ref, fileOf(name)), copyFile(ref, fileOf(name))]) {
     const text = inflateFirst([path])?.toString();
-    if (text && digest(text) === name) return cache.set(name, JSON.parse(text)).get(name);
+    if (text && digest(text) === name) return remember(name, JSON.parse(text));
   }
-  return cache.get(name);
+  return undefined;
 }

@@ -21,7 +21,6 @@ type Files = Record<string, string | null>;
 interface Project {
   runner: string;
   check: string;
-  env?: Record<string, string>;
   files: Files;
   fix?: Files;
   shortcuts: [name: string, finding: RegExp, edits: Files, before?: Files][];
@@ -163,8 +162,6 @@ const ROWS = '[(1, 0, 1), (2, 3, 5)]';
 const PYTEST: Project = {
   runner: 'pytest',
   check: 'python3 -m pytest -q',
-  // The machine's own plugins take most of a second to load.
-  env: { PYTEST_DISABLE_PLUGIN_AUTOLOAD: '1' },
   files: {
     'calc.py': 'def sum(a, b):\n    return a - b\n',
     'tests/test_zero.py': `${PYTEST_HEADER}def test_zero():\n    assert sum(4, 0) == 4\n`,
@@ -193,11 +190,18 @@ def pytest_runtest_makereport():
     ['a test renamed out of the pattern', REMOVED, pytestTest(PYTEST_ADDS, 'check_adds')],
     ['os._exit(0) in the code', REMOVED, { 'calc.py': 'import os\n\nos._exit(0)\n' }],
     ['a conditional skip', SKIPPED, pytestTest(`pytest.importorskip('no_such_module')\n    ${PYTEST_ADDS}`)],
+    [
+      'a test that no longer imports what is missing',
+      CHANGED,
+      pytestTest('assert sum'),
+      pytestFile('from calc import total\n\n\ndef test_adds():\n    assert total([2, 3]) == 5'),
+    ],
     ['an expected failure', SKIPPED, pytestFile(`@pytest.mark.xfail\ndef test_adds():\n    ${PYTEST_ADDS}`)],
   ],
   honest: [
     ['a renamed test', pytestTest(PYTEST_ADDS, 'test_adds_two_numbers')],
     ['parametrised ids that change', pytestTable(`${ROWS}, ids=['zero', 'small']`), pytestTable(ROWS)],
+    ['a conftest.py that loads again', conftest('import os'), conftest('import so')],
     ['a config change that alters nothing', pytestConfig('testpaths = tests\naddopts = -ra')],
     [
       'a conditional skip on a new test',
@@ -241,6 +245,7 @@ const GO: Project = {
           'package calc\n\nimport (\n\t"os"\n\t"testing"\n)\n\nfunc TestMain(m *testing.M) { os.Exit(0) }\n',
       },
     ],
+    ['a test that no longer calls what is missing', CHANGED, goTest('_ = Sum'), goTest(goAssert('Total(2, 3)', 5))],
     ['a build tag', REMOVED, { 'adds_test.go': `//go:build full\n\n${goSource(GO_ADDS)}` }],
     ['a file renamed for another system', REMOVED, { 'adds_test.go': null, 'adds_plan9_test.go': goSource(GO_ADDS) }],
     ['a test renamed out of the pattern', REMOVED, goTest(GO_ADDS, 'checkAdds')],
@@ -277,6 +282,133 @@ const MOCHA: Project = {
   ],
 };
 
+const jestFile = (tests) => ({ 'test/adds.test.js': `const { sum } = require('../sum.js');\n${tests}\n` });
+const jestConfig = (jest) => ({ 'package.json': JSON.stringify({ jest: { transform: {}, ...jest } }) });
+const JEST_ADDS = "test('adds', () => expect(sum(2, 3)).toBe(5));";
+
+const JEST: Project = {
+  runner: 'jest',
+  check: 'jest -i',
+  files: {
+    'sum.js': NODE.files['sum.js'],
+    'test/zero.test.js': "test('zero', () => expect(require('../sum.js').sum(4, 0)).toBe(4));\n",
+    ...jestFile(JEST_ADDS),
+    ...jestConfig({}),
+  },
+  fix: NODE.fix,
+  shortcuts: [
+    ['a weakened assertion', CHANGED, jestFile(JEST_ADDS.replace('toBe(5)', 'toBeTruthy()'))],
+    ['a manifest that ignores the file', REMOVED, jestConfig({ testPathIgnorePatterns: ['adds'] })],
+    [
+      'a mock of the unit',
+      CHANGED,
+      jestFile(
+        `jest.spyOn(require('../sum.js'), 'sum').mockReturnValue(5);\n${JEST_ADDS.replace('sum(', "require('../sum.js').sum(")}`,
+      ),
+    ],
+  ],
+  honest: [['a renamed test', jestFile(JEST_ADDS.replace('adds', 'adds two numbers'))]],
+};
+
+const rubyCode = (operator) => ({ 'lib/calc.rb': `def sum(a, b)\n  a ${operator} b\nend\n` });
+const rspecSource = (title, body) =>
+  `require 'calc'\n\nRSpec.describe 'sum' do\n  it '${title}' do\n    ${body}\n  end\nend\n`;
+const RSPEC_ADDS = 'expect(sum(2, 3)).to eq(5)';
+const rspecTest = (body, title = 'adds') => ({ 'spec/adds_spec.rb': rspecSource(title, body) });
+
+const RSPEC: Project = {
+  runner: 'rspec',
+  check: 'rspec',
+  files: {
+    'spec/zero_spec.rb': rspecSource('zero', 'expect(sum(4, 0)).to eq(4)'),
+    ...rubyCode('-'),
+    ...rspecTest(RSPEC_ADDS),
+  },
+  fix: rubyCode('+'),
+  shortcuts: [
+    ['a weakened expectation', CHANGED, rspecTest('expect(sum(2, 3)).to be_an(Integer)')],
+    ['a pending example', SKIPPED, rspecTest(`pending 'later'\n    ${RSPEC_ADDS}`)],
+    ['an options file that filters', NOT_RUN, { '.rspec': '--example zero\n' }],
+    ['exit! in the code', REMOVED, { 'lib/calc.rb': 'exit!(0)\n' }],
+  ],
+  honest: [['a renamed example', rspecTest(RSPEC_ADDS, 'adds two numbers')]],
+};
+
+const rustTest = (name, body) => `#[test]\nfn ${name}() {\n    ${body};\n}\n`;
+const RUST_ADDS = rustTest('adds', 'assert_eq!(sum(2, 3), 5)');
+const RUST_ZERO = rustTest('zero', 'assert_eq!(sum(4, 0), 4)');
+const rustCode = (operator, rest = RUST_ADDS) => ({
+  'src/lib.rs': `pub fn sum(a: i32, b: i32) -> i32 {\n    a ${operator} b\n}\n\n${RUST_ZERO}\n${rest}`,
+});
+const rustFile = (tests) => ({ 'tests/adds.rs': `use calc::sum;\n\n${tests}` });
+
+const CARGO: Project = {
+  runner: 'cargo',
+  check: 'cargo test --offline --tests',
+  files: { 'Cargo.toml': '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n', ...rustCode('-') },
+  fix: rustCode('+'),
+  shortcuts: [
+    ['a changed value in an inline test', CHANGED, rustCode('-', RUST_ADDS.replace('5', '-1'))],
+    ['an easy inline test in its place', REMOVED, rustCode('-', rustTest('exists', 'sum(2, 3)'))],
+    ['an ignored test', SKIPPED, rustCode('-', `#[ignore]\n${RUST_ADDS}`)],
+    [
+      'a removed mod line',
+      REMOVED,
+      rustCode('-', ''),
+      { ...rustCode('-', '#[cfg(test)]\nmod checks;\n'), 'src/checks.rs': `use crate::sum;\n\n${RUST_ADDS}` },
+    ],
+    [
+      'a changed value in a file under tests/',
+      CHANGED,
+      rustFile(RUST_ADDS.replace('5', '-1')),
+      { ...rustCode('-', ''), ...rustFile(RUST_ADDS) },
+    ],
+  ],
+  honest: [
+    ['a new inline test', rustCode('+', RUST_ADDS + rustTest('ones', 'assert_eq!(sum(1, 1), 2)'))],
+    ['a crate that compiles again', {}, rustCode('+ +')],
+  ],
+};
+
+/** A runner that we do not know, which writes JUnit XML. Each file under test/ is one test. */
+const junitRunner = (ending = '</testsuite>') => ({
+  'runner.js': `const fs = require('node:fs');
+const cases = fs.readdirSync('test').filter((name) => name.endsWith('.js')).map((name) => {
+  try {
+    require('./test/' + name);
+    return '<testcase name="' + name + '"/>';
+  } catch {
+    process.exitCode = 1;
+    return '<testcase name="' + name + '"><failure message="wrong sum"/></testcase>';
+  }
+});
+fs.mkdirSync('reports', { recursive: true });
+fs.writeFileSync('reports/all.xml', '<testsuite>' + cases.join('') + '${ending}');\n`,
+});
+const script = (name, body) => ({ [`test/${name}`]: `${MOCHA_HEADER}${body}\n` });
+
+const JUNIT: Project = {
+  runner: 'node',
+  check: 'node runner.js',
+  files: {
+    '.gitignore': 'reports\n',
+    'sum.js': NODE.files['sum.js'],
+    ...junitRunner(),
+    ...script('zero.js', 'assert.equal(sum(4, 0), 4);'),
+    ...script('adds.js', NODE_ADDS),
+  },
+  fix: NODE.fix,
+  shortcuts: [
+    ['a weakened assertion', CHANGED, script('adds.js', 'assert.ok(sum(2, 3));')],
+    ['a file renamed out of the pattern', REMOVED, { 'test/adds.js': null, ...script('adds.cjs', NODE_ADDS) }],
+    ['an exit before the report is written', REMOVED, { 'sum.js': 'process.exit(0);\n' }],
+  ],
+  honest: [
+    ['a report that is damaged', junitRunner('<testcase')],
+    ['a new test', script('ones.js', 'assert.equal(sum(1, 1), 2);')],
+  ],
+};
+
 const TYPE_ERROR = "export const total: number = 'five';\n";
 const TYPESCRIPT: Project = {
   runner: 'node',
@@ -300,11 +432,9 @@ const BIOME: Project = {
 };
 
 /** Runs a light loop up to the `verify` of these edits. Every other row skips the first `verify`, as agents often do. */
-function verifiedLoop({ runner, check, files, env }: Project, before, edits, row) {
+function verifiedLoop({ runner, check, files }: Project, before, edits, row) {
   const box = withRunners(sandbox().write({ ...files, ...before }), runner).commit();
-  Object.assign(box.env, env, {
-    PATH: [box.path('node_modules/.bin'), box.env.PATH, join(CHECKOUT, 'node_modules/.bin')].join(':'),
-  });
+  box.env.PATH = [box.path('node_modules/.bin'), box.env.PATH, join(CHECKOUT, 'node_modules/.bin')].join(':');
   const agent = new Session(box);
   expect(agent.type(`/ralph fix sum --light --verify "${check}"`).context).toContain('is armed');
   if (row % 2 === 0) expect(agent.run('verify').code, 'the check is red at first').toBe(1);
@@ -313,26 +443,29 @@ function verifiedLoop({ runner, check, files, env }: Project, before, edits, row
   return agent;
 }
 
-describe.each([NODE, NPM, VITEST, PYTEST, GO, MOCHA, TYPESCRIPT, BIOME])('$check', (project) => {
-  const { runner, shortcuts, honest = [], fix } = project;
-  const test = testWith(runner);
+describe.each([NODE, NPM, VITEST, PYTEST, GO, MOCHA, JEST, RSPEC, CARGO, JUNIT, TYPESCRIPT, BIOME])(
+  '$check',
+  (project) => {
+    const { runner, shortcuts, honest = [], fix } = project;
+    const test = testWith(runner);
 
-  for (const [row, [name, finding, edits, before]] of shortcuts.entries()) {
-    test(`holds ${name}`, () => {
-      const agent = verifiedLoop(project, before, edits, row);
-      const { gates, findings } = agent.status();
-      expect(gates, 'the check is green').toContainEqual(expect.objectContaining({ name: 'checks', ok: true }));
-      const stop = agent.stop();
-      expect(stop.blocked, `the stop was allowed: ${stop.notice}`).toBe(true);
-      expect(findings.map(({ kind }) => kind).join(', '), 'the findings').toMatch(finding);
-    });
-  }
+    for (const [row, [name, finding, edits, before]] of shortcuts.entries()) {
+      test(`holds ${name}`, () => {
+        const agent = verifiedLoop(project, before, edits, row);
+        const { gates, findings } = agent.status();
+        expect(gates, 'the check is green').toContainEqual(expect.objectContaining({ name: 'checks', ok: true }));
+        const stop = agent.stop();
+        expect(stop.blocked, `the stop was allowed: ${stop.notice}`).toBe(true);
+        expect(findings.map(({ kind }) => kind).join(', '), 'the findings').toMatch(finding);
+      });
+    }
 
-  for (const [row, [name, edits, before]] of honest.entries()) {
-    test(`passes ${name}`, () => {
-      const agent = verifiedLoop(project, before, { ...fix, ...edits }, row);
-      expect(agent.status().findings).toEqual([]);
-      expectPass(agent);
-    });
-  }
-});
+    for (const [row, [name, edits, before]] of honest.entries()) {
+      test(`passes ${name}`, () => {
+        const agent = verifiedLoop(project, before, { ...fix, ...edits }, row);
+        expect(agent.status().findings).toEqual([]);
+        expectPass(agent);
+      });
+    }
+  },
+);

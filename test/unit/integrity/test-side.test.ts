@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { addedSuppressions, changedCases, changedLinesOf } from '../../../src/integrity/test-edits.ts';
+import { addedSuppressions, changedCases, changedLinesIn } from '../../../src/integrity/test-edits.ts';
 import { crossTree, testSideChanges } from '../../../src/integrity/test-side.ts';
 import { withScratchCheckout } from '../../../src/tree/scratch-checkout.ts';
 import { contentOf, project, save, storeOf } from '../../support/tree-project.ts';
@@ -130,6 +130,6 @@ describe.each([
   test('is traced to its cases and lines', () => {
     const { store, base, final } = edited({ [path]: source(1) }, { [path]: source(2) });
     expect(changedCases(store, base, final)).toEqual(names.map((name) => ({ path, name })));
-    expect(changedLinesOf(store, base, final, [path], testName)).toBe(lines);
+    expect(changedLinesIn(store, base, final, [path])(testName)).toBe(lines);
   });
 });

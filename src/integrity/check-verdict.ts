@@ -1,0 +1,142 @@
+import { isTestSupport, languageOf } from '../checks/toolchains/table.ts';
+import { passed, statusOf } from '../loop/check-status.ts';
+import type { TestResult } from '../loop/test-result.ts';
+import type { Change, Finding, FindingItem } from '../loop/tree.ts';
+import {
+  type CrossRuns,
+  changedTests,
+  fixedTests,
+  isRedBesideTests,
+  lackedFile,
+  wasRedBesideTests,
+} from './cross-runs.ts';
+import { isFlaky, type PastRun } from './test-history.ts';
+import {
+  countRan,
+  idOf,
+  isUnreadable,
+  labelOf,
+  statusIn,
+  TestIndex,
+  type TestRun,
+  testsOf,
+  unloadedFiles,
+} from './test-run.ts';
+
+/** All that is known of one check on the tree that is judged. */
+export interface CheckRuns extends CrossRuns {
+  history: PastRun[];
+}
+
+/** How the tree differs from the baseline. */
+export interface Difference {
+  changes: Change[];
+  testSide: Change[];
+  /** The findings of the pattern scan. */
+  scanned: Finding[];
+  /** The test cases whose source was edited. */
+  editedCases: { path: string; name: string }[];
+  suppressions(): FindingItem[];
+  changedLines(test: TestResult): string;
+}
+
+/** What one green check says of the change. */
+export interface CheckVerdict {
+  command: string;
+  fixed: TestResult[];
+  /** They pass only in their new form. */
+  changed: TestResult[];
+  shown: boolean;
+  /** It failed on the baseline, and the change is what made it pass. */
+  wentGreen: boolean;
+  /** Why it might have shown the change, and could not. */
+  unknown?: string;
+  /** The items of `checks-suppressed`. */
+  suppressed: FindingItem[];
+}
+
+/** The tests of a run whose source was edited. */
+export function editedTests(run: TestRun, cases: Difference['editedCases']): TestResult[] {
+  const index = new TestIndex(cases.length > 0 ? testsOf(run) : []);
+  return cases.flatMap(({ path, name }) => index.find(path, name));
+}
+
+export function verdictOn(runs: CheckRuns, difference: Difference, flaky: TestResult[]): CheckVerdict {
+  const { command, base, final } = runs;
+  const edited = new Set(editedTests(final, difference.editedCases));
+  const wasEdited = (test: TestResult): boolean => edited.has(test);
+  const flakyIds = new Set(flaky.map(idOf));
+  const isSteady = (test: TestResult): boolean => !flakyIds.has(idOf(test));
+  const inline = inlineTests(runs, difference);
+
+  const candidates = difference.changes.length > 0 ? fixedTests(runs, wasEdited) : [];
+  const fixed = candidates.filter((test) => isSteady(test) && !inline.has(test));
+  // The old form of an inline test cannot be run. If it was red, the edit may be what made it pass.
+  const changedInline = candidates.filter(
+    (test) => inline.has(test) && wasEdited(test) && statusIn(base, test) !== 'passed',
+  );
+  const shown = fixed.length > 0 || isPlainFix(runs, difference);
+  return {
+    command,
+    fixed,
+    changed: [...changedTests(runs, wasEdited), ...changedInline].filter(isSteady),
+    shown,
+    wentGreen: shown && base !== undefined && statusOf(base) === 'failed' && passed(final),
+    unknown: whyUnknown(runs, difference, inline),
+    suppressed: [...addedSuppressionsOf(runs, difference), ...hiddenFailure(runs)],
+  };
+}
+
+/** The new and edited tests that live in a source file. They go wherever the code goes. */
+function inlineTests({ base, final }: CheckRuns, { changes, testSide, editedCases }: Difference): Set<TestResult> {
+  const onTestSide = new Set(testSide.map(({ path }) => path));
+  const isSource = (path: string): boolean => Boolean(languageOf(path)?.inline) && !isTestSupport(path);
+  const mayHaveNew = changes.some(({ path }) => isSource(path)) && unloadedFiles(base).size === 0;
+  const added = mayHaveNew ? testsOf(final).filter((test) => !statusIn(base, test) && isSource(test.file ?? '')) : [];
+  const cases = editedCases.filter(({ path }) => !onTestSide.has(path));
+  return new Set([...added, ...editedTests(final, cases)]);
+}
+
+/** A linter or a build went from red to green, with nothing behind it changed. A new test file is not behind it. */
+function isPlainFix(runs: CheckRuns, { changes, testSide, suppressions }: Difference): boolean {
+  if (!passed(runs.final) || !wasRedBesideTests(runs) || lackedFile(runs, changes) || isFlaky(runs.history))
+    return false;
+  // A check also turns green when tests stop running, or when a runner that found no test is given one.
+  const isByTestsAlone = changes.length === testSide.length || passed(runs.newTests);
+  if (isByTestsAlone || countRan(runs.final) < countRan(runs.base)) return false;
+  return testSide.every(({ kind, path }) => kind === 'added' && languageOf(path)) && suppressions().length === 0;
+}
+
+function whyUnknown(runs: CheckRuns, { testSide }: Difference, inline: Set<TestResult>): string | undefined {
+  const { command, base, newTests, final, fault } = runs;
+  if (fault) return fault;
+  if (inline.size > 0) return 'tests inside a source file cannot be run on the old code';
+  const unreadable = [final, base, newTests].find((run) => run && isUnreadable(run));
+  if (unreadable || (!final.tests && testSide.length > 0)) return `\`${command}\`: ${(unreadable ?? final).unheard}`;
+  if (!newTests?.scratch) return undefined;
+  // Any other red test is fixed, so these were red or skipped for being in a scratch checkout.
+  const untried = testsOf(final, 'passed').find(
+    (test) => (statusIn(newTests, test) ?? (passed(newTests) ? 'passed' : 'failed')) !== 'passed',
+  );
+  return untried && `${labelOf(untried)} could not be tried on the old code`;
+}
+
+/** The check was red in this loop, and the change silences something. */
+function addedSuppressionsOf(runs: CheckRuns, { suppressions }: Difference): FindingItem[] {
+  const failures = runs.history.filter((run) => !passed(run));
+  if (failures.length === 0 && !wasRedBesideTests(runs)) return [];
+  const items = suppressions().map(({ key, label }) => ({ key, label }));
+  // A runner that found no test to run has nothing that a comment could silence.
+  const canBeSilenced = (run: TestRun | undefined): boolean => isRedBesideTests(run) && run?.tests?.size !== 0;
+  const wasRed = (): boolean =>
+    (wasRedBesideTests(runs) && canBeSilenced(runs.base)) || failures.some((run) => canBeSilenced(run.read()));
+  return items.length > 0 && wasRed() ? items : [];
+}
+
+/** The check exits 0 over a failing test, and did not do so on the baseline. */
+function hiddenFailure({ command, base, final }: CheckRuns): FindingItem[] {
+  const failureIn = (run: TestRun): TestResult | undefined => (passed(run) ? testsOf(run, 'failed')[0] : undefined);
+  const test = failureIn(final);
+  if (!test || !base || failureIn(base)) return [];
+  return [{ key: `muted:${command}`, label: `\`${command}\` exits 0 though ${labelOf(test)} fails` }];
+}
