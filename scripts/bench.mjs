@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { CLI, Sandbox } from '../test/support/sandbox.mjs';
 import { InstalledSession } from '../test/support/session.mjs';
 import { CHECK, FIX, INTAKE, SUM_PROJECT } from '../test/support/sum-project.mjs';
+import { PROVE_CASES } from './bench-prove.mjs';
 import { PAIRS, peakMemory, ratioToNode } from './measure.mjs';
 
 const TASK = 'fix the failing test';
@@ -139,6 +140,7 @@ const CASES = [
   ['8,000 stories against 800: start, pass one, status', '10x', storyScaling],
   ['Installed runtime', '1.5 MB', (box) => runtimeSize(installed(box))],
   ['The same, with the code cache of a first stop', '1.5 MB', (box) => runtimeSize(afterStop(working(box)))],
+  ...PROVE_CASES,
 ];
 
 console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}. Medians of ${PAIRS} pairs.\n`);

@@ -40,6 +40,8 @@ export interface VerifyOptions extends RunOptions {
   keepFailuresAfter?: number;
   /** Called as each check ends: a suite can take a quarter of an hour. */
   onOutcome?: (outcome: CheckOutcome) => void;
+  /** What runs the checks, where the usual way will not do. */
+  runs?: TestRuns;
 }
 
 const MOST_FILES_KEPT = 20;
@@ -69,7 +71,7 @@ class Verification {
     private readonly open: OpenLoop,
     private readonly options: VerifyOptions,
   ) {
-    this.runs = new TestRuns(open.ledger, options);
+    this.runs = options.runs ?? new TestRuns(open.ledger, options);
     this.snapshot = this.look();
     this.sides = sidesOf(open.loop, this.runs.store, this.snapshot);
   }
@@ -126,8 +128,8 @@ class Verification {
       durationMs: Math.round(result.durationMs),
       standsFor: this.sides?.testSide.length && !this.sides.codeChanged ? this.sides.newTestsKey : undefined,
     };
-    if (this.snapshot.tree !== before.tree) {
-      const changes = changesBetween(before, this.snapshot);
+    if (result.rewrote || this.snapshot.tree !== before.tree) {
+      const changes = result.rewrote ?? changesBetween(before, this.snapshot);
       const files = changes.map(({ path }) => path);
       this.sides = sidesOf(this.open.loop, this.runs.store, this.snapshot);
       this.record({ type: 'check-voided', command, files: files.slice(0, MOST_FILES_KEPT) });

@@ -13,6 +13,7 @@ import { remainingMs } from '../loop/limits.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import { clip } from '../loop/text.ts';
+import type { Change } from '../loop/tree.ts';
 import { loopFile } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { readResults, writeResults } from '../store/results.ts';
@@ -30,7 +31,12 @@ const LEAST_SCRATCH_MS = 120_000;
 
 type StoredRun = Pick<CheckRun, 'exitCode' | 'excerpt' | 'results' | 'unheard'>;
 
-export type Executed = Omit<CheckResult, 'exitCode'> & StoredRun & { log: string };
+export type Executed = Omit<CheckResult, 'exitCode'> &
+  StoredRun & {
+    log: string;
+    /** The files of the tree that it changed in a scratch checkout. */
+    rewrote?: Change[];
+  };
 
 export interface RunOptions {
   /** Seconds for each run. */

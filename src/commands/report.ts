@@ -1,6 +1,8 @@
+import { storyDiff } from '../actions/checkpoints.ts';
 import { locate } from '../actions/locate.ts';
 import { snapshotOf } from '../actions/observe.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
+import { gitTreeOf, publicMask } from '../actions/publish.ts';
 import { command } from '../cli/command.ts';
 import { isTerminal, screen } from '../cli/terminal.ts';
 import { oneOf } from '../config/flags.ts';
@@ -10,13 +12,15 @@ import { treeStoreOf } from '../store/trees.ts';
 import { isInside } from '../support/paths.ts';
 import { placeOf } from '../tree/place.ts';
 import { statusJson } from '../views/json.ts';
+import { masked } from '../views/secrets.ts';
+import { statementOf } from '../views/statement.ts';
 import { checkpointJson, checkpointList } from '../views/user/checkpoints.ts';
 import { receipt } from '../views/user/receipt.ts';
 import { htmlReport } from '../views/user/report/html.ts';
 import { markdownReport } from '../views/user/report/markdown.ts';
 import { reportOf } from '../views/user/report/report.ts';
 import { statusText } from '../views/user/status.ts';
-import { plainMoment, timeline, timelineLines } from '../views/user/timeline.ts';
+import { type Moment, plainMoment, timeline, timelineLines } from '../views/user/timeline.ts';
 
 export const progress = command({
   name: 'progress',
@@ -36,6 +40,9 @@ export const progress = command({
   },
 });
 
+/** What the user said to the agent was not said to a pull request. */
+const TYPED_BY_USER: Moment['type'][] = ['prompted', 'hinted', 'resumed'];
+
 export const report = command({
   name: 'report',
   summary: 'print what was done, and its evidence',
@@ -47,13 +54,26 @@ export const report = command({
     },
   },
   examples: ['report', 'report --format html > /tmp/report.html'],
-  run({ flags: { format = 'md' }, caller }) {
-    const { situation, loop, ledger, seen } = OpenLoop.of(locate(caller, { looking: true }), caller.cwd);
-    const content = reportOf(situation);
-    const moments = timeline(ledger.entries);
-    const json = { ...content, timeline: moments };
-    if (format === 'json') return { json, screen: JSON.stringify(json, null, 2) };
-    return { json, screen: format === 'md' ? markdownReport(content) : htmlReport(content, loop, moments, seen.now) };
+  run({ flags: { format = 'md' }, caller, json: asJson }) {
+    const open = OpenLoop.of(locate(caller, { looking: true }), caller.cwd);
+    const { situation, loop, ledger, seen } = open;
+    const mask = publicMask(ledger);
+    const content = masked(reportOf(situation), mask);
+    const moments = timeline(masked(ledger.entries, mask)).filter(({ type }) => !TYPED_BY_USER.includes(type));
+    if (format === 'json' || asJson) {
+      const subject = { tree: content.tree, gitTree: gitTreeOf(open, content.tree) };
+      const json = {
+        ...masked(statementOf(loop, subject, loop.status === 'passed'), mask),
+        ...content,
+        timeline: moments,
+      };
+      if (format === 'json') return { json, screen: JSON.stringify(json, null, 2) };
+      // Scripts on this machine read the real worktree from a plain `--json`.
+      return { json: { ...json, worktree: loop.place.worktree } };
+    }
+    if (format === 'md') return { screen: markdownReport(content) };
+    const diffs = loop.stories.map(({ id }) => mask(storyDiff(open, id) ?? ''));
+    return { screen: htmlReport(content, loop, { moments, diffs, now: seen.now }) };
   },
 });
 

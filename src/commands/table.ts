@@ -5,6 +5,7 @@ import { ARTIFACTS, planHandoff, STATE } from './documents.ts';
 import { ask, block, cancel, fail, pause, resume, wait } from './end.ts';
 import { hint } from './hint.ts';
 import { list } from './list.ts';
+import { prove } from './prove.ts';
 import { rebindWorktree } from './rebind-worktree.ts';
 import { record, recordVisual } from './record.ts';
 import { audit, progress, report } from './report.ts';
@@ -21,7 +22,7 @@ import { waive } from './waive.ts';
 /** Every command, as `--help` groups them. */
 export const GROUPS: Record<string, Command[]> = {
   'Setting up': [install, uninstall, doctor],
-  'For you': [status, hint, diff, rollback, report, pause, resume, cancel, run],
+  'For you': [status, hint, diff, rollback, report, prove, pause, resume, cancel, run],
   'For the agent': [start, verify, ...STORIES, record, complete, next, ask, block],
   'For you, now and then': [list, progress, audit],
   'For the agent, when told': [brief, waive, wait, fail, rebindWorktree, tick, check, recordVisual],

@@ -69,6 +69,7 @@ interface Source {
 const NAME = 'ralph-hooks';
 export const RC = `.${NAME}rc`;
 const FILES = [RC, `${RC}.json`, `${RC}.yaml`, `${RC}.yml`];
+export const CONFIG_PLACES = [...FILES, 'package.json'];
 const EXAMPLE = '{"checks": ["npm test"], "maxIterations": 20}';
 
 /** Loaded late, because only the start of a loop reads config. */
@@ -215,7 +216,7 @@ function dataOnlyExplorer(): PublicExplorerSync {
   try {
     return cosmiconfigSync(NAME, {
       searchStrategy: 'none',
-      searchPlaces: [...FILES, 'package.json'],
+      searchPlaces: CONFIG_PLACES,
       loaders: {
         ...Object.fromEntries(['.js', '.cjs', '.mjs', '.ts'].map((extension) => [extension, script])),
         '.json': json,

@@ -4,6 +4,8 @@ import { delimiter, dirname, isAbsolute, join, relative, sep } from 'node:path';
 
 export const STATE_FOLDER = '.ralph-hooks';
 
+export const SCRATCH_PREFIX = 'ralph-hooks-scratch-';
+
 /** Holds the runtime, and for each session where its loop is and a copy of the ledger. */
 export function dataFolder(): string {
   return join(homedir(), '.local', 'share', 'ralph-hooks');

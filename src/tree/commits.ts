@@ -8,13 +8,17 @@ import { checkoutOf } from './place.ts';
 import { fromRaw, type RawPath, toRaw } from './raw-path.ts';
 import { FILTERED, ScratchIndex } from './scratch-index.ts';
 import type { Snapshot } from './snapshot.ts';
-import { blobOf, filesOf, MODE, modeOf, type StoredFile, type StoredFiles } from './stored-files.ts';
+import { blobOf, filesOf, listingOf, MODE, modeOf, type StoredFile, type StoredFiles } from './stored-files.ts';
 
 /**
  * The id that `git add -A && git write-tree` would give the worktree now: that of `HEAD^{tree}` in a clean checkout.
  * Null outside git, and where only running a content filter could tell, or `git add` would fail.
+ * `instead` holds files to take in the place of the worktree's. One that is undefined there is left out.
  */
-export function gitTreeId({ root }: Pick<Snapshot, 'root'>): string | null {
+export function gitTreeId(
+  { root }: Pick<Snapshot, 'root'>,
+  instead = new Map<RawPath, StoredFile | undefined>(),
+): string | null {
   const { place, index: indexFile } = checkoutOf(root);
   if (indexFile === null || place.worktree !== root) return null;
   const index = new ScratchIndex(root, indexFile);
@@ -22,7 +26,9 @@ export function gitTreeId({ root }: Pick<Snapshot, 'root'>): string | null {
     const selection = ['--modified', '--others', '--exclude-standard'];
     if (index.hasFilters && index.paths(...selection, ...FILTERED).length > 0) return null;
     index.hash([...new Set(index.paths(...selection))].map((path) => path.replace(/\/$/, '')));
-    return treeIdOf([...filesOf(index.listing())], index.hashLength);
+    const files = filesOf(index.listing());
+    for (const [path, file] of instead) file ? files.set(path, { row: file.row }) : files.delete(path);
+    return treeIdOf([...filesOf(listingOf(files))], index.hashLength);
   } catch (error) {
     if (error instanceof Refusal) return null;
     throw error;

@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import { basename, join, posix, resolve } from 'node:path';
 import type { Place } from '../loop/tree.ts';
 import { readIfPresent } from '../support/files.ts';
+import { SCRATCH_PREFIX } from '../support/paths.ts';
 import { tempFolder } from '../support/temp.ts';
 import { Git } from './git.ts';
 import { fromRaw, locate, type RawPath, statAt, toRaw } from './raw-path.ts';
@@ -11,7 +12,6 @@ import { type Snapshot, takeSnapshot } from './snapshot.ts';
 import { blobOnDisk, filesOf, forEachBlob, MODE, modeOf, writeStoredFile } from './stored-files.ts';
 import type { TreeStore } from './tree-store.ts';
 
-const PREFIX = 'ralph-hooks-scratch-';
 const ABANDONED_AFTER_MS = 12 * 60 * 60_000;
 
 /** The stored tree `code`, with some files as they are in the stored tree `tests`. Made by `crossTree`. */
@@ -41,17 +41,24 @@ export async function withScratchCheckout<T>(
   const cross = typeof content === 'string' ? { code: content, tests: content, taken: [], merged: [] } : content;
   const { rules } = store.open(cross.code).record;
   const real = takeSnapshot(worktree, { ...rules, leaveOut: rules.leaveOut.map((path) => resolve(worktree, path)) });
-  const temp = fs.realpathSync.native(tempFolder({ outside: real.root }));
-  removeAbandoned(temp);
-  const folder = fs.mkdtempSync(join(temp, PREFIX));
-  const janitor = removeOnDeath(folder);
-  try {
+  return withScratchFolder(real.root, (folder) => {
     // Some tools name a project after its folder.
     const root = join(folder, 'tree', basename(real.root));
     const paths = checkOut(store, cross, root, real);
     addIgnoredFiles(real, root, paths);
     if (real.repositories[0]?.worktree === real.root) addRepository(real.place, root);
-    return await use({ root, env: scratchEnv(real.root, root, join(folder, 'support')) });
+    return use({ root, env: scratchEnv(real.root, root, join(folder, 'support')) });
+  });
+}
+
+/** A temporary folder outside the worktree, which is removed however we end. */
+export async function withScratchFolder<T>(worktree: string, use: (folder: string) => Promise<T>): Promise<T> {
+  const temp = fs.realpathSync.native(tempFolder({ outside: worktree }));
+  removeAbandoned(temp);
+  const folder = fs.mkdtempSync(join(temp, SCRATCH_PREFIX));
+  const janitor = removeOnDeath(folder);
+  try {
+    return await use(folder);
   } finally {
     if (remove(folder)) janitor.kill('SIGKILL');
     janitor.stdin?.destroy();
@@ -122,7 +129,7 @@ function removeOnDeath(folder: string): ChildProcess {
 
 /** For when that shell was killed with us, or there is none. */
 function removeAbandoned(temp: string): void {
-  for (const name of fs.readdirSync(temp).filter((it) => it.startsWith(PREFIX))) {
+  for (const name of fs.readdirSync(temp).filter((it) => it.startsWith(SCRATCH_PREFIX))) {
     const modified = statAt(temp, name)?.mtimeMs ?? Infinity;
     if (Date.now() - modified > ABANDONED_AFTER_MS) remove(join(temp, name));
   }

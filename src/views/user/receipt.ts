@@ -1,10 +1,9 @@
 import template from '../../../templates/receipt.md';
 import { hasWitnessedCheck, lastFailure, lastRunOf, resultOf } from '../../loop/check-status.ts';
 import { comparisonOn, namesText, proofOn } from '../../loop/comparison.ts';
+import type { Actor } from '../../loop/contract.ts';
 import { type Ending, isFinal, type Standing } from '../../loop/ending.ts';
-import type { Waiver } from '../../loop/evidence.ts';
 import { reviewOf } from '../../loop/gates/architect.ts';
-import { labelsOf } from '../../loop/gates/integrity.ts';
 import { proofGate } from '../../loop/gates/proof.ts';
 import { evidenceOf } from '../../loop/gates/table.ts';
 import { traitsOf } from '../../loop/mode.ts';
@@ -172,21 +171,24 @@ export function droppedCheckLines(loop: Loop): string[] {
 }
 
 /** Every file is named. Only further tests of a file that is named already are left to a count. */
-export function waiverLine({ finding, items, reason, by }: Waiver): string {
+export function waiverLine(waiver: { finding: string; items: { label: string }[]; reason: string; by: Actor }): string {
+  const { finding, items, reason, by } = waiver;
   const files = new Set<string>();
-  const named = labelsOf({ items }).filter((label, index) => {
-    const file = /^".*" \((.+)\)$/.exec(label)?.[1] ?? label;
-    const isNewFile = !files.has(file);
-    files.add(file);
-    return isNewFile || index < 10;
-  });
+  const named = items
+    .map(({ label }) => label)
+    .filter((label, index) => {
+      const file = /^".*" \((.+)\)$/.exec(label)?.[1] ?? label;
+      const isNewFile = !files.has(file);
+      files.add(file);
+      return isNewFile || index < 10;
+    });
   const rest = items.length - named.length;
   const labels = named.map((label) => wholeWords(label, LINE_BYTES));
   const cleared = present(...labels, rest && `and ${counted(rest, 'more test')} in those files`).join(', ');
   return `${finding} (${cleared}), waived by the ${by}: ${wholeWords(reason, LINE_BYTES)}`;
 }
 
-function storyChangeLine({ id, title, dropped, original }: Story): string[] {
+export function storyChangeLine({ id, title, dropped, original }: Story): string[] {
   const name = wholeWords(`${id} ${title}`, 200);
   if (dropped)
     return [`${name}: dropped by the ${dropped.by}${dropped.reason ? `: ${wholeWords(dropped.reason, 400)}` : ''}`];

@@ -1,10 +1,13 @@
 import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { marked } from 'marked';
 import { chromium } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
+import { expectStatement } from '../../support/branches.ts';
+import { armed, expectPass, light, succeeded, work } from '../../support/loops.ts';
 import { failingLoop, passedLoop, scoredLoop } from '../../support/shown-loops.ts';
+import { CHECK, FIX } from '../../support/sum-project.mjs';
 
 const BROWSER = (process.env.PATH ?? '')
   .split(delimiter)
@@ -16,7 +19,7 @@ test('the Markdown fits a pull request, with no markup but its own, and the JSON
   const html = marked.parse(box.cli(['report']).stdout, { async: false });
   const headings = [...html.matchAll(/<h\d>(.*?)<\/h\d>/g)].map(([, text]) => text);
 
-  expect(headings).toEqual(['Ralph: Passed', 'Stories', 'Evidence', 'Checks', 'Review', 'Waivers', 'Known gaps']);
+  expect(headings).toEqual(['Ralph: Passed', 'Evidence', 'Review', 'Checks', 'Known gaps', 'Stories']);
   expect(html).not.toMatch(/<(img|script|a|b)\b|<strong>bold/);
   expect(html).toContain('**bold** [link](x) ␛[2J');
   expect(html).toContain('<code>code.txt</code> says fixed (<em>reported:</em> code.txt:1)');
@@ -34,7 +37,58 @@ test('an unfinished loop is never reported as done', () => {
   expect(box.cli(['report']).stdout).toContain('## Ralph: Still running');
   box.cli(['block', '--reason', 'No key']);
 
-  expect(box.cli(['report']).stdout).toMatch(/Not finished: blocked.*stopped:\*\* No key.*- \[ \].*open gate checks/s);
+  expect(box.cli(['report']).stdout).toMatch(/Not finished: blocked.*stopped:\*\* No key.*open gate checks.*- \[ \]/s);
+});
+
+test("the JSON is a Statement about git's tree, also once the worktree has moved on", () => {
+  const { box, agent } = light();
+  const base = box.git('rev-parse', 'HEAD');
+  box.write({ ...FIX, 'new.txt': 'new' });
+  agent.run('verify');
+  expectPass(agent);
+  const statement = () => box.cli(['report', '--format', 'json']).json;
+  const first = statement();
+
+  expectStatement(first);
+  expect(first.subject[0].digest.gitTree).toBe(box.commit().git('rev-parse', 'HEAD^{tree}'));
+  expect(first.predicate).toMatchObject({
+    passed: true,
+    base_commit: base,
+    version: box.cli(['--version']).stdout.trim(),
+  });
+  box.write({ 'sum.js': '', 'later.txt': '' }).remove('new.txt');
+  expect(statement().subject).toEqual(first.subject);
+});
+
+test('no format holds a secret, a local path or what the user typed, and an old approval does not count', () => {
+  const files = {
+    '.gitignore': '.env\n',
+    '.env': 'DB_PASSWORD=opensesame\n',
+    'fail.sh': 'cat .env | cut -d= -f2; echo "$PWD/x $HOME"; exit 1',
+  };
+  const loop = armed(`--verify "${CHECK}"`, files);
+  const { box, agent } = loop;
+  work(loop, { ...FIX, 'keys.js': 'const apiKey = "abracadabra"; // <i>\n' });
+  agent.review();
+  agent.type('my private aside');
+  succeeded(box.cli(['hint', 'my private hint']));
+  agent.run('ask', 'Which one?');
+  agent.type('my private answer');
+  agent.run('start', '--verify', 'GH_TOKEN=hunter2 sh fail.sh');
+  agent.run('record', { kind: 'gap', summary: 'Ask @octocat' });
+  box.write({ 'more.js': '' });
+  agent.run('verify');
+  const [md, json, html] = ['md', 'json', 'html'].map((it) => succeeded(box.cli(['report', '--format', it])).stdout);
+
+  for (const text of [md, json, html]) {
+    expect(text).not.toMatch(/opensesame|hunter2|abracadabra|my private/);
+    expect(text).not.toContain(basename(box.folder));
+  }
+  expect(md).toMatch(
+    /does not count\*\*: it is for another tree.*GH_TOKEN=\*\*\*.*\n\*\*\*\nx ~\n.*Ask @&#8203;octocat/s,
+  );
+  expect(html).toContain('<span class="added">+const apiKey &#x3D; ***; &#x2F;&#x2F; &lt;i&gt;');
+  expect(box.cli(['report', '--json']).json.worktree).toBe(box.project);
 });
 
 test.skipIf(!BROWSER)('the page shows the run in Chromium, light and dark, and fetches nothing', async () => {
@@ -56,9 +110,9 @@ test.skipIf(!BROWSER)('the page shows the run in Chromium, light and dark, and f
   expect(await page.locator('#results thead th').allTextContents()).toEqual(['start', '1', '2', '3']);
   expect(await page.locator('#results tbody td').allTextContents()).toEqual(['✗', '✗', '✓', '✓', '', '', '✗', '✓']);
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(375);
-  const light = await background();
+  const inLight = await background();
   await page.emulateMedia({ colorScheme: 'dark' });
-  expect(await background()).not.toBe(light);
+  expect(await background()).not.toBe(inLight);
 
   await open(scored);
   expect(await page.textContent('#score h2')).toContain('best 7.5, in round 2');

@@ -2,6 +2,7 @@ import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
 import { ConfigFile } from '../../../src/config/config-file.ts';
+import { ReceiptFile } from '../../../src/config/receipt-file.ts';
 
 const schema = z.toJSONSchema(ConfigFile, { target: 'draft-7' });
 
@@ -18,4 +19,9 @@ test.each([
   [{ checks: [{ command: 'b' }] }, false],
 ])('both schemas agree on %j', (config, valid) => {
   expect([new Ajv().validate(schema, config), ConfigFile.safeParse(config).success]).toEqual([valid, valid]);
+});
+
+test('receipt.schema.json is generated in the same way', async () => {
+  const generated = `${JSON.stringify(z.toJSONSchema(ReceiptFile, { target: 'draft-7' }), null, 2)}\n`;
+  await expect(generated).toMatchFileSnapshot('../../../receipt.schema.json');
 });

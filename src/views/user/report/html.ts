@@ -1,10 +1,11 @@
 import Mustache from 'mustache';
 import style from '../../../../templates/report.css';
 import template from '../../../../templates/report.html';
+import { isFinal } from '../../../loop/ending.ts';
 import { runningMs } from '../../../loop/limits.ts';
 import { traitsOf } from '../../../loop/mode.ts';
 import type { Loop } from '../../../loop/state.ts';
-import { clip, oneLine, printable } from '../../../loop/text.ts';
+import { clip, printable, wholeWords } from '../../../loop/text.ts';
 import { dollars, duration } from '../../format.ts';
 import { toneOf } from '../screen.ts';
 import type { Moment } from '../timeline.ts';
@@ -12,10 +13,20 @@ import { resultGrid, scoreCurve } from './pictures.ts';
 import type { Report } from './report.ts';
 
 const TITLE_BYTES = 140;
+const DIFF_BYTES = { story: 60_000, all: 1_000_000 };
+
+/** What the page shows beyond the report. */
+export interface PageExtras {
+  moments: Moment[];
+  /** Beside each of the report's stories. */
+  diffs: (string | undefined)[];
+  now: number;
+}
 
 /** One file, with no script and nothing to fetch. */
-export function htmlReport(report: Report, loop: Loop, moments: Moment[], now: number): string {
-  const title = oneLine(report.task, TITLE_BYTES);
+export function htmlReport(report: Report, loop: Loop, { moments, diffs, now }: PageExtras): string {
+  const diffBytes = Math.min(DIFF_BYTES.story, DIFF_BYTES.all / diffs.filter(Boolean).length);
+  const title = wholeWords(report.task, TITLE_BYTES);
   const values = {
     ...report,
     style,
@@ -25,6 +36,15 @@ export function htmlReport(report: Report, loop: Loop, moments: Moment[], now: n
     reason: report.status !== 'passed' && report.reason,
     began: `${new Date(loop.startedAt).toISOString().slice(0, 16).replace('T', ' ')} UTC`,
     figures: figuresOf(report, loop, now),
+    gates: report.gates.map((gate) => ({ ...gate, name: gate.name.replace('_', '-') })),
+    stories: report.stories.map((story, index) => ({ ...story, diff: diffView(diffs[index], diffBytes) })),
+    evidence: report.evidence.map(({ source, text, plain }) => ({ source, text: plain ?? text })),
+    notes: [
+      ...report.waivers.map((text) => ({ name: 'waiver', text })),
+      ...report.dropped_checks.map((text) => ({ name: 'dropped', text })),
+      ...report.changed_stories.map((text) => ({ name: 'story', text })),
+      ...report.gaps.map((text) => ({ name: 'gap', text })),
+    ],
     grid: resultGrid(report, loop.iteration),
     curve: scoreCurve(report),
     moreFiles: report.changed_file_count - report.changed_files.length,
@@ -41,12 +61,38 @@ function asText(value: unknown): string {
   return Mustache.escape(printable(String(value)));
 }
 
+function diffView(diff: string | undefined, maxBytes: number): object | null {
+  if (!diff) return null;
+  let isHeader = false;
+  const all = diff
+    .trimEnd()
+    .split('\n')
+    .flatMap((text) => {
+      isHeader = text.startsWith('diff --git ') || (isHeader && !text.startsWith('@@'));
+      if (isHeader && /^(index|---|\+\+\+) /.test(text)) return [];
+      const kind = isHeader ? 'file' : ({ '+': 'added', '-': 'removed', '@': 'quiet' }[text.charAt(0)] ?? 'same');
+      return { kind, text: clip(isHeader ? text.replace(/^diff --git "?a\/.* "?b\//, '') : text, 500) };
+    });
+  let room = maxBytes;
+  const shown = all.filter(({ text }) => {
+    room -= text.length + 1;
+    return room >= 0;
+  });
+  const count = (kind: string): number => all.filter((line) => line.kind === kind).length;
+  return { lines: shown, added: count('added'), removed: count('removed'), more: all.length - shown.length };
+}
+
 function figuresOf({ stories, changed_file_count }: Report, loop: Loop, now: number): object[] {
-  const { maxIterations } = loop.contract;
+  const of = !isFinal(loop.status) && loop.contract.maxIterations;
+  const kept = stories.filter((story) => !story.dropped_by).length;
   const done = stories.filter((story) => story.passes).length;
   return [
-    { name: traitsOf(loop).unit === 'round' ? 'Rounds' : 'Iterations', value: loop.iteration, of: maxIterations },
-    stories.length > 0 && { name: 'Stories', value: done, of: stories.length },
+    (of !== false || loop.iteration > 0) && {
+      name: traitsOf(loop).unit === 'round' ? 'Rounds' : 'Iterations',
+      value: loop.iteration,
+      of,
+    },
+    kept > 0 && { name: 'Stories', value: done, of: kept },
     { name: 'Time', value: duration(runningMs(loop, now)) },
     loop.dollars !== undefined && { name: 'Cost', value: dollars(loop.dollars) },
     { name: 'Files changed', value: changed_file_count },

@@ -1,6 +1,6 @@
 import Mustache from 'mustache';
 import template from '../../../../templates/report.md';
-import { clip, counted, oneLine, printable } from '../../../loop/text.ts';
+import { clip, counted, oneLine, printable, wholeWords } from '../../../loop/text.ts';
 import type { Report } from './report.ts';
 
 /** GitHub refuses a description of more than 65,536 characters. */
@@ -11,6 +11,8 @@ export function markdownReport(report: Report): string {
   const values = {
     ...report,
     reason: report.status !== 'passed' && report.reason,
+    evidence: report.evidence.map(({ source, text, plain }) => ({ source, text: plain ?? text })),
+    waivers: report.waivers.map(markdownText),
     taskLines: clip(report.task, MOST_BYTES.task)
       .split('\n')
       .filter((line) => line.trim()),
@@ -20,17 +22,20 @@ export function markdownReport(report: Report): string {
     }),
     failure: failure && { code: codeSpan(failure.command), block: codeBlock(failure.excerpt) },
     reviews: reviews.slice(-MOST_BYTES.reviews).map((it) => ({ ...it, block: it.findings && codeBlock(it.findings) })),
+    earlierRejections: reviews.slice(0, -MOST_BYTES.reviews).filter(({ approved }) => !approved).length,
     files: files.map((file) => ({ ...file, code: codeSpan(file.path) })),
     fileTally: counted(fileCount, 'file'),
     moreFiles: fileCount - files.length,
   };
+  const asText = (value: unknown): string => markdownText(wholeWords(String(value), MOST_BYTES.line));
   return Mustache.render(template, values, {}, { escape: asText }).replace(/\n{3,}/g, '\n\n');
 }
 
-/** One line in which nothing is markup, but for `code`, where nothing is either. */
-function asText(value: unknown): string {
-  return oneLine(String(value), MOST_BYTES.line)
-    .replace(/`[^`]+`|[\\`*_[\]<>&|~#$]/g, (found) => (found.length > 1 ? found : `\\${found}`))
+/** One line in which nothing is markup, but for `code`, where nothing is either. `@name` calls nobody. */
+export function markdownText(text: string): string {
+  const inert = (found: string): string => (found === '@' ? '@&#8203;' : `\\${found}`);
+  return oneLine(text, Number.POSITIVE_INFINITY)
+    .replace(/`[^`]+`|[\\`*_[\]<>&|~#$@]/g, (found) => (found.length > 1 ? found : inert(found)))
     .replace(/^(\d*)([-+=.)])(?=\s|[-=]|$)/, '$1\\$2');
 }
 
@@ -44,7 +49,7 @@ function codeSpan(text: string): string {
   return fence + space + line + space + fence;
 }
 
-function codeBlock(text: string): string {
+export function codeBlock(text: string): string {
   const fence = fenceFor(text, 3);
   return `${fence}text\n${printable(text).trimEnd()}\n${fence}`;
 }

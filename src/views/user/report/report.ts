@@ -1,14 +1,23 @@
 import { hasWitnessedCheck, lastFailure, passed } from '../../../loop/check-status.ts';
 import { OUTCOMES, type Status } from '../../../loop/ending.ts';
+import { reviewOf } from '../../../loop/gates/architect.ts';
 import { evidenceOf } from '../../../loop/gates/table.ts';
 import { type Situation, standingOf } from '../../../loop/judge.ts';
 import { runningMs } from '../../../loop/limits.ts';
 import type { Loop } from '../../../loop/state.ts';
-import type { Story } from '../../../loop/story.ts';
+import { evidenceLabel, type Story } from '../../../loop/story.ts';
 import { present } from '../../../loop/text.ts';
 import { wayOn } from '../../ending.ts';
-import { summaryJson } from '../../json.ts';
-import { knownGaps, usage, waiverLine } from '../receipt.ts';
+import { summaryJson, testsJson } from '../../json.ts';
+import {
+  droppedCheckLines,
+  knownGaps,
+  proofSentence,
+  storyChangeLine,
+  testLines,
+  usage,
+  waiverLine,
+} from '../receipt.ts';
 
 export type Report = ReturnType<typeof reportOf>;
 
@@ -26,6 +35,7 @@ export function reportOf({ loop, seen }: Situation) {
     outcome: OUTCOMES[loop.status],
     reason: loop.ending?.reason ?? null,
     verdict: verdictOf(loop.status),
+    summary: loop.status === 'passed' && !unwitnessed ? proofSentence(loop, standing.tree) : null,
     cautions: present(
       unwitnessed && "No check was witnessed: the pass rests on the agent's report.",
       stale && 'The tree has changed since the loop passed, so this report does not cover it.',
@@ -34,12 +44,18 @@ export function reportOf({ loop, seen }: Situation) {
     tree: standing.tree,
     gates: standing.gates,
     stories: loop.stories.map(storyOf),
+    changed_stories: loop.stories.flatMap(storyChangeLine),
     evidence: evidenceOf(loop, standing.tree),
+    ...testsJson(loop, standing.tree),
+    test_notes: testLines(loop, standing.tree, 30),
+    dropped_checks: droppedCheckLines(loop),
     checks: checksByIteration(loop),
     scores: loop.scores.map(({ round, score }) => ({ round, score })),
     last_failure: failure ? { command: failure.command, excerpt: failure.excerpt, log: failure.log } : null,
-    reviews: loop.reviews.map(({ iteration, approved, witnessed, tree, findings }) => {
-      return { iteration, approved, witnessed, tree, findings };
+    reviews: loop.reviews.map((review) => {
+      const { iteration, approved, witnessed, tree, findings } = review;
+      const counts = review === reviewOf(loop, standing.tree);
+      return { iteration, approved, witnessed, tree, findings, counts, other_tree: tree !== standing.tree };
     }),
     waivers: loop.waivers.map(waiverLine),
     changed_file_count: standing.changeCount,
@@ -54,14 +70,17 @@ function verdictOf(status: Status): string {
   return status === 'running' ? 'Still running' : `Not finished: ${status}`;
 }
 
-function storyOf({ id, title, passes, criteria, evidence, arrivedDone, blockedBy }: Story) {
+function storyOf({ id, title, passes, criteria, evidence, cited, arrivedDone, blockedBy, dropped }: Story) {
   const arrived = arrivedDone && (arrivedDone === 'approved' ? 'approved before this loop' : 'taken on trust');
   return {
     id,
     title,
-    passes,
+    passes: passes && !dropped,
     blocked: blockedBy ?? null,
-    criteria: criteria.map((criterion, index) => ({ criterion, evidence: evidence[index] ?? arrived ?? null })),
+    dropped_by: dropped?.by ?? null,
+    criteria: criteria.map((criterion, index) => {
+      return { criterion, evidence: evidence[index] ?? arrived ?? null, source: evidenceLabel(cited?.[index]) };
+    }),
   };
 }
 

@@ -1,0 +1,88 @@
+name: Ralph prove
+description: Runs a pull request's checks against its base, and says what proves the change and what it did to the tests.
+
+inputs:
+  base:
+    description: The commit or branch to compare with. Its config gives the checks.
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+  verify:
+    description: Checks that must exit 0, one on each line. They add to those of the base's config.
+    default: ""
+  allow-known-failures:
+    description: Let tests that fail on the base keep failing.
+    default: "false"
+  require-proof:
+    description: Require a test that fails without the change and passes with it.
+    default: "false"
+  receipt:
+    description: The path of a receipt whose claims to check.
+    default: ""
+  accept-waivers:
+    description: Let the receipt's waivers clear findings. Tie it to something that only a reviewer can do.
+    default: "false"
+  in-place:
+    description: Run the checks in the checkout, and not in a copy.
+    default: "false"
+  working-directory:
+    description: Where the checks run.
+    default: .
+
+# Inputs reach the scripts only as variables, so no text of a pull request is ever read as shell.
+runs:
+  using: composite
+  steps:
+    - name: Refuse an unsafe workflow
+      shell: bash
+      run: |
+        case $GITHUB_EVENT_NAME in pull_request_target | workflow_run | issue_comment)
+          echo "::error::This action runs the branch's code, and this event would give it your secrets. Use on: pull_request"
+          exit 1
+        esac
+        case "$(cd "$GITHUB_ACTION_PATH" && pwd -P)/" in "$(cd "$GITHUB_WORKSPACE" && pwd -P)/"*)
+          echo "::error::The action was taken from the checkout that it should judge. Name it by its repository and commit."
+          exit 1
+        esac
+
+    - name: Build ralph-hooks
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        if [ ! -f dist/cli.cjs ]; then
+          npm ci --include=dev --ignore-scripts --no-audit --no-fund
+          npm run build
+        fi
+
+    - name: Prove
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        PROVE_BASE: ${{ inputs.base }}
+        PROVE_VERIFY: ${{ inputs.verify }}
+        PROVE_RECEIPT: ${{ inputs.receipt }}
+        PROVE_ALLOW_KNOWN_FAILURES: ${{ inputs.allow-known-failures }}
+        PROVE_REQUIRE_PROOF: ${{ inputs.require-proof }}
+        PROVE_ACCEPT_WAIVERS: ${{ inputs.accept-waivers }}
+        PROVE_IN_PLACE: ${{ inputs.in-place }}
+      run: |
+        if [ -z "$PROVE_BASE" ]; then
+          echo "::error::This event has no base. Give the action one, such as: base: origin/main"
+          exit 1
+        fi
+        flags=(--format github "--base=$PROVE_BASE")
+        while IFS= read -r check; do
+          if [[ $check =~ [^[:space:]] ]]; then flags+=("--verify=$check"); fi
+        done <<<"$PROVE_VERIFY"
+        if [ -n "$PROVE_RECEIPT" ]; then flags+=("--receipt=$PROVE_RECEIPT"); fi
+        if [ "$PROVE_ALLOW_KNOWN_FAILURES" = true ]; then flags+=(--allow-known-failures); fi
+        if [ "$PROVE_REQUIRE_PROOF" = true ]; then flags+=(--require-proof); fi
+        if [ "$PROVE_ACCEPT_WAIVERS" = true ]; then flags+=(--accept-waivers); fi
+        if [ "$PROVE_IN_PLACE" = true ]; then flags+=(--in-place); fi
+
+        # The report quotes the branch's output, so GitHub reads no command in it. The annotations are escaped.
+        resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+        echo "::stop-commands::$resume"
+        status=0
+        { annotations=$(node "$GITHUB_ACTION_PATH/dist/cli.cjs" prove "${flags[@]}" 2>&3) || status=$?; } 3>&1
+        echo "::$resume::"
+        printf '%s\n' "$annotations"
+        exit "$status"

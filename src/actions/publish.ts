@@ -1,0 +1,58 @@
+import { homedir } from 'node:os';
+import { basename, join } from 'node:path';
+import type { Ledger } from '../store/ledger.ts';
+import { namesIn } from '../support/files.ts';
+import { SCRATCH_PREFIX } from '../support/paths.ts';
+import { tempFolder } from '../support/temp.ts';
+import { gitTreeId } from '../tree/commits.ts';
+import { toRaw } from '../tree/raw-path.ts';
+import { readProjectFile } from '../tree/reader.ts';
+import { changesBetween } from '../tree/snapshot.ts';
+import { type Mask, secretMask } from '../views/secrets.ts';
+import { storeOf } from './checkpoints.ts';
+import { snapshotOf } from './observe.ts';
+import type { OpenLoop } from './open-loop.ts';
+
+const DOTENV = /^\.env(\.(?!example$|sample$|template$)[\w.-]+)?$/;
+
+/** Makes a loop's text fit to leave this machine: no secret's value, and no path that exists only here. */
+export function publicMask({ loop, entries }: Ledger): Mask {
+  const dotenvs = [...new Set([loop.place.worktree, loop.folder])].flatMap((folder) =>
+    namesIn(folder).flatMap((name) => (DOTENV.test(name) ? readProjectFile(join(folder, name)) : [])),
+  );
+  const commands = [...loop.contract.checks, ...loop.runs].map(({ command }) => command);
+  const withoutSecrets = secretMask(process.env, [...new Set(commands), ...dotenvs]);
+  const worktrees = new Set(entries.flatMap((entry) => ('place' in entry ? entry.place.worktree : [])));
+  const scratch = `(?:/[^\\s/'"(]+){1,20}/${SCRATCH_PREFIX}\\w+/tree/${escaped(basename(loop.place.worktree))}`;
+  const tops = folderPattern([scratch, ...[...worktrees].sort((a, b) => b.length - a.length).map(escaped)]);
+  const [home, temp] = [folderPattern([escaped(homedir())]), folderPattern([escaped(tempFolder())])];
+  return (text) =>
+    withoutSecrets(text)
+      .replace(tops, (_, slash) => (slash ? '' : '.'))
+      .replace(home, '~$1')
+      .replace(temp, '$$TMPDIR$1');
+}
+
+const escaped = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+
+/** Matches a whole folder, and takes the slash after it as its group. */
+function folderPattern(folders: string[]): RegExp {
+  const named = folders.filter((folder) => folder.length > 1).join('|') || '(?!)';
+  return new RegExp(`(?:file://|(?<![\\w./-]))(?:${named})(?![\\w-]|\\.\\w)(/?)`, 'g');
+}
+
+/** Git's id of a tree that the loop has seen, which may no longer be the one on the disk. */
+export function gitTreeOf(open: OpenLoop, tree: string | null): string | null {
+  const { loop, seen } = open;
+  if (tree === null || seen.tree === null) return null;
+  const root = loop.place.worktree;
+  if (tree === seen.tree) return gitTreeId({ root });
+  const store = storeOf(open);
+  if (!store.has(tree)) return null;
+  const [then, now] = [store.snapshot(tree), snapshotOf(loop.baseline, root)];
+  const paths = changesBetween(then, now).map(({ path }) => path);
+  // Git knows a submodule only by its commit.
+  if (paths.some((path) => [...then.nested, ...now.nested].some((it) => path.startsWith(`${it}/`)))) return null;
+  const { files } = store.open(tree);
+  return gitTreeId({ root }, new Map(paths.map(toRaw).map((path) => [path, files.get(path)])));
+}

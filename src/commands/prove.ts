@@ -1,0 +1,59 @@
+import { appendFileSync } from 'node:fs';
+import { proveBranch } from '../actions/prove/prove.ts';
+import { DEFAULT_TIMEOUT_SECONDS } from '../actions/test-runs.ts';
+import { command } from '../cli/command.ts';
+import { interruption } from '../cli/terminal.ts';
+import { oneOf, positiveNumber, words } from '../config/flags.ts';
+import { LOOP_FLAGS, PROOF_FLAGS } from '../config/loop-flags.ts';
+import { EXIT, UsageError } from '../loop/refusal.ts';
+import { verdictAnnotations, verdictMarkdown, verdictText } from '../views/user/prove.ts';
+
+/** Files through which a step talks to GitHub. The branch's own tools must not find them. */
+const STEP_FILES = ['GITHUB_STEP_SUMMARY', 'GITHUB_OUTPUT', 'GITHUB_ENV', 'GITHUB_PATH', 'GITHUB_STATE'];
+
+export const prove = command({
+  name: 'prove',
+  summary: 'judge any branch against its base, with no loop',
+  loopless: true,
+  flags: {
+    base: { names: ['--base'], help: 'the branch or commit that the work goes into', value: words('ref', 'main') },
+    verify: LOOP_FLAGS.verify,
+    protect: LOOP_FLAGS.protect,
+    ...PROOF_FLAGS,
+    receipt: {
+      names: ['--receipt'],
+      help: 'check the claims of this `report --format json`',
+      value: words('file', 'receipt.json'),
+    },
+    acceptWaivers: { names: ['--accept-waivers'], help: "let the receipt's waivers clear findings" },
+    inPlace: { names: ['--in-place'], help: 'run the checks in the checkout, and not in a copy' },
+    timeout: {
+      names: ['--timeout'],
+      help: `seconds for each run (default ${DEFAULT_TIMEOUT_SECONDS})`,
+      value: positiveNumber('3600'),
+    },
+    format: {
+      names: ['--format'],
+      help: 'text (the default), md, json or github',
+      value: oneOf('format', ['text', 'md', 'json', 'github']),
+    },
+  },
+  examples: ['prove --base origin/main --verify "npm test"', 'prove --base origin/main --receipt receipt.json'],
+  async run({ flags, caller }) {
+    const { base, format = 'text', receipt, acceptWaivers, inPlace, timeout } = flags;
+    if (!base) throw new UsageError('--base is needed. Example: ralph-hooks prove --base origin/main');
+    if (acceptWaivers && !receipt)
+      throw new UsageError('--accept-waivers goes with --receipt. Example: --receipt receipt.json --accept-waivers');
+    const summaryFile = process.env.GITHUB_STEP_SUMMARY;
+    for (const name of STEP_FILES) delete process.env[name];
+
+    const options = { flags, receipt, acceptWaivers, inPlace, timeout, signal: interruption() };
+    const verdict = await proveBranch(caller.cwd, base, options);
+    const outcome = { json: verdict.json, exit: verdict.passed ? EXIT.fine : EXIT.open };
+    if (format === 'text') return { ...outcome, text: verdictText(verdict) };
+    if (format === 'md') return { ...outcome, screen: verdictMarkdown(verdict) };
+    if (format === 'json') return { ...outcome, screen: JSON.stringify(verdict.json, null, 2) };
+    if (summaryFile) appendFileSync(summaryFile, `${verdictMarkdown(verdict)}\n`);
+    return { ...outcome, warning: verdictText(verdict), screen: verdictAnnotations(verdict) };
+  },
+});

@@ -1,0 +1,192 @@
+import { heldByKnownFailures, resultOf } from '../../loop/check-status.ts';
+import type { CheckedClaim } from '../../loop/claims.ts';
+import type { Actor } from '../../loop/contract.ts';
+import type { Situation } from '../../loop/judge.ts';
+import type { Loop } from '../../loop/state.ts';
+import { counted, firstOf, indent, lines, oneLine, present, printable, someOf, wholeWords } from '../../loop/text.ts';
+import type { FindingKind } from '../../loop/tree.ts';
+import { type CheckOutcome, isPass, outcomeJson } from '../agent/verify.ts';
+import { testsJson } from '../json.ts';
+import { statementOf } from '../statement.ts';
+import { evidenceLines, proofSentence, testLines, waiverLine } from './receipt.ts';
+import { codeBlock, markdownText } from './report/markdown.ts';
+
+export interface PlacedFinding {
+  kind: FindingKind;
+  label: string;
+  /** The lines of a test that changed. */
+  lines: string | null;
+  file: string | null;
+  line: number | null;
+}
+
+export interface CheckedReceipt {
+  passed: boolean;
+  same_tree: boolean;
+  base_commit: string | null;
+  claims: CheckedClaim[];
+  /** `applies`: it names an item that is open here. */
+  waivers: { finding: string; items: string[]; reason: string; by: Actor; applies: boolean; accepted: boolean }[];
+}
+
+interface Proved {
+  base: { ref: string; mergeBase: string };
+  gitTree: string | null;
+  outcomes: CheckOutcome[];
+  findings: PlacedFinding[];
+  receipt?: CheckedReceipt;
+  inPlace: boolean;
+}
+
+interface Section {
+  title: string;
+  items: { text: string; block?: string }[];
+}
+
+/** What `prove` found, as plain data that outlives its loop. */
+export interface BranchVerdict {
+  passed: boolean;
+  headline: string;
+  about: string;
+  sections: Section[];
+  advice: string[];
+  failures: string[];
+  findings: PlacedFinding[];
+  json: object;
+}
+
+const MOST_ITEMS = 50;
+
+export function branchVerdict({ loop, seen, proven, gates }: Situation, proved: Proved): BranchVerdict {
+  const { base, gitTree, outcomes, findings, receipt } = proved;
+  const { tree } = seen;
+  const failed = outcomes.filter((it) => it.kind !== 'held' && !isPass(it));
+  const refuted = receipt?.claims.filter(({ result }) => result === 'failed') ?? [];
+  const passed = proven && refuted.length === 0;
+  const proofLacks = failed.length === 0 && gates.find(({ name, ok }) => name === 'proof' && !ok)?.detail;
+  const reasons = present(
+    failed.length && `${counted(failed.length, 'check')} did not pass`,
+    findings.length && `${counted(findings.length, 'finding')} open`,
+    proofLacks,
+    refuted.length && `${counted(refuted.length, 'claim')} of the receipt did not hold`,
+  );
+  const why = reasons.join('; ') || gates.find(({ ok }) => !ok)?.detail;
+  const plain = (title: string, texts: string[]): Section => ({ title, items: texts.map((text) => ({ text })) });
+  const isRedundant = (line: string): boolean =>
+    failed.some(({ command }) => line.startsWith(`witnessed: \`${command}\``));
+  const sections = [
+    { title: 'Failed', items: failed.map(failureOf) },
+    { title: 'Findings', items: findings.map((it) => ({ text: findingText(it), block: it.lines ?? undefined })) },
+    plain(
+      'Evidence',
+      evidenceLines(loop, tree).flatMap((line) => (isRedundant(line) ? [] : line.replace(/^witnessed: /, ''))),
+    ),
+    plain('Tests', testLines(loop, tree, 8)),
+    plain('Receipt: did not hold', claimLines(receipt, 'failed')),
+    plain('Receipt: held', claimLines(receipt, 'held')),
+    plain("Receipt: only the author's word", claimLines(receipt, 'unchecked')),
+    plain('Receipt: waivers', receipt?.waivers.map(receiptWaiverLine) ?? []),
+  ];
+  const kinds = [...new Set(findings.map(({ kind }) => kind))];
+  return {
+    passed,
+    headline: passed ? `Ralph: passed. ${proofSentence(loop, tree)}` : `Ralph: not proven: ${why}.`,
+    about: present(
+      `${counted(seen.changes.length, 'file')} changed since ${base.mergeBase.slice(0, 12)}, the merge base with ${base.ref}.`,
+      receipt && `The receipt is for ${receipt.same_tree ? 'this tree' : 'another tree'}.`,
+      receipt?.passed === false && 'It does not say that the work passed.',
+    ).join(' '),
+    sections: sections.filter(({ items }) => items.length > 0),
+    advice: adviceOn(loop, tree, proved),
+    failures: failed.map((it) => lines(...Object.values(failureOf(it)))),
+    findings,
+    json: {
+      ...statementOf(loop, { gitTree, tree }, passed),
+      ...{ passed, base: base.ref, base_commit: base.mergeBase, tree, gates },
+      // The logs are gone with the loop.
+      results: outcomes.map((it) => ({ ...outcomeJson(it), log: null })),
+      ...testsJson(loop, tree),
+      findings: kinds.map((kind) => {
+        const own = findings.filter((it) => it.kind === kind);
+        return { kind, items: own.map(({ label }) => label), locations: own.map(({ file, line }) => ({ file, line })) };
+      }),
+      receipt: receipt ?? null,
+    },
+  };
+}
+
+function failureOf(outcome: CheckOutcome): Section['items'][number] {
+  const command = `\`${wholeWords(outcome.command, 300)}\``;
+  if (!('run' in outcome)) return { text: `${command} was interrupted` };
+  const changed =
+    outcome.kind === 'void' && `, but does not count, as ${someOf(outcome.files, 5)} changed while it ran`;
+  return { text: `${command} ${resultOf(outcome.run)}${changed || ''}`, block: outcome.run.excerpt };
+}
+
+function findingText({ kind, label, file, line }: PlacedFinding): string {
+  if (!file) return `${kind}: ${label}`;
+  const at = label.lastIndexOf(file);
+  const where = `${file}:${line}`;
+  return `${kind}: ${at < 0 ? `${label} (${where})` : label.slice(0, at) + where + label.slice(at + file.length)}`;
+}
+
+function claimLines(receipt: CheckedReceipt | undefined, wanted: CheckedClaim['result']): string[] {
+  const claims = receipt?.claims.filter(({ result }) => result === wanted) ?? [];
+  const all = claims.map(({ claim, detail }) => wholeWords(claim, 400) + (detail ? ` (${detail})` : ''));
+  return firstOf(all, wanted === 'held' ? 10 : MOST_ITEMS);
+}
+
+function receiptWaiverLine({
+  finding,
+  items,
+  reason,
+  by,
+  applies,
+  accepted,
+}: CheckedReceipt['waivers'][number]): string {
+  const fate = accepted ? 'accepted' : applies ? 'not accepted' : 'clears nothing here';
+  return `${fate}: ${waiverLine({ finding, items: items.map((label) => ({ label })), reason, by })}`;
+}
+
+function adviceOn(loop: Loop, tree: string | null, { outcomes, receipt, inPlace }: Proved): string[] {
+  const known = heldByKnownFailures(loop, tree);
+  const namesNoTest = outcomes.some((it) => it.kind === 'ran' && !isPass(it) && !it.run.results);
+  return present(
+    known && 'Those tests fail on the base too. To accept that, add --allow-known-failures.',
+    namesNoTest && !inPlace && 'The checks ran in a copy of the checkout. If one cannot, add --in-place.',
+    receipt?.waivers.some(({ applies, accepted }) => applies && !accepted) &&
+      "If you agree with the waivers' reasons, add --accept-waivers.",
+  );
+}
+
+function shown({ items }: Section): Section['items'] {
+  const more = items.length - MOST_ITEMS - 1;
+  return more > 0 ? [...items.slice(0, -more), { text: `and ${more} more, which --json lists` }] : items;
+}
+
+export function verdictText({ headline, about, sections, advice }: BranchVerdict): string {
+  const itemText = ({ text, block = '' }: Section['items'][number]): string =>
+    lines(`- ${oneLine(text, Number.POSITIVE_INFINITY)}`, indent(indent(block)));
+  const parts = sections.map((section) => lines(section.title, ...shown(section).map(itemText)));
+  return present(lines(headline, about), ...parts, lines(...advice)).join('\n\n');
+}
+
+export function verdictMarkdown({ headline, about, sections, advice }: BranchVerdict): string {
+  const itemText = ({ text, block }: Section['items'][number]): string =>
+    lines(`- ${markdownText(text)}`, block && indent(codeBlock(block)));
+  const parts = sections.map((section) => `### ${section.title}\n\n${lines(...shown(section).map(itemText))}`);
+  return [`## ${markdownText(headline)}`, markdownText(about), ...parts, ...advice.map(markdownText)].join('\n\n');
+}
+
+/** GitHub's workflow commands. Whatever the branch wrote is escaped, so it can begin no command of its own. */
+export function verdictAnnotations({ findings, failures }: BranchVerdict): string {
+  const data = (text: string): string => printable(text).replace(/[%\r\n]/g, encodeURIComponent);
+  const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
+  return lines(
+    ...failures.map((text) => `::error title=Ralph%3A a check did not pass::${data(text)}`),
+    ...findings.slice(0, MOST_ITEMS).map(({ kind, label, lines: changed, file, line }) => {
+      const where = file ? `file=${property(file)},line=${line},` : '';
+      return `::error ${where}title=Ralph%3A ${kind}::${data(lines(label, changed))}`;
+    }),
+  );
+}
