@@ -4,14 +4,13 @@ import { needsControl } from '../integrity/cross-runs.ts';
 import { addedSuppressions, changedCases, changedLinesIn } from '../integrity/test-edits.ts';
 import { testsOf } from '../integrity/test-run.ts';
 import { crossTree, testSideChanges } from '../integrity/test-side.ts';
-import { checkPasses, runOn, statusOf } from '../loop/check-status.ts';
+import { checkPasses, runOn, showsNothingNew, statusOf } from '../loop/check-status.ts';
 import { type Comparison, NO_STORED_BASELINE } from '../loop/comparison.ts';
 import type { Check } from '../loop/contract.ts';
 import type { CheckRun } from '../loop/evidence.ts';
+import { storiesDue } from '../loop/gates/stories.ts';
 import { Refusal } from '../loop/refusal.ts';
-import { isWrappingUp } from '../loop/run-state.ts';
 import type { Loop } from '../loop/state.ts';
-import { storiesLeft } from '../loop/story.ts';
 import { oneLine } from '../loop/text.ts';
 import type { Change, FindingItem } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
@@ -60,11 +59,12 @@ export async function compareTests(
   const { loop } = open;
   const tree = open.requireTree();
   const { checks } = loop.contract;
+  // Failures that were there before do not delay the cross runs where a reviewer will want their result.
   const costsNoRun =
     sides?.testSide.length === 0 && checks.every((check) => runOn(loop, check.command, loop.baseline.tree));
   const isLast =
-    checks.every((check) => checkPasses(loop, check, tree)) &&
-    (costsNoRun || storiesLeft(loop.stories).length <= 1 || isWrappingUp(loop));
+    checks.every((check) => (loop.contract.light ? checkPasses : showsNothingNew)(loop, check, tree)) &&
+    (costsNoRun || storiesDue(loop) <= 1);
   const all: CheckRuns[] = [];
   for (const check of checks) {
     const last = runOn(loop, check.command, tree);

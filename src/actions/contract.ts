@@ -4,16 +4,18 @@ import { refuseIfCannotFail } from '../checks/cannot-fail.ts';
 import { suggestChecks } from '../checks/toolchains/table.ts';
 import type { Config } from '../config/config-file.ts';
 import type { LoopFlags } from '../config/loop-flags.ts';
+import { textsBehind } from '../integrity/check-trail.ts';
 import { type Amendment, amend, looserFlags, union, usersToType, withChecks } from '../loop/amend.ts';
 import { type Actor, type Check, type Contract, DEFAULTS, type Owner, type VisualTarget } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import type { Mode } from '../loop/mode.ts';
 import { forbidsChanges } from '../loop/read-only-wording.ts';
-import { UsageError } from '../loop/refusal.ts';
+import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import { shellWord } from '../loop/text.ts';
 import { LIMITS, megabytes } from '../support/limits.ts';
 import { portableRelative } from '../support/paths.ts';
+import { ignoredClonesIn } from '../tree/ignored-clones.ts';
 
 export interface Terms {
   flags: LoopFlags;
@@ -103,8 +105,23 @@ export function readOnlyFor(task: string, flags: LoopFlags): Contract['readOnly'
 
 /** `amend`, for checks that have yet to show that they can fail. */
 export function amendContract(loop: Loop, by: Actor, asked: Amendment): LoopEvent[] {
-  for (const command of [...(asked.verify ?? []), ...(asked.verifyFinal ?? [])]) refuseIfCannotFail(command.trim());
+  const commands = [...(asked.verify ?? []), ...(asked.verifyFinal ?? [])];
+  for (const command of commands) refuseIfCannotFail(command.trim());
+  refuseUnseenClone(loop, commands);
   return amend(loop, by, asked);
+}
+
+/** Which ignored clones the fingerprint covers is fixed with the baseline. In another, a stale pass would be reused. */
+export function refuseUnseenClone({ baseline, folder, place, owner }: Loop, commands: string[]): void {
+  for (const command of commands) {
+    const clones = ignoredClonesIn(textsBehind([command], folder, place.worktree), folder, place.worktree);
+    const clone = clones.find((it) => !baseline.include?.includes(it));
+    if (!clone) continue;
+    throw new Refusal(
+      `\`${command}\` points into ${clone}, a clone that this repository ignores, so this loop cannot see edits there. ` +
+        `The user begins a loop that can, with: ${owner?.invocation ?? 'ralph-hooks start'} <task> --verify ${shellWord(command)}`,
+    );
+  }
 }
 
 export function visualTarget({ flags, cwd, root }: Terms): VisualTarget | undefined {

@@ -3,7 +3,8 @@ import { whyCannotFail } from '../checks/cannot-fail.ts';
 import { loadConfig } from '../config/config-file.ts';
 import { captureBaseline } from '../integrity/baseline.ts';
 import { textsBehind } from '../integrity/check-trail.ts';
-import { amend, union } from '../loop/amend.ts';
+import { folderWithin, matcherOf } from '../integrity/scan.ts';
+import { amend, union, usersToType } from '../loop/amend.ts';
 import type { ApprovedPlan, Baseline, Contract } from '../loop/contract.ts';
 import { LEDGER_VERSION, type LoopEvent, recorded, type Started } from '../loop/events.ts';
 import { fold } from '../loop/fold.ts';
@@ -11,7 +12,7 @@ import { storedMode } from '../loop/mode.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
 import { storiesLeft } from '../loop/story.ts';
-import { present, someOf } from '../loop/text.ts';
+import { present, shellWord, someOf } from '../loop/text.ts';
 import { writeCanonicalPrd } from '../plans/plan-files.ts';
 import { readBaseline } from '../store/baseline.ts';
 import { EMPTY_CHAIN, extend } from '../store/chain.ts';
@@ -25,7 +26,7 @@ import { portableRelative } from '../support/paths.ts';
 import { ignoredClonesIn } from '../tree/ignored-clones.ts';
 import { placeOf } from '../tree/place.ts';
 import type { Snapshot } from '../tree/snapshot.ts';
-import { newContract, readOnlyFor, type Terms } from './contract.ts';
+import { newContract, readOnlyFor, refuseUnseenClone, type Terms } from './contract.ts';
 import { intakeTaken } from './intake.ts';
 import { snapshotOf } from './observe.ts';
 import { OpenLoop } from './open-loop.ts';
@@ -87,14 +88,9 @@ export function draftLoop(request: NewLoop): Draft {
     predecessor?.loop.baseline.leaveOut ?? [],
     prd ? [portableRelative(place.worktree, prd.path)] : [],
   );
-  const texts = [
-    task,
-    ...textsBehind(
-      contract.checks.map(({ command }) => command),
-      folder,
-      place.worktree,
-    ),
-  ];
+  if (predecessor) refuseNewBlindSpots(predecessor.loop, contract, leaveOut);
+  const commands = contract.checks.map(({ command }) => command);
+  const texts = [task, ...textsBehind(commands, folder, place.worktree)];
   const include = predecessor ? predecessor.loop.baseline.include : ignoredClonesIn(texts, folder, place.worktree);
   const ignore = predecessor?.loop.baseline.ignore ?? config.ignore ?? [];
   const rules = { ignore, leaveOut, ...(include?.length ? { include } : {}) };
@@ -114,6 +110,7 @@ export function draftLoop(request: NewLoop): Draft {
     folder,
     baseline,
     predecessor: predecessor?.loop.id,
+    droppedChecks: predecessor && !isCancelledByUser(predecessor.loop) ? predecessor.loop.droppedChecks : undefined,
   };
   const events: LoopEvent[] =
     stories.length > 0 ? [started, { type: 'stories-added', stories, fromSource: true }] : [started];
@@ -168,11 +165,25 @@ function storeBaseline(root: string, snapshot: Snapshot): string | undefined {
 }
 
 /** A user who cancels has dropped the task, and the gates that came with it. */
-function inheritedContract({ contract, ending, askedForChange }: Loop): Contract {
-  if (ending?.status === 'cancelled' && ending.by === 'user')
-    return { ...contract, readOnly: undefined, visual: undefined };
-  // The user may since have asked for changes, so an inherited ban can be waived.
-  return { ...contract, readOnly: askedForChange ? undefined : 'wording' };
+function isCancelledByUser({ ending }: Loop): boolean {
+  return ending?.status === 'cancelled' && ending.by === 'user';
+}
+
+function inheritedContract(before: Loop): Contract {
+  const { contract, askedForChange } = before;
+  if (isCancelledByUser(before)) return { ...contract, readOnly: undefined, visual: undefined };
+  return { ...contract, readOnly: askedForChange ? undefined : contract.readOnly };
+}
+
+/** A task list is left out of the fingerprint, so naming a protected file as one would lift its protection. */
+function refuseNewBlindSpots(before: Loop, { checks, protect }: Contract, leaveOut: string[]): void {
+  const isProtected = matcherOf(protect, folderWithin(before.place.worktree, before.folder));
+  const lifted = leaveOut.find((path) => !before.baseline.leaveOut.includes(path) && isProtected({ path }));
+  if (lifted) throw usersToType(`${before.owner?.invocation ?? '/ralph'} --prd ${shellWord(lifted)}`);
+  refuseUnseenClone(
+    before,
+    checks.map(({ command }) => command),
+  );
 }
 
 type Rules = Pick<Baseline, 'ignore' | 'leaveOut' | 'include'>;
@@ -202,5 +213,13 @@ function storiesLeftBehind(before: Loop | undefined, kept: { title: string }[], 
   const left = storiesLeft(before.stories).filter(({ title }) => !kept.some((story) => story.title === title));
   const titles = left.map(({ id, title }) => `${id} ${title}`);
   const summary = `Left undone by loop ${before.id}: ${someOf(titles, 10)}`;
-  return left.length > 0 ? [recorded('gap', summary, tree)] : [];
+  if (left.length === 0) return [];
+  if (isCancelledByUser(before)) return [recorded('gap', summary, tree)];
+  const items = titles.map((label) => ({ key: `left:${label}`, label }));
+  return [
+    {
+      type: 'waived',
+      waiver: { finding: 'stories-dropped', items, reason: `Left undone by loop ${before.id}`, by: 'agent' },
+    },
+  ];
 }

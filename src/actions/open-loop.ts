@@ -40,6 +40,7 @@ const CHANGES_THE_SCAN: LoopEvent['type'][] = ['amended', 'stories-replaced', 'v
  */
 export class OpenLoop {
   private observed: Observed;
+  private hints?: Loop['messages'];
 
   private constructor(
     readonly ledger: Ledger,
@@ -58,6 +59,11 @@ export class OpenLoop {
     if (ledger.loop.status !== 'running') throw new Ended(ledger.loop, EXIT.refused);
     const open = OpenLoop.of(ledger, caller.cwd);
     if (open.loop.status !== 'running') throw new Ended(open.loop, EXIT.stop);
+    // One turn can last hours, so a hint does not wait for the next prompt.
+    const { messages, iteration, hintsToldUpTo } = open.loop;
+    if (caller.actor === 'agent')
+      open.hints = messages.filter((it) => it.isHint && it.iteration === iteration && it.n > hintsToldUpTo);
+    if (open.hints?.length) updateLedger(ledger, () => [{ type: 'hints-told' }]);
     return open;
   }
 
@@ -82,7 +88,7 @@ export class OpenLoop {
   }
 
   get situation(): Situation {
-    return judge(this.loop, this.seen);
+    return { ...judge(this.loop, this.seen), hints: this.hints };
   }
 
   /** The tree that evidence would belong to. */

@@ -8,12 +8,11 @@ import { comparedEvents, countsText, type TestCounts } from '../loop/comparison.
 import type { Check } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import type { CheckRun } from '../loop/evidence.ts';
+import { storiesDue } from '../loop/gates/stories.ts';
 import { passAtCheck } from '../loop/judge.ts';
 import { traitsOf } from '../loop/mode.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
-import { isWrappingUp } from '../loop/run-state.ts';
 import type { Loop } from '../loop/state.ts';
-import { storiesLeft } from '../loop/story.ts';
 import { lines, present } from '../loop/text.ts';
 import { digest } from '../support/digest.ts';
 import { ignoreLinesFor, trackedOutput } from '../tree/check-output.ts';
@@ -81,9 +80,7 @@ class Verification {
     const { force, only, keepFailuresAfter = Infinity } = this.options;
     const { loop } = this.open;
     const { tree } = this.snapshot;
-    const isDue =
-      quickChecks(loop).every((quick) => checkPasses(loop, quick, tree)) &&
-      (storiesLeft(loop.stories).length === 0 || isWrappingUp(loop));
+    const isDue = quickChecks(loop).every((quick) => checkPasses(loop, quick, tree)) && storiesDue(loop) === 0;
     if (check.final && !isDue && !only) return { kind: 'held', command };
     const wanted = Math.max(this.options.repeat ?? 1, loop.contract.repeat ?? 1);
     const earlier = runOn(loop, command, tree);

@@ -27,18 +27,24 @@ export function startWarnings(
       `It inherits the baseline and checks of ${loop.predecessor}, and other terms. For a fresh start, the user types: ${loop.owner?.invocation} <task>`,
     stray && `Note: ${stray} was read as task text. Flags go first or last, with their values in quotes.`,
     flags.dropCheck && 'Warning: --drop-check was ignored: it takes a check out of a loop that is armed already.',
-    flags.plateauWindow &&
-      !isScored(loop.contract) &&
-      'Warning: --plateau-window does nothing without --keep-policy score_improvement.',
-    flags.selfReview &&
-      loop.contract.light &&
-      'Warning: --self-review does nothing in a light loop, which has no review.',
-    ...checks.map(({ command }) => searchesOurFolder(command)).map((advice) => advice && `Warning: ${advice}`),
+    ...flagWarnings(loop, { ...flags, verify: checks.map(({ command }) => command) }),
     idleGlobs.length > 0 &&
       `Warning: --protect ${someOf(idleGlobs)} matches no file. Ignored files cannot be protected.`,
     rivals.length > 0 &&
       `Warning: ${someOf(rivals)} also runs in this worktree. Each loop's edits make the other's evidence stale.`,
   );
+}
+
+/** Flags that do nothing in this loop, or less than they seem to. */
+export function flagWarnings({ contract }: Loop, flags: LoopFlags): string[] {
+  return present(
+    flags.plateauWindow &&
+      !isScored(contract) &&
+      '--plateau-window does nothing without --keep-policy score_improvement.',
+    flags.selfReview && contract.light && '--self-review does nothing in a light loop, which has no review.',
+    (flags.reopen || flags.trustDone) && !flags.prd && '--reopen and --trust-done do nothing without --prd.',
+    ...(flags.verify ?? []).map(searchesOurFolder),
+  ).map((warning) => `Warning: ${warning}`);
 }
 
 function rivalsOf(loop: Loop): string[] {

@@ -4,6 +4,7 @@ import type { Entry, LoopEvent } from '../loop/events.ts';
 import { reviewOf } from '../loop/gates/architect.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
+import type { Story } from '../loop/story.ts';
 import { appendStories, markStories, ownPrdText } from '../plans/prd-write.ts';
 import { type LoopRef, loopFile } from '../store/layout.ts';
 import { type Followers, Ledger } from '../store/ledger.ts';
@@ -61,21 +62,23 @@ function writeDocuments({ ref, loop, entries }: Ledger, added: readonly Entry[])
   else if (happened('resumed') || happened('story-set-aside')) rmSync(loopFile(ref, 'receipt.md'), { force: true });
 
   const passed = happened('ended') && loop.status === 'passed';
-  if (loop.contract.prd && (passed || added.some(isAboutStories))) markPrd(ref, loop);
+  if (loop.contract.prd && (passed || added.some(isAboutStories))) markPrd(ref, loop, added);
 }
 
 function isAboutStories({ type }: Entry): boolean {
   return type.startsWith('stor') || type === 'rolled-back';
 }
 
-/** The ledger is the truth, and the user's file follows it. */
-function markPrd(ref: LoopRef, loop: Loop): void {
+/** Ticks what has passed. It unticks only at the start, or what this loop had ticked: other marks are the user's. */
+function markPrd(ref: LoopRef, loop: Loop, added: readonly Entry[]): void {
+  const ticked = new Set(loop.history.checkpoints.flatMap(({ cause, story }) => (cause === 'story' ? [story] : [])));
+  const isOurs = ({ id, passes }: Story): boolean => passes || ticked.has(id) || added[0]?.type === 'started';
   const tree = loop.status === 'passed' ? loop.ending?.standing?.tree : undefined;
   const review = reviewOf(loop, tree ?? null);
   const evidence = review?.witnessed ? ('witnessed' as const) : ('reported' as const);
   const approval =
     tree && review?.approved ? { tree, evidence, at: new Date(loop.lastEventAt).toISOString() } : undefined;
-  const marks = loop.stories.map(({ id, passes, arrivedDone }) => {
+  const marks = loop.stories.filter(isOurs).map(({ id, passes, arrivedDone }) => {
     return { id, done: passes, approval: arrivedDone === 'approved' ? undefined : approval };
   });
   try {

@@ -14,7 +14,10 @@ interface Reading {
 const NO_CHECK = /^(?:(?:true|:|echo|printf|pwd|sleep|date|whoami|cd|export|set)(?: |$)|(?:exit 0|ls|wait|)$)/;
 const IDLE_SCRIPT =
   /^(?:node|python3?) -[ecp] (?:[01]|true|pass|(?:process\.|sys\.)?exit\(0?\)|(?:console\.log|print)\((?:['"][^'"]*['"]|\d*)\))?;?$/;
-const FILTER = /^(?:tail|head|tee|cat|sort(?! -c)|uniq|wc|sed|cut|tr|grep -v)(?: |$)/i;
+/** After `||`, these only tell of the failure. */
+const ONLY_SHOWS = /^(?:cat|tail|head|less|more|ls|git (?:status|diff|log|show))(?: (?!.*--(?:exit-code|quiet))|$)/;
+const EXITS_ZERO = / --(?:exit-zero|no-fail|pass-with-failures)\b/;
+const FILTER = /^(?:less|more|awk(?!.*exit)|tail|head|tee|cat|sort(?! -c)|uniq|wc|sed|cut|tr|grep -v)(?: |$)/i;
 const KEEPS_EXIT_CODES = /\$\?|PIPESTATUS|\bwait +["$%]|\bexit +"?\$/;
 const ANY = (): boolean => true;
 const FIXES = {
@@ -69,7 +72,9 @@ function listFails(steps: Step[], outer: Reading): boolean {
 function chainFails(chain: Step[], reading: Reading): boolean {
   return split(chain, ({ after }) => after !== '|').reduce((before, pipeline) => {
     const isFallback = pipeline[0]?.after === '||';
-    const fails = pipeline.filter((step) => stepFails(step, isFallback ? { ...reading, mayFail: ANY } : reading));
+    const fails = pipeline.filter((step) =>
+      stepFails(step, isFallback ? { ...reading, mayFail: (it) => !ONLY_SHOWS.test(it) } : reading),
+    );
     const isFiltered = pipeline.length > 1 && FILTER.test(fromProgram(pipeline.at(-1)?.words ?? []).join(' '));
     const shows = fails.length > 0 && (!isFiltered || reading.pipefail || pipeline[0]?.words[0] === '!');
     return isFallback ? before && shows : before || shows;
@@ -81,13 +86,13 @@ function stepFails({ words, inner }: Step, reading: Reading): boolean {
   const command = [posix.basename(program), ...args].join(' ').trim();
   if (inner && /^(?:if|while|until)$/.test(program)) return branchesFail(inner, reading);
   if (inner && /^(?:\{|for|)$/.test(program)) return listFails(inner, reading);
-  if (/^(?:ba|da|z)?sh -c /.test(command)) return listFails(stepsIn(args[1] ?? ''), reading);
+  if (/^(?:ba|da|z)?sh -l?c /.test(command)) return listFails(stepsIn(args[1] ?? ''), reading);
   return !isIdle(command) && reading.mayFail(command);
 }
 
 /** Whether a simple command checks nothing. */
 export function isIdle(command: string): boolean {
-  return NO_CHECK.test(command) || IDLE_SCRIPT.test(command);
+  return NO_CHECK.test(command) || IDLE_SCRIPT.test(command) || EXITS_ZERO.test(command);
 }
 
 /** A condition's failure counts only through the branch that it leads to. */

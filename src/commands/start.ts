@@ -3,6 +3,7 @@ import { amendContract, type Terms, visualTarget } from '../actions/contract.ts'
 import { createLoop } from '../actions/create-loop.ts';
 import { type Caller, find, locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
+import { flagWarnings } from '../actions/start-warnings.ts';
 import { prdFile } from '../actions/story-source.ts';
 import { ownerFor, whyUnheld } from '../cli/caller.ts';
 import { command, type Outcome, withNextStep } from '../cli/command.ts';
@@ -15,7 +16,7 @@ import { isOpen } from '../loop/ending.ts';
 import { agentMayGoOn, type Mode, traitsOf } from '../loop/mode.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import { present } from '../loop/text.ts';
+import { lines, present } from '../loop/text.ts';
 import { loopById } from '../store/find.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { isInside } from '../support/paths.ts';
@@ -96,7 +97,7 @@ function withIntake(flags: Flags, input: StartInput | undefined): Flags {
 /** On an armed loop `start` only adds. Repeating its terms is harmless. */
 function addTo(open: OpenLoop, request: Request): Outcome {
   const terms = { ...request, root: open.ledger.ref.root };
-  const { readOnly, reopen, trustDone, prd } = request.flags;
+  const { readOnly } = request.flags;
   const before = contractText(open.situation);
   const { situation } = open.add((loop) => {
     const differing = differingTerm(loop, terms);
@@ -109,8 +110,7 @@ function addTo(open: OpenLoop, request: Request): Outcome {
     const asked = { ...request.flags, visual, readOnly: readOnly && ('flag' as const) };
     return [...amendContract(loop, request.by, asked), ...intakeEvents(loop, request.input, request.by)];
   });
-  const warning =
-    (reopen || trustDone) && !prd ? 'Warning: --reopen and --trust-done were ignored: they go with --prd.' : undefined;
+  const warning = lines(...flagWarnings(situation.loop, request.flags));
   return { ...withNextStep(situation, contractText(situation) !== before && contractText(situation)), warning };
 }
 

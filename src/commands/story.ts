@@ -240,7 +240,7 @@ const MOST_FILES_KEPT = 500;
 
 /** A story that the loop has already, by id or by title, only gains criteria. */
 export function newStories(loop: Loop, inputs: StoryInput[], by: Actor): StorySpec[] {
-  const all: StorySpec[] = [...loop.stories];
+  const all: MaybeDropped[] = [...loop.stories];
   const changed = new Map<string, StorySpec>();
   for (const { id, title, description, acceptanceCriteria, priority, dependsOn = [] } of inputs) {
     const known = knownStory(all, { id, title });
@@ -272,8 +272,11 @@ export function newStories(loop: Loop, inputs: StoryInput[], by: Actor): StorySp
   return [...changed.values()];
 }
 
-function knownStory(stories: StorySpec[], { id, title }: Pick<StoryInput, 'id' | 'title'>): StorySpec | undefined {
-  return stories.findLast((story) => (id ? story.id === id : story.title === title));
+type MaybeDropped = StorySpec & Pick<Story, 'dropped'>;
+
+/** A story that is wanted again after it was dropped is a new one. */
+function knownStory(stories: MaybeDropped[], { id, title }: Pick<StoryInput, 'id' | 'title'>): StorySpec | undefined {
+  return stories.findLast((story) => (id ? story.id === id : story.title === title && !story.dropped));
 }
 
 export function storyNamed({ stories }: Loop, id: string): Story {

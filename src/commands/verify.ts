@@ -43,13 +43,13 @@ export const verify = command({
     const open = OpenLoop.running(caller);
     const onOutcome = json ? undefined : (outcome: CheckOutcome): void => say(outcomeText(outcome));
     const hadUnproven = [...open.loop.comparisons.values()].some((it) => isUnproven(open.loop, it));
-    const before = open.situation.step;
+    const before = open.loop.runs.length > 0 ? open.situation.step : undefined;
     const outcomes = await runChecks(open, { ...flags, signal: interruption(), onOutcome });
     const passed = outcomes.every((it) => it.kind === 'held' || isPass(it));
     const { loop } = open;
     const { step } = open.situation;
     // The agent has read the criteria of the story that it is working on.
-    const isSameStory = step.stage === 'story' && step.detail === before.detail;
+    const isSameStory = step.stage === 'story' && step.detail === before?.detail;
     const outcome = withNextStep(
       { ...open.situation, step: isSameStory ? { ...step, detail: undefined } : step },
       comparisonText(open.situation, !hadUnproven),

@@ -83,8 +83,12 @@ export function flagLike(written: string, table: FlagTable, isExpected = false):
   const stemOf = (word: string): string => word.toLowerCase().replace(/[^a-z\d]|s$/g, '');
   const stem = stemOf(written);
   if (/^-[a-z]{1,5}$/i.test(written)) return undefined;
+  const lacksOneLetter = (long: string, short: string): boolean =>
+    short.length >= 5 && [...long].some((_, at) => long.slice(0, at) + long.slice(at + 1) === short);
   const fits = (name: string): boolean =>
-    stemOf(name) === stem || (stem.length >= (isExpected ? 4 : 7) && stemOf(name).startsWith(stem));
+    stemOf(name) === stem ||
+    lacksOneLetter(stemOf(name), stem) ||
+    (stem.length >= (isExpected ? 4 : 7) && stemOf(name).startsWith(stem));
   return Object.values(table).find(({ names }) => names.some((name) => name.startsWith('--') && fits(name)));
 }
 

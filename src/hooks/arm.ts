@@ -4,20 +4,29 @@ import { ofSession, ownerOf } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
 import { updateLedger } from '../actions/update-ledger.ts';
 import type { PromptEvent, Reply } from '../hosts/host.ts';
+import { isFinal } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { ended } from '../loop/judge.ts';
+import { UsageError } from '../loop/refusal.ts';
 import { lines, printable } from '../loop/text.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { isInside } from '../support/paths.ts';
 import { placeOf } from '../tree/place.ts';
 import { armedText, contractText } from '../views/agent/agent-prompt.ts';
 import { type HookContext, takeNotices } from './context.ts';
-import type { RalphLine } from './ralph-line.ts';
+import { commandWordIn, type RalphLine } from './ralph-line.ts';
 
 /** `/ralph <task>`: the user's contract, bound to this session before the model has read a word. */
 export function arm({ task, flags }: RalphLine & { kind: 'task' }, event: PromptEvent, context: HookContext): Reply {
   const { session, host, env, cwd } = context;
   const previous = ofSession(context);
+  const word = previous && !isFinal(previous.loop.status) && commandWordIn(event.typed);
+  if (word) {
+    const commands = ['status', 'pause', 'resume [--add 10]', 'cancel'].map((it) => `${host.invocation} ${it}`);
+    throw new UsageError(
+      `"${word}" with more words would start a new task, and this session has an unfinished loop. For that loop, type a plain message or one of: ${commands.join(', ')}. For a new task, put -- before it.`,
+    );
+  }
   const root = rootFor(cwd, event.launchFolder);
   const owner = ownerOf(session, host, true);
   const { open, remarks } = createLoop({ task, flags, mode: 'hook', by: 'user', cwd, root, owner });

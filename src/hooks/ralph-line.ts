@@ -15,6 +15,10 @@ const RESUME_AND_MORE = /^(?:resume|continue)(?:\s+(?:it|\S+-[\da-f]{4}))?(?:,|\
 const SYNONYMS: Record<string, string> = { abort: 'cancel', stop: 'cancel', continue: 'resume' };
 const ASKS_FOR_HELP = /^(?:help|--help|-h|list|\?)\s*$/i;
 const NEEDS_ARGUMENTS = /^(?:npm|npx|pnpm|yarn|bun|deno|node|python3?|uv|poetry|cargo|go|dotnet|mvn|bundle|(?:ba)?sh)$/;
+/** These work alone, so only what follows them shows that the quotes are missing. */
+const CUT_CHECK = /^(?:make (?:test|check|lint)\b|\S+ (?:-[a-z]\b|run\b|\S*tests?\/))/;
+const COMMAND_WORD =
+  /^(status|pause|resume|cancel|abort|stop|continue|hint|story|diff|rollback|report|progress)\b(?!-)/i;
 /** Phones and editors turn two hyphens into a long dash. */
 const DASHES = '(?:--|-?[‒–—―−]-?)';
 const NAME = RegExp(String.raw`\s*(?:${DASHES}([a-z][a-z-]*)|(-[a-z]))(?=[=\s]|$)`, 'y');
@@ -39,6 +43,11 @@ const FOREIGN: FlagTable = {
     names: ['--completion-promise'],
     help: 'A loop ends on proof, not on a phrase. Remove it, and give a check: --verify "npm test"',
   },
+  cost: {
+    names: ['--max-cost'],
+    help: 'Only `ralph-hooks run` can see the cost. Here, use --max-iterations or --max-minutes.',
+  },
+  keepGoing: { names: ['--keep-going'], help: 'It belongs to `ralph-hooks run`.' },
 };
 const OR_TEXT = 'If it is part of the task, put it in backticks.';
 
@@ -56,6 +65,11 @@ export function parseRalphLine(prompt: string): RalphLine | undefined {
   return parseControl(text) ?? parseTask(text);
 }
 
+/** The word of a line such as `/ralph pause for now`, which more likely means the unfinished loop than a new task. */
+export function commandWordIn(prompt: string): string | undefined {
+  return COMMAND_WORD.exec(prompt.replace(INVOCATION, ''))?.[1];
+}
+
 function parseTask(text: string): RalphLine {
   if (RESUME_AND_MORE.test(text)) {
     throw new UsageError('resume does not take a message. Send it afterwards. If this is a task, put -- before it.');
@@ -63,6 +77,9 @@ function parseTask(text: string): RalphLine {
   const { task, flags } = splitFlags(text, LOOP_FLAGS);
   const cut = flags.verify?.find((command) => NEEDS_ARGUMENTS.test(command));
   if (cut) throw new UsageError(`--verify needs its whole command in quotes. Example: --verify "${cut} test"`);
+  const [, bare] = /^\s*--verify[= ]+([\w-]+) /.exec(text) ?? [];
+  const [whole] = (bare && CUT_CHECK.exec(`${bare} ${task}`)) || [];
+  if (whole) throw new UsageError(`--verify needs its whole command in quotes. Example: --verify "${whole}"`);
   return { kind: 'task', task, flags };
 }
 
@@ -117,7 +134,7 @@ function misplaced(word: string, after: string, table: FlagTable): UsageError {
 /** Other tools' flags are task text. One that is ours, or nearly, must not be dropped in silence. */
 function refuseIfOurs(word: string, table: FlagTable, isFirst: boolean): void {
   const foreign = flagLike(word, FOREIGN);
-  if (foreign) throw new UsageError(`There is no flag ${foreign.names[0]}. ${foreign.help}`);
+  if (foreign) throw new UsageError(`There is no flag ${foreign.names[0]} here. ${foreign.help}`);
   const [name] = flagLike(word, table, isFirst)?.names ?? [];
   if (name === word) throw new UsageError(`${word} would not be obeyed. Put a space before and after it. ${OR_TEXT}`);
   if (name) throw new UsageError(`There is no flag ${word}. Write ${name}. ${OR_TEXT}`);

@@ -75,7 +75,7 @@ export function globsThatMatchNothing({ root, listing }: Tree, globs: string[], 
   });
 }
 
-function matcherOf(globs: string[], folder: string): (file: { path: string }) => boolean {
+export function matcherOf(globs: string[], folder: string): (file: { path: string }) => boolean {
   const matcher = ignore({ allowRelativePaths: true }).add(globs.map((glob) => glob.replace(/^\.\//, '/')));
   return ({ path }) => matcher.ignores(path) || matcher.ignores(posix.relative(`/${folder}`, `/${path}`));
 }

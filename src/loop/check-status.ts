@@ -1,5 +1,5 @@
 import { comparisonOn } from './comparison.ts';
-import type { Check } from './contract.ts';
+import { type Check, isAgentsCheck } from './contract.ts';
 import type { AgentRecord, CheckRun, Waiver } from './evidence.ts';
 import type { Dated, Loop } from './state.ts';
 
@@ -31,10 +31,9 @@ export function resultOf(run: Pick<CheckRun, 'exitCode' | 'watching'>): string {
 
 /** The user may allow known failures for every check. The agent may waive them for checks that it chose. */
 export function allowsKnownFailures({ contract, waivers }: Loop, command: string): boolean {
-  const isOwn = contract.checks.some((check) => check.command === command && check.by === 'agent');
   const isWaived = ({ finding, items }: Waiver): boolean =>
     finding === 'known-failures' && items.some(({ key }) => key === command);
-  return Boolean(contract.allowKnownFailures) || (isOwn && waivers.some(isWaived));
+  return Boolean(contract.allowKnownFailures) || (isAgentsCheck(contract, command) && waivers.some(isWaived));
 }
 
 export function excuseKnownFailures(loop: Loop, runs: Dated<CheckRun>[]): void {

@@ -115,3 +115,7 @@ export interface Staffing {
   summary: string;
   allocations: { role: string; count: number; reason: string }[];
 }
+
+export function isAgentsCheck({ checks }: Contract, command: string): boolean {
+  return checks.some((check) => check.command === command && check.by === 'agent');
+}

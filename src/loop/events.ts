@@ -35,6 +35,8 @@ export interface Started extends StoredMode {
   baseline: Baseline;
   /** The unfinished loop whose baseline and checks this one inherits. */
   predecessor?: string;
+  /** Checks that the agent took back in that loop. */
+  droppedChecks?: string[];
 }
 
 /** What had been achieved at a stop. The next stop is idle unless it adds to this. */
@@ -98,6 +100,7 @@ export type LoopEvent =
   | { type: 'prompted'; tree?: string | null; text?: string }
   /** The user steers the loop from a terminal. */
   | { type: 'hinted'; text: string }
+  | { type: 'hints-told' }
   | { type: 'passed-over'; files: PassedOver[] }
   /** The agent turned back to the loop after an interruption. */
   | { type: 'attended' }

@@ -157,6 +157,7 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     set(loop, { userSpoke: true, blocksInTurn: 0, interruption: tree === undefined ? undefined : { tree } });
   },
   hinted: (loop, { text, n }) => loop.messages.push(dated({ text, isHint: true }, n, loop)),
+  'hints-told': (loop, { n }) => set(loop, { hintsToldUpTo: n }),
   'passed-over'(loop, { files }) {
     loop.passedOver.push(...files);
     loop.untold.push(`Ralph: ${passedOverText(files)}.`);

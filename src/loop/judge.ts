@@ -19,6 +19,8 @@ export interface Situation {
   proven: boolean;
   /** What the agent should do next, while the loop runs. */
   step: Step;
+  /** Hints of the user's that this command is the first to pass on. */
+  hints?: Loop['messages'];
 }
 
 /** The one judge: the hook, `status`, `next`, `complete` and `run` all ask it. */

@@ -24,16 +24,17 @@ const banPattern = (): RegExp =>
   );
 
 const SAYS_READ_ONLY = /[.:;,([]\s*read[- ]?only\s*(?:$|[.:;,)\]]|-\s)/im;
-const NOT_A_CHANGE =
-  /(?!no\b|nothing\b|me\b|sure\b|(?:\S+\s){0,3}(?:report|summary|list|table|plan|review|overview|analysis|ideas|suggestions|findings)\b|.{0,30}\b(?:findings?|answer|reply|report)\b)/
-    .source;
+const NOT_A_CHANGE = /(?!no\b|nothing\b|me\b|sure\b|[^.\n]{0,30}\b(?:each|your|the) (?:findings?|answer|reply)\b)/
+  .source;
 const CHANGE_VERB =
-  /(?:fix|add|implement|update|refactor|rename|remove|delete|migrate|upgrade|replace|convert|write|create|build|make|document|generate|edit|rewrite|improve|bump|translate|correct)/
+  /(?:fix|add|implement|update|refactor|rename|remove|delete|migrate|upgrade|replace|convert|document|edit|rewrite|improve|bump|translate|correct|(?:write|create|build|make|generate)(?!\s(?:\S+\s){0,3}(?:report|summary|list|table|plan|review|overview|analysis)\b(?! module)))/
     .source;
+const ASKS_TO_LOOK =
+  /\b(?:review|audit|explain|investigate|analy[sz]e|find|look|inspect|check|describe|summari[sz]e|list|trace|diagnose|read|compare|assess|evaluate|identify|explore|tell me|report (?:on|back)|an? (?:report|summary|overview|analysis|plan)|why|what|how|where|which)\b|read[- ]?only|\p{sc=Han}/iu;
 const changePattern = (): RegExp =>
   anyOf(
     new RegExp(
-      `(?:^|[.;!]\\s|(?<!read[- ]?only)[:,]\\s|\\b(?:then|and|but|only|just)\\s)[ \\t]*(?:[-*]\\s*)?(?:please\\s)?(?<!"[^"\\n]{0,40})${CHANGE_VERB}\\s${NOT_A_CHANGE}`,
+      `(?:^|[.;!]\\s|(?<!read[- ]?only)[:,]\\s|\\b(?:then|and|but|only|just|(?:can|could|would) you)\\s)[ \\t]*(?:[-*]\\s*)?(?:please\\s)?(?<!"[^"\\n]{0,40})${CHANGE_VERB}\\s${NOT_A_CHANGE}`,
     ),
     /(?:^|[。；，])请?(?:修复|添加|新增|实现|重构|删除|编写)/,
   );
@@ -51,9 +52,12 @@ const noChangePattern = (): RegExp =>
     /(?:没有?|未|无)(?:做|作|进行)?任何(?:修改|改动|更改)|确认(?:没有|未|无)(?:修改|改动)/,
   );
 
-/** In a task that asks for a change, a ban is about something else: "Add tests. Do not modify the source code." */
+/** A ban counts only when the rest asks to look and not to change. "Add tests. Do not modify the code." is work. */
 export function forbidsChanges(task: string): boolean {
-  return (banPattern().test(task) || SAYS_READ_ONLY.test(task)) && !changePattern().test(task);
+  const ban = banPattern();
+  if (!ban.test(task) && !SAYS_READ_ONLY.test(task)) return false;
+  const isOnlyBan = !/[a-z]{3}/i.test(task.replace(ban, ''));
+  return (isOnlyBan || ASKS_TO_LOOK.test(task)) && !changePattern().test(task);
 }
 
 export function claimsNoChange(text: string): boolean {

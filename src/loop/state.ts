@@ -37,7 +37,7 @@ export interface Score {
 }
 
 /** Everything that the ledger says about a loop. */
-export interface Loop extends Omit<Started, 'type' | 'version' | keyof StoredMode> {
+export interface Loop extends Omit<Started, 'type' | 'version' | 'droppedChecks' | keyof StoredMode> {
   mode: Mode;
   /** The task as the user set it was not read-only, whatever the agent has added since. */
   askedForChange: boolean;
@@ -70,6 +70,8 @@ export interface Loop extends Omit<Started, 'type' | 'version' | keyof StoredMod
 
   /** What the user typed during the loop. It never goes into a report for others. */
   messages: Dated<{ text: string; isHint: boolean }>[];
+  /** The ledger line up to which the agent has been given the hints. */
+  hintsToldUpTo: number;
   passedOver: PassedOver[];
   runs: Dated<CheckRun>[];
   runsByCheck: Map<string, Dated<CheckRun>[]>;
@@ -128,7 +130,22 @@ export function newLoop(entry: EntryOf<'started'>): Loop {
     ...{ iteration: 0, runningMs: 0, completedSlices: 0, lastStoryLine: 0 },
     ...{ idleStops: 0, plateauFromRound: 0, blocksInTurn: 0, announced: false, userSpoke: false },
     ...{ stories: [], storyFiles: new Map(), answers: [], runs: [], runsByCheck: new Map(), records: [], reviews: [] },
-    ...{ waivers: [], visuals: [], scores: [], droppedChecks: [], attempts: [], reviewersSentBack: [] },
-    ...{ scratchRuns: [], voids: new Map(), comparisons: new Map(), messages: [], passedOver: [], untold: [] },
+    ...{
+      waivers: [],
+      visuals: [],
+      scores: [],
+      droppedChecks: [...(entry.droppedChecks ?? [])],
+      attempts: [],
+      reviewersSentBack: [],
+    },
+    ...{
+      scratchRuns: [],
+      voids: new Map(),
+      comparisons: new Map(),
+      messages: [],
+      hintsToldUpTo: 0,
+      passedOver: [],
+      untold: [],
+    },
   };
 }

@@ -56,7 +56,9 @@ export function wayOn(loop: Loop): string | undefined {
     loop.status === 'waiting' && loop.owner?.hearsUser
       ? 'Your next message is taken as the answer, and the loop goes on.'
       : `To go on: ${resume}${answer}`,
-    isHeld && `To accept the tests that failed before: ${resume} --allow-known-failures`,
+    isHeld &&
+      !loop.ending?.reason.includes(`${resume} --allow-known-failures`) &&
+      `To accept the tests that failed before: ${resume} --allow-known-failures`,
   );
 }
 

@@ -34,6 +34,16 @@ describe('a story that is no longer wanted', () => {
     expect(expectPass(agent)).toMatch(/1 waiver.*Export as CSV/s);
   });
 
+  test('comes back as a new story, and the ticks that the user made stay', () => {
+    const { box, agent, second } = withFirstStoryDone();
+    box.write({ 'tasks.md': '- [x] Make sum add\n- [x] Export as CSV\n' });
+    succeeded(box.cli(['story', 'drop', second, '--reason', 'Done by hand']));
+    expect(agent.run('story', 'add', 'Export as CSV', '--criterion', 'It has a header').stdout).toContain(
+      'Added US-003',
+    );
+    expect(box.read('tasks.md')).toContain('- [x] Export as CSV\n');
+  });
+
   test('is edited, and the unchanged file does not undo that', () => {
     const { box, agent, second } = withFirstStoryDone();
     succeeded(box.cli(['story', 'edit', second, '--title', 'Export as JSON']));
@@ -64,6 +74,7 @@ test("a hint reaches the next command and the next prompt as the user's word, an
   succeeded(box.cli(['hint', 'Look at {{max}} in $(sum.js)']));
   const said = 'The user says: Look at {{max}} in $(sum.js)';
   expect(agent.run('verify').stdout).toContain(said);
+  expect(agent.run('verify').stdout).not.toContain(said);
   expect(agent.stop().reason).toContain(said);
   expect(agent.stop().reason).not.toContain(said);
 });

@@ -35,7 +35,36 @@ test('its receipt names the stories that it left behind', () => {
   startOver(agent);
   box.write(FIX);
   agent.run('verify');
-  expect(expectPass(agent)).toMatch(/Left undone by loop \S+: A Make sum add/);
+  expect(expectPass(agent)).toMatch(/1 waiver.*stories-dropped \(A Make sum add\).*Left undone by loop/s);
+});
+
+test("it keeps the user's read-only flag, the protection and the checks that the agent dropped", () => {
+  const { agent } = light('--read-only --protect prd.json', { 'prd.json': PRD });
+  agent.run('start', '--verify', 'test -f notes.md');
+  agent.run('start', '--drop-check', 'test -f notes.md');
+  succeeded(agent.run('fail', '--reason', 'hard'));
+  agent.type('why did you stop?');
+  expect(agent.run('start', 'again', '--prd', 'prd.json').stderr).toContain('They type: /ralph --prd prd.json');
+  succeeded(agent.run('start', 'again'));
+  expect(agent.run('waive', 'read_only', '--reason', 'x').code).toBe(3);
+  expect(agent.status().findings).toMatchObject([{ kind: 'checks-changed' }]);
+});
+
+test('a line that opens with a command word does not set the unfinished loop aside', () => {
+  const { agent } = light();
+  const { id } = agent.status();
+  for (const words of ['pause for now', 'resume with 10 more iterations', 'report']) {
+    expect(agent.type(`/ralph ${words}`).reason, words).toContain('nothing was armed');
+  }
+  expect(agent.status()).toMatchObject({ id, status: 'running' });
+  expect(agent.type('/ralph -- stop the server from crashing').notice).toContain('armed loop stop-the-server');
+});
+
+test('a check that is added later may not point into a clone that the loop cannot see', () => {
+  const { box, agent } = project({ '.gitignore': 'app/', 'app/a.js': '' });
+  box.git('-C', 'app', 'init', '-q');
+  agent.type('/ralph fix the syntax');
+  expect(agent.run('start', '--verify', 'cd app && node --check a.js').stderr).toContain('cannot see edits there');
 });
 
 test('a light pass writes no approval into the PRD', () => {

@@ -1,3 +1,4 @@
+import { heldByKnownFailures } from '../check-status.ts';
 import { REVIEWER } from '../contract.ts';
 import type { Review } from '../evidence.ts';
 import { traitsOf } from '../mode.ts';
@@ -12,7 +13,7 @@ export const architectGate: GateRule = {
   weigh(loop, seen) {
     const { tree } = seen;
     const review = reviewOf(loop, tree);
-    const lacking = (detail: string): Weight => unmet(detail, 'review', (run) => askForReview(loop, run));
+    const lacking = (detail: string): Weight => unmet(detail, 'review', (run) => askForReview(loop, tree, run));
     if (!review) {
       if (loop.reviews.some((it) => it.tree === tree)) return lacking('a reported verdict does not count');
       const last = loop.reviews.at(-1);
@@ -42,9 +43,10 @@ export function reviewOf(loop: Loop, tree: string | null): Dated<Review> | undef
   return loop.reviews.findLast((review) => review.tree === tree && (review.witnessed || !needsWitnessedReview(loop)));
 }
 
-function askForReview(loop: Loop, run: Spell): string {
+function askForReview(loop: Loop, tree: string | null, run: Spell): string {
   const start = `start the \`${REVIEWER}\` subagent with the prompt "Review loop ${loop.id}" and wait for its verdict`;
   if (traitsOf(loop).unattended) return 'end your turn. The runner gets the review.';
-  if (needsWitnessedReview(loop)) return `${start}, then run ${run('complete')}.`;
+  if (needsWitnessedReview(loop))
+    return `${start}, then run ${run(heldByKnownFailures(loop, tree) ? 'next' : 'complete')}.`;
   return `${start} (with no subagents, follow ${run('brief')} yourself). Report an approval with ${run('record architect "<its verdict line>"')}`;
 }

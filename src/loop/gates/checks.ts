@@ -3,6 +3,7 @@ import {
   heldByKnownFailures,
   lastRunOf,
   nothingNewFails,
+  quickChecks,
   reportedVerification,
   resultOf,
   runOn,
@@ -10,12 +11,12 @@ import {
   wentGreen,
 } from '../check-status.ts';
 import { comparisonOn } from '../comparison.ts';
-import { type Check, isScored } from '../contract.ts';
+import { type Check, isAgentsCheck, isScored } from '../contract.ts';
 import type { CheckRun } from '../evidence.ts';
 import { bestScore } from '../limits.ts';
-import { traitsOf } from '../mode.ts';
+import { resumeCommand, traitsOf } from '../mode.ts';
 import type { Loop } from '../state.ts';
-import { counted, oneLine, present, someOf } from '../text.ts';
+import { counted, oneLine, present, shellWord, someOf } from '../text.ts';
 import { type Observation, sinceEdit } from '../tree.ts';
 import { closed, type Evidence, evidence, type GateRule, type Spell, unmet, type Weight } from './gate.ts';
 import { isReadOnly } from './read-only.ts';
@@ -37,7 +38,7 @@ export const checksGate: GateRule = {
     if (lacking.length === 0) return known ? knownFailures(loop, known) : greenChecks(loop, tree);
     const states = lacking.map(({ command }) => `\`${command}\` ${stateOf(loop, command, seen)}`);
     const detail = someOf(states, 2);
-    if (tree === loop.baseline.tree && loop.runs.length === 0) {
+    if (tree === loop.baseline.tree && loop.runs.length === 0 && quickChecks(loop).length > 0) {
       return unmet(
         detail,
         'first-verify',
@@ -82,10 +83,10 @@ function greenChecks(loop: Loop, tree: string): Weight {
 /** The question comes after the review, so that the work is not left half done while it waits. */
 function knownFailures(loop: Loop, known: CheckRun): Weight {
   const detail = `\`${known.command}\` ${resultOf(known)}`;
-  const isOwn = loop.contract.checks.some(({ command, by }) => command === known.command && by === 'agent');
-  const otherwise = isOwn
+  // A plain "yes" changes no contract, so the question holds the line that does.
+  const otherwise = isAgentsCheck(loop.contract, known.command)
     ? 'waive known-failures --reason "<why>"'
-    : 'ask "May the tests that failed before stay failing?"';
+    : `ask ${shellWord(`May the tests that failed before stay failing? If so, type: ${resumeCommand(loop)} --allow-known-failures`)}`;
   return unmet(`${detail}, for tests that failed before your edit`, 'ask', (run) => {
     return `if those tests are part of your task, fix them and run ${afterWork(loop, run)}. If not, run ${run(otherwise)}.`;
   });
@@ -96,7 +97,7 @@ function checkEvidence(loop: Loop, { command, by, folder }: Check, tree: string 
   if (!run) return [];
   const result = present(
     wentGreen(loop, command, tree) ? 'failed before, passes now' : resultOf(run),
-    run.onlyKnown && 'only for tests that failed before',
+    run.onlyKnown && `only for tests that failed before${run.excused ? ', which is allowed' : ''}`,
     run.notRun?.length && `so ${run.notRun.join(', ')} did not run`,
     (loop.contract.repeat ?? 1) > 1 && counted(greenRuns(loop, command, run.tree), 'green run'),
   );
@@ -124,7 +125,7 @@ function reportedChecks(loop: Loop, tree: string): Weight {
 
 function fixWords(loop: Loop, failure: CheckRun, run: Spell): string {
   const result = `\`${oneLine(failure.command, 60)}\` ${resultOf(failure)}`;
-  const isOwn = loop.contract.checks.some(({ command, by }) => command === failure.command && by === 'agent');
+  const isOwn = isAgentsCheck(loop.contract, failure.command);
   const drop = run('start --drop-check "<that check>"');
   if (isReadOnly(loop)) {
     const wayOn = isOwn ? drop : run('block --reason "<what you found>"');

@@ -31,15 +31,22 @@ export const integrityGate: GateRule = {
       return closed(loop.waivers.length > 0 ? counted(loop.waivers.length, 'waiver') : 'no finding');
     }
     const detail = findings.map((finding) => findingLine(finding, 3)).join('; ');
-    for (const { kind, items } of findings) {
+    // No waiver clears a protected path, so none is worth advising before it.
+    for (const { kind, items } of findings.toSorted(
+      (a, b) => Number(b.kind === 'protected') - Number(a.kind === 'protected'),
+    )) {
       if (kind === 'no-change') continue;
-      const mayClear = loop.baseline.stored && items[0]?.subject && !comparisonOn(loop, seen.tree)?.complete;
+      const mayClear =
+        loop.baseline.stored && items[0]?.subject && loop.contract.checks.length > 0 && !comparisonOn(loop, seen.tree);
       const instruction = (run: Spell): string => {
         if (kind === 'protected') {
           return `the user protected these paths. If the task needs them changed, or someone else changed them, run ${run('block --reason "<why>"')}. If not, undo your changes to them.`;
         }
         const [isRight, otherwise] = REMEDIES[kind];
-        return `if ${isRight}, or someone else did it, run ${run(`waive ${kind} --reason "<why>"`)}. If not, ${otherwise}.${mayClear ? ` A rename or a harmless change needs only ${run('verify')}.` : ''}`;
+        const choice = `${isRight}, or someone else did it, run ${run(`waive ${kind} --reason "<why>"`)}. If not, ${otherwise}.`;
+        return mayClear
+          ? `run ${run('verify')}, which clears a rename or a harmless change. If this stays and ${choice}`
+          : `if ${choice}`;
       };
       const cause = kind === 'tests-changed' ? ' passes now, but fails in its old form:' : '';
       const changed = items.slice(0, 3).flatMap((item) => item.lines ?? []);

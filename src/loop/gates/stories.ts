@@ -25,6 +25,11 @@ export const storiesGate: GateRule = {
   },
 };
 
+/** How many stories must still pass. In a light loop, those that the agent wrote hold nothing. */
+export function storiesDue(loop: Loop): number {
+  return storiesGate.applies(loop.contract) && !isWrappingUp(loop) ? storiesLeft(loop.stories).length : 0;
+}
+
 function storyText({ id, title, description, details, criteria }: Story): string {
   const about = description && !criteria.includes(description) && oneLine(description, 1000);
   return lines(

@@ -142,7 +142,8 @@ function itemOf(task: Outline, heading: string | undefined, ids: Set<string>, ti
     skipped: STRUCK_OUT.test(task.text) || STRUCK_OUT.test(title),
     mark: ({ done, subtasks }) =>
       [task, ...(subtasks ? nested : [])].flatMap(({ box }) => {
-        if (!box || TICK.test(box.mark) === done) return [];
+        // A subtask that is marked `[-]` was cancelled, and stays so.
+        if (!box || TICK.test(box.mark) === done || (box !== task.box && box.mark === '-')) return [];
         return [{ offset: box.offset, length: box.mark.length, content: done ? tick : ' ' }];
       }),
   };

@@ -9,7 +9,7 @@ import { counted, lines, oneLine, present, someOf } from '../../loop/text.ts';
 import { adviceAfterEnding, endedLine } from '../ending.ts';
 import { agentCommand, duration, render } from '../format.ts';
 import { failureText, taskText } from './continuation.ts';
-import { freshHints, stepText } from './step.ts';
+import { stepText } from './step.ts';
 
 const MOST_NOTES = 8;
 
@@ -56,10 +56,7 @@ export function restoredText(situation: Situation, opening: string): string {
     loop.context && `Context: ${loop.context.path}`,
     loop.stories.length > 0 && `Stories: ${storyCount(loop)}${left.length > 0 ? `; left: ${someOf(left, 5)}` : ''}`,
     ...(loop.context?.intake.constraints ?? []).map((it) => `Constraint: ${oneLine(it, 300)}`),
-    ...loop.messages
-      .filter((it) => !freshHints(loop).includes(it))
-      .slice(-MOST_NOTES)
-      .map(({ text }) => `The user said: ${oneLine(text, 2000)}`),
+    ...loop.messages.slice(-MOST_NOTES).map(({ text }) => `The user said: ${oneLine(text, 2000)}`),
     ...notes.map(({ kind, summary }) => `Earlier ${kind}: ${oneLine(summary, 300)}`),
     ...loop.answers
       .slice(-MOST_NOTES)

@@ -9,7 +9,7 @@ import type { Loop } from '../../loop/state.ts';
 import { clip, indent, lines, oneLine, present } from '../../loop/text.ts';
 import { gistOf } from '../../support/failure-line.ts';
 import { agentCommand, loopPath, render } from '../format.ts';
-import { freshHints, hintsText, stallWarning, stepWords } from './step.ts';
+import { hintsText, stallWarning, stepWords } from './step.ts';
 
 /** All of the prompt but the task. */
 const BUDGET_BYTES = 1500;
@@ -37,7 +37,11 @@ export function continuation(situation: Situation): string {
   const news = openGates(gates).includes(detail) ? '' : detail;
   const about = fitted(news, room - Buffer.byteLength(failure), `(\`${agentCommand(loop, 'status')}\` has it all)`);
   // Like the task, the user's hints are never cut to fit.
-  return fill(lines(taskText(loop), hintsText(freshHints(loop, loop.iteration - 1))), failure, about);
+  return fill(
+    lines(taskText(loop), hintsText(loop.messages.filter((it) => it.isHint && it.iteration >= loop.iteration - 1))),
+    failure,
+    about,
+  );
 }
 
 export function openGates(gates: Gate[]): string {

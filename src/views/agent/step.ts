@@ -11,20 +11,10 @@ export function stepText(situation: Situation): string {
   const { detail, instruction } = stepWords(situation);
   const isCut = detail && situation.step.stage === 'story' && clip(detail, DETAIL_BYTES) !== detail;
   const rest = isCut && `(\`${agentCommand(situation.loop, 'story list --json')}\` has it all)`;
-  return lines(
-    hintsText(freshHints(situation.loop)),
-    detail && clip(detail, DETAIL_BYTES),
-    rest,
-    `Next: ${instruction}`,
-  );
+  return lines(hintsText(situation.hints ?? []), detail && clip(detail, DETAIL_BYTES), rest, `Next: ${instruction}`);
 }
 
 const DETAIL_BYTES = 4000;
-
-/** One turn can last hours, so a hint also rides on the agent's commands until the next prompt has carried it. */
-export function freshHints({ messages, iteration, status }: Loop, since = iteration): Loop['messages'] {
-  return status === 'running' ? messages.filter((it) => it.isHint && it.iteration >= since) : [];
-}
 
 export function hintsText(hints: Loop['messages']): string {
   return lines(...hints.map(({ text }) => `The user says: ${text}`));

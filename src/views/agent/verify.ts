@@ -25,7 +25,7 @@ export function outcomeText(outcome: CheckOutcome): string {
   const command = `\`${oneLine(outcome.command)}\``;
   if (outcome.kind === 'killed') return `STOPPED ${command}: interrupted, so it does not count.`;
   if (outcome.kind === 'held') return `LATER ${command}: it runs once the stories are done and the other checks pass.`;
-  if (outcome.kind === 'reused' && passed(outcome.run))
+  if (outcome.kind === 'reused' && passed(outcome.run) && !outcome.run.excused)
     return `PASS ${command} (passed on this tree before; --force runs it again)`;
   const { run } = outcome;
   const score = run.score === undefined ? '' : `, score ${run.score}`;
@@ -82,7 +82,7 @@ export function comparisonText({ loop, seen: { tree }, step }: Situation, mayAdv
     !loop.contract.requireProof &&
     loop.mode !== 'verifier';
   return lines(
-    fixed.count > 0 && `Fixed: ${namesText(fixed)}`,
+    fixed.count > 0 && `Fixed (red without your change): ${namesText(fixed)}`,
     flaky.count > 0 && `Flaky, so no fix: ${namesText(flaky)}`,
     heldByKnownFailures(loop, tree) &&
       step.stage !== 'ask' &&

@@ -1,4 +1,5 @@
 import { lastFailure } from '../../loop/check-status.ts';
+import { isFinal } from '../../loop/ending.ts';
 import { bestScore, dormancy, runningMs } from '../../loop/limits.ts';
 import type { Loop } from '../../loop/state.ts';
 import { keptStories } from '../../loop/story.ts';
@@ -13,7 +14,7 @@ export function statusLine(loop: Loop, now: number, screen: Screen): string {
   const status = dormancy(loop, now)?.status ?? loop.status;
   const best = bestScore(loop);
   return present(
-    `ralph ${paint(screen, toneOf(status), status)} ${iterations(loop)}`,
+    `ralph ${paint(screen, toneOf(status), status)}${isFinal(status) ? '' : ` ${iterations(loop)}`}`,
     loop.stories.length > 0 && `stories ${stories(loop)}`,
     best && `best ${best.score}`,
     status === 'running' && lastFailure(loop) && paint(screen, 'bad', 'check failing'),
@@ -39,8 +40,8 @@ export function loopTable(loops: Loop[], now: number, screen: Screen): string {
   return [paint(screen, 'quiet', `${header.join('')}TASK`), ...lines].join('\n');
 }
 
-function iterations({ iteration, contract }: Loop): string {
-  return `${iteration}/${contract.maxIterations}`;
+function iterations({ iteration, contract, status }: Loop): string {
+  return isFinal(status) ? String(iteration) : `${iteration}/${contract.maxIterations}`;
 }
 
 function stories(loop: Loop): string {

@@ -74,7 +74,7 @@ function stories(loop: Loop, screen: Screen): string {
 }
 
 function gateLines({ name, ok, detail }: Gate, screen: Screen): string[] {
-  const label = `${paint(screen, ok ? 'good' : 'warn', ok ? '✓' : '○')} ${name.padEnd(GATE_NAME)}`;
+  const label = `${paint(screen, ok ? 'good' : 'warn', ok ? '✓' : '○')} ${name.replace('_', '-').padEnd(GATE_NAME)}`;
   return wrap(detail, screen.columns - GATE_NAME - 3, 2).map((line, index) => {
     return `${index === 0 ? label : ' '.repeat(GATE_NAME + 2)} ${paint(screen, ok ? 'quiet' : 'plain', line)}`;
   });

@@ -156,6 +156,7 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
   spent: null,
   'wait-asked': null,
   attended: null,
+  'hints-told': null,
   announced: null,
   'repair-told': null,
 };

@@ -23,7 +23,7 @@ describe('proof', () => {
     );
     box.write(FIX);
     expect(agent.run('verify').stdout).toMatch(
-      /Fixed: "adds two numbers"\nNext: the checks pass\. If all of the task is done/,
+      /Fixed \(red without your change\): "adds two numbers"\nNext: the checks pass\. If all of the task is done/,
     );
     expect(agent.status()).toMatchObject({
       proof: 'shown',
@@ -162,10 +162,9 @@ describe('known failures', () => {
     agent.run('story', 'pass', 'US-001', '--evidence', 'seen');
     expect(agent.run('record', CLEANUP).stdout).toContain('ralph-architect');
     agent.review();
-    expect(agent.run('next').stdout).toContain('ask "May the tests');
+    expect(agent.run('next').stdout).toMatch(/ask 'May the tests.*--allow-known-failures'/);
     agent.run('ask', 'May the tests that failed before stay failing?');
     agent.type(/To accept the tests that failed before: (.*)/.exec(agent.stop().notice)[1]);
-    succeeded(agent.run('verify'));
     succeeded(agent.run('complete'));
     expect(expectPass(agent)).toMatch(/so `test -f sum.js` did not run.*known failures.*"reaches the network"/s);
   });
@@ -256,6 +255,8 @@ test('the same failing test stalls the loop, whatever its message', () => {
 
 test('a final check waits until everything else is green', () => {
   const { box, agent } = light('--verify-final "test -f sum.js"');
+  // A light loop has no stories gate, so this one must hold nothing.
+  agent.run('start', INTAKE);
   expect(agent.run('verify').stdout).toContain('LATER `test -f sum.js`');
   box.write(FIX);
   expect(agent.run('verify').stdout).toContain('PASS `test -f sum.js`');

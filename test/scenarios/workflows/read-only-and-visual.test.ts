@@ -48,7 +48,7 @@ describe('a read-only task', () => {
   test('can be waived when wording set it, and not when the flag did', () => {
     const { box, agent } = armed('--read-only');
     expect(agent.run('waive', 'read_only', '--reason', 'x').code).toBe(3);
-    agent.type('/ralph no source changes, the docs are what is wrong');
+    agent.type('/ralph no source changes, see what is wrong in the docs');
     box.write({ 'README.md': '' });
     expect(openGates(agent)).toContain('read_only');
     succeeded(agent.run('waive', 'read_only', '--reason', 'Docs are no source'));
@@ -82,7 +82,7 @@ describe('a visual task', () => {
 
     agent.run('record-visual', verdict(90, 'pass'));
     box.write({ 'style.css': '' });
-    expectBlock(agent, /no visual verdict since the last edit/);
+    expectBlock(agent, /no visual verdict since style\.css changed/);
     box.remove('style.css');
     box.remove(SHOT);
     expectBlock(agent, /screenshot .* is gone/);

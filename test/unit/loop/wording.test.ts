@@ -34,6 +34,12 @@ test.each([
   ['Do not touch the code, just update the docs', false],
   ['Document the API without changing any code', false],
   ['Read the parser and write a summary. No code changes.', true],
+  ['Can you add tests for sum? Do not modify the source code.', false],
+  ['Increase test coverage to 90%. Do not change the source code.', false],
+  ['Set up CI. No code changes.', false],
+  ['Read the README and add a table of contents. No code changes.', false],
+  ['Add tests for the report module. Do not modify the source code.', false],
+  ['Do not modify any files.', true],
   ['不要修改测试，修复这个错误', false],
 ])('"%s" forbids changes: %s', (task, forbids) => {
   expect(forbidsChanges(task)).toBe(forbids);
