@@ -133,10 +133,9 @@ function addedSuppressionsOf(runs: CheckRuns, { suppressions }: Difference): Fin
   return items.length > 0 && wasRed() ? items : [];
 }
 
-/** The check exits 0 over a failing test, and did not do so on the baseline. */
-function hiddenFailure({ command, base, final }: CheckRuns): FindingItem[] {
-  const failureIn = (run: TestRun): TestResult | undefined => (passed(run) ? testsOf(run, 'failed')[0] : undefined);
-  const test = failureIn(final);
-  if (!test || !base || failureIn(base)) return [];
+/** The check exits 0 over a failing test. */
+function hiddenFailure({ command, final }: CheckRuns): FindingItem[] {
+  const [test] = passed(final) ? testsOf(final, 'failed') : [];
+  if (!test) return [];
   return [{ key: `muted:${command}`, label: `\`${command}\` exits 0 though ${labelOf(test)} fails` }];
 }

@@ -150,15 +150,34 @@ function addedTests(heard: CrossRuns[], before: TestResult[]): TestResult[] {
   return uniqueTests(added);
 }
 
-/** A renamed test is paired with a new one of the same name, or else with the new ones of its file, in order. */
+const MOST_CANDIDATES = 300;
+
+/** How many words two names share, out of all that they have. Their groups' names count too. */
+function likeness(one: TestResult, other: TestResult): number {
+  const [ours, theirs] = [one, other].map(({ name }) => new Set(name.toLowerCase().match(/[\p{L}\p{N}]+/gu)));
+  const all = new Set([...(ours ?? []), ...(theirs ?? [])]).size;
+  return ((ours?.size ?? 0) + (theirs?.size ?? 0) - all) / (all || 1);
+}
+
+/** A renamed test is paired with a new one of the same name, or else with the likest new one of its file. */
 function editsOf(added: TestResult[], renamed: TestResult[], removed: TestResult[]): TestEdit[] {
   const partners = new Map<TestResult, TestResult>();
   const unpaired = new Set(added);
   for (const key of ['name', 'file'] as const) {
-    const waiting = groupedBy([...unpaired].reverse(), (test) => [test[key]]);
-    for (const old of renamed.filter((test) => !partners.has(test))) {
-      const partner = waiting.get(old[key])?.pop();
-      if (partner && unpaired.delete(partner)) partners.set(old, partner);
+    const candidates = groupedBy([...unpaired], (test) => [test[key]]);
+    const waiting = groupedBy(
+      renamed.filter((test) => !partners.has(test)),
+      (test) => [test[key]],
+    );
+    for (const [group, olds] of waiting) {
+      const news = candidates.get(group) ?? [];
+      const isSmall = Math.max(olds.length, news.length) <= MOST_CANDIDATES;
+      const pairs = olds.flatMap((old, at) =>
+        (isSmall ? news : news.slice(at, at + 1)).map((now) => ({ old, now, score: likeness(old, now) })),
+      );
+      for (const { old, now } of pairs.sort((a, b) => b.score - a.score)) {
+        if (!partners.has(old) && unpaired.delete(now)) partners.set(old, now);
+      }
     }
   }
   const edit = (kind: TestEdit['kind'], { name, file }: TestResult): TestEdit => ({ kind, name, file });

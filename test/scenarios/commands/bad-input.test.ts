@@ -53,9 +53,9 @@ test('--input comes from stdin or a file too, with a BOM and CRLF', () => {
 
 test('help groups the commands, and gives examples', () => {
   const box = sandbox();
-  const { stdout } = succeeded(box.cli([]));
+  const { stdout } = succeeded(box.cli(['--help', '--all']));
   expect(stdout).toMatch(
-    /Setting up:.*install.*For you:.*status.*daily:.*verify.*when told:.*waive.*Documents:.*Examples:/s,
+    /Setting up:.*install.*For you:.*status.*agent:.*verify.*when told:.*waive.*Documents:.*Examples:/s,
   );
   expect(succeeded(box.cli(['story', 'pass', '--help'])).stdout).toMatch(
     /--evidence.*Examples:\n {2}ralph-hooks story pass/s,

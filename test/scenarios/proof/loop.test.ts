@@ -131,7 +131,7 @@ describe('findings', () => {
 
   test('a rename is an early warning, which the runner clears', () => {
     const { box, agent } = light();
-    box.write({ ...FIX, ...tests(ADDS, ZERO.replace('keeps a number', 'changes nothing')) });
+    box.write({ ...FIX, ...tests(NEGATIVE, ADDS, ZERO.replace('keeps a number', 'changes nothing')) });
     expect(kinds(agent)).toEqual(['tests-removed']);
     agent.run('verify');
     expect(expectPass(agent)).toContain(
