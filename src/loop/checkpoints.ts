@@ -1,5 +1,6 @@
-import { checkPasses, runOn } from './check-status.ts';
+import { checkPasses, nothingNewFails, passed, runOn } from './check-status.ts';
 import type { EntryOf, LoopEvent } from './events.ts';
+import type { CheckRun } from './evidence.ts';
 import { Refusal } from './refusal.ts';
 import type { Loop } from './state.ts';
 import { addsCriteria, type Story } from './story.ts';
@@ -71,6 +72,18 @@ export function isGreen(loop: Loop, tree: string | null): boolean {
 export function lastGood(loop: Loop): Checkpoint {
   const { checkpoints, passes } = loop.history;
   return checkpoints.findLast((it) => it.cause === 'green' && it.passes === passes) ?? storyBase(loop);
+}
+
+/** A check that fails on this tree, and passed where the story began. */
+export function brokenCheck(loop: Loop, tree: string | null, story?: string): CheckRun | undefined {
+  const before = loop.history.passes.findLast((pass) => pass.story.id !== story)?.tree ?? null;
+  return loop.contract.checks
+    .flatMap(({ command }) => runOn(loop, command, tree) ?? [])
+    .find(
+      (run) =>
+        !nothingNewFails(loop, run) &&
+        passed(runOn(loop, run.command, before) ?? runOn(loop, run.command, loop.baseline.tree)),
+    );
 }
 
 /** `start`, a story that has passed, or a checkpoint by its name, number or tree. */

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { stripVTControlCharacters } from 'node:util';
 import { saveTree, storeOf } from '../actions/checkpoints.ts';
 import { prdPath } from '../actions/update-ledger.ts';
-import { storyBase } from '../loop/checkpoints.ts';
+import { brokenCheck, storyBase } from '../loop/checkpoints.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Story } from '../loop/story.ts';
 import { lines, oneLine } from '../loop/text.ts';
@@ -57,7 +57,8 @@ export async function commitRest(run: Run): Promise<void> {
 export async function commitAtEnding(run: Run): Promise<void> {
   const { open, settings, loop } = run;
   if (!settings.commit || run.signal.aborted || open.seen.tree === null || open.seen.wrongCheckout) return;
-  if (loop.status === 'waiting' || loop.ending?.by === 'agent') await commitStories(run);
+  const last = loop.history.passes.at(-1);
+  if (last && !brokenCheck(loop, last.tree, last.story.id)) await commitStories(run);
   if (loop.status !== 'passed' || !loop.contract.prd) return;
   const path = prdPath(open.ledger.ref, loop);
   if ((await git(run, ['--literal-pathspecs', 'diff', '--quiet', 'HEAD', '--', path])).exitCode !== 1) return;

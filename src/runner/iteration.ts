@@ -36,7 +36,8 @@ export async function agentTurn(run: Run): Promise<void> {
   // A job's turn is paid from the whole run's budget. Whether it is idle is for the job's own loop to say.
   if (run.goesOn) parent?.add(({ marks }) => marks.slice(-1).map((mark) => ({ type: 'advanced', mark, idle: false })));
 
-  const remarks = [...handover(open.ledger.entries), ...run.remarks.splice(0)];
+  const answers = (parent?.loop.answers ?? []).map((it) => `${oneLine(it.question, 600)} The user said: ${it.answer}`);
+  const remarks = [...answers, ...handover(open.ledger.entries), ...run.remarks.splice(0)];
   const turn = await takeTurn(run, 'agent', () => iterationPrompt(open.situation, remarks, run.whole.settings));
   if (!turn) return;
   const failure = turn.failure && oneLine(turn.failure.text, 300);

@@ -92,12 +92,16 @@ async function workOn(run: Run, story: Story): Promise<Loop> {
   });
 }
 
-/** A story that cannot go on is set aside under `--keep-going`. Otherwise its ending becomes the run's. */
+/** A story that cannot go on is set aside under `--keep-going`. Otherwise, unless only the story was blocked, the run ends. */
 function giveUp(run: Run, { id }: Story, job: Loop): Exit[] {
   const trouble = troubleIn(job);
   const { ending } = job;
   if (trouble && run.settings.keepGoing) {
     run.add(() => [{ type: 'story-set-aside', id, why: trouble.why, reason: trouble.reason }]);
+    return [];
+  }
+  if (trouble?.id) {
+    run.add(() => [{ type: 'story-blocked', id, reason: trouble.reason }]);
     return [];
   }
   // The run's own judge knows when its budget is spent.

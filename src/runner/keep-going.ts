@@ -1,9 +1,8 @@
 import { rollBack, saveTree } from '../actions/checkpoints.ts';
-import { nothingNewFails, passed, resultOf, runOn } from '../loop/check-status.ts';
-import { checkpointEvent, isGreen, lastGood, storyBase } from '../loop/checkpoints.ts';
+import { passed, resultOf, runOn } from '../loop/check-status.ts';
+import { brokenCheck, checkpointEvent, isGreen, lastGood, storyBase } from '../loop/checkpoints.ts';
 import type { Exit } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
-import type { CheckRun } from '../loop/evidence.ts';
 import type { Situation } from '../loop/judge.ts';
 import { isWrappingUp, type SetAside, storiesSetAside } from '../loop/run-state.ts';
 import type { Loop } from '../loop/state.ts';
@@ -100,16 +99,4 @@ export function reopen(run: Run, id: string, reason: string): void {
 export function timesReopened({ open: { ledger } }: Run, id: string): number {
   const since = ledger.entries.findLastIndex(({ type }) => type === 'resumed');
   return ledger.entries.slice(since + 1).filter((entry) => entry.type === 'story-reopened' && entry.id === id).length;
-}
-
-/** A check that fails on this tree, and passed where the story began. */
-function brokenCheck(loop: Loop, tree: string | null, story?: string): CheckRun | undefined {
-  const before = loop.history.passes.findLast((pass) => pass.story.id !== story)?.tree ?? null;
-  return loop.contract.checks
-    .flatMap(({ command }) => runOn(loop, command, tree) ?? [])
-    .find(
-      (run) =>
-        !nothingNewFails(loop, run) &&
-        passed(runOn(loop, run.command, before) ?? runOn(loop, run.command, loop.baseline.tree)),
-    );
 }

@@ -16,7 +16,7 @@ import { storedMode } from '../loop/mode.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Job } from '../loop/run-state.ts';
 import type { Loop } from '../loop/state.ts';
-import type { Story } from '../loop/story.ts';
+import { type Story, specOf } from '../loop/story.ts';
 import { present, someOf } from '../loop/text.ts';
 import { copiesFolder, copyFile, ensureStateFolder, type LoopRef, loopFile } from '../store/layout.ts';
 import { Ledger, ledgerExists } from '../store/ledger.ts';
@@ -165,11 +165,7 @@ function createJobLoop({ open, loop }: Run, story: Story, folder: string, snapsh
   };
   const { place, tree } = snapshot;
   const baseline = { ...loop.baseline, tree, head: place.head, digest: digest(content) };
-  const notes = [
-    ...loop.records.filter(({ kind }) => kind === 'note').map(({ summary }) => summary),
-    ...loop.answers.map(({ question, answer }) => `The user answered "${answer}" to: ${question}`),
-  ];
-  const { id, title, description, criteria } = story;
+  const notes = loop.records.filter(({ kind }) => kind === 'note').slice(-MOST_NOTES);
   const events: LoopEvent[] = [
     {
       type: 'started',
@@ -182,8 +178,8 @@ function createJobLoop({ open, loop }: Run, story: Story, folder: string, snapsh
       folder: ref.root,
       baseline,
     },
-    { type: 'stories-added', stories: [{ id, title, description, criteria, dependsOn: [] }] },
-    ...notes.slice(-MOST_NOTES).map((note) => recorded('note', note, null)),
+    { type: 'stories-added', stories: [{ ...specOf(story), dependsOn: [] }] },
+    ...notes.map(({ summary }) => recorded('note', summary, null)),
   ];
   ensureStateFolder(ref.root);
   treeStoreOf(ref.root, place).save(snapshot);

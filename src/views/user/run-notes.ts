@@ -37,7 +37,8 @@ export function runGaps(loop: Loop): string[] {
   });
   return [
     ...aside.map((story) => {
-      const attempt = spansOf(loop, story.id).length > 0 ? ` (see \`ralph-hooks diff --story ${story.id}\`)` : '';
+      const attempt =
+        spansOf(loop, story.id).length > 0 ? ` (see \`ralph-hooks diff --story ${shellWord(story.id)}\`)` : '';
       return `set aside${attempt}: ${setAsideLine(story)}`;
     }),
     ...waiting,

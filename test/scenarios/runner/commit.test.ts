@@ -33,6 +33,17 @@ test("each story gets its own commit on the PRD's branch, even two from one turn
   expect(box.cli(['audit']).code).toBe(0);
 });
 
+test.each([['--commit'], ['--jobs', '2']])(
+  'with %s, the story that passes as the loop ends is committed',
+  (...flags) => {
+    const agent = `if [ $S = A ]; then ralph-hooks story block A --reason "No key"; else ${WRITE}; ${PASS}; fi`;
+    const box = storyProject(agent, ['A', 'B']);
+
+    expect(box.night(...flags).stdout).toContain('only blocked stories are left (A: No key)');
+    expect([box.subjects(), box.litter()]).toEqual([['B: Write B'], []]);
+  },
+);
+
 test('a dirty tree is refused before anything changes', () => {
   const box = storyProject('true', ['A']).write({ 'code.txt': 'mine\n' });
 
