@@ -15,7 +15,7 @@ import { isInside } from '../support/paths.ts';
 import { startProcessTree } from '../support/process-tree.ts';
 import { changedPaths, writePaths } from '../tree/merge-trees.ts';
 import { placeOf } from '../tree/place.ts';
-import { fromRaw } from '../tree/raw-path.ts';
+import { fromRaw, type RawPath } from '../tree/raw-path.ts';
 import { requireBranch } from './branch.ts';
 import { extendPass, reopen, timesReopened } from './keep-going.ts';
 import type { Run } from './run.ts';
@@ -48,7 +48,9 @@ export async function commitStories(run: Run): Promise<void> {
 /** The cleanup and the review's fixes, or all the work of a loop that has no stories. */
 export async function commitRest(run: Run): Promise<void> {
   const { loop, open, settings } = run;
-  if (!settings.commit) return;
+  // A hook that rewrites a file at every commit would otherwise keep this going all night.
+  if (!settings.commit || run.restCommittedIn === loop.iteration) return;
+  run.restCommittedIn = loop.iteration;
   const subject = loop.history.passes.length > 0 ? 'Clean up after the stories' : oneLine(loop.contract.task, 72);
   await commit(run, saveTree(open), subject, subject, committedUpTo(open.ledger));
 }
@@ -111,8 +113,16 @@ async function stage(run: Run, tree: string, isCurrent: boolean): Promise<void> 
   mkdirSync(folder, { recursive: true });
   writePaths(target, paths, folder);
   await requireGit(run, ['reset', '--quiet']);
-  const update = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
-  await requireGit(run, [`--work-tree=${folder}`, ...update], Buffer.from(paths.join('\0'), 'latin1'));
+  const update = (how: string[], selected: RawPath[]): Promise<void> => {
+    const list = Buffer.from(selected.join('\0'), 'latin1');
+    return requireGit(run, [`--work-tree=${folder}`, 'update-index', ...how, '-z', '--stdin'], list);
+  };
+  const isKept = (path: RawPath): boolean => target.files.has(path);
+  await update(
+    ['--force-remove'],
+    paths.filter((path) => !isKept(path)),
+  );
+  await update(['--add', '--replace'], paths.filter(isKept));
   rmSync(folder, { recursive: true });
   // Tracked files that the fingerprint leaves out, such as the PRD.
   if (isCurrent) await requireGit(run, ['add', '--update']);

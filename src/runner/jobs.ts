@@ -31,11 +31,18 @@ export async function runJobs(run: Run): Promise<void> {
   const errors: unknown[] = [];
   let merges = Promise.resolve();
   const work = async (story: Story): Promise<void> => {
-    const outcome = await workOn(run, story);
-    const job = run.loop.jobs.get(story.id);
-    if (job?.state !== 'finished') return void exits.push(...giveUp(run, story, outcome));
-    merges = merges.then(() => merge(run, job));
-    await merges;
+    try {
+      const outcome = await workOn(run, story);
+      const job = run.loop.jobs.get(story.id);
+      if (job?.state === 'finished') {
+        merges = merges.then(() => merge(run, job));
+        await merges;
+      } else exits.push(...giveUp(run, story, outcome));
+    } catch (error) {
+      // The other jobs go on until their work is saved.
+      errors.push(error);
+    }
+    working.delete(story.id);
   };
   const storyToStart = (): Story | undefined => {
     const hasRoom = working.size < (run.settings.jobs ?? 1) && hasIterationsLeft(run.loop);
@@ -45,15 +52,8 @@ export async function runJobs(run: Run): Promise<void> {
 
   run.doing('working on the stories');
   for (let story = storyToStart(); story || working.size > 0; story = storyToStart()) {
-    const id = story?.id ?? '';
-    if (!story) await Promise.race(working.values());
-    else
-      working.set(
-        id,
-        work(story)
-          .catch((error) => void errors.push(error))
-          .finally(() => working.delete(id)),
-      );
+    if (story) working.set(story.id, work(story));
+    else await Promise.race(working.values());
   }
   if (errors.length > 0) throw errors[0];
   if (exits[0]) run.end(exits[0]);
@@ -68,7 +68,9 @@ export async function mergeFinishedJobs(run: Run): Promise<void> {
 
 /** Drives a loop for this one story, from its last attempt if that still applies. Returns that loop as it ended. */
 async function workOn(run: Run, story: Story): Promise<Loop> {
-  const attempt = run.loop.history.checkpoints.findLast((it) => it.story === story.id && it.cause === 'attempt');
+  const last = run.loop.history.checkpoints.findLast((it) => it.story === story.id);
+  // A story that has passed and is open again was rolled back, so its old work is not wanted.
+  const attempt = last?.cause === 'attempt' ? last : undefined;
   return inWorktree(run, story, attempt, async (job, { folder, conflicts }) => {
     const before = run.loop.jobs.get(story.id);
     const why = before?.state === 'sent-back' ? ` It was done once, but ${before.reason}.` : '';
@@ -92,7 +94,7 @@ async function workOn(run: Run, story: Story): Promise<Loop> {
   });
 }
 
-/** A story that cannot go on is set aside under `--keep-going`. Otherwise, unless only the story was blocked, the run ends. */
+/** What becomes of a story whose job did not finish. Returns the ending that this means for the run, if any. */
 function giveUp(run: Run, { id }: Story, job: Loop): Exit[] {
   const trouble = troubleIn(job);
   const { ending } = job;
@@ -114,10 +116,14 @@ async function merge(run: Run, job: Finished): Promise<void> {
   const { open } = run;
   const work = run.loop.history.checkpoints[job.checkpoint] as Checkpoint;
   const story = storiesLeft(run.loop.stories).find(({ id }) => id === job.story);
+  open.refresh();
   let merged = job.proven ? work : { from: '', tree: '' };
   // It goes round again when the user has edited the checkout meanwhile.
-  while (story && run.goesOn && merged.from !== open.refresh().requireTree()) {
+  while (story && run.goesOn && merged.from !== open.requireTree()) {
     const result = await inWorktree(run, story, work, checkMerge);
+    open.refresh();
+    // Checks that were cut short say nothing against it.
+    if (!run.goesOn) return;
     if (typeof result === 'object') merged = result;
     else return run.add(() => [{ type: 'job', job: { story: story.id, state: 'sent-back', reason: result } }]);
   }

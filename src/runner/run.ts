@@ -31,6 +31,8 @@ export class Run {
   hasWorked = false;
   /** The last commit that this process made, which cannot have been pushed yet. */
   lastCommit?: string;
+  /** The iteration in which `commitRest` last ran. */
+  restCommittedIn?: number;
   private readonly halt = new AbortController();
   private shown: number;
   private size?: number;

@@ -17,7 +17,6 @@ export function writePaths({ files, blobs }: OpenTree, paths: RawPath[], folder:
   const wanted = new Set(paths);
   forEachBlob(new Map([...files].filter(([path]) => wanted.has(path))), blobs, (path, file, blob) => {
     mkdirSync(locate(folder, posix.dirname(path)), { recursive: true });
-    if (statAt(folder, path)) rmSync(locate(folder, path), { recursive: true });
     writeStoredFile(locate(folder, path), file, blob);
   });
 }

@@ -36,7 +36,7 @@ test("the config's host and cap are defaults, and only the user can raise the ca
   await vi.waitUntil(() => box.exists(box.outside('asked')), { timeout: 60_000 });
 
   expect(box.read(box.outside('args'))).toContain('--max-budget-usd 1');
-  expect(box.read(box.outside('refusal'))).toContain('Only the user');
+  expect(box.read(box.outside('refusal'))).toContain('only the user can');
   expect(box.cli(['resume', '--max-cost', '3']).stdout).toContain('may now spend $3.00');
   box.write({ [box.outside('raised')]: '' });
   expect((await done).code).toBe(0);

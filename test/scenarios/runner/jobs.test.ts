@@ -52,6 +52,27 @@ test('pause stops every job and keeps its work, from which the resumed run goes 
   expect(box.cli(['run', '--resume']).code).toBe(0);
 });
 
+test('Ctrl-C while a merge is being checked leaves the story finished', async () => {
+  const box = storyProject(`${together('A', 'B')}; [ $S = B ] && ${AFTER_A}; ${WRITE}; ${PASS}`, ['A', 'B']);
+  const [checking, resumed] = ['began.merge', 'resumed'].map(box.outside);
+  const slow = `if ls A.txt B.txt && [ ! -e ${resumed} ]; then touch ${checking}; sleep 99; exit 1; fi`;
+  const { child, done } = box.startNight('--jobs', '2', '--verify', slow);
+  await began(box, 'merge');
+  child.kill('SIGINT');
+  await done;
+
+  expect(box.write({ [resumed]: '' }).cli(['run', '--resume']).code).toBe(0);
+  expect([box.subjects(), box.launches(), box.litter()]).toEqual([['A: Write A', 'B: Write B'], 2, []]);
+});
+
+test('a story that was rolled back is done afresh', () => {
+  const box = storyProject(`echo $N >> A.txt; ${PASS}`, ['A']);
+  box.night('--jobs', '2');
+  box.cli(['rollback', 'start']);
+
+  expect([box.cli(['run', '--resume']).code, box.git('show', '@:A.txt'), box.litter()]).toEqual([0, '2', []]);
+});
+
 test('cancel after a kill saves the attempts and removes the worktrees', async () => {
   const box = storyProject(`${WRITE}; ${together('A')}; sleep 99`, ['A']);
   const { child, done } = box.startNight('--jobs', '2');
