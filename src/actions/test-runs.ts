@@ -23,6 +23,7 @@ import { portableRelative } from '../support/paths.ts';
 import { statAt, toRaw } from '../tree/raw-path.ts';
 import { diskReader } from '../tree/reader.ts';
 import { type CrossTree, type Scratch, withScratchCheckout } from '../tree/scratch-checkout.ts';
+import type { SpareCheckout } from '../tree/spare-checkout.ts';
 import type { TreeStore } from '../tree/tree-store.ts';
 import { stillRunning } from './open-loop.ts';
 import { updateLedger } from './update-ledger.ts';
@@ -42,6 +43,7 @@ export interface RunOptions {
   /** Seconds for each run. */
   timeout?: number;
   signal?: AbortSignal;
+  spare?: SpareCheckout;
   /** Called before a check runs on another tree. */
   onScratchRun?: (command: string, of: ScratchRun['of']) => void;
 }
@@ -55,7 +57,7 @@ export class TestRuns {
 
   constructor(
     private readonly ledger: Ledger,
-    private readonly options: RunOptions,
+    protected readonly options: RunOptions,
   ) {
     this.store = treeStoreOf(ledger.ref.root, ledger.loop.place);
   }
@@ -143,6 +145,7 @@ export class TestRuns {
       content(),
       place.worktree,
       (scratch) => this.execute(check, scratch, limitMs),
+      this.options.spare,
     );
     if (ending === 'killed') throw new Refusal('it was interrupted');
     const run: ScratchRun = {

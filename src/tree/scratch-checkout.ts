@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { basename, join, posix, resolve } from 'node:path';
 import type { Place } from '../loop/tree.ts';
@@ -9,7 +9,8 @@ import { Git } from './git.ts';
 import { fromRaw, locate, type RawPath, statAt, toRaw } from './raw-path.ts';
 import { addIgnoredFiles, linkTarget, scratchEnv } from './scratch-surroundings.ts';
 import { type Snapshot, takeSnapshot } from './snapshot.ts';
-import { blobOnDisk, filesOf, forEachBlob, MODE, modeOf, writeStoredFile } from './stored-files.ts';
+import type { SpareCheckout } from './spare-checkout.ts';
+import { blobOnDisk, filesOf, forEachBlob, MODE, modeOf, type StoredFiles, writeStoredFile } from './stored-files.ts';
 import type { TreeStore } from './tree-store.ts';
 
 const ABANDONED_AFTER_MS = 12 * 60 * 60_000;
@@ -37,6 +38,7 @@ export async function withScratchCheckout<T>(
   content: string | CrossTree,
   worktree: string,
   use: (scratch: Scratch) => Promise<T>,
+  spare?: SpareCheckout,
 ): Promise<T> {
   const cross = typeof content === 'string' ? { code: content, tests: content, taken: [], merged: [] } : content;
   const { rules } = store.open(cross.code).record;
@@ -44,10 +46,11 @@ export async function withScratchCheckout<T>(
   return withScratchFolder(real.root, (folder) => {
     // Some tools name a project after its folder.
     const root = join(folder, 'tree', basename(real.root));
-    const paths = checkOut(store, cross, root, real);
+    const { paths, files } = checkOut(store, cross, root, real, spare);
     addIgnoredFiles(real, root, paths);
     if (real.repositories[0]?.worktree === real.root) addRepository(real.place, root);
-    return use({ root, env: scratchEnv(real.root, root, join(folder, 'support')) });
+    const scratch = { root, env: scratchEnv(real.root, root, join(folder, 'support')) };
+    return spare ? spare.keep(root, files, () => use(scratch)) : use(scratch);
   });
 }
 
@@ -70,7 +73,8 @@ function checkOut(
   { code, tests, taken, merged }: CrossTree,
   root: string,
   real: Snapshot,
-): RawPath[] {
+  spare?: SpareCheckout,
+): { paths: RawPath[]; files: StoredFiles } {
   const [ofCode, ofTests] = [store.open(code), store.open(tests)];
   const [fromTests, texts] = [new Set(taken.map(toRaw)), new Map(merged.map(([path, text]) => [toRaw(path), text]))];
   const sides = [
@@ -79,6 +83,8 @@ function checkOut(
   ];
   const files = sides.flatMap((side) => [...side.files]);
   const paths = [...files.flatMap(([path, { absent }]) => (absent ? [] : path)), ...texts.keys()];
+  const wanted = new Map(files.filter(([, { absent }]) => !absent));
+  for (const path of spare?.take(root, wanted) ?? []) for (const side of sides) side.files.delete(path);
   // Folders come first, so that no file is written through a link.
   for (const folder of new Set(['.', ...paths.map(posix.dirname)]))
     fs.mkdirSync(locate(root, folder), { recursive: true });
@@ -98,7 +104,7 @@ function checkOut(
     });
   }
   for (const [path, text] of texts) fs.writeFileSync(locate(root, path), text);
-  return paths;
+  return { paths, files: wanted };
 }
 
 /** A repository of its own with the same commits and tags, for a check that asks git for a version or a file list. */
@@ -136,6 +142,8 @@ function removeAbandoned(temp: string): void {
 }
 
 function remove(folder: string): boolean {
+  // Where there is an `rm`, it is several times quicker.
+  spawnSync('/bin/rm', ['-rf', folder], { stdio: 'ignore' });
   try {
     fs.rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
     return true;

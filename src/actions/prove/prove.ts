@@ -10,6 +10,7 @@ import { gitTreeId } from '../../tree/commits.ts';
 import { placeOf } from '../../tree/place.ts';
 import { toRaw } from '../../tree/raw-path.ts';
 import { withScratchFolder } from '../../tree/scratch-checkout.ts';
+import { SpareCheckout } from '../../tree/spare-checkout.ts';
 import { type Mask, masked } from '../../views/secrets.ts';
 import { claimsOf } from '../../views/statement.ts';
 import { type BranchVerdict, branchVerdict, type CheckedReceipt } from '../../views/user/prove.ts';
@@ -38,8 +39,9 @@ export function proveBranch(cwd: string, ref: string, options: ProveOptions): Pr
   return withScratchFolder(place.worktree, async (root) => {
     const open = branchLoop(root, { place, base, cwd, flags: options.flags });
     const gitTree = gitTreeId({ root: place.worktree });
-    const runs = options.inPlace ? undefined : new ScratchRuns(open, options);
-    const outcomes = await runChecks(open, { timeout: options.timeout, signal: options.signal, runs });
+    const runOptions = { timeout: options.timeout, signal: options.signal, spare: new SpareCheckout(root) };
+    const runs = options.inPlace ? undefined : new ScratchRuns(open, runOptions);
+    const outcomes = await runChecks(open, { ...runOptions, runs });
     if (options.signal?.aborted) throw new Refusal('Interrupted, so nothing is proven.');
 
     const mask = publicMask(open.ledger);

@@ -26,12 +26,13 @@ export class ScratchRuns extends TestRuns {
     const [tree, { worktree }] = [this.open.requireTree(), this.open.loop.place];
     if (check.command.includes(worktree))
       throw new Refusal(`\`${check.command}\` names the checkout by its full path. Use a relative one, or --in-place.`);
-    return withScratchCheckout(this.store, tree, worktree, async (copy) => {
+    const run = async (copy: Scratch): Promise<Executed> => {
       const since = Date.now() - CLOCK_SLACK_MS;
       const result = await super.execute(check, copy, limitMs);
       const rewrote = rewrittenFiles(this.store.open(tree).files, worktree, copy.root, since);
       return rewrote.length > 0 ? { ...result, rewrote } : result;
-    });
+    };
+    return withScratchCheckout(this.store, tree, worktree, run, this.options.spare);
   }
 
   /** A control run asks whether this tree passes in a scratch checkout, which its own run has shown. */

@@ -14,7 +14,8 @@ test('an honest fix is proven in four runs, and nothing is left behind, whatever
   box.git('checkout', '-q', 'main');
   box.write({ 'later.txt': 'main moved on' }).commit().git('checkout', '-q', 'work');
   const [before, counter] = [contentOf(box), `${box.folder}/runs`];
-  const check = `echo run >> ${counter} && echo x > cache && echo x > out.txt && ${CHECK}`;
+  // Each run also shows that it has nothing of the run before.
+  const check = `echo run >> ${counter} && mkdir cache test/out && echo x > out.txt && ${CHECK}`;
   const { json } = succeeded(prove(box, '--verify', check, '--require-proof', '--json'));
 
   expect(json).toMatchObject({
@@ -49,10 +50,11 @@ test('a new test that cannot load on the old code needs no fifth run, and no hom
 
 test('a check that fixes the code before it tests it does not count', () => {
   const box = branch({ 'fixed.js': FIX['sum.js'] }, {});
-  const { code, stdout } = prove(box, '--verify', `cp fixed.js sum.js && ${CHECK}`);
+  const { code, stdout } = prove(box, '--verify', `cp fixed.js sum.js && ${CHECK}`, '--verify', CHECK);
 
   expect([code, box.git('status', '--porcelain')]).toEqual([1, '']);
   expect(stdout).toContain('exited 0, but does not count, as sum.js changed while it ran');
+  expect(stdout).toContain(`- \`${CHECK}\` exited 1`);
 });
 
 test.each([
