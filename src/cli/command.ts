@@ -2,7 +2,7 @@ import type { Caller } from '../actions/locate.ts';
 import type { FlagTable, FlagValues } from '../config/flags.ts';
 import { HOSTS } from '../hosts/table.ts';
 import type { Ending } from '../loop/ending.ts';
-import type { Situation } from '../loop/judge.ts';
+import { type Situation, standingOf } from '../loop/judge.ts';
 import { traitsOf } from '../loop/mode.ts';
 import type { ExitCode } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
@@ -10,7 +10,7 @@ import { lines } from '../loop/text.ts';
 import { stepText } from '../views/agent/step.ts';
 import { wayOn } from '../views/ending.ts';
 import { statusJson } from '../views/json.ts';
-import { receipt, verdictLine } from '../views/user/receipt.ts';
+import { receipt, receiptBody, receiptLine, verdictLine } from '../views/user/receipt.ts';
 
 export interface Call<Table extends FlagTable> {
   args: string[];
@@ -64,7 +64,7 @@ export function command<const Table extends FlagTable>(definition: Command<Table
 export function withNextStep(situation: Situation, ...done: (string | false | undefined)[]): Outcome {
   const { loop } = situation;
   return {
-    text: lines(...done, loop.ending && endingText(loop, loop.ending), stepText(situation)),
+    text: lines(...done, loop.ending ? endingText(loop, loop.ending) : forFinalMessage(situation), stepText(situation)),
     json: statusJson(situation),
   };
 }
@@ -74,8 +74,16 @@ function endingText(loop: Loop, ending: Ending): string {
   return lines(verdictLine(loop, ending), wayOn(loop));
 }
 
+/** A headless host drops the hook's message, and we cannot tell that it is one. So one line always goes by the agent. */
+function forFinalMessage({ loop, seen, step }: Situation): string | undefined {
+  const carrier = receiptCarrier(loop);
+  if (step.stage !== 'finish' || carrier === 'command') return undefined;
+  if (carrier === 'hook') return `Close your final message with: ${receiptLine(loop, seen.tree)}`;
+  return `Put this receipt in your final message:\n${receiptBody(loop, standingOf(loop, seen))}`;
+}
+
 /** Who shows the user the receipt, so that it is shown once. */
-export function receiptCarrier(loop: Loop): 'hook' | 'command' | 'agent' {
+function receiptCarrier(loop: Loop): 'hook' | 'command' | 'agent' {
   if (traitsOf(loop).advancedBy !== 'stop') return 'command';
   return HOSTS.some(({ id, hidesStopNotice }) => id === loop.owner?.host && hidesStopNotice) ? 'agent' : 'hook';
 }

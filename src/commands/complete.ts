@@ -1,16 +1,14 @@
 import { acceptAudit } from '../actions/accept-audit.ts';
 import { find, locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
-import { command, receiptCarrier, withNextStep } from '../cli/command.ts';
+import { command, withNextStep } from '../cli/command.ts';
 import { CLEANUP_FLAG, INPUT_FLAG, parseInput } from '../cli/input.ts';
 import { COMPLETE_INPUT } from '../config/inputs.ts';
 import { cleanedUp } from '../loop/gates/cleanup.ts';
-import { type Situation, standingOf } from '../loop/judge.ts';
 import { EXIT } from '../loop/refusal.ts';
 import { reviewDepth } from '../loop/review.ts';
 import { openGates } from '../views/agent/continuation.ts';
 import { reviewerBrief } from '../views/agent/reviewer-prompt.ts';
-import { proofSentence, receiptBody, reportCommand } from '../views/user/receipt.ts';
 
 export const complete = command({
   name: 'complete',
@@ -24,20 +22,11 @@ export const complete = command({
     if (flags.cleanup) open.add(() => cleanedUp(flags.cleanup, open.requireTree()));
     const accepted = acceptAudit(open, input);
     const { situation } = open;
-    if (accepted) return withNextStep(situation, 'Audit accepted.', forFinalMessage(situation));
+    if (accepted) return withNextStep(situation, 'Audit accepted.');
     const lacking = openGates(situation.gates.filter(({ name }) => name !== 'audit'));
     return { ...withNextStep(situation, 'Not complete. Open gates:', lacking), exit: EXIT.open };
   },
 });
-
-/** A headless host drops the hook's message, and we cannot tell that it is one. So one line always goes by the agent. */
-function forFinalMessage({ loop, seen }: Situation): string | undefined {
-  const carrier = receiptCarrier(loop);
-  if (carrier === 'command') return undefined;
-  if (carrier === 'agent')
-    return `Put this receipt in your final message:\n${receiptBody(loop, standingOf(loop, seen))}`;
-  return `Close your final message with: ${proofSentence(loop, seen.tree)} Full report: ${reportCommand(loop)}`;
-}
 
 export const brief = command({
   name: 'brief',

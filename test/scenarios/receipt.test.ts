@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { armed, expectPass, light, succeeded, work } from '../support/loops.ts';
+import { armed, expectPass, light, project, succeeded, work } from '../support/loops.ts';
 import { CHECK, FIX } from '../support/sum-project.mjs';
 
 test('a pass gives the fixed tests first, and no empty section, limit or internal name', () => {
@@ -63,4 +63,14 @@ test('every waived file is named, evidence is cut between words, and secrets are
   for (const file of files) expect(receipt.match(/^- tests-removed .*/m)[0]).toContain(file);
   expect(receipt).toMatch(/: \*\*\* (abcdefghijk )+\.\.\.$/m);
   expect(receipt).toContain(`API_TOKEN=*** ${CHECK}`);
+});
+
+test('where no hook can show the receipt, the agent is given it', () => {
+  const { box } = project();
+  succeeded(box.cli(['install', '--host', 'cursor', '--yes']));
+  const run = (...args) => box.cli(args, { env: { CURSOR_AGENT: '1', CURSOR_CONVERSATION_ID: 'talk' } });
+  succeeded(run('start', 'fix sum', '--light', '--verify', CHECK));
+  box.write(FIX);
+
+  expect(run('verify').stdout).toMatch(/Put this receipt in your final message:\nRalph: every gate.*Evidence.*Next: /s);
 });

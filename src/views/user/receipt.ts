@@ -38,7 +38,16 @@ export function receipt(loop: Loop, ending: Ending): string {
 
 /** The receipt as it will read, for the agent's final message. It gives no outcome: that is the driver's to write. */
 export function receiptBody(loop: Loop, standing: Standing): string {
-  return filled(loop, { headline: proofSentence(loop, standing.tree), sections: sectionsOf(loop, { standing }) });
+  return filled(loop, { headline: closedLine(loop, standing.tree), sections: sectionsOf(loop, { standing }) });
+}
+
+/** The same in one line. */
+export function receiptLine(loop: Loop, tree: string | null): string {
+  return `${closedLine(loop, tree)} Full report: ${reportCommand(loop)}`;
+}
+
+function closedLine(loop: Loop, tree: string | null): string {
+  return `Ralph: every gate is closed${groundsOf(loop, tree)}`;
 }
 
 /** People paste receipts into pull requests, so secrets are masked here too. */
@@ -47,7 +56,7 @@ function filled(loop: Loop, values: object): string {
   return `${mask(render(template, { ...values, usage: usage(loop), report: reportCommand(loop) }))}\n`;
 }
 
-export function reportCommand({ id }: Loop): string {
+function reportCommand({ id }: Loop): string {
   return `ralph-hooks report --id ${id}`;
 }
 
@@ -77,15 +86,24 @@ function sectionsOf(loop: Loop, ending: Partial<Ending>): Section[] {
 
 export function verdictLine(loop: Loop, ending: Ending): string {
   const tree = ending.standing?.tree ?? null;
-  const waivers = loop.waivers.length > 0 ? ` ${counted(loop.waivers.length, 'waiver')}.` : '';
+  const waivers = waiverCount(loop);
   if (isWrappingUp(loop) && ending.status === 'blocked') {
     const kept = keptStories(loop.stories);
     const done = `${kept.filter((story) => story.passes).length} of ${kept.length} stories are done`;
-    return `Ralph: not finished: ${done}. ${sentence(oneLine(ending.reason, 1500))}${waivers}`;
+    return `Ralph: not finished: ${done}. ${sentence(wholeWords(ending.reason, 1500))}${waivers}`;
   }
   if (ending.status !== 'passed') return `Ralph: not finished, ${endingSummary(ending)}${waivers}`;
-  if (hasWitnessedCheck(loop, tree)) return `Ralph: passed. ${proofSentence(loop, tree)}`;
-  return `Ralph: passed with no witnessed check, on the agent's report.${waivers}`;
+  return `Ralph: passed${groundsOf(loop, tree)}`;
+}
+
+/** What follows the word for a success: the proof, and the waivers. */
+function groundsOf(loop: Loop, tree: string | null): string {
+  if (hasWitnessedCheck(loop, tree)) return `. ${proofSentence(loop, tree)}`;
+  return ` with no witnessed check, on the agent's report.${waiverCount(loop)}`;
+}
+
+function waiverCount({ waivers }: Loop): string {
+  return waivers.length > 0 ? ` ${counted(waivers.length, 'waiver')}.` : '';
 }
 
 const NO_PROOF = 'no test shows this change';
