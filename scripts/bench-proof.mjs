@@ -1,0 +1,123 @@
+// The benchmark's cases for results by test and for runs on another tree. bench.mjs runs them.
+import { readdirSync, statSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { CHECKOUT, CLI } from '../test/support/sandbox.mjs';
+import { InstalledSession } from '../test/support/session.mjs';
+import { peakMemory, ratioToNode } from './measure.mjs';
+
+const ROUNDS = 3;
+const VITEST = 'node node_modules/vitest/vitest.mjs run';
+const range = (count) => Array.from({ length: count }, (_, n) => n);
+const medianOf = (rows, key) => rows.map((row) => row[key]).sort((a, b) => a - b)[Math.floor(rows.length / 2)];
+
+/** The seconds that a program takes, by the clock and in CPU time with its children. */
+function timed(box, ...command) {
+  const script = 'TIMEFORMAT="%R %U %S"; time "$@" >/dev/null 2>&1';
+  const { code, stderr } = box.run('bash', ['-c', script, 'bash', ...command]);
+  if (code !== 0) throw new Error(`${command.join(' ')} exited with ${code}.`);
+  const [clock, user, system] = stderr.trim().split(' ').map(Number);
+  return { clock, cpu: user + system };
+}
+
+const timedVerify = (box, ...flags) => timed(box, process.execPath, CLI, 'verify', ...flags);
+
+function startLoop(box, check) {
+  const { code, all } = box.cli(['start', 'change it', '--light', '--verify', check]);
+  if (code !== 0) throw new Error(all);
+}
+
+/** A loop after its first `verify`, on 20 Vitest files of 1,000 tests. `edit` changes the code, so that the check runs again. */
+function largeSuite(box) {
+  const header = "import { expect, test } from 'vitest';\nimport sum from '../sum.js';\n";
+  for (const file of range(20)) {
+    const cases = range(1000).map((n) => `test('adds ${n}', () => expect(sum(${n}, ${file})).toBe(${n + file}));\n`);
+    box.write({ [`test/${file}.test.js`]: header + cases.join('') });
+  }
+  box.write({ '.gitignore': 'node_modules\n', 'node_modules/.keep': '' });
+  symlinkSync(join(CHECKOUT, 'node_modules/vitest'), box.path('node_modules/vitest'));
+  let edits = 0;
+  const edit = () => box.write({ 'sum.js': `export default (a, b) => a + b; // ${edits++}\n` });
+  edit().commit();
+  startLoop(box, VITEST);
+  timedVerify(box);
+  return edit;
+}
+
+function expectHeard(box, count) {
+  const { passed, failed } = box.cli(['status', '--json']).json.tests ?? {};
+  if (passed + failed !== count) throw new Error(`${passed + failed} tests were heard, of ${count}.`);
+}
+
+function verifyOverhead(box) {
+  const edit = largeSuite(box);
+  const pairs = range(ROUNDS).map(() => {
+    edit();
+    const [bare, verify] = [timed(box, 'bash', '-c', VITEST), timedVerify(box)];
+    return { clock: verify.clock / bare.clock, cpu: verify.cpu / bare.cpu, bare: bare.clock };
+  });
+  expectHeard(box, 20_000);
+  const [clock, cpu, bare] = ['clock', 'cpu', 'bare'].map((key) => medianOf(pairs, key));
+  return { value: clock, text: `${clock.toFixed(2)}x of ${bare.toFixed(1)} s (CPU ${cpu.toFixed(2)}x)` };
+}
+
+function verifyMemory(box) {
+  largeSuite(box)();
+  const value = peakMemory(box, [process.execPath, [CLI, 'verify'], {}]);
+  expectHeard(box, 20_000);
+  return { value, text: `${value.toFixed(0)} MB` };
+}
+
+/** From the end of the check in the worktree to its start on the stored baseline. Then all that the run adds to `verify`. */
+function scratchCheckout(box) {
+  for (const n of range(5000)) box.write({ [`src/${n % 500}/${n}.js`]: `// ${n}\n`.padEnd(2048, 'x') });
+  // Git rereads files that are as new as its index, and those of a real project are older.
+  box.run('sleep', ['1.1']);
+  box.commit();
+  const marks = join(box.folder, 'marks');
+  const rounds = range(ROUNDS).map((round) => {
+    box.remove(marks);
+    startLoop(box, `mkdir -p ${marks} && mktemp ${marks}/XXXXXX && test -d src`);
+    box.write({ 'src/0/0.js': `// ${round}\n` });
+    const first = timedVerify(box);
+    const starts = readdirSync(marks).map((name) => statSync(join(marks, name)).mtimeMs);
+    if (starts.length !== 2) throw new Error('The baseline did not run once.');
+    const again = timedVerify(box, '--force');
+    box.cli(['cancel']);
+    return { checkout: Math.abs(starts[0] - starts[1]) / 1000, whole: first.clock - again.clock };
+  });
+  const [value, whole] = ['checkout', 'whole'].map((key) => medianOf(rounds, key));
+  return { value, text: `${value.toFixed(2)} s (${whole.toFixed(2)} s with storing the tree and clearing up)` };
+}
+
+/** Each run is on a new tree, and has one failing test fewer than the last. */
+function stopAfterManyRuns(box) {
+  let edits = 0;
+  const edit = () => box.write({ 'code.txt': `${edits++}\n` });
+  const writeResults = (failing) => {
+    const points = range(5000).map((n) => `${n < failing ? 'not ok' : 'ok'} ${n + 1} case number ${n}\n`);
+    box.write({ '../results.tap': `1..5000\n${points.join('')}` });
+  };
+  edit().commit().cli(['install', '--host', 'claude', '--yes']);
+  const agent = new InstalledSession(box);
+  agent.type(`/ralph change it --light --max-iterations 9999 --verify "cat ${box.folder}/results.tap; exit 1"`);
+  const stop = agent.hookCall('stop', agent.payload('stop'));
+  const stopRatio = () =>
+    ratioToNode(box, stop, { before: edit, accept: ({ stdout }) => stdout.includes('ITERATION') });
+  const ratios = range(50).flatMap((run) => {
+    writeResults(50 - run);
+    agent.run('verify');
+    if (run === 49) expectHeard(box, 5000);
+    edit();
+    return run === 0 || run === 49 ? stopRatio().ratio : [];
+  });
+  const value = ratios[1] / ratios[0];
+  return { value, text: `${value.toFixed(2)}x` };
+}
+
+export const PROOF_CASES = [
+  ['`verify` against the bare check, 20,000 tests', '1.15x', verifyOverhead],
+  ['Peak memory of `verify`, 20,000 tests', '150 MB', verifyMemory],
+  ['Scratch checkout of 5,000 files', '1 s', scratchCheckout],
+  // The tenth is for the noise between two medians.
+  ['Stop after 50 runs of 5,000 tests, against one run', '1.1x', stopAfterManyRuns],
+];
