@@ -4,7 +4,7 @@ import { type CheckResult, runCheck } from '../checks/run-check.ts';
 import { languageOf } from '../checks/toolchains/table.ts';
 import { testsIn } from '../integrity/baseline.ts';
 import type { PastRun } from '../integrity/test-history.ts';
-import { idOf, type TestRun } from '../integrity/test-run.ts';
+import type { TestRun } from '../integrity/test-run.ts';
 import { passed, statusOf } from '../loop/check-status.ts';
 import { NO_STORED_BASELINE } from '../loop/comparison.ts';
 import type { Check } from '../loop/contract.ts';
@@ -53,7 +53,6 @@ export const DEFAULT_TIMEOUT_SECONDS = 1800;
 /** Runs a loop's checks, here or on another tree, and reads what earlier runs said. */
 export class TestRuns {
   readonly store: TreeStore;
-  private readonly byId = new WeakMap<TestResult[], Map<string, TestResult>>();
 
   constructor(
     private readonly ledger: Ledger,
@@ -90,14 +89,7 @@ export class TestRuns {
 
   read({ exitCode, excerpt, results, unheard }: StoredRun, scratch = false): TestRun {
     const tests = results === undefined ? undefined : readResults(this.ledger.ref, results);
-    if (tests && !this.byId.has(tests)) this.byId.set(tests, new Map(tests.map((test) => [idOf(test), test])));
-    return {
-      exitCode,
-      excerpt,
-      scratch,
-      tests: tests && this.byId.get(tests),
-      unheard: unheard ?? 'its results were not kept',
-    };
+    return { exitCode, excerpt, scratch, tests, unheard: unheard ?? 'its results were not kept' };
   }
 
   history({ command }: Check): PastRun[] {

@@ -127,7 +127,7 @@ function addedSuppressionsOf(runs: CheckRuns, { suppressions }: Difference): Fin
   if (failures.length === 0 && !wasRedBesideTests(runs)) return [];
   const items = suppressions().map(({ key, label }) => ({ key, label }));
   // A runner that found no test to run has nothing that a comment could silence.
-  const canBeSilenced = (run: TestRun | undefined): boolean => isRedBesideTests(run) && run?.tests?.size !== 0;
+  const canBeSilenced = (run: TestRun | undefined): boolean => isRedBesideTests(run) && run?.tests?.length !== 0;
   const wasRed = (): boolean =>
     (wasRedBesideTests(runs) && canBeSilenced(runs.base)) || failures.some((run) => canBeSilenced(run.read()));
   return items.length > 0 && wasRed() ? items : [];

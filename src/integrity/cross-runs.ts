@@ -2,7 +2,8 @@ import { posix } from 'node:path';
 import { passed, statusOf } from '../loop/check-status.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import type { Change } from '../loop/tree.ts';
-import { idOf, isUnreadable, statusIn, type TestRun, testsOf, uniqueTests, unloadedFiles } from './test-run.ts';
+import { SCRATCH_PREFIX } from '../support/paths.ts';
+import { isUnreadable, resultIn, statusIn, type TestRun, testsOf, uniqueTests, unloadedFiles } from './test-run.ts';
 
 /** What one check did on each pairing of code and test side. One run stands for another when a side is untouched. */
 export interface CrossRuns {
@@ -25,7 +26,7 @@ const NOT_THERE =
   /No such file or directory|Cannot find module|can't open file|Missing script|No rule to make target|: (?:command )?not found|\bENOENT\b/i;
 /** What a test says when it is the scratch checkout, or a busy machine, that fails it. */
 const ABOUT_SURROUNDINGS =
-  /ralph-hooks-scratch-|No module named|Permission denied|not a git repo|\bE(?:ACCES|PERM|ADDRINUSE|CONNREFUSED)\b|timed? ?out/i;
+  /No module named|Permission denied|not a git repo|\bE(?:ACCES|PERM|ADDRINUSE|CONNREFUSED)\b|timed? ?out/i;
 const COULD_NOT_START = [126, 127];
 
 const isRed = (run: TestRun | undefined): run is TestRun => run !== undefined && statusOf(run) === 'failed';
@@ -57,13 +58,14 @@ function doubtsIn(runs: CrossRuns, run: TestRun | undefined): TestFilter {
   const { base, oldTests, newTests } = runs;
   const othersPass = testsOf(run, 'passed').length > 0;
   return (test) => {
-    const resultIn = (it: TestRun | undefined): TestResult | undefined => it?.tests?.get(idOf(test));
-    if (!resultIn(run)) return true;
-    const message = resultIn(run)?.message ?? '';
-    const failsAlike = (it?: TestRun): boolean => statusIn(it, test) === 'failed' && resultIn(it)?.message === message;
+    if (!statusIn(run, test)) return true;
+    const messageIn = (it?: TestRun): string => resultIn(it, test)?.message ?? '';
+    const message = messageIn(run);
+    const failsAlike = (it?: TestRun): boolean => statusIn(it, test) === 'failed' && messageIn(it) === message;
     const bearsOut = (it?: TestRun): boolean => (it?.scratch ? statusIn(it, test) === 'passed' : failsAlike(it));
     if ([base, oldTests, newTests].some(bearsOut)) return false;
-    if (!othersPass || NOT_THERE.test(message) || ABOUT_SURROUNDINGS.test(message)) return true;
+    const blamesPlace = message.includes(SCRATCH_PREFIX) || NOT_THERE.test(message) || ABOUT_SURROUNDINGS.test(message);
+    if (!othersPass || blamesPlace) return true;
     // A red old test holds the agent, so it takes more: the test must fail in another way once its content differs.
     return run === oldTests && !(newTests?.scratch && statusIn(newTests, test) === 'failed' && !failsAlike(newTests));
   };

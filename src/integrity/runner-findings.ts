@@ -71,7 +71,7 @@ export function runnerWord(all: CrossRuns[], scanned: Finding[], complete: boole
       { kind: 'tests-skipped', items: itemsFor(skipped.filter((test) => !namedByScan.has(test))) },
     ],
     cleared: cleared.map(({ key }) => key),
-    edits: editsOf(addedTests(heard, those('before')), those('renamed'), removed),
+    edits: editsOf(addedTests(heard), those('renamed'), removed),
   };
 }
 
@@ -139,13 +139,12 @@ export function itemsFor(tests: TestResult[], linesOf?: (test: TestResult) => st
 }
 
 /** A test in a file that did not load on the baseline may have been there all along. */
-function addedTests(heard: CrossRuns[], before: TestResult[]): TestResult[] {
-  const known = new Set(before.map(idOf));
+function addedTests(heard: CrossRuns[]): TestResult[] {
   const added = heard.flatMap(({ base, oldTests, final }) => {
-    const hasRest = base && !passed(base) && oldTests !== final;
-    const unloaded = unloadedFiles(hasRest ? (oldTests ?? base) : base);
+    const rest = passed(base) || oldTests === final ? undefined : oldTests;
+    const unloaded = unloadedFiles(rest ?? base);
     if (unloaded.has(undefined)) return [];
-    return testsOf(final).filter((test) => !known.has(idOf(test)) && !unloaded.has(test.file));
+    return testsOf(final).filter((test) => !statusIn(base, test) && !statusIn(rest, test) && !unloaded.has(test.file));
   });
   return uniqueTests(added);
 }

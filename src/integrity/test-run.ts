@@ -8,8 +8,8 @@ import { comparable } from './test-inventory.ts';
 export interface TestRun {
   exitCode: number | null;
   excerpt: string;
-  /** By `idOf`. Undefined when no runner was heard, and `unheard` says why. */
-  tests?: Map<string, TestResult>;
+  /** Undefined when no runner was heard, and `unheard` says why. */
+  tests?: TestResult[];
   unheard?: string;
   scratch: boolean;
 }
@@ -19,12 +19,30 @@ export function idOf({ file = '', name }: TestResult): string {
 }
 
 export function testsOf(run: TestRun | undefined, status?: TestResult['status']): TestResult[] {
-  const tests = [...(run?.tests?.values() ?? [])];
+  const tests = run?.tests ?? [];
   return status ? tests.filter((test) => test.status === status) : tests;
 }
 
+/** For each list of results, its tests by file and name. Made on first use. */
+const lookups = new WeakMap<TestResult[], Map<string | undefined, Map<string, TestResult>>>();
+
+/** The result of the same test in another run. */
+export function resultIn(run: TestRun | undefined, { file, name }: TestResult): TestResult | undefined {
+  if (!run?.tests) return undefined;
+  let files = lookups.get(run.tests);
+  if (!files) {
+    files = new Map();
+    for (const test of run.tests) {
+      if (!files.has(test.file)) files.set(test.file, new Map());
+      files.get(test.file)?.set(test.name, test);
+    }
+    lookups.set(run.tests, files);
+  }
+  return files.get(file)?.get(name);
+}
+
 export function statusIn(run: TestRun | undefined, test: TestResult): TestResult['status'] | undefined {
-  return run?.tests?.get(idOf(test))?.status;
+  return resultIn(run, test)?.status;
 }
 
 /** A file that exits early counts as one passing test, so whole files are left out. */
@@ -51,11 +69,10 @@ export function unloadedFiles(run: TestRun | undefined): Set<string | undefined>
 /** Those of these tests that ran, and are now absent or skipped. A file that did not load may have since. */
 export function stoppedTests(before: TestResult[], now: TestRun): TestResult[] {
   const hasRun = (status: TestResult['status'] | undefined): boolean => status === 'passed' || status === 'failed';
+  const stopped = before.filter((test) => hasRun(test.status) && !hasRun(statusIn(now, test)));
+  if (!stopped.some(({ wholeFile }) => wholeFile)) return stopped;
   const files = new Set(testsOf(now).flatMap(({ status, file }) => (hasRun(status) ? [file] : [])));
-  const hasLoaded = ({ file }: TestResult): boolean => (file ? files.has(file) : files.size > 0);
-  return before.filter(
-    (test) => hasRun(test.status) && !hasRun(statusIn(now, test)) && !(test.wholeFile && hasLoaded(test)),
-  );
+  return stopped.filter(({ wholeFile, file }) => !wholeFile || !(file ? files.has(file) : files.size > 0));
 }
 
 export function uniqueTests(tests: TestResult[]): TestResult[] {

@@ -90,6 +90,7 @@ export function isRunnerWatching(home: string): boolean {
 export function readListeners(home: string): RunnerReport[] {
   const names = namesIn(home).filter((name) => name.endsWith('.jsonl'));
   const reports = names.sort().map((name) => reportIn(readFileSync(join(home, name), 'utf8')));
+  if (!reports.some(({ tests }) => tests.some(({ isFallback }) => isFallback))) return reports;
   const files = new Map<string | undefined, RawTest>();
   // A failure says more than a pass, a test more than its file, and a long error more than a short one.
   const rank = ({ status, isFallback, error = '' }: RawTest): number =>
