@@ -1,9 +1,9 @@
 // The benchmark's cases for results by test and for runs on another tree. bench.mjs runs them.
 import { readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { CHECKOUT, CLI } from '../test/support/sandbox.mjs';
+import { CHECKOUT, CLI, Sandbox } from '../test/support/sandbox.mjs';
 import { InstalledSession } from '../test/support/session.mjs';
-import { peakMemory, ratioToNode } from './measure.mjs';
+import { PAIRS, peakMemory } from './measure.mjs';
 
 const ROUNDS = 3;
 const VITEST = 'node node_modules/vitest/vitest.mjs run';
@@ -89,35 +89,48 @@ function scratchCheckout(box) {
   return { value, text: `${value.toFixed(2)} s (${whole.toFixed(2)} s with storing the tree and clearing up)` };
 }
 
-/** Each run is on a new tree, and has one failing test fewer than the last. */
-function stopAfterManyRuns(box) {
+/** Runs 5,000 tests this often, each time on a new tree and with one failure fewer. Returns a function that times a stop. */
+function afterRuns(box, runs) {
   let edits = 0;
   const edit = () => box.write({ 'code.txt': `${edits++}\n` });
-  const writeResults = (failing) => {
-    const points = range(5000).map((n) => `${n < failing ? 'not ok' : 'ok'} ${n + 1} case number ${n}\n`);
-    box.write({ '../results.tap': `1..5000\n${points.join('')}` });
-  };
   edit().commit().cli(['install', '--host', 'claude', '--yes']);
   const agent = new InstalledSession(box);
-  agent.type(`/ralph change it --light --max-iterations 9999 --verify "cat ${box.folder}/results.tap; exit 1"`);
-  const stop = agent.hookCall('stop', agent.payload('stop'));
-  const stopRatio = () =>
-    ratioToNode(box, stop, { before: edit, accept: ({ stdout }) => stdout.includes('ITERATION') });
-  const ratios = range(50).flatMap((run) => {
-    writeResults(50 - run);
+  agent.type(`/ralph change it --light --max-iterations 9999 --verify "cat ${box.folder}/results.tap && test -f done"`);
+  for (const run of range(runs)) {
+    const points = range(5000).map((n) => `${n < runs - run ? 'not ok' : 'ok'} ${n + 1} case number ${n}\n`);
+    box.write({ '../results.tap': `1..5000\n${points.join('')}` });
+    if (run > 0) edit();
     agent.run('verify');
-    if (run === 49) expectHeard(box, 5000);
+  }
+  expectHeard(box, 5000);
+  const call = agent.hookCall('stop', agent.payload('stop'));
+  return () => {
     edit();
-    return run === 0 || run === 49 ? stopRatio().ratio : [];
-  });
-  const value = ratios[1] / ratios[0];
-  return { value, text: `${value.toFixed(2)}x` };
+    const start = performance.now();
+    const { stdout } = box.run(...call);
+    if (!stdout.includes('ITERATION')) throw new Error(`The stop did not block: ${stdout}`);
+    return performance.now() - start;
+  };
+}
+
+function stopAfterManyRuns(box) {
+  const other = new Sandbox();
+  try {
+    const [afterMany, afterOne] = [afterRuns(box, 50), afterRuns(other, 1)];
+    const value = medianOf(
+      range(PAIRS).map(() => ({ ratio: afterMany() / afterOne() })),
+      'ratio',
+    );
+    return { value, text: `${value.toFixed(2)}x` };
+  } finally {
+    other.dispose();
+  }
 }
 
 export const PROOF_CASES = [
   ['`verify` against the bare check, 20,000 tests', '1.15x', verifyOverhead],
   ['Peak memory of `verify`, 20,000 tests', '150 MB', verifyMemory],
   ['Scratch checkout of 5,000 files', '1 s', scratchCheckout],
-  // The tenth is for the noise between two medians.
+  // A tenth is allowed for noise, and for the fifty runs' own lines in the ledger.
   ['Stop after 50 runs of 5,000 tests, against one run', '1.1x', stopAfterManyRuns],
 ];
