@@ -5,7 +5,7 @@ import { addedSuppressions, changedCases, changedLinesIn } from '../integrity/te
 import { testsOf } from '../integrity/test-run.ts';
 import { crossTree, testSideChanges } from '../integrity/test-side.ts';
 import { checkPasses, runOn, showsNothingNew, statusOf } from '../loop/check-status.ts';
-import { type Comparison, NO_STORED_BASELINE } from '../loop/comparison.ts';
+import { type Comparison, capped, NO_STORED_BASELINE } from '../loop/comparison.ts';
 import type { Check } from '../loop/contract.ts';
 import type { CheckRun } from '../loop/evidence.ts';
 import { storiesDue } from '../loop/gates/stories.ts';
@@ -83,7 +83,10 @@ export async function compareTests(
     }
   }
   if (all.length === 0) return undefined;
-  return compareRuns(tree, all, differenceOf(open, runs.store, sides), isLast);
+  const comparison = compareRuns(tree, all, differenceOf(open, runs.store, sides), isLast);
+  if (sides) return comparison;
+  // Without both trees, a check that went green may have done so through its tests.
+  return { ...comparison, fixed: capped([]), wentGreen: [], proof: { status: 'unknown', reason: all[0]?.fault } };
 }
 
 /** What needs the text of both trees is read only when it is asked for. */

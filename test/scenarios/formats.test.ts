@@ -23,3 +23,12 @@ test.each(readdirSync(FORMATS))('a paused loop of format %s opens whole, and pas
   agent.type(`/ralph resume ${id}`);
   expect(expectPass(agent)).toMatch(/Make sum add.*failed before, passes now.*architect approved.*adding zero/s);
 });
+
+test('a loop of format 1 has no stored baseline, so a check that goes green leaves its proof unknown', () => {
+  const { box, agent } = project({ 'sum.js': 'exports.sum = (a, b) => b + a;\n', 'test/sum.test.js': HEADER + ADDS });
+  cpSync(join(FORMATS, 'v1'), box.path('.ralph-hooks/loops'), { recursive: true });
+  succeeded(box.cli(['rebind-worktree']));
+  agent.type(`/ralph resume ${box.cli(['status', '--json']).json.id}`);
+  succeeded(agent.run('verify'));
+  expect(agent.status()).toMatchObject({ proof: 'unknown', tests: { passed: 1, fixed: [] } });
+});
