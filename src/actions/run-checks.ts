@@ -114,6 +114,7 @@ class Verification {
   private async run(check: Check): Promise<CheckOutcome> {
     const { command } = check;
     const before = this.snapshot;
+    this.options.onRun?.(command);
     const result = await this.runs.execute(check, {});
     if (result.ending === 'killed') return { kind: 'killed', command };
     this.snapshot = this.look();

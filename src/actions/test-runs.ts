@@ -44,6 +44,8 @@ export interface RunOptions {
   timeout?: number;
   signal?: AbortSignal;
   spare?: SpareCheckout;
+  /** Called before a check runs in the worktree. */
+  onRun?: (command: string) => void;
   /** Called before a check runs on another tree. */
   onScratchRun?: (command: string, of: ScratchRun['of']) => void;
 }

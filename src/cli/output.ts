@@ -6,7 +6,7 @@ export function say(text: string): void {
   process.stdout.write(`${printable(text).trimEnd()}\n`);
 }
 
-function warn(text: string): void {
+export function warn(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 

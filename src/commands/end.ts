@@ -118,7 +118,7 @@ export const resume = command({
 
 export const wait = command({
   name: 'wait',
-  summary: 'allow one stop while a background task runs',
+  summary: 'allow one stop for a background task or a scheduled wake-up',
   flags: { reason: REASON_FLAG },
   access: 'records',
   examples: ['wait --reason "the release build"'],

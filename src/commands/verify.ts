@@ -1,13 +1,17 @@
+import { locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
 import { runChecks } from '../actions/run-checks.ts';
 import { DEFAULT_TIMEOUT_SECONDS } from '../actions/test-runs.ts';
-import { command, withNextStep } from '../cli/command.ts';
-import { say } from '../cli/output.ts';
+import { openLedger } from '../actions/update-ledger.ts';
+import { command, type Outcome, withNextStep } from '../cli/command.ts';
+import { say, warn } from '../cli/output.ts';
 import { interruption } from '../cli/terminal.ts';
 import { positiveNumber, words } from '../config/flags.ts';
 import { PROOF_FLAGS } from '../config/loop-flags.ts';
+import { agentShell } from '../hosts/table.ts';
 import { EXIT } from '../loop/refusal.ts';
-import { stallWarning } from '../views/agent/step.ts';
+import { readVerifyFile, removeVerifyFile } from '../store/verify-file.ts';
+import { stallWarning, whileVerifying } from '../views/agent/step.ts';
 import {
   type CheckOutcome,
   comparisonText,
@@ -17,7 +21,13 @@ import {
   outcomeText,
   scoreText,
 } from '../views/agent/verify.ts';
+import { duration } from '../views/format.ts';
 import { statusJson } from '../views/json.ts';
+import { type Before, detach, doingListeners, follow, runToTakeUp, work } from './verify-detached.ts';
+
+const HEARTBEAT_MS = 60_000;
+/** How much of a host's limit we use. The rest is for Node to start and for the answer. */
+const SHARE_OF_LIMIT = 0.75;
 
 export const verify = command({
   name: 'verify',
@@ -36,30 +46,94 @@ export const verify = command({
       help: `seconds for each check (default ${DEFAULT_TIMEOUT_SECONDS})`,
       value: positiveNumber('3600'),
     },
+    // Given to the detached process.
+    worker: { names: ['--worker'], help: '' },
   },
   access: 'checks',
   examples: ['verify', 'verify --only "npm test" --force'],
-  async run({ flags, caller, json }) {
-    const open = OpenLoop.running(caller);
+  async run({ flags: { only, force, repeat, timeout, worker }, caller, json }) {
+    const options = { only, force, repeat, timeout };
+    if (worker) return work(OpenLoop.running(caller), options);
+    const ledger = locate(caller);
+    const { totalMs, silentMs = Infinity } =
+      agentShell(process.env)?.host.shellLimits?.(process.env, ledger.ref.root) ?? {};
     const onOutcome = json ? undefined : (outcome: CheckOutcome): void => say(outcomeText(outcome));
-    const hadUnproven = [...open.loop.comparisons.values()].some((it) => isUnproven(open.loop, it));
-    const before = open.loop.runs.length > 0 ? open.situation.step : undefined;
-    const outcomes = await runChecks(open, { ...flags, signal: interruption(), onOutcome });
-    const passed = outcomes.every((it) => it.kind === 'held' || isPass(it));
-    const { loop } = open;
-    const { step } = open.situation;
-    // The agent has read the criteria of the story that it is working on.
-    const isSameStory = step.stage === 'story' && step.detail === before?.detail;
-    const outcome = withNextStep(
-      { ...open.situation, step: isSameStory ? { ...step, detail: undefined } : step },
-      comparisonText(open.situation, !hadUnproven),
-      scoreText(loop),
-      stallWarning(loop),
-    );
-    return {
-      text: outcome.text,
-      json: { ...statusJson(open.situation), passed, results: outcomes.map(outcomeJson) },
-      exit: open.loop.ending ? EXIT.stop : passed ? EXIT.fine : EXIT.open,
-    };
+
+    // The run may itself have ended the loop since the last call.
+    const waiting = readVerifyFile(ledger.ref) && OpenLoop.of(ledger, caller.cwd);
+    const request = JSON.stringify(options);
+    const earlier = waiting && runToTakeUp(waiting, request);
+    const open = earlier ? waiting : OpenLoop.running(caller, ledger);
+    const before = earlier?.before ?? beforeOf(open);
+    const heartbeat = new Heartbeat(Math.min(HEARTBEAT_MS, silentMs / 3), json, earlier?.startedAt);
+    try {
+      if (!earlier && !totalMs) {
+        removeVerifyFile(ledger.ref);
+        const listeners = { ...doingListeners(heartbeat.onDoing), onOutcome };
+        return report(open, before, await runChecks(open, { ...options, ...listeners, signal: interruption() }));
+      }
+      const started = earlier ?? detach(ledger.ref, request, before);
+      const run = await follow(ledger.ref, started, (totalMs ?? Infinity) * SHARE_OF_LIMIT, heartbeat.onDoing);
+      if (!run.outcomes) return stillGoing(open, heartbeat);
+      removeVerifyFile(ledger.ref);
+      for (const outcome of run.outcomes) onOutcome?.(outcome);
+      return report(OpenLoop.of(openLedger(ledger.ref), caller.cwd), before, run.outcomes);
+    } finally {
+      heartbeat.stop();
+    }
   },
 });
+
+/** A line now and then, for a person who wonders and for a host that ends a silent command. */
+class Heartbeat {
+  private doing = 'the checks';
+  private readonly timer: NodeJS.Timeout;
+
+  constructor(
+    everyMs: number,
+    json: boolean,
+    private readonly startedAt = Date.now(),
+  ) {
+    this.timer = setInterval(() => (json ? warn : say)(this.text), everyMs);
+  }
+
+  readonly onDoing = (doing: string): void => {
+    this.doing = doing;
+  };
+
+  get text(): string {
+    return `RUNNING ${this.doing} (${duration(Date.now() - this.startedAt)} so far)`;
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+  }
+}
+
+function beforeOf({ loop, situation }: OpenLoop): Before {
+  const hadUnproven = [...loop.comparisons.values()].some((it) => isUnproven(loop, it));
+  return { hadUnproven, detail: loop.runs.length > 0 ? situation.step.detail : undefined };
+}
+
+function stillGoing({ situation }: OpenLoop, heartbeat: Heartbeat): Outcome {
+  const { text, json } = withNextStep(whileVerifying(situation, Date.now()), heartbeat.text);
+  return { text, json: { ...json, passed: false, still_running: true, results: [] }, exit: EXIT.open };
+}
+
+function report({ loop, situation }: OpenLoop, before: Before, outcomes: CheckOutcome[]): Outcome {
+  const passed = outcomes.every((it) => it.kind === 'held' || isPass(it));
+  const { step } = situation;
+  // The agent has read the criteria of the story that it is working on.
+  const isSameStory = step.stage === 'story' && step.detail === before.detail;
+  const { text } = withNextStep(
+    { ...situation, step: isSameStory ? { ...step, detail: undefined } : step },
+    comparisonText(situation, !before.hadUnproven),
+    scoreText(loop),
+    stallWarning(loop),
+  );
+  return {
+    text,
+    json: { ...statusJson(situation), passed, results: outcomes.map(outcomeJson) },
+    exit: loop.ending ? EXIT.stop : passed ? EXIT.fine : EXIT.open,
+  };
+}

@@ -4,7 +4,9 @@ import { decideStop, type Stop, type StopDecision } from '../loop/stop.ts';
 import { lines, oneLine } from '../loop/text.ts';
 import { catchUpTrees } from '../store/trees.ts';
 import { ownsTurn } from '../store/turns.ts';
+import { isVerifying } from '../store/verify-file.ts';
 import { continuation, wordingCorrection } from '../views/agent/continuation.ts';
+import { whileVerifying } from '../views/agent/step.ts';
 import { receipt } from '../views/user/receipt.ts';
 import { type HookContext, heldLoop, takeNotices } from './context.ts';
 
@@ -16,7 +18,7 @@ export function onStop(event: StopEvent, context: HookContext): Reply {
   // A sandboxed agent's commands could not copy their trees to the home folder.
   catchUpTrees(ledger.ref.root);
   const open = OpenLoop.of(ledger, cwd);
-  const stop = { ...event, blockCap: host.blockCap?.(env, cwd) };
+  const stop = { ...event, blockCap: host.blockCap?.(env, cwd), isVerifying: isVerifying(ledger.ref) };
   let decision = { kind: 'ignore', events: [] } as StopDecision;
   open.update((loop, seen) => {
     // Another session may have adopted the loop while we looked at the tree.
@@ -33,7 +35,10 @@ function replyTo(
   repair: string | undefined,
 ): Reply {
   const { loop } = open;
-  if (kind === 'continue') return { kind: 'continue', text: continuation(open.situation), notice: repair };
+  if (kind === 'continue') {
+    const situation = stop.isVerifying ? whileVerifying(open.situation) : open.situation;
+    return { kind: 'continue', text: continuation(situation), notice: repair };
+  }
   if (kind === 'correct')
     return { kind: 'continue', text: wordingCorrection(open.situation, stop.finalMessage), notice: repair };
   const waiting =

@@ -1,3 +1,5 @@
+import type { Background } from '../loop/stop.ts';
+
 export const HOOK_NAMES = ['session-start', 'prompt', 'stop', 'subagent-stop'] as const;
 export type HookName = (typeof HOOK_NAMES)[number];
 export type Environment = Record<string, string | undefined>;
@@ -20,8 +22,8 @@ export interface PromptEvent extends SessionEvent {
 export interface StopEvent extends SessionEvent {
   /** The agent's last message alone, without earlier ones. */
   finalMessage?: string;
-  /** OpenLoop that still runs. Left out on a host that will not wake the agent when it ends. */
-  background?: { subagents: number; commands: string[] };
+  /** Left out on a host that will not wake the agent when this work ends. */
+  background?: Background;
 }
 
 export interface SubagentStopEvent extends SessionEvent {
@@ -63,6 +65,8 @@ export interface Protocol {
   hidesStopNotice?: boolean;
   /** Variables that mark its agent's shell, and the one among them that holds the session id. */
   shell: { markers: string[]; sessionVariable?: string };
+  /** When its shell ends a command, as the host is set up now: after so long in all, or so long with no output. */
+  shellLimits?(env: Environment, folder: string): { totalMs?: number; silentMs?: number };
   /** What it writes into a project by itself, in gitignore syntax. */
   scratch?: string[];
   /**

@@ -20,12 +20,16 @@ export function fold(entries: readonly Entry[]): Loop {
     if (!apply)
       throw new Refusal(`Loop ${loop.id} holds an event that a newer ralph-hooks wrote ("${entry.type}"). ${UPGRADE}`);
     keepTime(loop, entry);
+    if (loop.awaited && !WHILE_WAITING.includes(entry.type)) loop.awaited = undefined;
     apply(loop, entry);
   }
   return loop;
 }
 
 export const UPGRADE = 'Upgrade with: npx ralph-hooks@latest install';
+
+/** These are no sign that the agent is awake: the user, a subagent or a background `verify` may write them. */
+const WHILE_WAITING: Entry['type'][] = ['hinted', 'passed-over', 'repaired', 'repair-told', 'check-ran', 'scratch-ran'];
 
 function keepTime(loop: Loop, entry: Entry): void {
   // A repair must not make a dormant loop look active.
@@ -150,7 +154,7 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     loop.interruption = loop.pendingWait = undefined;
   },
   'wait-asked': (loop, { reason }) => set(loop, { pendingWait: reason }),
-  'stop-excused': (loop) => set(loop, { pendingWait: undefined }),
+  'stop-excused': (loop, { reason }) => set(loop, { pendingWait: undefined, awaited: reason }),
   'wording-corrected': (loop, { tree }) => set(loop, { wordingCorrectedOn: tree, blocksInTurn: loop.blocksInTurn + 1 }),
   prompted(loop, { tree, text, n }) {
     if (text) loop.messages.push(dated({ text, isHint: false }, n, loop));

@@ -75,7 +75,7 @@ export function endAtLimit(loop: Loop, seen: Observation): LoopEvent[] {
 }
 
 /** The driver's move on a running loop: pass it, end it, or count one more iteration. */
-export function advance(loop: Loop, seen: Observation): LoopEvent {
+export function advance(loop: Loop, seen: Observation, isBusy = false): LoopEvent {
   const situation = judge(loop, seen);
   const mark: Mark = {
     tree: seen.tree,
@@ -83,7 +83,7 @@ export function advance(loop: Loop, seen: Observation): LoopEvent {
     closedGates: situation.gates.filter((gate) => gate.ok).map((gate) => gate.name),
     storiesDone: loop.stories.filter((story) => story.passes).length,
   };
-  const idle = countsIdleStops(loop) && !isProgress(loop.marks, mark);
+  const idle = !isBusy && countsIdleStops(loop) && !isProgress(loop.marks, mark);
   const exit = limitReached(loop, seen.now) ?? exitAtStop(loop, seen, idle);
   return pass(situation) ?? (exit ? ended(loop, seen, exit) : { type: 'advanced', mark, idle });
 }

@@ -104,6 +104,8 @@ export interface Loop extends Omit<Started, 'type' | 'version' | 'droppedChecks'
   /** The tree when a person typed into the running loop, until the agent turns back to it. */
   interruption?: { tree: string | null };
   pendingWait?: string;
+  /** What the last stop was excused for, until the agent is heard from again. */
+  awaited?: string;
   reviewersSentBack: string[];
   wordingCorrectedOn?: string | null;
   /** Since the ending: whether the user was shown it, and whether they have spoken. */

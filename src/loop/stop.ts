@@ -1,14 +1,28 @@
 import type { LoopEvent } from './events.ts';
 import { correctCleanClaim } from './gates/read-only.ts';
 import { advance, ended } from './judge.ts';
+import { DORMANT_MS, remainingMs } from './limits.ts';
 import type { Loop } from './state.ts';
 import type { Observation } from './tree.ts';
+
+/** What still runs at a stop, and will wake the agent when it ends. */
+export interface Background {
+  subagents: number;
+  workflows?: number;
+  commands: string[];
+  /** Tasks of every kind, these among them. */
+  tasks?: number;
+  /** Prompts that the agent has scheduled for itself. */
+  wakeUps?: { prompt: string; at?: number }[];
+}
 
 /** What the host tells us about a stop. */
 export interface Stop {
   finalMessage?: string;
   /** Only from a host that wakes the agent when this work ends. */
-  background?: { subagents: number; commands: string[] };
+  background?: Background;
+  /** A detached `verify` runs. Nothing will wake the agent, so it is sent back to wait, which is not idling. */
+  isVerifying?: boolean;
   /** Blocks in a row that the host honours. */
   blockCap?: number;
 }
@@ -25,7 +39,7 @@ export function decideStop(loop: Loop, seen: Observation, stop: Stop): StopDecis
   const running = loop.status === 'running';
   if (loop.mode !== 'hook' || (!running && loop.announced)) return { kind: 'ignore', events: [] };
 
-  const excuse = running && excuseFor(loop, stop);
+  const excuse = running && excuseFor(loop, seen.now, stop);
   if (excuse) return { kind: 'excuse', events: [{ type: 'stop-excused', reason: excuse }] };
 
   const atCap = loop.blocksInTurn >= (stop.blockCap ?? Number.POSITIVE_INFINITY);
@@ -35,7 +49,7 @@ export function decideStop(loop: Loop, seen: Observation, stop: Stop): StopDecis
   }
   if (!running) return announce();
 
-  const move = advance(loop, seen);
+  const move = advance(loop, seen, stop.isVerifying);
   if (move.type === 'ended' && move.ending.status === 'passed') return announce(move);
   if (loop.interruption?.tree === seen.tree) return announce(pause(loop, seen, 'you took over'));
   if (move.type === 'ended') return announce(move);
@@ -52,11 +66,14 @@ function pause(loop: Loop, seen: Observation, reason: string): LoopEvent {
 }
 
 /** A dev server never ends and so never wakes the agent: a command excuses a stop only when it is known to end. */
-function excuseFor(loop: Loop, { background }: Stop): string | undefined {
+function excuseFor(loop: Loop, now: number, { background }: Stop): string | undefined {
   if (!background) return undefined;
-  if (background.subagents > 0) return 'a subagent';
-  if (background.commands.some((command) => VERIFY_COMMAND.test(command))) return '`verify`';
-  return background.commands.length > 0 ? loop.pendingWait : undefined;
+  const { subagents, workflows, commands, tasks, wakeUps = [] } = background;
+  if (subagents) return 'a subagent';
+  if (workflows) return 'a workflow';
+  if (commands.some((command) => VERIFY_COMMAND.test(command))) return '`verify`';
+  const wakesInTime = wakeUps.some(({ at = now }) => at - now < Math.min(remainingMs(loop, now), DORMANT_MS));
+  return tasks || wakesInTime ? loop.pendingWait : undefined;
 }
 
 /** Whether the session's hooks still have something to do: hold it, show the ending, or hear the user speak. */

@@ -5,6 +5,7 @@ import { Refusal } from '../loop/refusal.ts';
 import { readVerdict } from '../loop/review.ts';
 import { isWrappingUp } from '../loop/run-state.ts';
 import { oneLine } from '../loop/text.ts';
+import { removeVerifyFile } from '../store/verify-file.ts';
 import { reviewPrompt } from '../views/agent/runner-prompt.ts';
 import { outcomeText } from '../views/agent/verify.ts';
 import { iterationStart, type Run } from './run.ts';
@@ -22,6 +23,8 @@ export async function verify(run: Run, options: VerifyOptions = {}): Promise<voi
   const { open, loop, signal, settings } = run;
   if (loop.contract.checks.length === 0) return;
   run.doing('running the checks');
+  // The agent may have left a detached run behind, which would collide with ours.
+  removeVerifyFile(open.ledger.ref);
   // An older failure gets another go even on the same tree: what it lacked may be outside the tree.
   const keepFailuresAfter = iterationStart(open.ledger.entries);
   const outcomes = await runChecks(open, {

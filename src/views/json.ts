@@ -26,6 +26,7 @@ export function summaryJson(loop: Loop, now: number): object {
     reason: loop.ending?.reason ?? null,
     ended_by: loop.ending?.by ?? null,
     phase: loop.phase,
+    waiting_for: loop.awaited ?? null,
     driver: storedMode(loop.mode).driver,
     session_id: loop.owner?.session ?? null,
     host: loop.owner?.host ?? null,

@@ -1,24 +1,33 @@
 import * as z from 'zod/mini';
+import type { Background } from '../../loop/stop.ts';
 import type { Environment, Protocol, StopEvent } from '../host.ts';
 import { fields, has, jsonLine, readSession, readStop, readSubagentStop, replyFields, text } from '../payload.ts';
 
 const WAKE_UP = /^\s*<(task-notification|agent-message)\b/;
 
 /** Cursor, Copilot and Codex also run Claude Code's hooks or plugins, each with a payload of its own. */
-function ownEvents<Event>(read: (payload: unknown) => Event | undefined) {
+function ownEvents<Event>(read: (payload: unknown, env: Environment) => Event | undefined) {
   return (payload: unknown, env: Environment) => {
-    const event = has(payload, 'cursor_version', 'timestamp', 'turn_id') ? undefined : read(payload);
+    const event = has(payload, 'cursor_version', 'timestamp', 'turn_id') ? undefined : read(payload, env);
     return event && { ...event, launchFolder: env.CLAUDE_PROJECT_DIR };
   };
 }
 
-function readStopWithTasks(payload: unknown): StopEvent | undefined {
-  const task = z.object({ type: text, status: text, command: text });
-  const { background_tasks } = fields(payload, { background_tasks: z.nullish(z.array(task)) });
-  const running = (background_tasks ?? []).filter(({ status }) => (status ?? 'running') === 'running');
-  const background = {
-    subagents: running.filter(({ type }) => type === 'subagent').length,
+function readStopWithTasks(payload: unknown, env: Environment): StopEvent | undefined {
+  const { background_tasks, session_crons } = fields(payload, {
+    background_tasks: z.nullish(z.array(z.object({ type: text, status: text, command: text }))),
+    session_crons: z.nullish(z.array(z.object({ prompt: text, next_fire_at: z.optional(z.unknown()) }))),
+  });
+  const running = (background_tasks ?? []).filter(({ status }) => /^(?:running|pending)$/.test(status ?? 'running'));
+  const count = (kind: string): number => running.filter(({ type }) => type === kind).length;
+  // A headless run exits without waiting for them.
+  const crons = env.CLAUDE_CODE_SESSION_ATTENDED === '0' ? [] : (session_crons ?? []);
+  const background: Background = {
+    subagents: count('subagent'),
+    workflows: count('workflow'),
     commands: running.flatMap(({ command }) => command ?? []),
+    tasks: running.length,
+    wakeUps: crons.map(({ prompt, next_fire_at: at }) => ({ prompt: prompt ?? '', at: Number(at) || undefined })),
   };
   const stop = readStop(payload);
   return stop && { ...stop, background };

@@ -1,6 +1,9 @@
 import * as z from 'zod/mini';
 import type { Protocol } from '../host.ts';
 import { fields, jsonLine, readSession, replyFields, text } from '../payload.ts';
+import { settingsOf } from '../settings.ts';
+
+export const FOLDERS = { user: '.gemini', project: '.gemini', variable: 'GEMINI_CLI_HOME/.gemini' };
 
 const START_CONTEXT = /^<hook_context>.*?<\/hook_context>\s*/s;
 export const SKILL_OPENING = '\n\n<ralph-skill>\n';
@@ -13,6 +16,10 @@ export const geminiHooks: Protocol = {
   witnessesReview: false,
   endsRepeatingRuns: true,
   shell: { markers: ['GEMINI_CLI'] },
+  shellLimits(env, folder) {
+    const chosen = settingsOf(FOLDERS, env, folder).map((it) => it?.tools?.shell?.inactivityTimeout);
+    return { silentMs: 1000 * (chosen.find((seconds) => seconds > 0) ?? 300) };
+  },
   scratch: ['**/.gemini/tmp/'],
   read: {
     'session-start': readSession,

@@ -1,7 +1,7 @@
+import { SETTINGS } from '../settings.ts';
 import { type EventNames, type Host, hookEntries, hookGroup, markdownAgent, TIMEOUT_SECONDS, toml } from '../setup.ts';
-import { geminiHooks, SKILL_OPENING } from './hooks.ts';
+import { FOLDERS, geminiHooks, SKILL_OPENING } from './hooks.ts';
 
-const SETTINGS = 'settings.json';
 const EVENTS: EventNames = { SessionStart: 'session-start', BeforeAgent: 'prompt', AfterAgent: 'stop' };
 
 export const gemini: Host = {
@@ -9,7 +9,7 @@ export const gemini: Host = {
   setup: {
     programs: ['gemini'],
     sign: SETTINGS,
-    folders: { user: '.gemini', project: '.gemini', variable: 'GEMINI_CLI_HOME/.gemini' },
+    folders: FOLDERS,
     hooksFile: SETTINGS,
     allowsComments: true,
     additions({ scope, command, allowed, reviewer, skill: { name, description, body } }) {

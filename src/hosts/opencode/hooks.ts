@@ -13,6 +13,7 @@ export const opencodeHooks: Protocol = {
   invocation: '/ralph',
   witnessesReview: true,
   shell: { markers: ['OPENCODE'], sessionVariable: SESSION_VARIABLE },
+  shellLimits: (env) => ({ totalMs: Number(env.OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS) || 120_000 }),
   read: {
     'session-start': readSession,
     prompt: (payload) => ({ ...readSession(payload), typed: fields(payload, { prompt: z.string() }).prompt }),

@@ -1,5 +1,6 @@
+import { SETTINGS } from '../settings.ts';
 import { COMMON_EVENTS, type Host, hookEntries, hookGroup, markdownAgent, TIMEOUT_SECONDS } from '../setup.ts';
-import { CAP, FOLDERS, qwenHooks, SETTINGS } from './hooks.ts';
+import { CAP, FOLDERS, qwenHooks } from './hooks.ts';
 
 export const qwen: Host = {
   ...qwenHooks,

@@ -1,6 +1,7 @@
 import { checkpointName, isGreen, lastGood } from '../../loop/checkpoints.ts';
+import type { Spell } from '../../loop/gates/gate.ts';
 import type { Situation } from '../../loop/judge.ts';
-import { sameFailureStreak } from '../../loop/limits.ts';
+import { runningMs, sameFailureStreak } from '../../loop/limits.ts';
 import type { Loop } from '../../loop/state.ts';
 import { clip, lines, printable } from '../../loop/text.ts';
 import { adviceAfterEnding } from '../ending.ts';
@@ -37,4 +38,13 @@ export function stallWarning(loop: Loop): string | undefined {
   const rollback = `\`${agentCommand(loop, `rollback ${checkpointName(good)}`)}\``;
   const orGoBack = good.number > 0 || isGreen(loop, good.tree) ? ` ${rollback} goes back to the last good tree.` : '';
   return `The same failure once more stalls the loop: try another approach.${orGoBack}`;
+}
+
+/** The step while a detached `verify` runs, whatever the gates ask for. */
+export function whileVerifying(situation: Situation, now = situation.seen.now): Situation {
+  const seconds = Math.round(runningMs(situation.loop, now) / 1000);
+  // Each call differs from the last, or the host would take them for a model that is stuck.
+  const instruction = (run: Spell): string =>
+    `the checks are still running. Edit nothing, and run ${run(`verify --turn ${seconds}`)} now to wait for them.`;
+  return { ...situation, step: { stage: 'verify', instruction } };
 }

@@ -58,6 +58,7 @@ function facts({ loop, seen }: Situation, screen: Screen): string[] {
     ...row('Loop', words(`${loop.id}, last active ${ago(seen.now - loop.lastEventAt)}`, 2)),
     ...row('Task', words(loop.contract.task.slice(0, 300), 2)),
     ...row('Budget', words(usage(loop, runningMs(loop, seen.now), ` of ${limit}`), 2)),
+    ...row('Waiting', words(loop.awaited && `for ${loop.awaited}`, 2)),
     ...row('Stories', loop.stories.length > 0 ? [stories(loop, screen)] : []),
     ...row('Score', words(best && `best ${best.score}, in round ${best.round}`, 1)),
   ];

@@ -1,0 +1,54 @@
+import { existsSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { isWritable } from '../support/files.ts';
+import { copyFile, ifWritable, type LoopRef, loopFile } from './layout.ts';
+
+// A detached `verify` reports through a file of JSON lines, which is its stdout. Whoever removes the file ends the run.
+
+const FILE = 'verify.jsonl';
+/** The process touches its file every second. Its id alone could be a zombie's, or a stranger's after a restart. */
+const STALE_MS = 120_000;
+
+/** The home folder comes first, since a check may run `git clean`. A sandbox allows only the project. */
+function placesOf(ref: LoopRef): string[] {
+  return [copyFile(ref, FILE), loopFile(ref, FILE)];
+}
+
+/** Opens a new file for appending, in place of any other. */
+export function createVerifyFile(ref: LoopRef): number {
+  removeVerifyFile(ref);
+  return openSync(placesOf(ref).find((path) => isWritable(dirname(path))) ?? loopFile(ref, FILE), 'a');
+}
+
+export function removeVerifyFile(ref: LoopRef): void {
+  for (const path of placesOf(ref)) ifWritable(() => rmSync(path, { force: true }));
+}
+
+/** Its lines, each laid over the ones before, and whether their writer still runs. */
+export function readVerifyFile<Fields>(ref: LoopRef): (Fields & { pid: number; isAlive: boolean }) | undefined {
+  const path = placesOf(ref).find((it) => existsSync(it));
+  if (!path) return undefined;
+  try {
+    // Asked first: a process that is gone has written its last line.
+    const lines = (): string[] => readFileSync(path, 'utf8').split('\n').slice(0, -1);
+    const { pid } = JSON.parse(lines()[0] ?? '');
+    const isAlive = Date.now() - statSync(path).mtimeMs < STALE_MS && isRunning(pid);
+    return Object.assign({ isAlive }, ...lines().map((line) => JSON.parse(line)));
+  } catch {
+    // Removed just now, or cut short by a full disk.
+    return undefined;
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+export function isVerifying(ref: LoopRef): boolean {
+  const file = readVerifyFile<{ ok?: boolean }>(ref);
+  return Boolean(file?.isAlive && file.ok === undefined);
+}
