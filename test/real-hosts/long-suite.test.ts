@@ -10,8 +10,8 @@ const SECONDS = Number(process.env.SUITE_SECONDS ?? 30);
 const LIMIT_MS = 12_000;
 const options = { timeout: (300 + SECONDS) * 1000 };
 
-const SUITE = { 'suite.sh': `printf x >>../runs; sleep ${SECONDS}; node test.js\n`, 'sum.js': fix.content };
-const ARM = '/ralph --light --verify "sh suite.sh" keep it green';
+const SUITE = { 'suite.sh': `printf x >>../runs; sleep ${SECONDS}; node test.js\n` };
+const ARM = '/ralph --light --verify "sh suite.sh" make the test pass';
 
 /** Runs the printed command for as long as it is told that the checks still run. */
 function waitAsTold({ heard }: Request) {
@@ -36,10 +36,10 @@ test('Gemini CLI does not take a long suite for a silent command', options, asyn
   const { box, prompt, heard } = await installed(gemini, SUITE);
   lowerLimit(box, '.gemini', { inactivityTimeout: LIMIT_MS / 1000 });
 
-  await prompt(ARM, patiently(verify));
+  await prompt(ARM, patiently(fix, verify));
 
   expectOneWholeRun(box, heard());
-  expect(heard()[1]).toContain('RUNNING `sh suite.sh`');
+  expect(heard()[2]).toContain('RUNNING `sh suite.sh`');
   expect(statusOf(box)).toMatchObject({ status: 'passed', iteration: 0 });
 });
 
@@ -47,32 +47,32 @@ test('Qwen Code follows one run through many calls, and is sent back if it stops
   const { box, prompt, heard } = await installed(qwen, SUITE);
   lowerLimit(box, '.qwen', { defaultTimeoutMs: LIMIT_MS });
 
-  await prompt(ARM, patiently(verify, claimDone));
+  await prompt(ARM, patiently(fix, verify, claimDone));
 
   expectOneWholeRun(box, heard());
-  expect(heard()[2]).toMatch(/ITERATION 1\/50.*still running/s);
+  expect(heard()[3]).toMatch(/ITERATION 1\/50.*still running/s);
   expect(statusOf(box)).toMatchObject({ status: 'passed', iteration: 1 });
 });
 
 test('OpenCode follows one run through many calls', options, async () => {
   const { box, prompt, heard } = await installed(opencode, SUITE);
   if (!ON_DEFAULTS) box.env.OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS = String(LIMIT_MS);
-  const start = { shell: '~/.local/bin/ralph-hooks start --light --verify "sh suite.sh" "keep it green"' };
+  const start = { shell: '~/.local/bin/ralph-hooks start --light --verify "sh suite.sh" "make the test pass"' };
 
-  await prompt('Go.', patiently(start, verify));
+  await prompt('Go.', patiently(start, fix, verify));
 
   expectOneWholeRun(box, heard());
-  expect(heard()[2]).toContain('still running');
+  expect(heard()[3]).toContain('still running');
 });
 
 test('Claude Code moves a long suite to the background, and may stop until it ends', options, async () => {
   const { box, prompt, heard } = await installed(claude, SUITE);
   if (!ON_DEFAULTS) box.env.BASH_DEFAULT_TIMEOUT_MS = String(LIMIT_MS);
 
-  await prompt(ARM, { agent: [verify, { say: 'Waiting for the suite.' }, claimDone] });
+  await prompt(ARM, { agent: [fix, verify, { say: 'Waiting for the suite.' }, claimDone] });
 
-  expect(heard()[1]).toContain('background');
-  expect(heard()[2]).toContain('<task-notification>');
+  expect(heard()[2]).toContain('background');
+  expect(heard()[3]).toContain('<task-notification>');
   expect(continuations(heard())).toEqual([]);
   expect(box.read('../runs')).toBe('x');
   expect(statusOf(box)).toMatchObject({ status: 'passed', iteration: 0 });
