@@ -8,8 +8,9 @@ import { decodeText, readText } from '../support/text-file.ts';
 
 export const INPUT_FLAG = {
   names: ['--input'],
-  help: 'JSON, or - for stdin, or @file',
-  value: words('json', '@input.json'),
+  help: 'JSON, or - for stdin, or "@file"',
+  // PowerShell reads a bare @word as its own syntax.
+  value: words('json', '"@input.json"'),
 } satisfies Flag;
 
 export function readInput<T>(given: string | undefined, input: Input<T>): T {
@@ -22,7 +23,11 @@ export function parseInput(given: string | undefined, { example }: Input<unknown
   try {
     return parseJson(textOf(given), '--input');
   } catch (error) {
-    throw error instanceof Refusal ? new UsageError(`${error.message} Example: ${example}`) : error;
+    if (!(error instanceof Refusal)) throw error;
+    const lostQuotes = /^\s*\{\s*\w+:[^"]*$/.test(given);
+    const advice =
+      'If the shell took the quotes away, as PowerShell does, use the plain flags in --help, or --input "@file.json".';
+    throw new UsageError(`${error.message} ${lostQuotes ? `${advice} ` : ''}Example: ${example}`);
   }
 }
 

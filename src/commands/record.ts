@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { OpenLoop } from '../actions/open-loop.ts';
 import { command, withNextStep } from '../cli/command.ts';
 import { INPUT_FLAG, readInput } from '../cli/input.ts';
+import { type FlagTable, type FlagValues, finiteNumber, oneOf, repeated, words } from '../config/flags.ts';
 import { type InputOf, RECORD_INPUT, VISUAL_INPUT } from '../config/inputs.ts';
 import { passed } from '../loop/check-status.ts';
 import type { LoopEvent } from '../loop/events.ts';
@@ -28,6 +29,7 @@ export const record = command({
     'record gap "Dates are not validated"',
     'record note "The cache is not the cause"',
     'record cleanup "Removed a dead branch"',
+    'record review "src/parse.js:12 throws on null" --failed',
     `record ${RECORD_INPUT.example}`,
   ],
   run({ args, flags, caller }) {
@@ -53,7 +55,7 @@ function shortForm([given = '', ...summary]: string[], failed = false): InputOf<
   const kind = RECORD_KINDS.find((it) => it === given.toLowerCase().replace(/^cleanup$/, 'deslop'));
   if (!kind || !summary.join('').trim()) {
     throw new UsageError(
-      'Give a kind (gap, note, cleanup, verification or architect) and a summary. Example: ralph-hooks record gap "Dates are not validated"',
+      'Give a kind (gap, note, cleanup, review, verification or architect) and a summary. Example: ralph-hooks record gap "Dates are not validated"',
     );
   }
   return { kind, summary: summary.join(' '), status: failed ? 'fail' : EVIDENCE.includes(kind) ? 'pass' : 'info' };
@@ -77,19 +79,45 @@ function caveatFor({ kind, status, tree }: AgentRecord, loop: Loop): string | un
   return cause && status === 'pass' ? `It closes no gate: ${cause}.` : undefined;
 }
 
+const VISUAL_EXAMPLE = 'record-visual --score 93 --verdict pass --screenshot .ralph-hooks/reports/home.png';
+const VISUAL_FLAGS = {
+  score: { names: ['--score'], help: 'how well it matches, from 0 to 100', value: finiteNumber('93') },
+  verdict: { names: ['--verdict'], help: 'pass, revise or fail', value: oneOf('verdict', ['pass', 'revise', 'fail']) },
+  screenshot: { names: ['--screenshot'], help: 'of your result', value: words('file', 'home.png') },
+  reasoning: { names: ['--reasoning'], help: 'why that score', value: words('text', '"The layout matches"') },
+  differences: repeated('--difference', 'what differs', words('text', '"The header is too tall"')),
+  suggestions: repeated('--suggestion', 'what to change', words('text', '"Halve its padding"')),
+  input: INPUT_FLAG,
+} satisfies FlagTable;
+
+function readVisual(flags: FlagValues<typeof VISUAL_FLAGS>): InputOf<typeof VISUAL_INPUT> {
+  const { input, score, verdict, screenshot, reasoning, differences, suggestions } = flags;
+  const plain = { score, verdict, screenshot, reasoning, differences, suggestions };
+  if (input) {
+    if (Object.values(plain).some((it) => it !== undefined))
+      throw new UsageError('Give the verdict as flags or as --input, not both.');
+    return readInput(input, VISUAL_INPUT);
+  }
+  if (score === undefined || score < 0 || score > 100 || !verdict || !screenshot)
+    throw new UsageError(
+      `Give a --score from 0 to 100, a --verdict and a --screenshot. Example: ralph-hooks ${VISUAL_EXAMPLE}`,
+    );
+  return { ...plain, score, verdict, screenshot };
+}
+
 export const recordVisual = command({
   name: 'record-visual',
   summary: 'report how a screenshot matches the references',
   access: 'records',
-  flags: { input: INPUT_FLAG },
-  examples: [`record-visual ${VISUAL_INPUT.example}`],
+  flags: VISUAL_FLAGS,
+  examples: [VISUAL_EXAMPLE, `record-visual ${VISUAL_INPUT.example}`],
   run({ flags, caller }) {
-    const { category_match: categoryMatch, ...told } = readInput(flags.input, VISUAL_INPUT);
+    const { category_match: categoryMatch, ...told } = readVisual(flags);
     const { reasoning = '', differences = [], suggestions = [] } = told;
     const open = OpenLoop.running(caller);
     const { root } = open.ledger.ref;
     const target = open.loop.contract.visual;
-    if (!target) throw new Refusal(`This is no visual task. To make it one: start --input '{"visual":true}'`);
+    if (!target) throw new Refusal('This is no visual task. To make it one: start --image <reference>');
     const path = [caller.cwd, root].map((folder) => resolve(folder, told.screenshot)).find(hasContent);
     if (!path)
       throw new Refusal(`The screenshot ${told.screenshot} does not exist, or is empty. Take one, and give its path.`);

@@ -66,6 +66,8 @@ export const verify = command({
     const open = earlier ? waiting : OpenLoop.running(caller, ledger);
     const before = earlier?.before ?? beforeOf(open);
     const heartbeat = new Heartbeat(Math.min(HEARTBEAT_MS, silentMs / 3), json, earlier?.startedAt);
+    // There the answer itself comes soon enough, and says the same.
+    if (totalMs) heartbeat.stop();
     try {
       if (!earlier && !totalMs) {
         removeVerifyFile(ledger.ref);

@@ -4,6 +4,7 @@ import { isFinal } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
+import { isWakeUp } from '../loop/stop.ts';
 import { clip, lines, printable } from '../loop/text.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { claimTurn } from '../store/turns.ts';
@@ -31,7 +32,8 @@ export function onPrompt(event: PromptEvent, context: HookContext): Reply {
     return { kind: 'answer', notice: printable(`Ralph: nothing was armed or changed. ${error.message}`) };
   }
   const ledger = heldLoop(context);
-  return ledger && ledger.loop.status !== 'passed' ? onMessage(ledger, typed, context.cwd) : { kind: 'allow' };
+  if (!ledger || ledger.loop.status === 'passed' || isWakeUp(ledger.loop, typed)) return { kind: 'allow' };
+  return onMessage(ledger, typed, context.cwd);
 }
 
 /** An ordinary prompt answers a question, interrupts a running loop, or lets the agent go on after an ending. */

@@ -8,8 +8,8 @@ export type Scope = 'user' | 'project';
 export interface SetupContext {
   scope: Scope;
   platform: string;
-  /** The shell command that runs one of our hooks. */
-  command(hook: HookName): string;
+  /** The shell command that runs one of our hooks, on this platform unless another is named. */
+  command(hook: HookName, platform?: string): string;
   /** The commands that the agent may run unasked, spelled as it will type them. */
   allowed: string[];
   /** The `/ralph` skill and the reviewer, for a host that needs them in a form of its own. */
@@ -86,6 +86,11 @@ export function hookEntries(
 
 export function hookGroup(command: string, fields: object): object {
   return { hooks: [{ type: 'command', command, ...fields }] };
+}
+
+/** A project's file also reaches teammates on Windows, where `sh` and `|| exit 0` are errors. `key` is the host's field. */
+export function forWindows({ scope, platform, command }: SetupContext, key: string, hook: HookName): object {
+  return scope === 'project' && platform !== 'win32' ? { [key]: command(hook, 'win32') } : {};
 }
 
 export function markdownAgent({ name, description, body }: PromptFile, fields: object = {}): Addition {

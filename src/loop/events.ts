@@ -94,7 +94,8 @@ export type LoopEvent =
   | { type: 'job-told'; story: string; text: string }
   | { type: 'advanced'; mark: Mark; idle: boolean }
   | { type: 'wait-asked'; reason: string }
-  | { type: 'stop-excused'; reason: string }
+  /** `wakeUps` are the openings of the prompts that the agent has scheduled for itself. */
+  | { type: 'stop-excused'; reason: string; wakeUps?: string[] }
   | { type: 'wording-corrected'; tree: string | null }
   /** A person typed. `tree` is given when that interrupted a running loop. */
   | { type: 'prompted'; tree?: string | null; text?: string }

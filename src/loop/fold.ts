@@ -154,7 +154,7 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     loop.interruption = loop.pendingWait = undefined;
   },
   'wait-asked': (loop, { reason }) => set(loop, { pendingWait: reason }),
-  'stop-excused': (loop, { reason }) => set(loop, { pendingWait: undefined, awaited: reason }),
+  'stop-excused': (loop, { reason, wakeUps }) => set(loop, { pendingWait: undefined, awaited: reason, wakeUps }),
   'wording-corrected': (loop, { tree }) => set(loop, { wordingCorrectedOn: tree, blocksInTurn: loop.blocksInTurn + 1 }),
   prompted(loop, { tree, text, n }) {
     if (text) loop.messages.push(dated({ text, isHint: false }, n, loop));

@@ -106,6 +106,7 @@ export interface Loop extends Omit<Started, 'type' | 'version' | 'droppedChecks'
   pendingWait?: string;
   /** What the last stop was excused for, until the agent is heard from again. */
   awaited?: string;
+  wakeUps?: string[];
   reviewersSentBack: string[];
   wordingCorrectedOn?: string | null;
   /** Since the ending: whether the user was shown it, and whether they have spoken. */

@@ -40,7 +40,10 @@ export function decideStop(loop: Loop, seen: Observation, stop: Stop): StopDecis
   if (loop.mode !== 'hook' || (!running && loop.announced)) return { kind: 'ignore', events: [] };
 
   const excuse = running && excuseFor(loop, seen.now, stop);
-  if (excuse) return { kind: 'excuse', events: [{ type: 'stop-excused', reason: excuse }] };
+  if (excuse) {
+    const wakeUps = stop.background?.wakeUps?.map(({ prompt }) => openingOf(prompt));
+    return { kind: 'excuse', events: [{ type: 'stop-excused', reason: excuse, ...(wakeUps?.length && { wakeUps }) }] };
+  }
 
   const atCap = loop.blocksInTurn >= (stop.blockCap ?? Number.POSITIVE_INFINITY);
   const mayCorrect = !atCap && loop.ending?.by !== 'user' && loop.wordingCorrectedOn !== seen.tree;
@@ -74,6 +77,15 @@ function excuseFor(loop: Loop, now: number, { background }: Stop): string | unde
   if (commands.some((command) => VERIFY_COMMAND.test(command))) return '`verify`';
   const wakesInTime = wakeUps.some(({ at = now }) => at - now < Math.min(remainingMs(loop, now), DORMANT_MS));
   return tasks || wakesInTime ? loop.pendingWait : undefined;
+}
+
+/** The host sends a scheduled prompt as if a person had typed it. */
+export function isWakeUp(loop: Loop, prompt: string): boolean {
+  return Boolean(loop.wakeUps?.includes(openingOf(prompt)));
+}
+
+function openingOf(prompt: string): string {
+  return prompt.trim().slice(0, 200);
 }
 
 /** Whether the session's hooks still have something to do: hold it, show the ending, or hear the user speak. */

@@ -6,6 +6,7 @@ import { addShim, quoted } from '../shims.ts';
 import nodeListener from './listeners/node.cjs?raw';
 import pytestListener from './listeners/pytest.py?raw';
 import rspecListener from './listeners/rspec.rb?raw';
+import { loadingOptions } from './loaders.ts';
 import type { RawTest, RunnerReport } from './runner-report.ts';
 
 /**
@@ -35,18 +36,18 @@ const FILES = {
 };
 
 function additionsFor(home: string): Addition[] {
-  const requires = (name: string): string => `--require ${JSON.stringify(join(home, name))}`;
+  const options = loadingOptions(home);
   const pythons = ['pytest', 'python', 'python3', 'uv', 'poetry', 'coverage'];
   return [
     {
       variable: 'NODE_OPTIONS',
-      text: requires('node.cjs'),
+      text: options.node,
       separator: ' ',
       programs: ['node'],
       unless: /--(?:experimental-)?permission\b/,
     },
     { variable: 'PYTHONPATH', text: join(home, 'python'), separator: delimiter, programs: pythons },
-    { variable: 'SPEC_OPTS', text: requires('rspec.rb'), separator: ' ', programs: ['rspec', 'bundle'] },
+    { variable: 'SPEC_OPTS', text: options.rspec, separator: ' ', programs: ['rspec', 'bundle'] },
     // Never -json: with that, `go vet` exits 0 on a real finding.
     { variable: 'GOFLAGS', text: '-v=true', separator: ' ', programs: ['go'], unless: /^go (?![\s\S]*test)/ },
   ];

@@ -18,7 +18,7 @@ function readStopWithTasks(payload: unknown, env: Environment): StopEvent | unde
     background_tasks: z.nullish(z.array(z.object({ type: text, status: text, command: text }))),
     session_crons: z.nullish(z.array(z.object({ prompt: text, next_fire_at: z.optional(z.unknown()) }))),
   });
-  const running = (background_tasks ?? []).filter(({ status }) => /^(?:running|pending)$/.test(status ?? 'running'));
+  const running = (background_tasks ?? []).filter(({ status }) => (status ?? 'running') === 'running');
   const count = (kind: string): number => running.filter(({ type }) => type === kind).length;
   // A headless run exits without waiting for them.
   const crons = env.CLAUDE_CODE_SESSION_ATTENDED === '0' ? [] : (session_crons ?? []);

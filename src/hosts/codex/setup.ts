@@ -1,4 +1,4 @@
-import { COMMON_EVENTS, type Host, hookEntries, hookGroup, TIMEOUT_SECONDS, toml } from '../setup.ts';
+import { COMMON_EVENTS, forWindows, type Host, hookEntries, hookGroup, TIMEOUT_SECONDS, toml } from '../setup.ts';
 import { codexHooks } from './hooks.ts';
 
 const HOOKS = 'hooks.json';
@@ -10,13 +10,16 @@ export const codex: Host = {
     folders: { user: '.codex', project: '.codex', variable: 'CODEX_HOME' },
     hooksFile: HOOKS,
     // No allow rule: our commands run unasked in the sandbox, and a rule would lift it.
-    additions: ({ command, reviewer: { name, description, body } }) => [
-      // Any change to these entries makes every user trust them again.
-      ...hookEntries(HOOKS, { ...COMMON_EVENTS, SubagentStop: 'subagent-stop' }, (hook) =>
-        hookGroup(command(hook), { timeout: TIMEOUT_SECONDS }),
-      ),
-      { file: `agents/${name}.toml`, text: toml({ name, description, developer_instructions: body }) },
-    ],
+    additions(site) {
+      const { name, description, body } = site.reviewer;
+      return [
+        // A change to the command or the timeout makes every user trust these entries again.
+        ...hookEntries(HOOKS, { ...COMMON_EVENTS, SubagentStop: 'subagent-stop' }, (hook) =>
+          hookGroup(site.command(hook), { timeout: TIMEOUT_SECONDS, ...forWindows(site, 'commandWindows', hook) }),
+        ),
+        { file: `agents/${name}.toml`, text: toml({ name, description, developer_instructions: body }) },
+      ];
+    },
     switches: [{ file: 'config.toml', line: /^[ \t]*(features\.)?hooks\s*=\s*false/m }],
     trust: {
       file: 'config.toml',

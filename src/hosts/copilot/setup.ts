@@ -1,4 +1,4 @@
-import { type EventNames, type Host, hookEntries, markdownAgent, TIMEOUT_SECONDS } from '../setup.ts';
+import { type EventNames, forWindows, type Host, hookEntries, markdownAgent, TIMEOUT_SECONDS } from '../setup.ts';
 import { copilotHooks } from './hooks.ts';
 
 const HOOKS = 'hooks/ralph-hooks.json';
@@ -17,14 +17,15 @@ export const copilot: Host = {
     folders: { user: '.copilot', project: '.github', variable: 'COPILOT_HOME' },
     hooksFile: HOOKS,
     // No allow rule: Copilot can allow only the whole command, `run` and `install` included.
-    additions: ({ command, reviewer }) => [
+    additions: (site) => [
       { file: HOOKS, at: ['version'], value: 1, neededBy: 'hooks' },
       ...hookEntries(HOOKS, EVENTS, (hook) => ({
         type: 'command',
-        command: command(hook),
+        command: site.command(hook),
+        ...forWindows(site, 'powershell', hook),
         timeoutSec: TIMEOUT_SECONDS,
       })),
-      { ...markdownAgent(reviewer), file: `agents/${reviewer.name}.agent.md` },
+      { ...markdownAgent(site.reviewer), file: `agents/${site.reviewer.name}.agent.md` },
     ],
     switches: ['settings.json', 'copilot/settings.json'].map((file) => ({
       file,

@@ -5,7 +5,7 @@ import { sinceEdit } from '../tree.ts';
 import { closed, evidence, type GateRule, type Spell, unmet, type Weight } from './gate.ts';
 
 const PASSING_SCORE = 90;
-const SKETCH = '{"score":<0-100>,"verdict":"pass|revise|fail","screenshot":"<file>","differences":[]}';
+const RECORD = 'record-visual --score <0-100> --verdict <pass|revise|fail> --screenshot "<file>"';
 
 export const visualGate: GateRule = {
   name: 'visual',
@@ -13,7 +13,7 @@ export const visualGate: GateRule = {
   weigh(loop, seen) {
     const last = loop.visuals.at(-1);
     const compare = (run: Spell): string =>
-      `match the references, compare a fresh screenshot, then run ${run(`record-visual --input '${SKETCH}'`)}`;
+      `match the references, compare a fresh screenshot, then run ${run(RECORD)}, with a --difference "<what>" for each that you see`;
     const lacking = (detail: string): Weight => unmet(detail, 'compare', compare, visualDifferences(loop));
     if (!last) return lacking('no visual verdict');
     if (last.tree !== seen.tree) return lacking(`no visual verdict ${sinceEdit(seen, last.at)}`);

@@ -28,7 +28,7 @@ export function iterationPrompt(
     commit,
     wrappingUp: isWrappingUp(loop),
     command: commandName(),
-    note: agentCommand(loop, `record --input '{"kind":"note","status":"info","summary":"<what failed, and why>"}'`),
+    note: agentCommand(loop, 'record note "<what failed, and why>"'),
     ask: agentCommand(loop, 'ask "<question>"'),
     remarks: present(
       warningFor(loop),

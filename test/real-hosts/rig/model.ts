@@ -11,6 +11,8 @@ export type Step = { tokens?: number } & (
   | { spawnArchitect: string }
   /** Waits for the architect, in the way that the host's agents do. */
   | { awaitArchitect: true }
+  /** A tool that only this host has. */
+  | { tool: string; input: object }
   | { httpError: number }
 );
 

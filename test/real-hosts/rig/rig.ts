@@ -69,6 +69,7 @@ function connect(box, host: RealHost, url: string) {
 
 function answerOf({ tools }: RealHost, box, step, request: Request): Answer {
   if (step.say) return (!step.plain && request.lane === 'architect' && tools.report?.(step.say)) || { text: step.say };
+  if (step.tool) return step;
   if (step.shell) return tools.shell(step.shell);
   if (step.write) return tools.write(box.path(step.write), step.content);
   return step.spawnArchitect ? tools.spawnArchitect(step.spawnArchitect, request) : tools.awaitArchitect(request);

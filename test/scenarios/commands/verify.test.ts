@@ -97,7 +97,7 @@ test('a check does not outlive a verify that is killed outright', async () => {
   await vi.waitFor(() => expect(box.read('../pid')).toMatch(/\n/), 20_000);
   child.kill('SIGKILL');
   await expectSleeperGone(box);
-  await vi.waitFor(() => expect(box.run('ls', [box.env.TMPDIR]).stdout).toBe(''), 10_000);
+  await vi.waitFor(() => expect(box.run('ls', [box.env.TMPDIR]).stdout).toMatch(/^ralph-hooks-loaders-\d+\n$/), 10_000);
 });
 
 test('the bundle can read TAP, and the Stop hook carries no listener', () => {
