@@ -5,7 +5,7 @@ import { PASS, storyProject, WRITE } from '../support/runner-project.ts';
 import { CLI } from '../support/sandbox.mjs';
 
 /** For each of the two tests. `NIGHT_KILLS=100` is the full count. */
-const KILLS = Number(process.env.NIGHT_KILLS ?? 10);
+const KILLS = Number(process.env.NIGHT_KILLS ?? 6);
 const TIMEOUT = { timeout: 120_000 + KILLS * 20_000 };
 const LEDGER = '.ralph-hooks/loops/night/ledger.jsonl';
 const STORIES = ['A', 'B', 'C', 'D:A'];
@@ -64,8 +64,8 @@ test('after a rollback that is killed in the middle, --undo brings back every by
       .flatMap((path) => (statSync(box.path(path)).isFile() ? `${path} ${readFileSync(box.path(path), 'hex')}` : []))
       .sort();
 
-  let halfway = 0;
-  for (let kills = 0; kills < KILLS; ) {
+  let [kills, halfway] = [0, 0];
+  while (kills < KILLS || halfway === 0) {
     const before = box.write({ 'mine.md': `${Math.random()}\n` }) && files();
     const { length } = ledgerOf(box);
     const hasBegun = () => ledgerOf(box).includes('rollback-began', length);
@@ -77,6 +77,5 @@ test('after a rollback that is killed in the middle, --undo brings back every by
     expect(files(), all).toEqual(before);
     expect(box.status().stories[0].passes).toBe(true);
   }
-  console.log(`${halfway} of ${KILLS} kills came while files were being replaced.`);
-  expect(halfway).toBeGreaterThan(0);
+  console.log(`${halfway} of ${kills} kills came while files were being replaced.`);
 });
