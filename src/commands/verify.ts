@@ -10,7 +10,7 @@ import { positiveNumber, words } from '../config/flags.ts';
 import { PROOF_FLAGS } from '../config/loop-flags.ts';
 import { agentShell } from '../hosts/table.ts';
 import { EXIT } from '../loop/refusal.ts';
-import { readVerifyFile, removeVerifyFile } from '../store/verify-file.ts';
+import { hasSlowChecks, noteSlowChecks, readVerifyFile, removeVerifyFile } from '../store/verify-file.ts';
 import { stallWarning, whileVerifying } from '../views/agent/step.ts';
 import {
   type CheckOutcome,
@@ -28,6 +28,8 @@ import { type Before, detach, doingListeners, follow, runToTakeUp, work } from '
 const HEARTBEAT_MS = 60_000;
 /** How much of a host's limit we use. The rest is for Node to start and for the answer. */
 const SHARE_OF_LIMIT = 0.75;
+/** A later run may take three times as long, since it also runs the checks on two other trees. */
+const SLOW_SHARE = 0.25;
 
 export const verify = command({
   name: 'verify',
@@ -55,8 +57,8 @@ export const verify = command({
     const options = { only, force, repeat, timeout };
     if (worker) return work(OpenLoop.running(caller), options);
     const ledger = locate(caller);
-    const { totalMs, silentMs = Infinity } =
-      agentShell(process.env)?.host.shellLimits?.(process.env, ledger.ref.root) ?? {};
+    const limits = agentShell(process.env)?.host.shellLimits?.(process.env, ledger.ref.root) ?? {};
+    const { totalMs, backgroundMs, silentMs = Infinity } = limits;
     const onOutcome = json ? undefined : (outcome: CheckOutcome): void => say(outcomeText(outcome));
 
     // The run may itself have ended the loop since the last call.
@@ -68,19 +70,23 @@ export const verify = command({
     const heartbeat = new Heartbeat(Math.min(HEARTBEAT_MS, silentMs / 3), json, earlier?.startedAt);
     // There the answer itself comes soon enough, and says the same.
     if (totalMs) heartbeat.stop();
+    // A generous limit is worth a second process, which Esc does not end, only once the checks have proved slow.
+    const slow = backgroundMs ? setTimeout(noteSlowChecks, backgroundMs * SLOW_SHARE, ledger.ref) : undefined;
+    const limitMs = totalMs ?? (earlier || hasSlowChecks(ledger.ref) ? backgroundMs : undefined);
     try {
-      if (!earlier && !totalMs) {
+      if (!earlier && !limitMs) {
         removeVerifyFile(ledger.ref);
         const listeners = { ...doingListeners(heartbeat.onDoing), onOutcome };
         return report(open, before, await runChecks(open, { ...options, ...listeners, signal: interruption() }));
       }
       const started = earlier ?? detach(ledger.ref, request, before);
-      const run = await follow(ledger.ref, started, (totalMs ?? Infinity) * SHARE_OF_LIMIT, heartbeat.onDoing);
+      const run = await follow(ledger.ref, started, (limitMs ?? Infinity) * SHARE_OF_LIMIT, heartbeat.onDoing);
       if (!run.outcomes) return stillGoing(open, heartbeat);
       removeVerifyFile(ledger.ref);
       for (const outcome of run.outcomes) onOutcome?.(outcome);
       return report(OpenLoop.of(openLedger(ledger.ref), caller.cwd), before, run.outcomes);
     } finally {
+      clearTimeout(slow);
       heartbeat.stop();
     }
   },

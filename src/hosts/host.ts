@@ -51,6 +51,14 @@ export type Reply =
   /** Answer a prompt ourselves, with no model call. */
   | { kind: 'answer'; notice: string };
 
+export interface ShellLimits {
+  totalMs?: number;
+  /** With no output. */
+  silentMs?: number;
+  /** In the background, to which it moves a slow command. Few suites take so long. */
+  backgroundMs?: number;
+}
+
 /** How one host talks to hooks and to the commands that its agent runs. */
 export interface Protocol {
   id: string;
@@ -65,8 +73,8 @@ export interface Protocol {
   hidesStopNotice?: boolean;
   /** Variables that mark its agent's shell, and the one among them that holds the session id. */
   shell: { markers: string[]; sessionVariable?: string };
-  /** When its shell ends a command, as the host is set up now: after so long in all, or so long with no output. */
-  shellLimits?(env: Environment, folder: string): { totalMs?: number; silentMs?: number };
+  /** When its shell ends a command, as the host is set up now. */
+  shellLimits?(env: Environment, folder: string): ShellLimits;
   /** What it writes into a project by itself, in gitignore syntax. */
   scratch?: string[];
   /**

@@ -1,4 +1,4 @@
-import { existsSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, openSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isWritable } from '../support/files.ts';
 import { copyFile, ifWritable, type LoopRef, loopFile } from './layout.ts';
@@ -6,6 +6,7 @@ import { copyFile, ifWritable, type LoopRef, loopFile } from './layout.ts';
 // A detached `verify` reports through a file of JSON lines, which is its stdout. Whoever removes the file ends the run.
 
 const FILE = 'verify.jsonl';
+const SLOW_MARK = 'slow-checks';
 /** The process touches its file every second. Its id alone could be a zombie's, or a stranger's after a restart. */
 const STALE_MS = 120_000;
 
@@ -51,4 +52,13 @@ function isRunning(pid: number): boolean {
 export function isVerifying(ref: LoopRef): boolean {
   const file = readVerifyFile<{ ok?: boolean }>(ref);
   return Boolean(file?.isAlive && file.ok === undefined);
+}
+
+/** Written during a slow run, so that it is known even if the host goes on to kill that run. */
+export function noteSlowChecks(ref: LoopRef): void {
+  ifWritable(() => writeFileSync(loopFile(ref, SLOW_MARK), ''));
+}
+
+export function hasSlowChecks(ref: LoopRef): boolean {
+  return existsSync(loopFile(ref, SLOW_MARK));
 }

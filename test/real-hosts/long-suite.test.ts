@@ -66,15 +66,20 @@ test('OpenCode follows one run through many calls', options, async () => {
   expect(heard()[3]).toContain('still running');
 });
 
-test('Claude Code moves a long suite to the background, and may stop until it ends', options, async () => {
-  const { box, prompt, heard } = await installed(claude, SUITE);
-  if (!ON_DEFAULTS) box.env.BASH_DEFAULT_TIMEOUT_MS = String(LIMIT_MS);
+// Its limit in the background cannot be lowered, and would end a first run of over 12 minutes.
+test.skipIf(SECONDS > 700)(
+  'Claude Code moves a slow suite to the background, and may stop until it ends',
+  options,
+  async () => {
+    const { box, prompt, heard } = await installed(claude, SUITE);
+    if (!ON_DEFAULTS) box.env.BASH_DEFAULT_TIMEOUT_MS = String(LIMIT_MS);
 
-  await prompt(ARM, { agent: [fix, verify, { say: 'Waiting for the suite.' }, claimDone] });
+    await prompt(ARM, { agent: [fix, verify, { say: 'Waiting for the suite.' }, claimDone] });
 
-  expect(heard()[2]).toContain('background');
-  expect(heard()[3]).toContain('<task-notification>');
-  expect(continuations(heard())).toEqual([]);
-  expect(box.read('../runs')).toBe('x');
-  expect(statusOf(box)).toMatchObject({ status: 'passed', iteration: 0 });
-});
+    expect(heard()[2]).toContain('background');
+    expect(heard()[3]).toContain('<task-notification>');
+    expect(continuations(heard())).toEqual([]);
+    expect(box.read('../runs')).toBe('x');
+    expect(statusOf(box)).toMatchObject({ status: 'passed', iteration: 0 });
+  },
+);

@@ -39,6 +39,7 @@ export const claudeHooks: Protocol = {
   invocation: '/ralph',
   witnessesReview: true,
   shell: { markers: ['CLAUDECODE'], sessionVariable: 'CLAUDE_CODE_SESSION_ID' },
+  shellLimits: () => ({ backgroundMs: 600_000 }),
   scratch: ['**/.claude/settings.local.json', '**/.claude/worktrees/', '**/.claude/scheduled_tasks.*'],
   read: {
     'session-start': ownEvents(readSession),

@@ -96,3 +96,26 @@ test("the detached process's refusal reaches the agent, once", async () => {
   box.write({ '../go': '0' });
   succeeded(verify());
 });
+
+test('on Claude Code, a slow run that the host killed makes the next one detached', async () => {
+  const { box, agent } = slowLoop({});
+  // Long timers fire at once, so minutes pass in a moment.
+  const clock = `${box.folder}/hurry.cjs`;
+  box.write({
+    [clock]: 'const real = setTimeout; globalThis.setTimeout = (f, ms, ...a) => real(f, ms === 150000 ? 0 : ms, ...a);',
+  });
+  async function killVerify(runs: string) {
+    const { child, done } = box.start(process.execPath, ['--require', clock, CLI, 'verify'], agent.shellOptions());
+    await vi.waitFor(() => expect(box.read('../runs')).toBe(runs), 30_000);
+    await vi.waitUntil(() => box.exists(`.ralph-hooks/loops/${agent.status().id}/slow-checks`), 30_000);
+    child.kill('SIGKILL');
+    await done;
+  }
+  await killVerify('x');
+  expect(agent.stop().reason).not.toContain('still running');
+  await killVerify('xx');
+  expectBlock(agent, /still running/);
+  box.write({ '../go': '0' });
+  succeeded(agent.run('verify'));
+  expect(box.read('../runs')).toBe('xx');
+});
