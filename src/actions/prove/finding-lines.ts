@@ -1,6 +1,6 @@
 import { diffLines } from 'diff';
 import { present } from '../../loop/text.ts';
-import type { Finding, FindingItem } from '../../loop/tree.ts';
+import type { Finding, FindingItem, FindingKind } from '../../loop/tree.ts';
 import { toRaw } from '../../tree/raw-path.ts';
 import type { PlacedFinding } from '../../views/user/prove.ts';
 import { storeOf } from '../checkpoints.ts';
@@ -21,7 +21,7 @@ export function placedFindings(open: OpenLoop, findings: Finding[]): PlacedFindi
       if (!file) return { kind, label, lines, file: null, line: null };
       const text = after.read(file);
       if (!edits.has(file)) edits.set(file, editedLines(before.read(file), text));
-      return { kind, label, lines, file, line: lineOf(item, text.trimEnd().split('\n'), edits.get(file) ?? []) };
+      return { kind, label, lines, file, line: lineOf(kind, item, text.trimEnd().split('\n'), edits.get(file) ?? []) };
     }),
   );
 }
@@ -45,14 +45,25 @@ function editedLines(before: string, after: string): EditedLine[] {
   });
 }
 
-function lineOf({ label, lines, subject }: FindingItem, text: string[], edits: EditedLine[]): number {
+function lineOf(
+  kind: FindingKind,
+  { label, lines, subject }: FindingItem,
+  text: string[],
+  edits: EditedLine[],
+): number {
   const title =
     subject?.test ??
     /"(.+)"/
       .exec(label)?.[1]
       ?.split(/ > |::/)
       .at(-1);
-  const clues = present(lines?.match(/^\+(.*\S)/m)?.[1]?.trim(), title, subject?.marker, label.replace(/ \(.*/, ''));
+  const clues = present(
+    lines?.match(/^\+(.*\S)/m)?.[1]?.trim(),
+    title,
+    subject?.marker,
+    label.replace(/ \(.*/, ''),
+    kind === 'tests-skipped' && 'skip',
+  );
   const edited = clues.flatMap((clue) => edits.find((it) => it.text.includes(clue))?.line ?? []);
   const titled = title ? text.findIndex((line) => line.includes(title)) + 1 : 0;
   return Math.min(edited[0] || titled || edits[0]?.line || 1, text.length);
