@@ -23,7 +23,7 @@ describe('proof', () => {
     );
     box.write(FIX);
     expect(agent.run('verify').stdout).toMatch(
-      /Fixed \(red without your change\): "adds two numbers"\nNext: the checks pass\. If all of the task is done/,
+      /Fixed \(red without your change\): "adds two numbers"\nClose your final .*\nNext: the checks pass\. If all of the task is done/,
     );
     expect(agent.status()).toMatchObject({
       proof: 'shown',
