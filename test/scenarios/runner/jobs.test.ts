@@ -27,7 +27,12 @@ test('independent stories run side by side, edits to one file merge, and a depen
 
 test.each([
   ['conflicts', 'echo $S >> code.txt', 'true', 'conflicts with the stories merged meanwhile, in code.txt'],
-  ['is red once merged', '[ -e A.txt ] && touch adapted', 'test -e adapted || ! ls A.txt B.txt', 'once it was merged'],
+  [
+    'is red once merged',
+    '[ -e A.txt ] && touch adapted',
+    'test -e adapted -o ! -e A.txt -o ! -e B.txt',
+    'once it was merged',
+  ],
 ])('a story that %s is done again on the merged tree', (_, edit, check, reason) => {
   const box = storyProject(`${together('A', 'B')}; [ $S = B ] && ${AFTER_A}; ${edit}; ${WRITE}; ${PASS}`, ['A', 'B']);
   const { code, all } = box.night('--jobs', '2', ...(check === 'true' ? [] : ['--verify', check]));
