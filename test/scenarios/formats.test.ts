@@ -21,7 +21,7 @@ test.each(readdirSync(FORMATS))('a paused loop of format %s opens whole, and pas
 
   succeeded(box.cli(['rebind-worktree']));
   agent.type(`/ralph resume ${id}`);
-  expect(expectPass(agent)).toMatch(/Make sum add.*failed before, passes now.*architect approved.*adding zero/s);
+  expect(expectPass(agent)).toMatch(/failed before, passes now.*architect approved.*adding zero.*Make sum add/s);
 });
 
 test('a loop of format 1 has no stored baseline, so a check that goes green leaves its proof unknown', () => {
@@ -31,4 +31,16 @@ test('a loop of format 1 has no stored baseline, so a check that goes green leav
   agent.type(`/ralph resume ${box.cli(['status', '--json']).json.id}`);
   succeeded(agent.run('verify'));
   expect(agent.status()).toMatchObject({ proof: 'unknown', tests: { passed: 1, fixed: [] } });
+});
+
+test('the stored trees and test results of format 2 open, and lead back to the start', () => {
+  const { box, agent } = project({ ...FIX, 'test/sum.test.js': HEADER + ADDS });
+  cpSync(join(FORMATS, 'v2'), box.path('.ralph-hooks/loops'), { recursive: true });
+  cpSync(join(FORMATS, '../stored-trees/v1'), box.path('.ralph-hooks/trees'), { recursive: true });
+  succeeded(box.cli(['rebind-worktree']));
+  agent.type(`/ralph resume ${box.cli(['status', '--json']).json.id}`);
+  succeeded(agent.run('verify', '--force'));
+  expect(agent.status()).toMatchObject({ proof: 'shown', tests: { before: { failed: 1 } } });
+  succeeded(box.cli(['rollback', 'start']));
+  expect(box.read('sum.js')).toContain('a - b');
 });
