@@ -72,11 +72,12 @@ function listFails(steps: Step[], outer: Reading): boolean {
 function chainFails(chain: Step[], reading: Reading): boolean {
   return split(chain, ({ after }) => after !== '|').reduce((before, pipeline) => {
     const isFallback = pipeline[0]?.after === '||';
+    const isNegated = pipeline[0]?.words[0] === '!';
     const fails = pipeline.filter((step) =>
-      stepFails(step, isFallback ? { ...reading, mayFail: (it) => !ONLY_SHOWS.test(it) } : reading),
+      stepFails(step, isFallback ? { ...reading, mayFail: (it) => isNegated || !ONLY_SHOWS.test(it) } : reading),
     );
     const isFiltered = pipeline.length > 1 && FILTER.test(fromProgram(pipeline.at(-1)?.words ?? []).join(' '));
-    const shows = fails.length > 0 && (!isFiltered || reading.pipefail || pipeline[0]?.words[0] === '!');
+    const shows = fails.length > 0 && (!isFiltered || reading.pipefail || isNegated);
     return isFallback ? before && shows : before || shows;
   }, false);
 }

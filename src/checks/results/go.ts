@@ -16,8 +16,8 @@ interface GoTest {
 }
 
 const STATUSES = { PASS: 'passed', FAIL: 'failed', SKIP: 'skipped' } as const;
-const TURN = /^=== (RUN|CONT|NAME|PAUSE) +(\S*)/;
-/** Not anchored: a test's last words may lack a newline. */
+/** Neither is anchored: a test's last words may lack a newline. */
+const TURN = /=== (RUN|CONT|NAME|PAUSE) +(\S*)$/;
 const RESULT = /--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$/;
 const PACKAGE_END = /^(ok {2}|FAIL|\? {3})\t(\S+)/;
 const PANIC = /^(?:panic|fatal error): /;

@@ -32,7 +32,7 @@ const FILES = {
   // Found as an installed plugin is. With PYTEST_PLUGINS, pytest would fail wherever PYTHONPATH is replaced.
   'python/ralph_hooks_listener.py': pytestListener,
   'python/ralph_hooks-0.dist-info/METADATA': 'Metadata-Version: 2.1\nName: ralph-hooks\nVersion: 0\n',
-  'python/ralph_hooks-0.dist-info/entry_points.txt': '[pytest11]\nralph_hooks = ralph_hooks_listener\n',
+  'python/ralph_hooks-0.dist-info/entry_points.txt': '[pytest11]\nralph_hooks_listener = ralph_hooks_listener\n',
 };
 
 function additionsFor(home: string): Addition[] {
@@ -69,6 +69,12 @@ export function installListeners(home: string, userEnv: NodeJS.ProcessEnv, scrip
     const addBack = `case $${variable} in *${quoted(text)}*) ;; *) export ${variable}="\${${variable}:+$${variable}${separator}}"${quoted(text)} ;; esac`;
     for (const shim of programs.flatMap((program) => addShim(home, env, program, addBack) ?? []))
       added.push(`PATH=${shim}\n`);
+  }
+  // Only here is the plugin named, since pytest fails on a named plugin that it cannot import.
+  const isAutoloadOff = env.PYTEST_DISABLE_PLUGIN_AUTOLOAD || /disable[-_]plugin[-_]autoload/i.test(scripts);
+  if (isAutoloadOff && !env.PYTEST_PLUGINS && !/\bPYTHONPATH *[:?]?=|python\S* -\w*[IE]\b|\btox\b/.test(scripts)) {
+    env.PYTEST_PLUGINS = 'ralph_hooks_listener';
+    added.push(`PYTEST_PLUGINS=${env.PYTEST_PLUGINS}\n`);
   }
   for (const [name, text] of Object.entries({ ...FILES, added: added.join('') })) {
     mkdirSync(dirname(join(home, name)), { recursive: true });

@@ -71,6 +71,7 @@ test.each([
   'npm test | grep -q "0 failing"',
   'ls *.js | sort >list && node check.js list',
   '! grep -rn TODO src | grep -v vendor',
+  'test -e adapted || ! ls A.txt B.txt',
   'diff <(node a.js | sort) expected.txt',
   'npm test && cat coverage.txt | tail -5',
   'node a.js | sort -c',

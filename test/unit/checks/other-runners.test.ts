@@ -24,6 +24,7 @@ def test_starts_a_runner():
 
   test.each([
     ['pytest -q --junitxml=junit.xml', { PYTHONPATH: 'src' }],
+    ['PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q', { PYTHONPATH: 'src' }],
     ['PYTHONPATH=src python3 -m pytest', {}],
   ])('`%s` names each test, and the cause of a failure inside a library', async (command, env) => {
     const box = projectWith(['pytest'], FILES);
