@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { CLI, Sandbox } from '../test/support/sandbox.mjs';
 import { InstalledSession } from '../test/support/session.mjs';
 import { CHECK, FIX, INTAKE, SUM_PROJECT } from '../test/support/sum-project.mjs';
+import { NIGHT_CASES } from './bench-night.mjs';
 import { PROOF_CASES } from './bench-proof.mjs';
 import { PROVE_CASES } from './bench-prove.mjs';
 import { PAIRS, peakMemory, ratioToNode } from './measure.mjs';
@@ -142,6 +143,7 @@ const CASES = [
   ...PROOF_CASES,
   ['Installed runtime', '1.5 MB', (box) => runtimeSize(installed(box))],
   ['The same, with the code cache of a first stop', '1.5 MB', (box) => runtimeSize(afterStop(working(box)))],
+  ...NIGHT_CASES,
   ...PROVE_CASES,
 ];
 
