@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { loopDiff, storyDiff } from '../actions/checkpoints.ts';
 import { locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
+import { storyNamed } from '../actions/stories.ts';
 import { command } from '../cli/command.ts';
 import { isTerminal, screen } from '../cli/terminal.ts';
 import { words } from '../config/flags.ts';
@@ -9,7 +10,6 @@ import { Refusal } from '../loop/refusal.ts';
 import { printable } from '../loop/text.ts';
 import { portableRelative } from '../support/paths.ts';
 import { paint, type Tone } from '../views/user/screen.ts';
-import { storyNamed } from './story.ts';
 
 export const diff = command({
   name: 'diff',

@@ -1,4 +1,5 @@
 import { intakeTaken } from '../actions/intake.ts';
+import { newStories } from '../actions/stories.ts';
 import type { Call } from '../cli/command.ts';
 import { readInput } from '../cli/input.ts';
 import type { FlagTable } from '../config/flags.ts';
@@ -7,7 +8,6 @@ import type { Actor } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import { newStories } from './story.ts';
 
 type IntakeFlags = { input?: string; outcome?: string } & Partial<
   Record<'fact' | 'constraint' | 'unknown' | 'touchpoint', string[]>

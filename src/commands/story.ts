@@ -1,39 +1,26 @@
 import { saveTree } from '../actions/checkpoints.ts';
-import { type Caller, locate } from '../actions/locate.ts';
-import { OpenLoop, stillRunning } from '../actions/open-loop.ts';
-import { command, type Outcome, withNextStep } from '../cli/command.ts';
+import { locate } from '../actions/locate.ts';
+import { OpenLoop } from '../actions/open-loop.ts';
+import { knownStory, newStories, storyNamed } from '../actions/stories.ts';
+import { command, withNextStep } from '../cli/command.ts';
 import { CLEANUP_FLAG, INPUT_FLAG, REASON_FLAG, readInput, reasonOf } from '../cli/input.ts';
 import { finiteNumber, repeated, words } from '../config/flags.ts';
-import { STORY_INPUT, type StoryInput } from '../config/inputs.ts';
+import { STORY_INPUT } from '../config/inputs.ts';
 import { citedTest } from '../integrity/citations.ts';
-import { union } from '../loop/amend.ts';
 import { runOn } from '../loop/check-status.ts';
 import { checkpointEvent } from '../loop/checkpoints.ts';
 import { comparisonOn, namesText } from '../loop/comparison.ts';
-import type { Actor } from '../loop/contract.ts';
-import { isFinal } from '../loop/ending.ts';
-import type { LoopEvent } from '../loop/events.ts';
-import type { Waiver } from '../loop/evidence.ts';
 import { cleanedUp } from '../loop/gates/cleanup.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
-import type { Loop } from '../loop/state.ts';
-import {
-  evidenceLabel,
-  isStockCriterion,
-  type Story,
-  type StorySpec,
-  specOf,
-  storiesLeft,
-  unmetDependencies,
-} from '../loop/story.ts';
+import { evidenceLabel, type Story, unmetDependencies } from '../loop/story.ts';
 import { counted, lines, oneLine, someOf } from '../loop/text.ts';
-import { claimStoryId } from '../plans/names.ts';
 import { readResults } from '../store/results.ts';
 import { storyCount } from '../views/agent/agent-prompt.ts';
-import { endedLine, wayOn } from '../views/ending.ts';
 import { agentCommand } from '../views/format.ts';
-import { statusJson, storyJson } from '../views/json.ts';
+import { storyJson } from '../views/json.ts';
+import { storyDrop, storyEdit } from './change-story.ts';
 
+const MOST_FILES_KEPT = 500;
 const ADD_EXAMPLE = 'story add "Accept null" --criterion "parse(null) gives an empty list"';
 
 const add = command({
@@ -137,84 +124,6 @@ const block = command({
   },
 });
 
-const drop = command({
-  name: 'story drop',
-  args: '<story>',
-  summary: 'take a story out of the task',
-  access: 'records',
-  flags: { reason: REASON_FLAG },
-  examples: ['story drop US-003 --reason "The user no longer wants an export"'],
-  run({ args: [id = ''], flags, caller }) {
-    const reason = reasonOf(flags);
-    return changeStory(caller, id, 'dropped', reason, (story) => [
-      { type: 'story-dropped', id: story.id, by: caller.actor, reason },
-    ]);
-  },
-});
-
-const edit = command({
-  name: 'story edit',
-  args: '<story>',
-  summary: "change a story's words or criteria",
-  access: 'records',
-  flags: {
-    title: { names: ['--title'], help: 'its new title', value: words('text', '"Export as JSON"') },
-    description: {
-      names: ['--description'],
-      help: 'its new description',
-      value: words('text', '"One file for each day"'),
-    },
-    criterion: repeated(
-      '--criterion',
-      'these take the place of its criteria',
-      words('text', '"The file is valid JSON"'),
-    ),
-    reason: REASON_FLAG,
-  },
-  examples: [
-    'story edit US-003 --title "Export as JSON" --criterion "The file is valid JSON" --reason "The user asked"',
-  ],
-  run({ args: [id = ''], flags, caller }) {
-    if (!flags.title && !flags.description && !flags.criterion) {
-      throw new UsageError(
-        'Give what changes: --title, --description or --criterion. Example: --title "Export as JSON"',
-      );
-    }
-    return changeStory(caller, id, 'edited', caller.actor === 'agent' ? reasonOf(flags) : '', (story) => {
-      const { title = story.title, description = story.description } = flags;
-      // A task with no criteria of its own has its words as its one criterion.
-      const renamed = story.criteria.map((it) =>
-        it === story.title ? title : it === story.description ? (description ?? it) : it,
-      );
-      const spec = { ...specOf(story), title, description, criteria: union([], flags.criterion ?? renamed) };
-      return [{ type: 'story-edited', by: caller.actor, story: spec }];
-    });
-  },
-});
-
-/** From the user a change of mind simply applies, also while the loop waits. From the agent it is a waiver. */
-function changeStory(
-  caller: Caller,
-  id: string,
-  verb: string,
-  reason: string,
-  change: (story: Story) => LoopEvent[],
-): Outcome {
-  const isUser = caller.actor === 'user';
-  const open = isUser ? OpenLoop.of(locate(caller), caller.cwd) : OpenLoop.running(caller);
-  const { situation, loop } = open.update((latest) => {
-    if (isFinal(latest.status)) throw new Refusal(`${endedLine(latest)} Its stories cannot change.`);
-    const story = storyNamed(latest, id);
-    if (story.dropped) throw new Refusal(`${story.id} was dropped already.`);
-    const items = [{ key: `${verb}:${story.id}`, label: `${story.id} "${oneLine(story.title, 80)}" was ${verb}` }];
-    const waiver: Waiver = { finding: 'stories-dropped', items, reason, by: 'agent' };
-    return isUser ? change(story) : stillRunning(latest, [...change(story), { type: 'waived', waiver }]);
-  });
-  const done = `${storyNamed(loop, id).id} is ${verb}.`;
-  if (isUser) return { text: lines(`${done} ${storyCount(loop)}.`, wayOn(loop)), json: statusJson(situation) };
-  return withNextStep(situation, `${done} The reviewer and the user will see why.`);
-}
-
 const list = command({
   name: 'story list',
   summary: 'show the stories',
@@ -234,56 +143,4 @@ function storyLine({ id, title, passes, blockedBy, dropped }: Story): string {
   return `${state.padEnd(8)}${oneLine(`${id} ${title}${blockedBy ? ` (${blockedBy})` : ''}`)}`;
 }
 
-export const STORIES = [add, pass, block, drop, edit, list];
-
-const MOST_FILES_KEPT = 500;
-
-/** A story that the loop has already, by id or by title, only gains criteria. */
-export function newStories(loop: Loop, inputs: StoryInput[], by: Actor): StorySpec[] {
-  const all: MaybeDropped[] = [...loop.stories];
-  const changed = new Map<string, StorySpec>();
-  for (const { id, title, description, acceptanceCriteria, priority, dependsOn = [] } of inputs) {
-    const known = knownStory(all, { id, title });
-    const criteria = union(known?.criteria ?? [], acceptanceCriteria);
-    if (criteria.length === known?.criteria.length) continue;
-    if (known && loop.contract.prd)
-      throw new Refusal(`${known.id} comes from the PRD. Add a story with another title instead.`);
-    if (by === 'agent' && !known && criteria.every(isStockCriterion)) {
-      throw new UsageError(
-        `"${title}" needs an acceptanceCriteria entry particular to the task. Example: "An empty string gives an empty list"`,
-      );
-    }
-    const unknown = dependsOn.find((dependency) => !all.some((story) => story.id === dependency));
-    if (unknown) throw new UsageError(`dependsOn: ${unknown} is no earlier story. Example: "dependsOn":["US-001"]`);
-
-    const story = known
-      ? { ...specOf(known), criteria }
-      : {
-          id: id ?? claimStoryId(all.length + 1, new Set(all.map((it) => it.id))),
-          title,
-          description,
-          criteria,
-          priority,
-          dependsOn,
-        };
-    all.splice(known ? all.indexOf(known) : all.length, 1, story);
-    changed.set(story.id, story);
-  }
-  return [...changed.values()];
-}
-
-type MaybeDropped = StorySpec & Pick<Story, 'dropped'>;
-
-/** A story that is wanted again after it was dropped is a new one. */
-function knownStory(stories: MaybeDropped[], { id, title }: Pick<StoryInput, 'id' | 'title'>): StorySpec | undefined {
-  return stories.findLast((story) => (id ? story.id === id : story.title === title && !story.dropped));
-}
-
-export function storyNamed({ stories }: Loop, id: string): Story {
-  const story = stories.find((it) => it.id === id) ?? stories.find((it) => it.id.toLowerCase() === id.toLowerCase());
-  if (story) return story;
-  const left = storiesLeft(stories).map((it) => it.id);
-  throw new Refusal(
-    `There is no story ${id}. ${left.length > 0 ? `Open: ${someOf(left, 8)}.` : 'Add one with `story add`.'}`,
-  );
-}
+export const STORIES = [add, pass, block, storyDrop, storyEdit, list];
