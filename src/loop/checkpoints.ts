@@ -8,7 +8,7 @@ import { addsCriteria, type Story } from './story.ts';
 /** A tree that was saved, as the ledger records it. */
 export interface SavedTree {
   tree: string;
-  cause: 'start' | 'green' | 'story' | 'attempt' | 'before-rollback';
+  cause: 'start' | 'green' | 'story' | 'attempt' | 'resume' | 'before-rollback';
   /** The story that passed, or that was attempted. */
   story?: string;
   /** The tree on which that work began, when it is not that of the last story to pass. */
@@ -22,6 +22,8 @@ export interface Checkpoint extends SavedTree {
   iteration: number;
   /** The passes that held on this tree. */
   passes: readonly Pass[];
+  /** The last `resume` checkpoint that this tree builds on. */
+  resumedFrom?: number;
 }
 
 /** A story as it was when it passed. */
@@ -33,6 +35,8 @@ export interface History {
   checkpoints: Checkpoint[];
   /** The passes that hold now, in their order. Checkpoints share these lists, so none is changed in place. */
   passes: readonly Pass[];
+  /** The last `resume` checkpoint that the present tree builds on. */
+  resumedFrom?: number;
   /** Where `rollback --undo` leads. */
   undoTo?: number;
   /** Set while files are being replaced, and so after a kill in the middle of that. */
@@ -57,9 +61,9 @@ export function checkpointEvent({ history }: Loop, saved: SavedTree): LoopEvent 
   return { type: 'checkpoint', number: history.checkpoints.length, ...saved };
 }
 
-/** The checkpoint on which the next story begins: the last pass, or the start. */
+/** The checkpoint on which the next story begins: the last pass, the tree on which the run was resumed, or the start. */
 export function storyBase({ history }: Loop): Checkpoint {
-  return history.checkpoints[history.passes.at(-1)?.number ?? 0] as Checkpoint;
+  return history.checkpoints[Math.max(history.passes.at(-1)?.number ?? 0, history.resumedFrom ?? 0)] as Checkpoint;
 }
 
 export function isGreen(loop: Loop, tree: string | null): boolean {
@@ -70,8 +74,10 @@ export function isGreen(loop: Loop, tree: string | null): boolean {
 
 /** The latest green tree that keeps every story that has passed, else the tree of the last pass. */
 export function lastGood(loop: Loop): Checkpoint {
-  const { checkpoints, passes } = loop.history;
-  return checkpoints.findLast((it) => it.cause === 'green' && it.passes === passes) ?? storyBase(loop);
+  const { checkpoints, passes, resumedFrom } = loop.history;
+  const isGood = (it: Checkpoint): boolean =>
+    it.cause === 'green' && it.passes === passes && it.resumedFrom === resumedFrom;
+  return checkpoints.findLast(isGood) ?? storyBase(loop);
 }
 
 /** A check that fails on this tree, and passed where the story began. */
@@ -116,9 +122,11 @@ export function noteCheckpoint(loop: Loop, { number, tree, cause, story: id, fro
   const checkpoint = { number, tree, cause, from: from ?? storyBase(loop).tree, iteration: loop.iteration };
   const story = cause === 'story' && loop.stories.find((it) => it.id === id);
   if (story) history.passes = [...history.passes, { ...checkpoint, story: { ...story } }];
+  if (cause === 'resume') history.resumedFrom = number;
   // Other stories may have been merged since an attempt in another worktree began.
   const origin = cause === 'attempt' ? history.checkpoints.findLast((it) => it.tree === from) : undefined;
-  history.checkpoints.push({ ...checkpoint, story: id, passes: (origin ?? history).passes });
+  const { passes, resumedFrom } = origin ?? history;
+  history.checkpoints.push({ ...checkpoint, story: id, passes, resumedFrom });
 }
 
 export function noteRollbackBegan({ history }: Loop, { to, undoTo }: EntryOf<'rollback-began'>): void {
@@ -130,6 +138,7 @@ export function noteRollbackBegan({ history }: Loop, { to, undoTo }: EntryOf<'ro
 export function noteRolledBack(loop: Loop, { to, n }: EntryOf<'rolled-back'>): void {
   loop.history.restoredAt = n;
   loop.history.restoring = undefined;
+  loop.history.resumedFrom = loop.history.checkpoints[to]?.resumedFrom;
   if (to === loop.history.undoTo) loop.history.undoTo = undefined;
   keepPasses(loop, loop.history.checkpoints[to]?.passes ?? []);
 }

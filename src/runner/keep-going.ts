@@ -1,4 +1,5 @@
 import { rollBack, saveTree } from '../actions/checkpoints.ts';
+import type { OpenLoop } from '../actions/open-loop.ts';
 import { passed, resultOf, runOn } from '../loop/check-status.ts';
 import { brokenCheck, checkpointEvent, isGreen, lastGood, storyBase } from '../loop/checkpoints.ts';
 import type { Exit } from '../loop/ending.ts';
@@ -50,6 +51,21 @@ export function setAsideIfStuck(run: Run): boolean {
   });
   if (run.loop.history.restoring !== undefined) rollBack(open, base, 'runner');
   return run.goesOn;
+}
+
+/** No attempt at a story was left in the tree, so whatever has changed since the last pass is meant to stay. */
+export function endedBetweenStories(loop: Loop): boolean {
+  if (!loop.ending || loop.history.restoring !== undefined) return false;
+  return isWrappingUp(loop) || loop.ending.standing?.tree === storyBase(loop).tree;
+}
+
+/** Keeps the cleanup, and the user's edits and commits, out of the next story's diff and of what is set aside with it. */
+export function buildOnPresentTree(open: OpenLoop): void {
+  const { loop, seen } = open;
+  if (!nextStory(loop.stories) || seen.tree === null || seen.wrongCheckout || seen.tree === storyBase(loop).tree)
+    return;
+  const tree = saveTree(open);
+  open.update((latest) => [checkpointEvent(latest, { tree, cause: 'resume' })]);
 }
 
 /** The work that is done has been reviewed, or what it lacks is the stories that were set aside. */

@@ -23,6 +23,7 @@ import {
   withAgentChosen,
 } from './agent.ts';
 import { commitObstacles, requireBranch, switchToBranch } from './branch.ts';
+import { buildOnPresentTree, endedBetweenStories } from './keep-going.ts';
 import { type Settings, saveSettings, settingsFor } from './settings.ts';
 import { jobObstacles } from './worktrees.ts';
 /** A running loop that is ours to drive. Everything that can refuse has had its say before the first write. */
@@ -86,7 +87,9 @@ export function openAgain(
   }
   if (settings.branch && !isFinal(loop.status)) requireBranch(placeOf(loop.place.worktree), settings.branch);
   if ((settings.jobs ?? 1) > 1) refuseIfAny(jobObstacles(loop, snapshotOf(loop.baseline, loop.place.worktree)));
+  const wasBetweenStories = endedBetweenStories(loop);
   const open = resumeLoop(caller, { flags, answer, holder: { mode: 'runner' } }, ledger);
+  if (wasBetweenStories) buildOnPresentTree(open);
   saveSettings(ref, settings);
   return { open, agent, settings, remarks: [] };
 }

@@ -46,6 +46,24 @@ test('a pass that breaks a check is taken back, and never becomes the good tree'
   expect([box.read('code.txt'), box.subjects(), box.litter()]).toEqual(['fine\n', ['B: Write B'], []]);
 });
 
+test("a story that is set aside a second time does not take the user's work of the morning with it", () => {
+  const box = storyProject(
+    `${WRITE}; if [ $S = A ] || [ $S$N = C5 ]; then ${PASS}; else ralph-hooks story block $S --reason "No key"; fi`,
+    ['A', 'B', 'C'],
+  );
+  expect(box.night('--keep-going', '--commit').stdout).toContain('not finished: 1 of 3');
+  box.write({ 'mine.txt': 'mine\n' }).commit('Mine');
+
+  expect(box.cli(['run', '--resume']).stdout).toContain('not finished: 2 of 3');
+  expect(box.subjects()).toEqual(['A: Write A', 'Mine', 'C: Write C']);
+  expect([box.git('show', '@:mine.txt'), box.exists('B.txt'), box.litter()]).toEqual(['mine', false, []]);
+  expect(box.cli(['diff', '--story', 'B']).stdout).not.toContain('mine');
+
+  box.cli(['rollback', 'A']);
+  box.cli(['run', '--resume']);
+  expect(box.exists('mine.txt')).toBe(false);
+});
+
 test('--story does one story, and refuses one that waits for another', () => {
   const box = storyProject(`${WRITE}; ${PASS}`, ['A', 'B', 'C:A']);
 
