@@ -26,7 +26,7 @@ function startLoop(box, check) {
   if (code !== 0) throw new Error(all);
 }
 
-/** A loop after its first `verify`, on 20 Vitest files of 1,000 tests. `edit` changes the code, so that the check runs again. */
+/** A loop after its first `verify`, on 20 Vitest files of 1,000 tests. The code has changed since, so the check runs again. */
 function largeSuite(box) {
   const header = "import { expect, test } from 'vitest';\nimport sum from '../sum.js';\n";
   for (const file of range(20)) {
@@ -35,12 +35,10 @@ function largeSuite(box) {
   }
   box.write({ '.gitignore': 'node_modules\n', 'node_modules/.keep': '' });
   symlinkSync(join(CHECKOUT, 'node_modules/vitest'), box.path('node_modules/vitest'));
-  let edits = 0;
-  const edit = () => box.write({ 'sum.js': `export default (a, b) => a + b; // ${edits++}\n` });
-  edit().commit();
+  box.write({ 'sum.js': 'export default (a, b) => a + b;\n' }).commit();
   startLoop(box, VITEST);
   timedVerify(box);
-  return edit;
+  box.write({ 'sum.js': 'export default (a, b) => b + a;\n' });
 }
 
 function expectHeard(box, count) {
@@ -48,20 +46,17 @@ function expectHeard(box, count) {
   if (passed + failed !== count) throw new Error(`${passed + failed} tests were heard, of ${count}.`);
 }
 
+/** One pair, since each run takes many seconds. */
 function verifyOverhead(box) {
-  const edit = largeSuite(box);
-  const pairs = range(ROUNDS).map(() => {
-    edit();
-    const [bare, verify] = [timed(box, 'bash', '-c', VITEST), timedVerify(box)];
-    return { clock: verify.clock / bare.clock, cpu: verify.cpu / bare.cpu, bare: bare.clock };
-  });
+  largeSuite(box);
+  const [bare, verify] = [timed(box, 'bash', '-c', VITEST), timedVerify(box)];
   expectHeard(box, 20_000);
-  const [clock, cpu, bare] = ['clock', 'cpu', 'bare'].map((key) => medianOf(pairs, key));
-  return { value: clock, text: `${clock.toFixed(2)}x of ${bare.toFixed(1)} s (CPU ${cpu.toFixed(2)}x)` };
+  const [value, cpu] = [verify.clock / bare.clock, verify.cpu / bare.cpu];
+  return { value, text: `${value.toFixed(2)}x of ${bare.clock.toFixed(1)} s (CPU ${cpu.toFixed(2)}x)` };
 }
 
 function verifyMemory(box) {
-  largeSuite(box)();
+  largeSuite(box);
   const value = peakMemory(box, [process.execPath, [CLI, 'verify'], {}]);
   expectHeard(box, 20_000);
   return { value, text: `${value.toFixed(0)} MB` };
