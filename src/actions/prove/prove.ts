@@ -7,6 +7,7 @@ import { Refusal } from '../../loop/refusal.ts';
 import { portableRelative } from '../../support/paths.ts';
 import { baseOf } from '../../tree/base.ts';
 import { gitTreeId } from '../../tree/commits.ts';
+import { Git } from '../../tree/git.ts';
 import { placeOf } from '../../tree/place.ts';
 import { toRaw } from '../../tree/raw-path.ts';
 import { withScratchFolder } from '../../tree/scratch-checkout.ts';
@@ -39,6 +40,7 @@ export function proveBranch(cwd: string, ref: string, options: ProveOptions): Pr
   return withScratchFolder(place.worktree, async (root) => {
     const open = branchLoop(root, { place, base, cwd, flags: options.flags });
     const gitTree = gitTreeId({ root: place.worktree });
+    const hasUncommitted = gitTree !== Git.in(place.worktree).run(['rev-parse', 'HEAD^{tree}']).toString().trim();
     const runOptions = { timeout: options.timeout, signal: options.signal, spare: new SpareCheckout(root) };
     const runs = options.inPlace ? undefined : new ScratchRuns(open, runOptions);
     const outcomes = await runChecks(open, { ...runOptions, runs });
@@ -56,6 +58,7 @@ export function proveBranch(cwd: string, ref: string, options: ProveOptions): Pr
     const verdict = branchVerdict(situation, {
       base,
       gitTree,
+      hasUncommitted,
       outcomes,
       findings: placedFindings(open, openFindings(loop, seen)),
       receipt: checked,

@@ -32,6 +32,8 @@ export interface CheckedReceipt {
 interface Proved {
   base: { ref: string; mergeBase: string };
   gitTree: string | null;
+  /** What was judged is not what HEAD holds. */
+  hasUncommitted: boolean;
   outcomes: CheckOutcome[];
   findings: PlacedFinding[];
   receipt?: CheckedReceipt;
@@ -93,6 +95,7 @@ export function branchVerdict({ loop, seen, proven, gates }: Situation, proved: 
     headline: passed ? `Ralph: passed. ${proofSentence(loop, tree)}` : `Ralph: not proven: ${why}.`,
     about: present(
       `${counted(seen.changes.length, 'file')} changed since ${base.mergeBase.slice(0, 12)}, the merge base with ${base.ref}.`,
+      proved.hasUncommitted && 'The working tree was judged, and it differs from HEAD.',
       receipt && `The receipt is for ${receipt.same_tree ? 'this tree' : 'another tree'}.`,
       receipt?.passed === false && 'It does not say that the work passed.',
     ).join(' '),

@@ -48,6 +48,15 @@ test('a new test that cannot load on the old code needs no fifth run, and no hom
   expect(box.exists(home)).toBe(false);
 });
 
+test('it says when what it judged is not what is committed', () => {
+  const box = branch({ 'notes.txt': 'one\n' });
+  const prove = () => box.cli(['prove', '--base', 'main']).stdout;
+
+  expect(prove()).not.toContain('differs from HEAD');
+  box.write({ 'notes.txt': 'two\n' });
+  expect(prove()).toContain('The working tree was judged, and it differs from HEAD.');
+});
+
 test('a check that fixes the code before it tests it does not count', () => {
   const box = branch({ 'fixed.js': FIX['sum.js'] }, {});
   const { code, stdout } = prove(box, '--verify', `cp fixed.js sum.js && ${CHECK}`, '--verify', CHECK);
