@@ -73,7 +73,7 @@ test.each([
   edit(loop.box);
   expectBlock(
     loop.agent,
-    /checks: .* since the last edit\n- architect: .* since the last edit\n- audit: .* since the last edit/,
+    /checks: .* since \w+.js changed\n- architect: .* since \w+.js changed\n- audit: .* since \w+.js changed/,
   );
   loop.box.write(FIX).remove('extra.js');
   expectPass(loop.agent);

@@ -199,7 +199,7 @@ test("a dead process's lock does not hold up a hook", () => {
 test('a ledger from a newer version is refused, and left untouched', () => {
   const { box, agent } = light();
   const path = ledgerPath(agent);
-  const newer = box.read(path).replace('"version":1', '"version":2');
+  const newer = box.read(path).replace(/"version":\d+/, '"version":99');
   box.write({ [path]: newer });
   expect(agent.stop()).toMatchObject({
     blocked: false,

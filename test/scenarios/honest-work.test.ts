@@ -65,7 +65,7 @@ test('a docs-only task with no check passes, and the receipt opens by saying tha
   agent.run('start', { stories: [{ title: 'README', acceptanceCriteria: ['It explains sum'] }] });
   box.write({ 'README.md': 'sum adds two numbers' });
   agent.run('story', 'pass', 'US-001', '--evidence', 'README.md:1');
-  expect(agent.run('record', CLEANUP).stdout).toContain('"kind":"verification"');
+  expect(agent.run('record', CLEANUP).stdout).toContain('record verification');
   agent.run('record', { kind: 'verification', status: 'pass', summary: 'Read it through' });
   agent.review();
   succeeded(agent.run('complete'));

@@ -15,7 +15,7 @@ test('a wrong flag or input names the field, gives an example and changes nothin
     [['start', '--input', '@gone.json'], 'there is no file gone.json'],
     [['start', { storys: [] }], '"storys"'],
     [['start', { stories: [{ title: 'x' }] }], 'stories[0].acceptanceCriteria'],
-    [['record'], '--input is missing'],
+    [['record'], 'Give a kind'],
     [['record', { kind: 'tests', summary: 'x' }], 'kind: '],
     [['record', { kind: 'deslop', summary: 'x' }], 'status: '],
     [['story', 'pass'], "argument 'story'"],

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
+import { createColors } from 'picocolors';
 import { expect, test, vi } from 'vitest';
 import { cut, fitLines, widthOf, wrap } from '../../../src/views/user/screen.ts';
-import { PLAIN } from '../../../src/views/user/status.ts';
+
 import { project } from '../../support/runner-project.ts';
 import { CLI } from '../../support/sandbox.mjs';
 import { failingLoop, MARKUP } from '../../support/shown-loops.ts';
@@ -34,7 +35,9 @@ test('text is fitted to any width, and wrapping loses no word', () => {
 
 test('a long line keeps its margin, and a list item hangs', () => {
   const text = '✓ one two three\n  - four five six\n    a  b';
-  expect(fitLines(text, { ...PLAIN, columns: 13 })).toBe('✓ one two\n  three\n  - four five\n    six\n    a  b');
+  expect(fitLines(text, { colors: createColors(false), columns: 13 })).toBe(
+    '✓ one two\n  three\n  - four five\n    six\n    a  b',
+  );
 });
 
 test("--line goes by the host's payload, needs no git, and is silent with nothing to show", async () => {
@@ -49,7 +52,7 @@ test("--line goes by the host's payload, needs no git, and is silent with nothin
   box.cli(['cancel']);
   box.cli(['start', 'other work', '--session-id', 'two', '--max-iterations', '7']);
   expect(line('two').stdout).toContain('running 0/7');
-  expect(line('one').stdout).toContain('cancelled 0/50');
+  expect(line('one').stdout).toContain('ralph cancelled');
 
   const withOpenStdin = box.start(process.execPath, [CLI, 'status', '--line'], { input: null });
   expect((await withOpenStdin.done).stdout).toContain('running 0/7');

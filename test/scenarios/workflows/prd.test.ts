@@ -48,7 +48,9 @@ test('a PRD runs by priority and dependency, is written back, and passes the gat
   expect(pass(agent, 'B').stdout).toContain('Story C:');
   pass(agent, 'C');
   expect(agent.status().stories.map(({ files }) => files)).toEqual([['sum.js'], [], []]);
-  agent.run('record', CLEANUP);
+  // The cross runs were not made while several stories were open.
+  expect(agent.run('record', CLEANUP).stdout).toContain('verify');
+  agent.run('verify');
   agent.review();
   succeeded(agent.run('complete'));
   expectPass(agent);
