@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { rollBack } from '../actions/checkpoints.ts';
 import { type Caller, locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
@@ -5,8 +6,9 @@ import { command } from '../cli/command.ts';
 import { checkpointName, checkpointNamed } from '../loop/checkpoints.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import { counted, lines, someOf } from '../loop/text.ts';
+import { counted, lines, shellWord, someOf } from '../loop/text.ts';
 import { liveRunner } from '../store/runner-mark.ts';
+import { placeOf } from '../tree/place.ts';
 import { stepText } from '../views/agent/step.ts';
 import { wayOn } from '../views/ending.ts';
 import { agentCommand } from '../views/format.ts';
@@ -58,6 +60,13 @@ function openForRollback(caller: Caller): OpenLoop {
   const ledger = locate(caller);
   if (liveRunner(ledger.ref)) {
     throw new Refusal(`An agent is at work on these files. Stop it first: ralph-hooks pause ${ledger.loop.id}`);
+  }
+  const { branch, worktree } = ledger.loop.place;
+  // A running loop follows its agent to a new branch. After the ending, another branch holds other work.
+  if (ledger.loop.ending && branch && existsSync(worktree) && placeOf(worktree).branch !== branch) {
+    throw new Refusal(
+      `Loop ${ledger.loop.id} worked on another branch. Go there first: git switch ${shellWord(branch)}`,
+    );
   }
   return OpenLoop.of(ledger, caller.cwd);
 }

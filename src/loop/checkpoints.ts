@@ -61,7 +61,7 @@ export function checkpointEvent({ history }: Loop, saved: SavedTree): LoopEvent 
   return { type: 'checkpoint', number: history.checkpoints.length, ...saved };
 }
 
-/** The checkpoint on which the next story begins: the last pass, the tree on which the run was resumed, or the start. */
+/** The checkpoint on which the next story begins: the start or the last pass, with the user's edits since an ending. */
 export function storyBase({ history }: Loop): Checkpoint {
   return history.checkpoints[Math.max(history.passes.at(-1)?.number ?? 0, history.resumedFrom ?? 0)] as Checkpoint;
 }

@@ -1,4 +1,5 @@
-import { rollBack } from '../actions/checkpoints.ts';
+import { rollBack, saveTree } from '../actions/checkpoints.ts';
+import { isFinal } from '../loop/ending.ts';
 import { nextStory } from '../loop/story.ts';
 import { markRunner } from '../store/runner-mark.ts';
 import { reviewAndAudit, verify } from './between-turns.ts';
@@ -20,6 +21,9 @@ export async function drive(run: Run, interruption: AbortSignal): Promise<string
       await commitAtEnding(run);
     });
     run.end({ status: 'paused', reason: 'interrupted', by: 'user' });
+    // A resumed run tells the user's edits from the agent's by this tree.
+    const { tree, wrongCheckout } = run.open.seen;
+    if (tree !== null && !wrongCheckout && !isFinal(run.loop.status)) saveTree(run.open.refresh());
     return undefined;
   } catch (error) {
     // A loop that ended under one of our steps refuses that step, and keeps its own ending.

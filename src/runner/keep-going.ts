@@ -1,4 +1,4 @@
-import { rollBack, saveTree } from '../actions/checkpoints.ts';
+import { rollBack, saveTree, storeOf } from '../actions/checkpoints.ts';
 import type { OpenLoop } from '../actions/open-loop.ts';
 import { passed, resultOf, runOn } from '../loop/check-status.ts';
 import { brokenCheck, checkpointEvent, isGreen, lastGood, storyBase } from '../loop/checkpoints.ts';
@@ -53,19 +53,20 @@ export function setAsideIfStuck(run: Run): boolean {
   return run.goesOn;
 }
 
-/** No attempt at a story was left in the tree, so whatever has changed since the last pass is meant to stay. */
-export function endedBetweenStories(loop: Loop): boolean {
-  if (!loop.ending || loop.history.restoring !== undefined) return false;
-  return isWrappingUp(loop) || loop.ending.standing?.tree === storyBase(loop).tree;
-}
-
-/** Keeps the cleanup, and the user's edits and commits, out of the next story's diff and of what is set aside with it. */
-export function buildOnPresentTree(open: OpenLoop): void {
+/**
+ * Keeps what the user has edited or committed since the ending out of the next story's diff, and of what is set aside
+ * with it.
+ */
+export function keepUsersEdits(open: OpenLoop, ended: { tree?: string | null; wasWrappingUp: boolean }): void {
   const { loop, seen } = open;
-  if (!nextStory(loop.stories) || seen.tree === null || seen.wrongCheckout || seen.tree === storyBase(loop).tree)
-    return;
-  const tree = saveTree(open);
-  open.update((latest) => [checkpointEvent(latest, { tree, cause: 'resume' })]);
+  const isUsable = ended.tree && seen.tree !== null && !seen.wrongCheckout && loop.history.restoring === undefined;
+  if (!isUsable || !nextStory(loop.stories)) return;
+  const [store, base] = [storeOf(open), storyBase(loop).tree];
+  // After the last story the tree holds the cleanup, which stays too, and no attempt.
+  const attempt = !ended.wasWrappingUp && ended.tree && store.has(ended.tree) ? ended.tree : base;
+  if (seen.tree === attempt || !store.has(base)) return;
+  const tree = store.saveWithEdits(base, attempt, open.requireSnapshot());
+  if (tree !== base) open.update((latest) => [checkpointEvent(latest, { tree, cause: 'resume' })]);
 }
 
 /** The work that is done has been reviewed, or what it lacks is the stories that were set aside. */

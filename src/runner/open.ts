@@ -9,6 +9,7 @@ import { usersToType } from '../loop/amend.ts';
 import { isFinal } from '../loop/ending.ts';
 import { resumeCommand } from '../loop/mode.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
+import { isWrappingUp } from '../loop/run-state.ts';
 import { lines, present } from '../loop/text.ts';
 import { type Ledger, ledgerExists } from '../store/ledger.ts';
 import { liveRunner } from '../store/runner-mark.ts';
@@ -23,7 +24,7 @@ import {
   withAgentChosen,
 } from './agent.ts';
 import { commitObstacles, requireBranch, switchToBranch } from './branch.ts';
-import { buildOnPresentTree, endedBetweenStories } from './keep-going.ts';
+import { keepUsersEdits } from './keep-going.ts';
 import { type Settings, saveSettings, settingsFor } from './settings.ts';
 import { jobObstacles } from './worktrees.ts';
 /** A running loop that is ours to drive. Everything that can refuse has had its say before the first write. */
@@ -87,9 +88,9 @@ export function openAgain(
   }
   if (settings.branch && !isFinal(loop.status)) requireBranch(placeOf(loop.place.worktree), settings.branch);
   if ((settings.jobs ?? 1) > 1) refuseIfAny(jobObstacles(loop, snapshotOf(loop.baseline, loop.place.worktree)));
-  const wasBetweenStories = endedBetweenStories(loop);
+  const ended = { tree: loop.ending?.standing?.tree, wasWrappingUp: isWrappingUp(loop) };
   const open = resumeLoop(caller, { flags, answer, holder: { mode: 'runner' } }, ledger);
-  if (wasBetweenStories) buildOnPresentTree(open);
+  keepUsersEdits(open, ended);
   saveSettings(ref, settings);
   return { open, agent, settings, remarks: [] };
 }

@@ -47,7 +47,12 @@ export interface Prepared {
 
 /** Why `--jobs` cannot work for this loop. */
 export function jobObstacles(loop: Loop, { repositories }: Snapshot): string[] {
+  const excludes = loop.baseline.ignore.map((pattern) => `--exclude=${pattern}`);
+  const listed = excludes.length > 0 && Git.in(loop.place.worktree).attempt(['ls-files', '-zci', ...excludes]);
+  const unmerged = listed ? present(...listed.stdout.toString().split('\0')) : [];
   return present(
+    unmerged.length > 0 &&
+      `--jobs would lose edits to tracked files that the config's \`ignore\` leaves out: ${someOf(unmerged)}. Use --commit instead.`,
     loop.stories.length === 0 && '--jobs needs stories to spread. Give a PRD: --prd prd.json',
     quickChecks(loop).length === 0 && '--jobs needs a check, to prove each merge. Example: --verify "npm test"',
     repositories.length > 1 && '--jobs cannot copy submodules or nested repositories. Use --commit instead.',

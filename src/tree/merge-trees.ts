@@ -3,12 +3,21 @@ import { join, posix } from 'node:path';
 import { withTempFolder } from '../support/temp.ts';
 import { Git } from './git.ts';
 import { foldersAbove, fromRaw, locate, type RawPath, statAt } from './raw-path.ts';
-import { forEachBlob, MODE, modeOf, type StoredFile, writeStoredFile } from './stored-files.ts';
+import { forEachBlob, MODE, modeOf, type StoredFile, type StoredFiles, writeStoredFile } from './stored-files.ts';
 import type { OpenTree } from './tree-store.ts';
 
 export function changedPaths(from: OpenTree, to: OpenTree): RawPath[] {
   const paths = new Set([...from.files.keys(), ...to.files.keys()]);
   return [...paths].filter((path) => from.files.get(path)?.row !== to.files.get(path)?.row);
+}
+
+/** The files of `base`, but for those that changed between `from` and `to`. These are taken whole, so none conflicts. */
+export function withChange(base: OpenTree, from: OpenTree, to: OpenTree): StoredFiles {
+  const changed = new Set(changedPaths(from, to));
+  const taken = new Map([...to.files].filter(([path]) => changed.has(path)));
+  const folders = new Set([...taken.keys()].flatMap(foldersAbove));
+  const isInTheWay = (path: RawPath): boolean => folders.has(path) || foldersAbove(path).some((it) => taken.has(it));
+  return new Map([...[...base.files].filter(([path]) => !changed.has(path) && !isInTheWay(path)), ...taken]);
 }
 
 /** Makes these paths under `folder` what they are in the tree: written, or removed. */

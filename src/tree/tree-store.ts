@@ -10,6 +10,7 @@ import { portableRelative } from '../support/paths.ts';
 import { Blobs, inflateFirst } from './blobs.ts';
 import { filesOfCommit } from './commits.ts';
 import { Git } from './git.ts';
+import { withChange } from './merge-trees.ts';
 import type { PathTable } from './path-table.ts';
 import { type RawPath, toRaw } from './raw-path.ts';
 import { LARGEST_TEXT_BYTES, plainText, type TreeReader } from './reader.ts';
@@ -76,11 +77,14 @@ export class TreeStore {
   saveCommit(commit: string, rules: SnapshotRules): string {
     const snapshot = takeSnapshot(this.place.worktree, rules);
     this.save(snapshot);
-    const files = filesOfCommit(commit, snapshot, this.open(snapshot.tree).files);
-    const tree = digest(listingOf(files));
-    if (!this.has(tree)) this.saving(() => this.record(tree, files, snapshot));
-    this.catchUp();
-    return tree;
+    return this.saveFiles(filesOfCommit(commit, snapshot, this.open(snapshot.tree).files), snapshot);
+  }
+
+  /** Stores `base` with each file that changed since `earlier` as it is in the snapshot. Returns its fingerprint. */
+  saveWithEdits(base: string, earlier: string, snapshot: Snapshot): string {
+    this.save(snapshot);
+    const files = withChange(this.open(base), this.open(earlier), this.open(snapshot.tree));
+    return this.saveFiles(files, snapshot);
   }
 
   /** Brings the folder and its mirror up to each other, as far as they can be written. It runs no git. */
@@ -196,6 +200,14 @@ export class TreeStore {
     if (digest(listing) !== tree) return undefined;
     const blobs = this.blobsOf(record.repositories.map((path) => resolve(this.place.worktree, path)));
     return this.opened.set(tree, { record, listing, files, blobs }).get(tree);
+  }
+
+  /** For files whose content is stored or borrowed already. */
+  private saveFiles(files: StoredFiles, snapshot: Snapshot): string {
+    const tree = digest(listingOf(files));
+    if (!this.has(tree)) this.saving(() => this.record(tree, files, snapshot));
+    this.catchUp();
+    return tree;
   }
 
   private capture(snapshot: Snapshot, copy?: Set<RawPath>): void {

@@ -123,3 +123,14 @@ test('a loop whose worktree was merged and removed is taken up by rebind-worktre
   agent.run('verify');
   expect(agent.stop().notice).toContain('Ralph: passed.');
 });
+
+test('a loop that has ended is not rolled back on another branch', () => {
+  const { box, finish } = armed();
+  finish('A');
+  box.cli(['pause']);
+  box.git('switch', '-c', 'other');
+  box.write({ 'other.txt': 'other\n' }).commit();
+
+  expect(box.cli(['rollback', 'start'])).toMatchObject({ code: 3, stderr: expect.stringContaining('git switch main') });
+  expect(box.exists('other.txt')).toBe(true);
+});

@@ -7,7 +7,7 @@ export function checkpointLabel({ cause, story }: SavedTree): string {
     green: 'every check passed',
     story: `${story} passed`,
     attempt: `an attempt at ${story}`,
-    resume: 'the tree on which the run was resumed',
+    resume: 'with your edits from before the run was resumed',
     'before-rollback': 'the tree before a rollback',
   }[cause];
 }

@@ -64,6 +64,26 @@ test("a story that is set aside a second time does not take the user's work of t
   expect(box.exists('mine.txt')).toBe(false);
 });
 
+test("a story that stalled before the user's commit is set aside without that commit", () => {
+  const box = storyProject(`if [ $S = A ]; then ${WRITE}; ${BREAK}; else ${WRITE}; ${PASS}; fi`, ['A', 'B']);
+  expect(box.night('--commit', '--stall-window', '1').stdout).toContain('stalled');
+  box.write({ 'mine.txt': 'mine\n' }).git('add', 'mine.txt');
+  box.git('commit', '-m', 'Mine');
+
+  expect(box.cli(['run', '--resume', '--keep-going']).stdout).toContain('not finished: 1 of 2');
+  expect(box.subjects()).toEqual(['Mine', 'B: Write B']);
+  expect([box.git('show', '@:mine.txt'), box.read('code.txt'), box.litter()]).toEqual(['mine', 'fine\n', []]);
+  expect(box.cli(['diff', '--story', 'A']).stdout).toMatch(/^(?!.*mine).*A\.txt/s);
+});
+
+test("--jobs is refused where it would lose edits to tracked files, which the config's `ignore` hides", () => {
+  const box = storyProject(`${WRITE}; ${PASS}`, ['A', 'B']);
+  box.write({ '.ralph-hooksrc.json': '{"ignore": ["docs/**"]}', 'docs/a.md': 'a\n' }).commit();
+
+  expect(box.night('--jobs', '2')).toMatchObject({ code: 3, stderr: expect.stringContaining('docs/a.md') });
+  expect(box.launches()).toBe(0);
+});
+
 test('--story does one story, and refuses one that waits for another', () => {
   const box = storyProject(`${WRITE}; ${PASS}`, ['A', 'B', 'C:A']);
 
