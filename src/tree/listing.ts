@@ -5,7 +5,7 @@ import type { Place } from '../loop/tree.ts';
 import { isReadable } from '../support/files.ts';
 import { LIMITS, megabytes } from '../support/limits.ts';
 import { excludeFlags, LEFT_OUT_HINTS, literalPattern, seenFrom } from './left-out.ts';
-import { type PathTable, type Row, rowsOf, rowsStarting, valueAt, withRows } from './path-table.ts';
+import { cutRows, type PathTable, type Row, rowsOf, rowsStarting, valueAt, withRows } from './path-table.ts';
 import { type Checkout, checkoutOf } from './place.ts';
 import { fromRaw, locate, type RawPath, statAt, toRaw } from './raw-path.ts';
 import { FILTERED, ScratchIndex } from './scratch-index.ts';
@@ -125,12 +125,8 @@ function filesToPassOver(worktree: string, paths: RawPath[]): Map<RawPath, 'larg
 
 /** Git prints untracked files (`?`) first, then the index, with a second row (`C`) for each modified file. */
 function splitStatus(output: Buffer): { staged: PathTable; dirty: string[] } {
-  const dirty = new Set<string>();
-  const rest = `\0${output.toString('latin1')}`.replace(/\0(?:\? |[Cc] [^\t]*\t)([^\0]*)/g, (_, path) => {
-    dirty.add(path);
-    return '';
-  });
-  return { staged: Buffer.from(rest.slice(1), 'latin1'), dirty: [...dirty] };
+  const { rest, cut } = cutRows(output, ['? ', 'C ', 'c ']);
+  return { staged: rest, dirty: [...new Set(cut.map((row) => row.replace(/^\? |^[^\t]*\t/, '')))] };
 }
 
 /** Undefined when any of the files needs git to hash it. */

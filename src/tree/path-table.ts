@@ -21,10 +21,23 @@ export function* rowsOf(table: PathTable): Generator<Row> {
 
 /** The rows whose value starts with this text. */
 export function* rowsStarting(table: PathTable, text: string): Generator<Row> {
-  if (table.toString('latin1', 0, text.length) === text) yield rowAt(table, 0);
-  for (let at = table.indexOf(`\0${text}`); at >= 0; at = table.indexOf(`\0${text}`, at + 1)) {
-    yield rowAt(table, at + 1);
+  for (const start of startsOf(table, text)) yield rowAt(table, start);
+}
+
+/** Cuts out the rows that start with one of these texts, in place, and returns them as they were, byte for byte. */
+export function cutRows(table: PathTable, texts: string[]): { rest: PathTable; cut: string[] } {
+  const starts = texts.flatMap((text) => [...startsOf(table, text)]).sort((a, b) => a - b);
+  const cut = starts.map((start) => table.toString('latin1', start, endOfRow(table, start) - 1));
+  let length = starts[0] ?? table.length;
+  for (const [index, start] of starts.entries()) {
+    length += table.copy(table, length, endOfRow(table, start), starts[index + 1] ?? table.length);
   }
+  return { rest: table.subarray(0, length), cut };
+}
+
+function* startsOf(table: PathTable, text: string): Generator<number> {
+  if (table.toString('latin1', 0, text.length) === text) yield 0;
+  for (let at = table.indexOf(`\0${text}`); at >= 0; at = table.indexOf(`\0${text}`, at + 1)) yield at + 1;
 }
 
 export function valueAt(table: PathTable, path: string): string | undefined {
@@ -41,14 +54,15 @@ export function hasFolder(table: PathTable, folder: string): boolean {
 
 /** Sets each path's value. An undefined value removes the row. */
 export function withRows(table: PathTable, rows: { path: string; value?: string }[]): PathTable {
+  const changed = rows.filter(({ path, value }) => value !== valueAt(table, path));
   const parts: Buffer[] = [];
   let copied = 0;
-  for (const { path, value } of rows.toSorted((a, b) => Buffer.from(a.path).compare(Buffer.from(b.path)))) {
+  for (const { path, value } of changed.sort((a, b) => Buffer.from(a.path).compare(Buffer.from(b.path)))) {
     const start = seek(table, path);
     parts.push(table.subarray(copied, start), tableOf(value === undefined ? [] : [{ path, value }]));
     copied = valueAt(table, path) === undefined ? start : endOfRow(table, start);
   }
-  return rows.length === 0 ? table : Buffer.concat([...parts, table.subarray(copied)]);
+  return changed.length === 0 ? table : Buffer.concat([...parts, table.subarray(copied)]);
 }
 
 export function* differences(old: PathTable, now: PathTable): Generator<Difference> {
