@@ -4,7 +4,7 @@ import type { Ledger } from '../store/ledger.ts';
 import { namesIn } from '../support/files.ts';
 import { SCRATCH_PREFIX } from '../support/paths.ts';
 import { tempFolder } from '../support/temp.ts';
-import { gitTreeId } from '../tree/commits.ts';
+import { gitTreeId } from '../tree/git-tree-id.ts';
 import { toRaw } from '../tree/raw-path.ts';
 import { readProjectFile } from '../tree/reader.ts';
 import { changesBetween } from '../tree/snapshot.ts';
@@ -23,7 +23,7 @@ export function publicMask({ loop, entries }: Ledger): Mask {
   const commands = [...loop.contract.checks, ...loop.runs].map(({ command }) => command);
   const withoutSecrets = secretMask(process.env, [...new Set(commands), ...dotenvs]);
   const worktrees = new Set(entries.flatMap((entry) => ('place' in entry ? entry.place.worktree : [])));
-  const scratch = `(?:/[^\\s/'"(]+){1,20}/${SCRATCH_PREFIX}\\w+/tree/${escaped(basename(loop.place.worktree))}`;
+  const scratch = `(?:/[^\\s/'"(]+){1,20}/${SCRATCH_PREFIX}\\w+/tree-\\d+/${escaped(basename(loop.place.worktree))}`;
   const tops = folderPattern([scratch, ...[...worktrees].sort((a, b) => b.length - a.length).map(escaped)]);
   const [home, temp] = [folderPattern([escaped(homedir())]), folderPattern([escaped(tempFolder())])];
   return (text) =>
@@ -45,14 +45,14 @@ function folderPattern(folders: string[]): RegExp {
 export function gitTreeOf(open: OpenLoop, tree: string | null): string | null {
   const { loop, seen } = open;
   if (tree === null || seen.tree === null) return null;
-  const root = loop.place.worktree;
-  if (tree === seen.tree) return gitTreeId({ root });
+  const now = snapshotOf(loop.baseline, loop.place.worktree);
+  if (tree === now.tree) return gitTreeId(now);
   const store = storeOf(open);
   if (!store.has(tree)) return null;
-  const [then, now] = [store.snapshot(tree), snapshotOf(loop.baseline, root)];
+  const then = store.snapshot(tree);
   const paths = changesBetween(then, now).map(({ path }) => path);
   // Git knows a submodule only by its commit.
   if (paths.some((path) => [...then.nested, ...now.nested].some((it) => path.startsWith(`${it}/`)))) return null;
   const { files } = store.open(tree);
-  return gitTreeId({ root }, new Map(paths.map(toRaw).map((path) => [path, files.get(path)])));
+  return gitTreeId(now, new Map(paths.map(toRaw).map((path) => [path, files.get(path)])));
 }

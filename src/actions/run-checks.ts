@@ -39,38 +39,43 @@ export interface VerifyOptions extends RunOptions {
   keepFailuresAfter?: number;
   /** Called as each check ends: a suite can take a quarter of an hour. */
   onOutcome?: (outcome: CheckOutcome) => void;
-  /** What runs the checks, where the usual way will not do. */
-  runs?: TestRuns;
 }
 
 const MOST_FILES_KEPT = 20;
 
 /** Runs the checks and sees their results for itself, then compares those with the baseline's. */
-export async function runChecks(open: OpenLoop, options: VerifyOptions = {}): Promise<CheckOutcome[]> {
+export async function runChecks(
+  open: OpenLoop,
+  options: VerifyOptions = {},
+  runs = new TestRuns(open.ledger, options),
+): Promise<CheckOutcome[]> {
   open.requireTree();
-  const verification = new Verification(open, options);
+  const verification = new Verification(open, options, runs);
   const outcomes: CheckOutcome[] = [];
-  for (const check of select(open.loop, options.only)) {
-    const outcome = await verification.outcomeOf(check);
-    outcomes.push(outcome);
-    options.onOutcome?.(outcome);
-    if (outcome.kind === 'killed' || (options.failFast && !isPass(outcome))) break;
+  try {
+    for (const check of select(open.loop, options.only)) {
+      const outcome = await verification.outcomeOf(check);
+      outcomes.push(outcome);
+      options.onOutcome?.(outcome);
+      if (outcome.kind === 'killed' || (options.failFast && !isPass(outcome))) break;
+    }
+    await verification.finish();
+    return outcomes;
+  } finally {
+    await runs.close();
   }
-  await verification.finish();
-  return outcomes;
 }
 
 /** One `verify`. Its runs are recorded as they end, but a stall is judged on all the checks of a tree, at the end. */
 class Verification {
-  private readonly runs: TestRuns;
   private snapshot: Snapshot;
   private sides: Sides | undefined;
 
   constructor(
     private readonly open: OpenLoop,
     private readonly options: VerifyOptions,
+    private readonly runs: TestRuns,
   ) {
-    this.runs = options.runs ?? new TestRuns(open.ledger, options);
     this.snapshot = this.look();
     this.sides = sidesOf(open.loop, this.runs.store, this.snapshot);
   }
@@ -102,20 +107,20 @@ class Verification {
     const comparison =
       options.signal?.aborted || options.checksOnly ? undefined : await compareTests(open, this.runs, this.sides);
     open.add((loop) => (comparison && !options.signal?.aborted ? comparedEvents(loop, comparison) : []));
-    checkpointIfGreen(open);
-    if (open.loop.scratchRuns.length > scratchRuns) open.refresh();
+    if (!this.runs.frozen) checkpointIfGreen(open);
+    if (!this.runs.frozen && open.loop.scratchRuns.length > scratchRuns) open.refresh();
     if (open.loop.status === 'running' && traitsOf(open.loop).passesAtCheck) open.add(passAtCheck);
   }
 
   private look(): Snapshot {
-    return snapshotOf(this.open.loop.baseline, this.open.loop.place.worktree);
+    return this.runs.frozen ?? snapshotOf(this.open.loop.baseline, this.open.loop.place.worktree);
   }
 
   private async run(check: Check): Promise<CheckOutcome> {
     const { command } = check;
     const before = this.snapshot;
     this.options.onRun?.(command);
-    const result = await this.runs.execute(check, {});
+    const result = await this.runs.execute(check);
     if (result.ending === 'killed') return { kind: 'killed', command };
     this.snapshot = this.look();
     const { exitCode, log, score, watching, results, unheard } = result;

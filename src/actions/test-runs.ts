@@ -22,9 +22,10 @@ import { namesIn } from '../support/files.ts';
 import { portableRelative } from '../support/paths.ts';
 import { statAt, toRaw } from '../tree/raw-path.ts';
 import { diskReader } from '../tree/reader.ts';
-import { type CrossTree, type Scratch, withScratchCheckout } from '../tree/scratch-checkout.ts';
-import type { SpareCheckout } from '../tree/spare-checkout.ts';
+import { type CrossTree, type Scratch, ScratchCheckout } from '../tree/scratch-checkout.ts';
+import type { Snapshot } from '../tree/snapshot.ts';
 import type { TreeStore } from '../tree/tree-store.ts';
+import { snapshotOf } from './observe.ts';
 import { stillRunning } from './open-loop.ts';
 import { updateLedger } from './update-ledger.ts';
 
@@ -43,7 +44,7 @@ export interface RunOptions {
   /** Seconds for each run. */
   timeout?: number;
   signal?: AbortSignal;
-  spare?: SpareCheckout;
+
   /** Called before a check runs in the worktree. */
   onRun?: (command: string) => void;
   /** Called before a check runs on another tree. */
@@ -54,20 +55,37 @@ export const DEFAULT_TIMEOUT_SECONDS = 1800;
 
 /** Runs a loop's checks, here or on another tree, and reads what earlier runs said. */
 export class TestRuns {
-  readonly store: TreeStore;
+  /** The tree that every check judges, where none runs in the worktree. */
+  readonly frozen?: Snapshot;
+  /** It serves one cross run after another, until a check runs in the worktree and changes its ignored files. */
+  private checkout?: ScratchCheckout;
 
   constructor(
     private readonly ledger: Ledger,
-    protected readonly options: RunOptions,
-  ) {
-    this.store = treeStoreOf(ledger.ref.root, ledger.loop.place);
+    private readonly options: RunOptions,
+    readonly store: TreeStore = treeStoreOf(ledger.ref.root, ledger.loop.place),
+  ) {}
+
+  /** Runs a check on the present tree. The run is not recorded. */
+  async execute(check: Check): Promise<Executed> {
+    await this.close();
+    return this.executeIn({ root: this.ledger.loop.place.worktree }, check);
   }
 
-  /** Runs a check in `root`, which is the worktree or stands in for it. The run is not recorded. */
-  async execute(check: Check, { root, env }: Partial<Scratch>, limitMs = Infinity): Promise<Executed> {
+  async close(): Promise<void> {
+    await this.checkout?.remove();
+    this.checkout = undefined;
+  }
+
+  /** `top` is the worktree, or stands in for it. */
+  protected async executeIn(
+    { root: top, env }: Pick<Scratch, 'root'> & Partial<Scratch>,
+    check: Check,
+    limitMs = Infinity,
+  ): Promise<Executed> {
     const { loop, ref } = this.ledger;
     const { timeout = DEFAULT_TIMEOUT_SECONDS, signal } = this.options;
-    const top = root ?? loop.place.worktree;
+
     const logPath = loopFile(ref, `logs/${loop.runs.length + 1}-${randomBytes(2).toString('hex')}.log`);
     const timeoutMs = Math.min(timeout * 1000, limitMs, Math.max(1000, remainingMs(loop, Date.now())));
     const folder = join(top, check.folder ?? relative(loop.place.worktree, loop.folder));
@@ -134,13 +152,8 @@ export class TestRuns {
     this.options.onScratchRun?.(check.command, of);
     // A test of a fixed hang hangs on the old code.
     const limitMs = Math.max(LEAST_SCRATCH_MS, 10 * usualMs);
-    const { ending, exitCode, excerpt, log, results, unheard } = await withScratchCheckout(
-      this.store,
-      content(),
-      place.worktree,
-      (scratch) => this.execute(check, scratch, limitMs),
-      this.options.spare,
-    );
+    const scratch = await this.checkOut(content());
+    const { ending, exitCode, excerpt, log, results, unheard } = await this.executeIn(scratch, check, limitMs);
     if (ending === 'killed') throw new Refusal('it was interrupted');
     const run: ScratchRun = {
       command: check.command,
@@ -159,6 +172,12 @@ export class TestRuns {
   baseline(check: Check, usualMs: number): Promise<TestRun> {
     const { tree } = this.ledger.loop.baseline;
     return this.obtain(check, 'baseline', tree, () => tree, usualMs);
+  }
+
+  protected checkOut(content: string | CrossTree): Promise<Scratch> {
+    const { baseline, place } = this.ledger.loop;
+    this.checkout ??= new ScratchCheckout(snapshotOf(baseline, place.worktree));
+    return this.checkout.checkOut(this.store, content);
   }
 }
 

@@ -4,6 +4,7 @@ import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { stripVTControlCharacters } from 'node:util';
 import { saveTree, storeOf } from '../actions/checkpoints.ts';
+import { snapshotOf } from '../actions/observe.ts';
 import { prdPath } from '../actions/update-ledger.ts';
 import { brokenCheck, storyBase } from '../loop/checkpoints.ts';
 import { Refusal } from '../loop/refusal.ts';
@@ -103,9 +104,9 @@ async function stage(run: Run, tree: string, isCurrent: boolean): Promise<void> 
   const { open, loop } = run;
   const store = storeOf(open);
   const target = store.open(tree);
-  const { rules, repositories } = open.requireSnapshot();
-  const inner = repositories.slice(1);
-  const paths = changedPaths(store.open(store.saveCommit('HEAD', rules)), target).filter(
+  const now = snapshotOf(loop.baseline, loop.place.worktree);
+  const inner = now.repositories.slice(1);
+  const paths = changedPaths(store.open(store.saveCommit('HEAD', now)), target).filter(
     (path) => !inner.some(({ worktree }) => isInside(worktree, join(loop.place.worktree, fromRaw(path)))),
   );
   const folder = copyFile(open.ledger.ref, 'staging');

@@ -23,8 +23,16 @@ export class Blobs {
   }
 
   /** The size of each of these that a repository has. */
-  borrowedSizes(hashes: Iterable<string>): Map<string, number> {
-    return new Map([...this.lookUp(hashes)].flatMap(([, sizes]) => [...sizes]));
+  borrowedSizes(hashes: string[]): Map<string, number> {
+    const sizes = new Map<string, number>();
+    for (const git of this.gits()) {
+      const wanted = hashes.filter((hash) => !sizes.has(hash));
+      if (wanted.length === 0) break;
+      const { stdout } = git.attempt(['cat-file', '--batch-check', '--buffer'], `${wanted.join('\n')}\n`);
+      for (const [, hash = '', size] of stdout.toString().matchAll(/^(\w+) blob (\d+)$/gm))
+        sizes.set(hash, Number(size));
+    }
+    return sizes;
   }
 
   /** Yields each blob once, in any order, and passes over those that are lost. */
@@ -39,31 +47,12 @@ export class Blobs {
       if (!content) borrowed.push(hash);
       else if (content.length <= largest) yield [hash, content];
     }
-    for (const [git, sizes] of this.lookUp(borrowed)) {
-      for (const batch of batchesOf([...sizes].filter(([, size]) => size <= largest))) {
-        const output = git.run(['cat-file', '--batch', '--buffer'], batch.map(([hash]) => `${hash}\n`).join(''));
-        let end = -1;
-        for (const [hash, size] of batch) {
-          const start = output.indexOf('\n', end + 1) + 1;
-          end = start + size;
-          yield [hash, output.subarray(start, end)];
-        }
-      }
-    }
+    let lacking = borrowed;
+    for (const git of this.gits()) lacking = yield* readBatches(git, lacking, largest);
   }
 
-  private *lookUp(hashes: Iterable<string>): Generator<[Git, Map<string, number>]> {
-    const wanted = new Set(hashes);
-    for (const repository of this.repositories) {
-      if (wanted.size === 0) return;
-      const git = Git.in(repository).withEnv({ GIT_DIR: repository });
-      const { stdout } = git.attempt(['cat-file', '--batch-check', '--buffer'], `${[...wanted].join('\n')}\n`);
-      const sizes = new Map<string, number>();
-      for (const [, hash = '', size] of stdout.toString().matchAll(/^(\w+) blob (\d+)$/gm)) {
-        if (wanted.delete(hash)) sizes.set(hash, Number(size));
-      }
-      yield [git, sizes];
-    }
+  private gits(): Git[] {
+    return this.repositories.map((repository) => Git.in(repository).withEnv({ GIT_DIR: repository }));
   }
 }
 
@@ -77,16 +66,29 @@ export function inflateFirst(paths: string[]): Buffer | undefined {
   return undefined;
 }
 
-function batchesOf(blobs: [string, number][]): [string, number][][] {
-  const batches: [string, number][][] = [];
-  let bytes = Infinity;
-  for (const blob of blobs) {
-    if (bytes > BATCH_BYTES) {
-      batches.push([]);
-      bytes = 0;
+/** Yields the blobs that a repository has, but for those above `largest`, and returns the hashes that it lacks. */
+function* readBatches(git: Git, hashes: string[], largest: number): Generator<[string, Buffer], string[]> {
+  const lacking: string[] = [];
+  let [next, room] = [0, BATCH_BYTES];
+  while (next < hashes.length) {
+    // Git is cut off once it has printed `room` bytes, and the next round goes on from there.
+    const { stdout } = git.attempt(['cat-file', '--batch', '--buffer'], `${hashes.slice(next).join('\n')}\n`, room);
+    const isCut = stdout.length >= room;
+    room = BATCH_BYTES;
+    for (let at = 0; next < hashes.length; next++) {
+      const hash = hashes[next] as string;
+      const start = stdout.indexOf('\n', at) + 1;
+      if (start === 0 && isCut) break;
+      const size = Number(/ blob (\d+)\n/.exec(stdout.toString('latin1', at, start))?.[1] ?? -1);
+      const end = start + size;
+      if (end >= stdout.length && isCut && size <= largest) {
+        room += size;
+        break;
+      }
+      if (size < 0 || (end >= stdout.length && !isCut)) lacking.push(hash);
+      else if (size <= largest) yield [hash, stdout.subarray(start, end)];
+      at = start === 0 ? at : end + 1;
     }
-    batches.at(-1)?.push(blob);
-    bytes += blob[1];
   }
-  return batches;
+  return lacking;
 }

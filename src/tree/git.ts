@@ -59,12 +59,12 @@ export class Git {
   }
 
   /** Input comes from a file, because a pipe into a child hangs in some hosts' sandboxes. */
-  attempt(args: string[], input?: string | Buffer): GitResult {
+  attempt(args: string[], input?: string | Buffer, maxBuffer = Infinity): GitResult {
     const stdin = input === undefined ? 'ignore' : openAsFile(input);
     const { status, stdout, stderr, error } = spawnSync('git', ['-C', this.folder, ...args], {
       env: this.env,
       stdio: [stdin, 'pipe', 'pipe'],
-      maxBuffer: Infinity,
+      maxBuffer,
       windowsHide: true,
     });
     if (stdin !== 'ignore') closeSync(stdin);

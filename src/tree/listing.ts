@@ -25,6 +25,10 @@ export interface Listing {
   conflicts: string[];
   /** Uncommitted files that are not in the listing, because they cannot be read or are too large to read each time. */
   passedOver: { path: string; reason: 'large' | 'unreadable' }[];
+  /** Of the outer repository: whether its files are all as its index has them, and two of its settings. */
+  matchesIndex: boolean;
+  hasFilters: boolean;
+  isSparse: boolean;
 }
 
 /** Lists an inner repository's files in place of its commit, so that committing there changes nothing either. */
@@ -84,6 +88,9 @@ function listRepository({ place, index: indexFile }: Checkout, ignore: string[])
       repositories: indexFile === null ? [] : [place],
       conflicts: [...new Set(pathsTagged(staged, ROW.unmerged))],
       passedOver: Array.from(passedOver, ([path, reason]) => ({ path: fromRaw(path), reason })),
+      matchesIndex: dirty.length === 0,
+      hasFilters: index.hasFilters,
+      isSparse: index.isSparse,
       inner: [...pathsTagged(listing, ROW.submodule), ...untrackedRepositories],
     };
   } finally {

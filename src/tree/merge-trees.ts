@@ -1,33 +1,42 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { withTempFolder } from '../support/temp.ts';
+import { type FileEdit, type FileTable, MODE, modeOf, type StoredFile } from './file-table.ts';
 import { Git } from './git.ts';
-import { foldersAbove, fromRaw, locate, type RawPath, statAt } from './raw-path.ts';
-import { forEachBlob, MODE, modeOf, type StoredFile, type StoredFiles, writeStoredFile } from './stored-files.ts';
+import { foldersAbove, foldersOf, fromRaw, locate, type RawPath, statAt } from './raw-path.ts';
+import { forEachBlob, writeStoredFile } from './stored-files.ts';
 import type { OpenTree } from './tree-store.ts';
 
 export function changedPaths(from: OpenTree, to: OpenTree): RawPath[] {
-  const paths = new Set([...from.files.keys(), ...to.files.keys()]);
-  return [...paths].filter((path) => from.files.get(path)?.row !== to.files.get(path)?.row);
+  return from.files.changesTo(to.files).map(({ path }) => path);
 }
 
 /** The files of `base`, but for those that changed between `from` and `to`. These are taken whole, so none conflicts. */
-export function withChange(base: OpenTree, from: OpenTree, to: OpenTree): StoredFiles {
-  const changed = new Set(changedPaths(from, to));
-  const taken = new Map([...to.files].filter(([path]) => changed.has(path)));
-  const folders = new Set([...taken.keys()].flatMap(foldersAbove));
-  const isInTheWay = (path: RawPath): boolean => folders.has(path) || foldersAbove(path).some((it) => taken.has(it));
-  return new Map([...[...base.files].filter(([path]) => !changed.has(path) && !isInTheWay(path)), ...taken]);
+export function withChange(base: OpenTree, from: OpenTree, to: OpenTree): FileTable {
+  const changes = from.files.changesTo(to.files);
+  const taken = new Set(changes.flatMap(({ path, after }) => (after ? path : [])));
+  const folders = foldersOf(taken);
+  const inTheWay = [...base.files].filter(
+    ([path]) => folders.has(path) || foldersAbove(path).some((it) => taken.has(it)),
+  );
+  return base.files.with([
+    ...inTheWay.map(([path]): FileEdit => [path, null]),
+    ...changes.map(({ path, after }): FileEdit => [path, after]),
+  ]);
 }
 
 /** Makes these paths under `folder` what they are in the tree: written, or removed. */
 export function writePaths({ files, blobs }: OpenTree, paths: RawPath[], folder: string): void {
   for (const path of paths) if (statAt(folder, path)) rmSync(locate(folder, path), { recursive: true });
   const wanted = new Set(paths);
-  forEachBlob(new Map([...files].filter(([path]) => wanted.has(path))), blobs, (path, file, blob) => {
-    mkdirSync(locate(folder, posix.dirname(path)), { recursive: true });
-    writeStoredFile(locate(folder, path), file, blob);
-  });
+  forEachBlob(
+    [...files].filter(([path]) => wanted.has(path)),
+    blobs,
+    (path, file, blob) => {
+      mkdirSync(locate(folder, posix.dirname(path)), { recursive: true });
+      writeStoredFile(locate(folder, path), file, blob);
+    },
+  );
 }
 
 /**
@@ -43,7 +52,7 @@ export function mergeInto(folder: string, base: OpenTree, ours: OpenTree, theirs
     incoming.filter((path) => changedByUs.has(path)).map((path) => [path, mergeFile(path, [ours, base, theirs])]),
   );
 
-  const paths = new Set([...ours.files.keys(), ...onlyTheirs]);
+  const paths = new Set([...Array.from(ours.files, ([path]) => path), ...onlyTheirs]);
   for (const path of onlyTheirs) if (!theirs.files.has(path)) paths.delete(path);
   const fileAndFolder = [...paths].flatMap((path) => foldersAbove(path).filter((above) => paths.has(above)));
   const conflicts = [...new Set([...fileAndFolder, ...[...merged.keys()].filter((path) => !merged.get(path))])];
@@ -68,9 +77,7 @@ function mergeFile(path: RawPath, trees: [ours: OpenTree, base: OpenTree, theirs
     for (const [index, { files, blobs }] of trees.entries()) {
       const file = files.get(path);
       if (!file || modeOf(file) === MODE.link) return undefined;
-      forEachBlob(new Map([[path, file]]), blobs, (_path, _file, blob) =>
-        writeFileSync(join(folder, `${index}`), blob),
-      );
+      forEachBlob([[path, file]], blobs, (_path, _file, blob) => writeFileSync(join(folder, `${index}`), blob));
     }
     const { status, stdout } = Git.in(folder).attempt(['merge-file', '--stdout', '0', '1', '2']);
     return status === 0 ? stdout : undefined;

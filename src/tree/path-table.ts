@@ -7,12 +7,15 @@ export type PathTable = Buffer;
 export type Row = { path: string; value: string };
 type Difference = { path: string; before?: string; after?: string };
 
+/** Paths are text, or else raw: see `RawPath`. */
+type Encoding = 'utf8' | 'latin1';
+
 const NUL = 0;
 const TAB = 9;
 const STRIDE = 4096;
 
-export function tableOf(rows: Row[]): PathTable {
-  return Buffer.from(rows.map(({ path, value }) => `${value}\t${path}\0`).join(''));
+export function tableOf(rows: Row[], encoding: Encoding = 'utf8'): PathTable {
+  return Buffer.from(rows.map(({ path, value }) => `${value}\t${path}\0`).join(''), encoding);
 }
 
 export function* rowsOf(table: PathTable): Generator<Row> {
@@ -40,32 +43,40 @@ function* startsOf(table: PathTable, text: string): Generator<number> {
   for (let at = table.indexOf(`\0${text}`); at >= 0; at = table.indexOf(`\0${text}`, at + 1)) yield at + 1;
 }
 
-export function valueAt(table: PathTable, path: string): string | undefined {
-  const start = seek(table, path);
-  const row = start < table.length ? rowAt(table, start) : undefined;
+export function valueAt(table: PathTable, path: string, encoding: Encoding = 'utf8'): string | undefined {
+  const start = seek(table, Buffer.from(path, encoding));
+  const row = start < table.length ? rowAt(table, start, encoding) : undefined;
   return row?.path === path ? row.value : undefined;
 }
 
 export function hasFolder(table: PathTable, folder: string): boolean {
   const prefix = folder === '.' ? '' : `${folder}/`;
-  const start = seek(table, prefix);
+  const start = seek(table, Buffer.from(prefix));
   return start < table.length && rowAt(table, start).path.startsWith(prefix);
 }
 
 /** Sets each path's value. An undefined value removes the row. */
-export function withRows(table: PathTable, rows: { path: string; value?: string }[]): PathTable {
-  const changed = rows.filter(({ path, value }) => value !== valueAt(table, path));
+export function withRows(
+  table: PathTable,
+  rows: { path: string; value?: string }[],
+  encoding: Encoding = 'utf8',
+): PathTable {
+  const sorted = rows
+    .map((row) => ({ row, key: Buffer.from(row.path, encoding) }))
+    .sort((a, b) => a.key.compare(b.key));
   const parts: Buffer[] = [];
   let copied = 0;
-  for (const { path, value } of changed.sort((a, b) => Buffer.from(a.path).compare(Buffer.from(b.path)))) {
-    const start = seek(table, path);
-    parts.push(table.subarray(copied, start), tableOf(value === undefined ? [] : [{ path, value }]));
-    copied = valueAt(table, path) === undefined ? start : endOfRow(table, start);
+  for (const { row, key } of sorted) {
+    const start = seek(table, key);
+    const old = start < table.length && pathAt(table, start).equals(key) ? rowAt(table, start, encoding) : undefined;
+    if (row.value === old?.value) continue;
+    parts.push(table.subarray(copied, start), tableOf(row.value === undefined ? [] : [row as Row], encoding));
+    copied = old ? endOfRow(table, start) : start;
   }
-  return changed.length === 0 ? table : Buffer.concat([...parts, table.subarray(copied)]);
+  return parts.length === 0 ? table : Buffer.concat([...parts, table.subarray(copied)]);
 }
 
-export function* differences(old: PathTable, now: PathTable): Generator<Difference> {
+export function* differences(old: PathTable, now: PathTable, encoding: Encoding = 'utf8'): Generator<Difference> {
   let [left, right] = [0, 0];
   while (true) {
     const shared = sharedRows(old.subarray(left), now.subarray(right));
@@ -74,8 +85,8 @@ export function* differences(old: PathTable, now: PathTable): Generator<Differen
     const [leftOver, rightOver] = [left === old.length, right === now.length];
     if (leftOver && rightOver) return;
     const order = leftOver ? 1 : rightOver ? -1 : pathAt(old, left).compare(pathAt(now, right));
-    const before = order <= 0 ? rowAt(old, left) : undefined;
-    const after = order >= 0 ? rowAt(now, right) : undefined;
+    const before = order <= 0 ? rowAt(old, left, encoding) : undefined;
+    const after = order >= 0 ? rowAt(now, right, encoding) : undefined;
     yield { path: (after ?? before)?.path ?? '', before: before?.value, after: after?.value };
     if (before) left = endOfRow(old, left);
     if (after) right = endOfRow(now, right);
@@ -93,8 +104,7 @@ function sharedRows(a: PathTable, b: PathTable): number {
 }
 
 /** Where the row of this path starts, or would start. */
-function seek(table: PathTable, path: string): number {
-  const wanted = Buffer.from(path);
+function seek(table: PathTable, wanted: Buffer): number {
   let [low, high] = [0, table.length];
   while (low < high) {
     const middle = startOfRow(table, (low + high) >>> 1);
@@ -104,9 +114,10 @@ function seek(table: PathTable, path: string): number {
   return low;
 }
 
-function rowAt(table: PathTable, start: number): Row {
+function rowAt(table: PathTable, start: number, encoding: Encoding = 'utf8'): Row {
   const tab = table.indexOf(TAB, start);
-  return { value: table.toString('utf8', start, tab), path: table.toString('utf8', tab + 1, table.indexOf(NUL, tab)) };
+  const end = table.indexOf(NUL, tab);
+  return { value: table.toString(encoding, start, tab), path: table.toString(encoding, tab + 1, end) };
 }
 
 const pathAt = (table: PathTable, start: number): Buffer =>

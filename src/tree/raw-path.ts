@@ -6,8 +6,9 @@ export type RawPath = string;
 export const toRaw = (path: string): RawPath => Buffer.from(path).toString('latin1');
 export const fromRaw = (path: RawPath): string => Buffer.from(path, 'latin1').toString();
 
-export function locate(root: string, path: RawPath): Buffer {
-  return Buffer.from(`${toRaw(root)}/${path}`, 'latin1');
+export function locate(root: string, path: RawPath): string | Buffer {
+  // Text is the quicker form, and an ASCII path is its own text.
+  return /[\x80-\xff]/.test(path) ? Buffer.from(`${toRaw(root)}/${path}`, 'latin1') : `${root}/${path}`;
 }
 
 /** Undefined for whatever cannot be reached. It does not follow a link. */
@@ -23,3 +24,15 @@ export function statAt(root: string, path: RawPath): Stats | undefined {
 export function foldersAbove(path: RawPath): RawPath[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
+
+/** Every folder that holds one of these paths, at any depth. */
+export function foldersOf(paths: Iterable<RawPath>): Set<RawPath> {
+  const folders = new Set(['.']);
+  for (const path of paths) {
+    if (!folders.has(parentOf(path))) for (const folder of foldersAbove(path)) folders.add(folder);
+  }
+  return folders;
+}
+
+export const parentOf = (path: RawPath): RawPath => path.slice(0, Math.max(0, path.lastIndexOf('/'))) || '.';
+export const childOf = (folder: RawPath, name: string): RawPath => (folder === '.' ? name : `${folder}/${name}`);

@@ -6,10 +6,11 @@ import type { Change } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
 import { isWritable } from '../support/files.ts';
 import type { Blobs } from './blobs.ts';
+import { type FileEdit, FileTable, MODE, modeOf, type StoredFiles } from './file-table.ts';
 import { foldersAbove, fromRaw, locate, type RawPath, statAt, toRaw } from './raw-path.ts';
 import type { TreeReader } from './reader.ts';
 import { changesBetween, type Snapshot } from './snapshot.ts';
-import { filesOf, forEachBlob, listingOf, MODE, modeOf, type StoredFiles, writeStoredFile } from './stored-files.ts';
+import { forEachBlob, writeStoredFile } from './stored-files.ts';
 import type { OpenTree } from './tree-store.ts';
 
 export interface RestorePlan {
@@ -21,7 +22,8 @@ export interface RestorePlan {
 /** Decides what to remove and write, and refuses if any of it could not be done. */
 export function planRestore(target: OpenTree, reader: TreeReader, current: Snapshot): RestorePlan {
   const { root } = current;
-  const now = filesOf(current.listing);
+  const now = new FileTable(current.listing);
+  const differences = now.changesTo(target.files);
   const { record } = target;
   const unread = [...record.passedOver, ...current.passedOver].map(({ path }) => path);
   const leftOut = new Set([...record.rules.leaveOut, ...current.leftOut, ...unread].map(toRaw));
@@ -30,7 +32,7 @@ export function planRestore(target: OpenTree, reader: TreeReader, current: Snaps
   const counts = (path: RawPath): boolean => !leftOut.has(path) && ![...foldersAbove(path), path].some(isSubmodule);
 
   const wasIgnored = ignoreRulesOf(reader, record);
-  const added = [...now.keys()].filter((path) => !target.files.has(path));
+  const added = differences.flatMap(({ path, after }) => (after ? [] : path));
   const remove = added.filter((path) => counts(path) && statAt(root, path) && !wasIgnored(fromRaw(path)));
   // By inode, because where letter case does not count, a renamed file is still found under its old name.
   const leaving = new Set(remove.map((path) => statAt(root, path)?.ino));
@@ -40,8 +42,9 @@ export function planRestore(target: OpenTree, reader: TreeReader, current: Snaps
   };
   const isBehindLink = (path: RawPath): boolean => foldersAbove(path).some((it) => statAt(root, it)?.isSymbolicLink());
   const isIgnoredNow = (path: RawPath): boolean => !now.has(path) && stays(path) && !isBehindLink(path);
-  const differing = [...target.files].filter(([path, file]) => now.get(path)?.row !== file.row && !file.absent);
-  const write = new Map(differing.filter(([path]) => counts(path) && !isIgnoredNow(path)));
+  const write: StoredFiles = new Map();
+  for (const { path, after } of differences)
+    if (after && !after.absent && counts(path) && !isIgnoredNow(path)) write.set(path, after);
 
   for (const path of write.keys()) {
     const inside = isBehindLink(path) ? [] : filesUnder(root, path);
@@ -59,13 +62,8 @@ export function planRestore(target: OpenTree, reader: TreeReader, current: Snaps
     }
   }
 
-  const result = new Map([...now, ...write]);
-  for (const path of remove) result.delete(path);
-  return {
-    remove,
-    write,
-    changes: changesBetween(current, { listing: listingOf(result), leftOut: [], passedOver: [] }),
-  };
+  const { listing } = now.with([...write, ...remove.map((path): FileEdit => [path, null])]);
+  return { remove, write, changes: changesBetween(current, { listing, leftOut: [], passedOver: [] }) };
 }
 
 /** Writes every new file aside, which shows that all content is there and that it fits on the disk. */

@@ -1,19 +1,19 @@
-import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
-import { basename, join, posix, resolve } from 'node:path';
-import type { Place } from '../loop/tree.ts';
-import { readIfPresent } from '../support/files.ts';
-import { SCRATCH_PREFIX } from '../support/paths.ts';
-import { tempFolder } from '../support/temp.ts';
-import { Git } from './git.ts';
-import { fromRaw, locate, type RawPath, statAt, toRaw } from './raw-path.ts';
-import { addIgnoredFiles, linkTarget, scratchEnv } from './scratch-surroundings.ts';
-import { type Snapshot, takeSnapshot } from './snapshot.ts';
-import type { SpareCheckout } from './spare-checkout.ts';
-import { blobOnDisk, filesOf, forEachBlob, MODE, modeOf, type StoredFiles, writeStoredFile } from './stored-files.ts';
-import type { TreeStore } from './tree-store.ts';
+import { basename, join } from 'node:path';
+import type { Change } from '../loop/tree.ts';
+import { FileTable, MODE, modeOf, type StoredFiles } from './file-table.ts';
+import { IgnoredFiles, isCache, linkTarget } from './ignored-files.ts';
+import { fromRaw, locate, type RawPath, toRaw } from './raw-path.ts';
+import { scratchEnv } from './scratch-env.ts';
+import { ScratchFolder } from './scratch-folder.ts';
+import { ScratchRepository } from './scratch-repository.ts';
+import type { Snapshot } from './snapshot.ts';
+import { forEachBlob, writeStoredFile } from './stored-files.ts';
+import type { OpenTree, TreeStore } from './tree-store.ts';
+import { WorktreeCopy } from './worktree-copy.ts';
 
-const ABANDONED_AFTER_MS = 12 * 60 * 60_000;
+/** Removing this many files takes about as long as starting Node. */
+const FILES_WORTH_WAITING_FOR = 1000;
 
 /** The stored tree `code`, with some files as they are in the stored tree `tests`. Made by `crossTree`. */
 export interface CrossTree {
@@ -28,126 +28,176 @@ export interface CrossTree {
 export interface Scratch {
   /** Stands in for the worktree's top folder. */
   root: string;
-  /** The whole environment for a check that runs there: ours, with what keeps it out of the real tree. */
+  /** The whole environment for a check that runs there. */
   env: NodeJS.ProcessEnv;
 }
 
-/** Checks content out beside the worktree's ignored files, in a temporary folder that lasts as long as `use`. */
-export async function withScratchCheckout<T>(
-  store: TreeStore,
-  content: string | CrossTree,
-  worktree: string,
-  use: (scratch: Scratch) => Promise<T>,
-  spare?: SpareCheckout,
-): Promise<T> {
-  const cross = typeof content === 'string' ? { code: content, tests: content, taken: [], merged: [] } : content;
-  const { rules } = store.open(cross.code).record;
-  const real = takeSnapshot(worktree, { ...rules, leaveOut: rules.leaveOut.map((path) => resolve(worktree, path)) });
-  return withScratchFolder(real.root, (folder) => {
-    // Some tools name a project after its folder.
-    const root = join(folder, 'tree', basename(real.root));
-    const { paths, files } = checkOut(store, cross, root, real, spare);
-    addIgnoredFiles(real, root, paths);
-    if (real.repositories[0]?.worktree === real.root) addRepository(real.place, root);
-    const scratch = { root, env: scratchEnv(real.root, root, join(folder, 'support')) };
-    return spare ? spare.keep(root, files, () => use(scratch)) : use(scratch);
-  });
+/** What checks did in a checkout of the worktree's own tree. */
+export interface Traces {
+  /** The files of the tree that they changed. */
+  rewrote: Change[];
+  /** They added something other than a cache. */
+  hasOutput: boolean;
 }
 
-/** A temporary folder outside the worktree, which is removed however we end. */
-export async function withScratchFolder<T>(worktree: string, use: (folder: string) => Promise<T>): Promise<T> {
-  const temp = fs.realpathSync.native(tempFolder({ outside: worktree }));
-  removeAbandoned(temp);
-  const folder = fs.mkdtempSync(join(temp, SCRATCH_PREFIX));
-  const janitor = removeOnDeath(folder);
-  try {
-    return await use(folder);
-  } finally {
-    if (remove(folder)) janitor.kill('SIGKILL');
-    janitor.stdin?.destroy();
+/** The tree that is checked out. */
+interface Current {
+  scratch?: Scratch;
+  writtenBy: number;
+  /** Where it differs from the worktree. */
+  replaced: Set<RawPath>;
+  /** Ignored files, and the repository. */
+  added: Set<RawPath>;
+  /** What `inspect` has found since the last run. */
+  others?: RawPath[];
+}
+
+/**
+ * A temporary folder that holds one stored tree after another, beside the worktree's ignored files.
+ * The worktree is copied once. Each tree then costs only its differences, and has nothing of the run before.
+ */
+export class ScratchCheckout {
+  private readonly folder: ScratchFolder;
+  private readonly copy: WorktreeCopy;
+  private readonly ignored: IgnoredFiles;
+  private repository?: ScratchRepository;
+  private copying?: Promise<void>;
+  private count = 0;
+  private current?: Current;
+
+  constructor(private readonly real: Snapshot) {
+    this.folder = new ScratchFolder(real.root);
+    this.copy = new WorktreeCopy(real, this.nextRoot());
+    this.ignored = new IgnoredFiles(real.root, (path) => this.copy.lists(path));
   }
-}
 
-function checkOut(
-  store: TreeStore,
-  { code, tests, taken, merged }: CrossTree,
-  root: string,
-  real: Snapshot,
-  spare?: SpareCheckout,
-): { paths: RawPath[]; files: StoredFiles } {
-  const [ofCode, ofTests] = [store.open(code), store.open(tests)];
-  const [fromTests, texts] = [new Set(taken.map(toRaw)), new Map(merged.map(([path, text]) => [toRaw(path), text]))];
-  const sides = [
-    { ...ofCode, files: new Map([...ofCode.files].filter(([path]) => !fromTests.has(path) && !texts.has(path))) },
-    { ...ofTests, files: new Map([...ofTests.files].filter(([path]) => fromTests.has(path))) },
-  ];
-  const files = sides.flatMap((side) => [...side.files]);
-  const paths = [...files.flatMap(([path, { absent }]) => (absent ? [] : path)), ...texts.keys()];
-  const wanted = new Map(files.filter(([, { absent }]) => !absent));
-  for (const path of spare?.take(root, wanted) ?? []) for (const side of sides) side.files.delete(path);
-  // Folders come first, so that no file is written through a link.
-  for (const folder of new Set(['.', ...paths.map(posix.dirname)]))
-    fs.mkdirSync(locate(root, folder), { recursive: true });
-  const inWorktree = filesOf(real.listing);
-  for (const { files, blobs } of sides) {
-    // Most files are the same in the worktree, and reading them there is quicker than asking git.
-    for (const [path, file] of files) {
-      const blob = inWorktree.get(path)?.row === file.row && blobOnDisk(real.root, path, file);
-      if (!blob) continue;
-      writeStoredFile(locate(root, path), file, blob);
-      files.delete(path);
+  /** Lets the copying go on while the caller does other work. */
+  startCopying(): void {
+    const paths = this.copy.lacking();
+    this.copy.makeFoldersFor(paths);
+    this.copying = this.copy.copy(paths);
+  }
+
+  async checkOut(store: TreeStore, content: string | CrossTree): Promise<Scratch> {
+    const { copy, real } = this;
+    const { replaced, written, texts, sides } = differenceFrom(real, store, content);
+    await this.copying;
+    this.clear(replaced);
+    // Should the writing fail, nothing here is believed.
+    this.current = { writtenBy: 0, replaced, added: new Set() };
+
+    const unchanged = (): RawPath[] => copy.lacking().filter((path) => !replaced.has(path));
+    // Folders come first, so that no file is written through a link.
+    copy.makeFoldersFor([...unchanged(), ...written, ...texts.keys()]);
+    await copy.copy(unchanged());
+    const fromStore = [...unchanged(), ...written];
+    for (const { tree, has } of sides) this.write(tree, fromStore.filter(has));
+    for (const [path, text] of texts) fs.writeFileSync(locate(copy.root, path), text);
+
+    const added = new Set(['.git', ...this.ignored.addTo(copy.root, copy.folders)]);
+    if (real.index) this.repository ??= new ScratchRepository(real.place, real.index);
+    this.repository?.addTo(copy.root);
+    const scratch = { root: copy.root, env: scratchEnv(real.root, copy.root, join(this.folder.path, 'support')) };
+    this.current = { scratch, writtenBy: this.fileTime(), replaced, added };
+    return scratch;
+  }
+
+  /** The checkout as the last run has left it, for one more. */
+  asItIs(): Scratch | undefined {
+    if (this.current) this.current.others = undefined;
+    return this.current?.scratch;
+  }
+
+  traces(): Traces {
+    const isOutput = (path: RawPath): boolean =>
+      !this.current?.added.has(path) && !this.copy.lists(path) && !isCache(path);
+    const hasOutput = this.others().some(isOutput);
+    return { hasOutput, rewrote: this.copy.rewritten() };
+  }
+
+  /** With `mayLinger`, a large checkout is gone a moment after this returns. */
+  async remove({ mayLinger = false } = {}): Promise<void> {
+    await this.copying?.catch(() => {});
+    this.folder.remove({ inBackground: mayLinger && this.copy.size > FILES_WORTH_WAITING_FOR });
+  }
+
+  private others(): RawPath[] {
+    const { current } = this;
+    if (current) current.others ??= this.copy.inspect(current.writtenBy, current.replaced);
+    return current?.others ?? [];
+  }
+
+  /** Leaves only the files that the next tree shares with the worktree, and that no check has touched. */
+  private clear(replaced: Set<RawPath>): void {
+    const { copy, current } = this;
+    if (!current) {
+      copy.remove([...replaced]);
+      return;
     }
-    forEachBlob(files, blobs, (path, file, blob) => {
+    // A tool's cache may know a file by its path, size and second, so each run has a path of its own.
+    const root = this.nextRoot();
+    try {
+      copy.remove([...this.others(), ...current.replaced, ...replaced]);
+      copy.moveTo(root, { keep: copy.folders.size > 0 });
+    } catch (error) {
+      // A check may leave a folder that cannot be emptied.
+      if (!(error instanceof Error && 'syscall' in error)) throw error;
+      copy.moveTo(root, { keep: false });
+    }
+  }
+
+  private nextRoot(): string {
+    const parent = join(this.folder.path, `tree-${++this.count}`);
+    fs.mkdirSync(parent);
+    // Some tools name a project after its folder.
+    return join(parent, basename(this.real.root));
+  }
+
+  private write({ files, blobs }: OpenTree, paths: RawPath[]): void {
+    const { root } = this.copy;
+    const wanted: StoredFiles = new Map();
+    for (const path of paths) {
+      const file = files.get(path);
+      if (file && modeOf(file) !== MODE.submodule) wanted.set(path, file);
+    }
+    forEachBlob(wanted, blobs, (path, file, blob) => {
       const isLink = modeOf(file) === MODE.link;
-      const content = isLink ? Buffer.from(linkTarget(blob.toString(), fromRaw(path), real.root, root)) : blob;
+      const content = isLink ? Buffer.from(linkTarget(blob.toString(), fromRaw(path), this.real.root, root)) : blob;
       writeStoredFile(locate(root, path), file, content);
     });
   }
-  for (const [path, text] of texts) fs.writeFileSync(locate(root, path), text);
-  return { paths, files: wanted };
-}
 
-/** A repository of its own with the same commits and tags, for a check that asks git for a version or a file list. */
-function addRepository({ worktree, repository, branch, head }: Place, root: string): void {
-  const write = (name: string, content: string | Buffer): void => fs.writeFileSync(join(root, '.git', name), content);
-  const git = Git.in(root);
-  git.run(['init', '--quiet', '--template=', `--object-format=${head?.length === 64 ? 'sha256' : 'sha1'}`]);
-  if (!head || !repository) return;
-  write('objects/info/alternates', `${join(repository, 'objects')}\n`);
-  write('packed-refs', Git.in(worktree).run(['for-each-ref', '--format=%(objectname) %(refname)']));
-  write('HEAD', branch ? `ref: refs/heads/${branch}\n` : `${head}\n`);
-  const shallow = readIfPresent(join(repository, 'shallow'));
-  if (shallow) write('shallow', shallow);
-  git.attempt(['read-tree', head]);
-}
-
-/** A shell that waits for its input to close, which happens however we die. */
-function removeOnDeath(folder: string): ChildProcess {
-  const script = 'read _; rm -rf "$0"; sleep 3; chmod -R u+w "$0"; rm -rf "$0"';
-  const janitor = spawn('/bin/sh', ['-c', script, folder], {
-    cwd: '/',
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
-  janitor.on('error', () => {}).unref();
-  return janitor;
-}
-
-/** For when that shell was killed with us, or there is none. */
-function removeAbandoned(temp: string): void {
-  for (const name of fs.readdirSync(temp).filter((it) => it.startsWith(SCRATCH_PREFIX))) {
-    const modified = statAt(temp, name)?.mtimeMs ?? Infinity;
-    if (Date.now() - modified > ABANDONED_AFTER_MS) remove(join(temp, name));
+  /** Only the file system's own clock can be compared with a file's times. */
+  private fileTime(): number {
+    const mark = join(this.folder.path, `written-${this.count}`);
+    fs.writeFileSync(mark, '');
+    return fs.statSync(mark).ctimeMs;
   }
 }
 
-function remove(folder: string): boolean {
-  // Where there is an `rm`, it is several times quicker.
-  spawnSync('/bin/rm', ['-rf', folder], { stdio: 'ignore' });
-  try {
-    fs.rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
-    return true;
-  } catch {
-    return false;
-  }
+interface Difference {
+  replaced: Set<RawPath>;
+  /** Those of `replaced` that come from the store, and those that are given as text. */
+  written: RawPath[];
+  texts: Map<RawPath, string>;
+  sides: { tree: OpenTree; has: (path: RawPath) => boolean }[];
+}
+
+function differenceFrom(real: Snapshot, store: TreeStore, content: string | CrossTree): Difference {
+  const cross = typeof content === 'string' ? { code: content, tests: content, taken: [], merged: [] } : content;
+  const taken = new Set(cross.taken.map(toRaw));
+  const texts = new Map(cross.merged.map(([path, text]) => [toRaw(path), text]));
+  const sides = [
+    { tree: store.open(cross.code), has: (path: RawPath) => !taken.has(path) && !texts.has(path) },
+    { tree: store.open(cross.tests), has: (path: RawPath) => taken.has(path) },
+  ];
+  const changes = sides.flatMap(({ tree, has }) =>
+    new FileTable(real.listing).changesTo(tree.files).filter(({ path }) => has(path)),
+  );
+  return {
+    replaced: new Set([...changes.map(({ path }) => path), ...texts.keys()]),
+    written: changes.flatMap(({ path, after }) => (after && !after.absent ? path : [])),
+    texts,
+    sides,
+  };
 }

@@ -1,11 +1,11 @@
 import { existsSync, realpathSync } from 'node:fs';
-import type { Change, Place } from '../loop/tree.ts';
+import type { Change } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
 import { portableRelative } from '../support/paths.ts';
 import { isAlwaysLeftOut } from './left-out.ts';
 import { type Listing, listTree } from './listing.ts';
 import { differences, withRows } from './path-table.ts';
-import { checkoutOf } from './place.ts';
+import { type Checkout, checkoutOf } from './place.ts';
 import { diskReader, type TreeReader } from './reader.ts';
 
 export interface SnapshotRules {
@@ -30,13 +30,13 @@ export interface Tree extends Pick<Listing, 'listing' | 'passedOver'> {
 }
 
 /** The working tree at one moment. */
-export interface Snapshot extends Tree, Listing {
-  place: Place;
+export interface Snapshot extends Tree, Listing, Checkout {
   rules: SnapshotRules;
+  takenAt: number;
 }
 
 export function takeSnapshot(worktree: string, rules: SnapshotRules): Snapshot {
-  const root = realpathSync.native(worktree);
+  const [root, takenAt] = [realpathSync.native(worktree), Date.now()];
   const { place, index } = checkoutOf(root);
   const checkout = place.worktree === root ? { place, index } : { place: { ...place, worktree: root }, index: null };
   const found = listTree(checkout, rules.ignore, rules.include);
@@ -47,7 +47,9 @@ export function takeSnapshot(worktree: string, rules: SnapshotRules): Snapshot {
     leftOut.map((path) => ({ path })),
   );
   const nested = found.repositories.map((it) => portableRelative(root, it.worktree)).filter(Boolean);
-  return { ...found, listing, tree: digest(listing), place, root, leftOut, nested, rules, reader: diskReader(root) };
+  const tree = digest(listing);
+  const reader = diskReader(root);
+  return { ...found, listing, tree, place, index: checkout.index, root, leftOut, nested, rules, takenAt, reader };
 }
 
 export function changesBetween(

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import { withTempFolder } from '../support/temp.ts';
+import { modeOf, type StoredFiles } from './file-table.ts';
 import { Git } from './git.ts';
 import { foldersAbove, type RawPath, toRaw } from './raw-path.ts';
-import { forEachBlob, modeOf } from './stored-files.ts';
+import { forEachBlob } from './stored-files.ts';
 import type { OpenTree } from './tree-store.ts';
 
 /** Has git compare the changed files in a repository of their own, where no setting of the project applies. */
@@ -10,9 +11,10 @@ export function diffTrees(from: OpenTree, to: OpenTree, paths: string[] = ['.'])
   const wanted = new Set(paths.map((path) => toRaw(posix.normalize(path).replace(/\/$/, ''))));
   const isWanted = (path: RawPath): boolean => ['.', ...foldersAbove(path), path].some((it) => wanted.has(it));
   const commitOf = (branch: string, { files, blobs }: OpenTree, other: OpenTree): Buffer[] => {
-    const changed = [...files].filter(([path, { row }]) => other.files.get(path)?.row !== row && isWanted(path));
+    const changed: StoredFiles = new Map();
+    for (const { path, after } of other.files.changesTo(files)) if (after && isWanted(path)) changed.set(path, after);
     const stream: Buffer[] = [Buffer.from(`commit refs/heads/${branch}\ncommitter - <-> 0 +0000\ndata 0\n`)];
-    forEachBlob(new Map(changed), blobs, (path, file, blob) => {
+    forEachBlob(changed, blobs, (path, file, blob) => {
       stream.push(Buffer.from(`M ${modeOf(file)} inline ${quoted(path)}\ndata ${blob.length}\n`, 'latin1'), blob);
     });
     return stream;

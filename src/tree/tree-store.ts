@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join, posix, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { deflateSync } from 'node:zlib';
 import { Refusal } from '../loop/refusal.ts';
 import type { Change, Place } from '../loop/tree.ts';
@@ -8,29 +8,30 @@ import { digest } from '../support/digest.ts';
 import { namesIn } from '../support/files.ts';
 import { portableRelative } from '../support/paths.ts';
 import { Blobs, inflateFirst } from './blobs.ts';
-import { filesOfCommit } from './commits.ts';
-import { Git } from './git.ts';
+import { blobsAtRisk, committedBlobs } from './borrowing.ts';
+import { captureFiles } from './capture-files.ts';
+import { changesToCommit, withCommitFiles } from './commit-files.ts';
+import { blobOf, type FileEdit, FileTable, type StoredFile } from './file-table.ts';
 import { withChange } from './merge-trees.ts';
-import type { PathTable } from './path-table.ts';
-import { type RawPath, toRaw } from './raw-path.ts';
-import { LARGEST_TEXT_BYTES, plainText, type TreeReader } from './reader.ts';
+import type { RawPath } from './raw-path.ts';
+import type { TreeReader } from './reader.ts';
 import { applyRestore, planRestore, stage } from './restore.ts';
 import { type Snapshot, type SnapshotRules, type Tree, takeSnapshot } from './snapshot.ts';
-import { type Kind, StoreFolders } from './store-folders.ts';
-import { blobOf, captureFiles, listingOf, MODE, modeOf, type StoredFile, type StoredFiles } from './stored-files.ts';
+import { StoreFolders } from './store-folders.ts';
+import { storedReader } from './stored-files.ts';
 import { diffTrees } from './tree-diff.ts';
 
-const VERSION = 1;
+const VERSION = 2;
+/** A tree gets a listing of its own once about a quarter of its files differ from the shared one. */
+const BYTES_FOR_EACH_EDIT = 320;
 const SAVING = 'saving-';
 const LONGEST_SAVE_MS = 10 * 60_000;
-/** How much committed content is copied in case git prunes it. More than this is an import, not an edit. */
-const SPARE_COPIES = { commits: 20, bytesOfCommit: 256 * 1024, bytesOfChange: 16 * 1024 * 1024, files: 200 };
 
 /** A tree's file. Trees share a full listing, and each holds only its `edits` to it. */
 interface TreeRecord extends Pick<Tree, 'nested' | 'passedOver'> {
   version: number;
   listing: string;
-  edits: [RawPath, StoredFile | null][];
+  edits: FileEdit[];
   /** The git folders that it borrows from, relative to the worktree. */
   repositories: string[];
   /** With paths relative to the worktree. */
@@ -40,8 +41,7 @@ interface TreeRecord extends Pick<Tree, 'nested' | 'passedOver'> {
 /** A stored tree as it was read. */
 export interface OpenTree {
   record: TreeRecord;
-  listing: PathTable;
-  files: StoredFiles;
+  files: FileTable;
   blobs: Blobs;
 }
 
@@ -53,6 +53,8 @@ export interface OpenTree {
 export class TreeStore {
   private readonly folders: StoreFolders;
   private readonly opened = new Map<string, OpenTree>();
+  /** What the readers have read, by blob. */
+  private readonly texts = new Map<string, string>();
 
   /** `folder` need not exist. `mirror` gets a copy of everything, whenever it can be written. */
   constructor(
@@ -74,10 +76,23 @@ export class TreeStore {
   }
 
   /** Stores what a checkout of this commit would hold, and returns its fingerprint. It saves the worktree too. */
-  saveCommit(commit: string, rules: SnapshotRules): string {
-    const snapshot = takeSnapshot(this.place.worktree, rules);
+  saveCommit(commit: string, snapshot: Snapshot): string {
     this.save(snapshot);
-    return this.saveFiles(filesOfCommit(commit, snapshot, this.open(snapshot.tree).files), snapshot);
+    return this.saveFiles(withCommitFiles(this.open(snapshot.tree).files, changesToCommit(snapshot, commit)), snapshot);
+  }
+
+  /**
+   * The same for a store that is soon thrown away, reading only the files that differ. Its trees serve to compare
+   * and for scratch checkouts, which take the other files from the worktree. They do not serve to restore.
+   */
+  saveBriefly(commit: string, snapshot: Snapshot): string {
+    // A scratch checkout must be told which files a sparse one lacks.
+    if (snapshot.isSparse) return this.saveCommit(commit, snapshot);
+    const changes = changesToCommit(snapshot, commit);
+    const files = changes.flatMap(({ path, before }): [RawPath, StoredFile][] => (before ? [[path, before]] : []));
+    const onDisk = this.saving(() => captureFiles(snapshot, this.blobsOf(snapshot), { files, mayBorrow: () => true }));
+    this.saveFiles(onDisk, snapshot);
+    return this.saveFiles(withCommitFiles(onDisk, changes), snapshot);
   }
 
   /** Stores `base` with each file that changed since `earlier` as it is in the snapshot. Returns its fingerprint. */
@@ -94,12 +109,12 @@ export class TreeStore {
 
   /** For `captureBaseline`, `scanTree` and `changesBetween`. */
   snapshot(tree: string): Tree {
-    const { listing, record } = this.open(tree);
+    const { files, record } = this.open(tree);
     const { rules, nested, passedOver } = record;
     return {
       tree,
       root: this.place.worktree,
-      listing,
+      listing: files.listing,
       leftOut: rules.leaveOut,
       nested,
       passedOver,
@@ -108,23 +123,7 @@ export class TreeStore {
   }
 
   reader(tree: string): TreeReader {
-    const { files, blobs } = this.open(tree);
-    const texts = new Map<string, string>();
-    const fileAt = (path: string): StoredFile | undefined => files.get(toRaw(posix.normalize(path)));
-    const preload = (paths: string[]): void => {
-      const hashes = paths.flatMap((path) => fileAt(path) ?? []).flatMap((file) => (file.absent ? [] : blobOf(file)));
-      const unread = hashes.filter((hash) => !texts.has(hash));
-      for (const hash of unread) texts.set(hash, '');
-      for (const [hash, blob] of blobs.read(unread, LARGEST_TEXT_BYTES)) texts.set(hash, plainText(blob));
-    };
-    const read = (path: string, links = 0): string => {
-      const file = fileAt(path);
-      if (!file || links > 8) return '';
-      preload([path]);
-      const text = texts.get(blobOf(file)) ?? '';
-      return modeOf(file) === MODE.link ? read(posix.join(posix.dirname(path), text), links + 1) : text;
-    };
-    return { read: (path) => read(path), preload };
+    return storedReader(this.open(tree), this.texts);
   }
 
   /** A unified diff in git's format, new files included. `paths` are files or folders, relative to the worktree. */
@@ -176,7 +175,7 @@ export class TreeStore {
     this.folders.keepOnly({
       trees: new Set(trees.filter((tree) => this.has(tree))),
       listings: new Set(kept.map(({ record }) => record.listing)),
-      objects: new Set(kept.flatMap(({ files }) => [...files.values()].map(blobOf))),
+      objects: new Set(kept.flatMap(({ files }) => Array.from(files, ([, file]) => blobOf(file)))),
     });
   }
 
@@ -189,22 +188,20 @@ export class TreeStore {
   private load(tree: string): OpenTree | undefined {
     if (!/^[\da-f]+$/.test(tree) || this.folders.paths('trees', tree).length === 0) return undefined;
     if (this.opened.has(tree)) return this.opened.get(tree);
-    const record = this.readJson<TreeRecord>('trees', tree);
-    if (record && record.version !== VERSION) {
+    const text = inflateFirst(this.folders.paths('trees', tree));
+    const record: TreeRecord | undefined = text && JSON.parse(text.toString());
+    if (record && record.version > VERSION) {
       throw new Refusal(`Another version of ralph-hooks wrote ${this.folders.main}. Upgrade ralph-hooks.`);
     }
-    const files = record && this.readListing(record.listing);
-    if (!record || !files) return undefined;
-    for (const [path, file] of record.edits) file ? files.set(path, file) : files.delete(path);
-    const listing = listingOf(files);
-    if (digest(listing) !== tree) return undefined;
-    const blobs = this.blobsOf(record.repositories.map((path) => resolve(this.place.worktree, path)));
-    return this.opened.set(tree, { record, listing, files, blobs }).get(tree);
+    const files = record && this.readListing(record.listing)?.with(record.edits);
+    if (!record || !files || digest(files.listing) !== tree) return undefined;
+    const blobs = this.blobsIn(record.repositories.map((path) => resolve(this.place.worktree, path)));
+    return this.opened.set(tree, { record, files, blobs }).get(tree);
   }
 
   /** For files whose content is stored or borrowed already. */
-  private saveFiles(files: StoredFiles, snapshot: Snapshot): string {
-    const tree = digest(listingOf(files));
+  private saveFiles(files: FileTable, snapshot: Snapshot): string {
+    const tree = digest(files.listing);
     if (!this.has(tree)) this.saving(() => this.record(tree, files, snapshot));
     this.catchUp();
     return tree;
@@ -212,23 +209,23 @@ export class TreeStore {
 
   private capture(snapshot: Snapshot, copy?: Set<RawPath>): void {
     this.saving(() => {
-      const blobs = this.blobsOf(snapshot.repositories.flatMap(({ repository }) => repository ?? []));
-      const earlier = this.latest()?.files;
-      const files = captureFiles(snapshot, blobs, earlier, copy);
-      for (const [hash, blob] of blobs.read(blobsAtRisk(snapshot, files, earlier, blobs))) blobs.write(hash, blob);
+      const [blobs, earlier, committed] = [this.blobsOf(snapshot), this.latest()?.files, committedBlobs(snapshot)];
+      const mayBorrow = (hash: string): boolean => committed.has(hash);
+      const files = captureFiles(snapshot, blobs, { files: new FileTable(snapshot.listing), mayBorrow, earlier, copy });
+      const atRisk = blobsAtRisk(snapshot, files, earlier ?? files, blobs);
+      for (const [hash, blob] of blobs.read(atRisk)) blobs.write(hash, blob);
       this.record(snapshot.tree, files, snapshot);
     });
   }
 
-  private record(tree: string, files: StoredFiles, snapshot: Snapshot): void {
+  private record(tree: string, files: FileTable, snapshot: Snapshot): void {
     const { repositories, rules, leftOut, nested, passedOver } = snapshot;
     let listing = this.latest()?.record.listing;
     const shared = listing && this.readListing(listing);
-    let edits = shared ? editsBetween(shared, files) : [];
-    if (!listing || !shared || edits.length > Math.max(200, files.size / 4)) {
-      const text = JSON.stringify([...files]);
-      [listing, edits] = [digest(text), []];
-      this.folders.write('listings', listing, deflateSync(text));
+    let edits = shared ? shared.editsTo(files) : [];
+    if (!listing || !shared || edits.length > Math.max(200, files.table.length / BYTES_FOR_EACH_EDIT)) {
+      [listing, edits] = [digest(files.table), []];
+      this.folders.write('listings', listing, deflateSync(files.table, { level: 1 }));
     }
     const record: TreeRecord = {
       version: VERSION,
@@ -264,63 +261,18 @@ export class TreeStore {
     return this.load(this.folders.newest('trees') ?? '');
   }
 
-  private blobsOf(repositories: string[]): Blobs {
+  private blobsOf({ repositories }: Snapshot): Blobs {
+    return this.blobsIn(repositories.flatMap(({ repository }) => repository ?? []));
+  }
+
+  private blobsIn(repositories: string[]): Blobs {
     return new Blobs(this.folders, [...new Set([this.place.repository ?? [], repositories].flat())]);
   }
 
-  private readListing(name: string): StoredFiles | undefined {
-    const entries = this.readJson<[RawPath, StoredFile][]>('listings', name);
-    return entries && new Map(entries);
+  private readListing(name: string): FileTable | undefined {
+    const content = inflateFirst(this.folders.paths('listings', name));
+    // Version 1 held it as JSON.
+    if (content?.toString('latin1', 0, 1) === '[') return new FileTable().with(JSON.parse(content.toString()));
+    return content && new FileTable(content);
   }
-
-  private readJson<T>(kind: Kind, name: string): T | undefined {
-    const content = inflateFirst(this.folders.paths(kind, name));
-    return content && JSON.parse(content.toString());
-  }
-}
-
-function editsBetween(before: StoredFiles, after: StoredFiles): TreeRecord['edits'] {
-  const removed = [...before.keys()].filter((path) => !after.has(path));
-  const changed = [...after].filter(([path, file]) => JSON.stringify(before.get(path)) !== JSON.stringify(file));
-  return [...removed.map((path): [RawPath, null] => [path, null]), ...changed];
-}
-
-/** Borrowed content that an amend, a rebase or a reset could orphan: recent commits, and both sides of a change. */
-function blobsAtRisk(
-  { repositories }: Snapshot,
-  files: StoredFiles,
-  earlier: StoredFiles | undefined,
-  blobs: Blobs,
-): string[] {
-  const blobsIn = (tree: StoredFiles): Set<string> =>
-    new Set([...tree.values()].flatMap((it) => (it.absent ? [] : blobOf(it))));
-  const [now, before] = [blobsIn(files), blobsIn(earlier ?? files)];
-  const changed = [...now, ...before].filter((hash) => now.has(hash) !== before.has(hash));
-  const groups = [
-    { hashes: changed, limit: SPARE_COPIES.bytesOfChange },
-    ...repositories.flatMap(recentCommits).map((hashes) => {
-      return { hashes: hashes.filter((hash) => now.has(hash)), limit: SPARE_COPIES.bytesOfCommit };
-    }),
-  ].filter(({ hashes }) => hashes.length <= SPARE_COPIES.files);
-  const sizes = blobs.borrowedSizes(groups.flatMap(({ hashes }) => hashes).filter((hash) => !blobs.owns(hash)));
-  const bytesOf = (hashes: string[]): number => hashes.reduce((sum, hash) => sum + (sizes.get(hash) ?? 0), 0);
-  return groups.flatMap(({ hashes, limit }) => (bytesOf(hashes) <= limit ? hashes.filter((it) => sizes.has(it)) : []));
-}
-
-/** The blobs that each recent commit brought, short of a remote's main branch, which nobody rewrites. */
-function recentCommits({ worktree, head }: Place): string[][] {
-  if (!head) return [];
-  const format = [
-    '--format=%x00',
-    '--raw',
-    '--root',
-    '--no-abbrev',
-    '--no-renames',
-    '--no-show-signature',
-    '--no-color',
-  ];
-  const range = [head, '--not', ...['HEAD', 'main', 'master'].map((name) => `--remotes=*/${name}`), '--'];
-  const { stdout } = Git.in(worktree).attempt(['log', `-${SPARE_COPIES.commits}`, ...format, ...range]);
-  const commits = stdout.toString('latin1').split('\0');
-  return commits.map((text) => Array.from(text.matchAll(/^:\d+ \d+ \w+ (\w+)/gm), ([, hash = '']) => hash));
 }

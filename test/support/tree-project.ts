@@ -4,6 +4,7 @@ import { captureBaseline } from '../../src/integrity/baseline.ts';
 import { scanTree } from '../../src/integrity/scan.ts';
 import { treeStoreOf } from '../../src/store/trees.ts';
 import { placeOf } from '../../src/tree/place.ts';
+import { ScratchCheckout } from '../../src/tree/scratch-checkout.ts';
 import { takeSnapshot } from '../../src/tree/snapshot.ts';
 import { sandbox } from './fresh.ts';
 
@@ -50,6 +51,16 @@ export function save(box, rules = {}) {
   const now = snapshot(box, rules);
   storeOf(box).save(now);
   return now.tree;
+}
+
+/** What `use` makes of a scratch checkout of this content. */
+export async function inCheckout(box, content, use) {
+  const checkout = new ScratchCheckout(snapshot(box));
+  try {
+    return await use(await checkout.checkOut(storeOf(box), content));
+  } finally {
+    await checkout.remove();
+  }
 }
 
 /** Every file's permissions and bytes, and every link's target, outside `.git` and our own folder. */

@@ -4,17 +4,19 @@ import { suggestChecks } from '../../checks/toolchains/table.ts';
 import { CONFIG_PLACES, type Config, loadConfig } from '../../config/config-file.ts';
 import type { LoopFlags } from '../../config/loop-flags.ts';
 import { captureBaseline } from '../../integrity/baseline.ts';
+import type { Contract } from '../../loop/contract.ts';
 import { LEDGER_VERSION, type Started } from '../../loop/events.ts';
 import { storedMode } from '../../loop/mode.ts';
 import { Refusal } from '../../loop/refusal.ts';
 import type { Place } from '../../loop/tree.ts';
-import { ensureStateFolder } from '../../store/layout.ts';
+import { stateFolder } from '../../store/layout.ts';
 import { Ledger } from '../../store/ledger.ts';
-import { treeStoreOf } from '../../store/trees.ts';
 import { digest } from '../../support/digest.ts';
 import { replaceFile } from '../../support/files.ts';
 import { ancestorsOf, isInside, portableRelative } from '../../support/paths.ts';
 import { type Base, filesAt } from '../../tree/base.ts';
+import type { Snapshot, SnapshotRules } from '../../tree/snapshot.ts';
+import { TreeStore } from '../../tree/tree-store.ts';
 import { newContract, type Terms } from '../contract.ts';
 import { OpenLoop } from '../open-loop.ts';
 import { DOCUMENTS } from '../update-ledger.ts';
@@ -27,8 +29,13 @@ export interface Branch {
   flags: Pick<LoopFlags, 'verify' | 'protect' | 'allowKnownFailures' | 'requireProof' | 'repeat'>;
 }
 
-/** A light loop that began at the merge base, kept in the scratch folder `root`. */
-export function branchLoop(root: string, { place, base, cwd, flags }: Branch): OpenLoop {
+export interface BranchTerms {
+  contract: Contract;
+  rules: SnapshotRules;
+}
+
+/** What the base's config and the flags ask of the branch. `root` is a scratch folder. */
+export function branchTerms(root: string, { place, base, cwd, flags }: Branch): BranchTerms {
   const copy = join(root, 'base');
   const where = { worktree: copy, folder: join(copy, portableRelative(place.worktree, cwd)) };
   const config = baseConfig(place.worktree, base, where);
@@ -42,17 +49,26 @@ export function branchLoop(root: string, { place, base, cwd, flags }: Branch): O
   // A loop's budget is for an agent's work. Here each run has a time limit of its own.
   const contract = newContract('Prove this branch', terms, { ...config, maxMinutes: undefined }, where);
 
-  const rules = { ignore: config.ignore ?? [], leaveOut: [] };
-  ensureStateFolder(root);
-  const store = treeStoreOf(root, place);
-  const tree = store.saveCommit(base.mergeBase, rules);
+  return { contract, rules: { ignore: config.ignore ?? [], leaveOut: [] } };
+}
+
+/** A light loop that began at the merge base, kept in the scratch folder `root`. */
+export function branchLoop(
+  root: string,
+  { place, base, cwd }: Branch,
+  contract: Contract,
+  snapshot: Snapshot,
+): { open: OpenLoop; store: TreeStore } {
+  const store = new TreeStore(join(stateFolder(root), 'trees'), place);
+  const tree = store.saveBriefly(base.mergeBase, snapshot);
   const content = captureBaseline(store.snapshot(tree));
   const started: Started = {
     ...{ type: 'started', version: LEDGER_VERSION, id: 'prove', by: 'user', contract, place, folder: cwd },
     ...storedMode('manual'),
-    baseline: { ...rules, tree, head: base.mergeBase, digest: digest(content), stored: true },
+    baseline: { ...snapshot.rules, tree, head: base.mergeBase, digest: digest(content), stored: true },
   };
-  return OpenLoop.of(Ledger.create({ root, id: started.id }, [started], content, DOCUMENTS), cwd);
+  const ledger = Ledger.create({ root, id: started.id }, [started], content, DOCUMENTS);
+  return { open: OpenLoop.of(ledger, cwd, snapshot), store };
 }
 
 /** It finds every config that another extends. A false match only copies a file that nothing reads. */

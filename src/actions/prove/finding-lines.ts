@@ -2,14 +2,14 @@ import { diffLines } from 'diff';
 import { present } from '../../loop/text.ts';
 import type { Finding, FindingItem, FindingKind } from '../../loop/tree.ts';
 import { toRaw } from '../../tree/raw-path.ts';
+import type { TreeStore } from '../../tree/tree-store.ts';
 import type { PlacedFinding } from '../../views/user/prove.ts';
-import { storeOf } from '../checkpoints.ts';
 import type { OpenLoop } from '../open-loop.ts';
 
 /** Each item of each finding, with the file and line that a reviewer should look at. */
-export function placedFindings(open: OpenLoop, findings: Finding[]): PlacedFinding[] {
+export function placedFindings(open: OpenLoop, store: TreeStore, findings: Finding[]): PlacedFinding[] {
   const { loop, seen } = open;
-  const [store, tree] = [storeOf(open), open.requireTree()];
+  const tree = open.requireTree();
   const [before, after] = [store.reader(loop.baseline.tree), store.reader(tree)];
   const changed = new Set(seen.changes.map(({ path }) => path));
   const isFile = (path: string): boolean => changed.has(path) || store.open(tree).files.has(toRaw(path));

@@ -6,20 +6,20 @@ import { labelsOf, openFindings } from '../../loop/gates/integrity.ts';
 import { Refusal } from '../../loop/refusal.ts';
 import { portableRelative } from '../../support/paths.ts';
 import { baseOf } from '../../tree/base.ts';
-import { gitTreeId } from '../../tree/commits.ts';
-import { Git } from '../../tree/git.ts';
+import { gitTreeId, headTreeId } from '../../tree/git-tree-id.ts';
 import { placeOf } from '../../tree/place.ts';
 import { toRaw } from '../../tree/raw-path.ts';
-import { withScratchFolder } from '../../tree/scratch-checkout.ts';
-import { SpareCheckout } from '../../tree/spare-checkout.ts';
+import { ScratchCheckout } from '../../tree/scratch-checkout.ts';
+import { ScratchFolder } from '../../tree/scratch-folder.ts';
+import { type Snapshot, takeSnapshot } from '../../tree/snapshot.ts';
 import { type Mask, masked } from '../../views/secrets.ts';
 import { claimsOf } from '../../views/statement.ts';
 import { type BranchVerdict, branchVerdict, type CheckedReceipt } from '../../views/user/prove.ts';
 import type { OpenLoop } from '../open-loop.ts';
 import { publicMask } from '../publish.ts';
 import { runChecks } from '../run-checks.ts';
-import type { RunOptions } from '../test-runs.ts';
-import { type Branch, branchLoop } from './branch-loop.ts';
+import { type RunOptions, TestRuns } from '../test-runs.ts';
+import { type Branch, branchLoop, branchTerms } from './branch-loop.ts';
 import { placedFindings } from './finding-lines.ts';
 import { ScratchRuns } from './scratch-runs.ts';
 
@@ -32,40 +32,50 @@ export interface ProveOptions extends RunOptions {
 }
 
 /** Judges the working tree against its merge base with `ref`, through a loop that is then thrown away. */
-export function proveBranch(cwd: string, ref: string, options: ProveOptions): Promise<BranchVerdict> {
+export async function proveBranch(cwd: string, ref: string, options: ProveOptions): Promise<BranchVerdict> {
   const place = placeOf(cwd);
-  const base = baseOf(place, ref);
-  const receiptPath = options.receipt && resolve(cwd, options.receipt);
-  const receipt = receiptPath ? readReceipt(receiptPath) : undefined;
-  return withScratchFolder(place.worktree, async (root) => {
-    const open = branchLoop(root, { place, base, cwd, flags: options.flags });
-    const gitTree = gitTreeId({ root: place.worktree });
-    const hasUncommitted = gitTree !== Git.in(place.worktree).run(['rev-parse', 'HEAD^{tree}']).toString().trim();
-    const runOptions = { timeout: options.timeout, signal: options.signal, spare: new SpareCheckout(root) };
-    const runs = options.inPlace ? undefined : new ScratchRuns(open, runOptions);
-    const outcomes = await runChecks(open, { ...runOptions, runs });
+  const branch = { place, base: baseOf(place, ref), cwd, flags: options.flags };
+  const receipt = options.receipt ? readReceipt(resolve(cwd, options.receipt)) : undefined;
+  const folder = new ScratchFolder(place.worktree);
+  let checkout: ScratchCheckout | undefined;
+  try {
+    const { contract, rules } = branchTerms(folder.path, branch);
+    const snapshot = takeSnapshot(place.worktree, rules);
+    checkout = options.inPlace ? undefined : new ScratchCheckout(snapshot);
+    checkout?.startCopying();
+
+    const { open, store } = branchLoop(folder.path, branch, contract, snapshot);
+    const gitTree = gitTreeId(snapshot);
+    const hasUncommitted = gitTree !== headTreeId(snapshot);
+    const isSameTree =
+      receipt !== undefined && isSubject(receipt, resolve(cwd, options.receipt ?? ''), snapshot, gitTree);
+    const runOptions = { timeout: options.timeout, signal: options.signal };
+    const runs = checkout
+      ? new ScratchRuns(open, runOptions, store, checkout)
+      : new TestRuns(open.ledger, runOptions, store);
+    const outcomes = await runChecks(open, runOptions, runs);
     if (options.signal?.aborted) throw new Refusal('Interrupted, so nothing is proven.');
 
     const mask = publicMask(open.ledger);
-    const isSameTree = ({ subject }: ReceiptFile): boolean => {
-      // A receipt that lies in the tree cannot have been part of its own subject.
-      const itself = new Map([[toRaw(portableRelative(place.worktree, receiptPath ?? '')), undefined]]);
-      const theirs = subject[0]?.digest.gitTree;
-      return theirs !== undefined && (theirs === gitTree || theirs === gitTreeId({ root: place.worktree }, itself));
-    };
-    const checked = receipt && checkReceipt(open, receipt.predicate, isSameTree(receipt), mask, options);
-    const { loop, seen, situation } = open;
-    const verdict = branchVerdict(situation, {
-      base,
-      gitTree,
-      hasUncommitted,
-      outcomes,
-      findings: placedFindings(open, openFindings(loop, seen)),
+    const checked = receipt && checkReceipt(open, receipt.predicate, isSameTree, mask, options);
+    const verdict = branchVerdict(open.situation, {
+      ...{ base: branch.base, gitTree, hasUncommitted, outcomes },
+      findings: placedFindings(open, store, openFindings(open.loop, open.seen)),
       receipt: checked,
       inPlace: Boolean(options.inPlace),
     });
     return masked(verdict, mask);
-  });
+  } finally {
+    folder.remove();
+    await checkout?.remove({ mayLinger: true });
+  }
+}
+
+function isSubject({ subject }: ReceiptFile, path: string, snapshot: Snapshot, gitTree: string | null): boolean {
+  const theirs = subject[0]?.digest.gitTree;
+  // A receipt that lies in the tree cannot have been part of its own subject.
+  const itself = new Map([[toRaw(portableRelative(snapshot.root, path)), undefined]]);
+  return theirs !== undefined && (theirs === gitTree || theirs === gitTreeId(snapshot, itself));
 }
 
 /** With `acceptWaivers`, it also gives the loop the receipt's waivers. */

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { addedSuppressions, changedCases, changedLinesIn } from '../../../src/integrity/test-edits.ts';
 import { crossTree, testSideChanges } from '../../../src/integrity/test-side.ts';
-import { withScratchCheckout } from '../../../src/tree/scratch-checkout.ts';
-import { contentOf, project, save, storeOf } from '../../support/tree-project.ts';
+
+import { contentOf, inCheckout, project, save, storeOf } from '../../support/tree-project.ts';
 
 const manifest = (fields) => JSON.stringify(fields);
 
@@ -39,7 +39,7 @@ test('which changed files are test side', () => {
 
 describe('a cross tree', () => {
   const read = ({ box, store, rules }, trees, use) =>
-    withScratchCheckout(store, crossTree(store, trees, rules), box.project, async ({ root }) => use(root));
+    inCheckout(box, crossTree(store, trees, rules), ({ root }) => use(root));
 
   test("has one tree's code and the other's tests", async () => {
     const it = edited(

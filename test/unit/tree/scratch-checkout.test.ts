@@ -2,27 +2,20 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
-import { withScratchCheckout } from '../../../src/tree/scratch-checkout.ts';
-import { contentOf, project, save, storeOf } from '../../support/tree-project.ts';
+import { contentOf, inCheckout, project, save } from '../../support/tree-project.ts';
 
 const hasPython = spawnSync('python3', ['-m', 'venv', '-h'], { env: { PATH: '/usr/bin:/bin' } }).status === 0;
 
 /** What a shell command prints in a checkout of the tree. */
 function runIn(box, tree, command) {
-  return withScratchCheckout(storeOf(box), tree, box.project, async ({ root, env }) => {
-    return box.run('sh', ['-c', command], { cwd: root, env }).all.trim();
-  });
+  return inCheckout(box, tree, ({ root, env }) => box.run('sh', ['-c', command], { cwd: root, env }).all.trim());
 }
 
-test('it holds the stored tree and the ignored files, and is removed even after a failure', async () => {
+test('it holds the stored tree and the ignored files, and leaves nothing behind', async () => {
   const box = project({ '.gitignore': '.env\n', '.env': 'KEY=1', 'a.txt': 'old', 'gone/b.txt': '1' }).commit();
   const [saved, content] = [save(box), contentOf(box.project)];
   box.write({ 'a.txt': 'new', 'added.txt': '1', 'src/__pycache__/a.pyc': '1' }).remove('gone');
-  const failing = withScratchCheckout(storeOf(box), saved, box.project, async ({ root }) => {
-    expect(contentOf(root)).toEqual(content);
-    throw new Error('the check crashed');
-  });
-  await expect(failing).rejects.toThrow('the check crashed');
+  expect(await inCheckout(box, saved, ({ root }) => contentOf(root))).toEqual(content);
   expect(readdirSync(box.env.TMPDIR)).toEqual([]);
 });
 

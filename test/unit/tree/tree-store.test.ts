@@ -6,13 +6,13 @@ import { describe, expect, test } from 'vitest';
 import { captureBaseline } from '../../../src/integrity/baseline.ts';
 import { scanTree } from '../../../src/integrity/scan.ts';
 import { catchUpTrees } from '../../../src/store/trees.ts';
-import { gitTreeId } from '../../../src/tree/commits.ts';
+import { gitTreeId } from '../../../src/tree/git-tree-id.ts';
 import { placeOf } from '../../../src/tree/place.ts';
 import { TreeStore } from '../../../src/tree/tree-store.ts';
 import { contentOf, labels, project, save, snapshot, storeOf, tree } from '../../support/tree-project.ts';
 
 const FILES = { 'a.txt': 'one\n', 'src/b.txt': 'two\n' };
-const RULES = { ignore: [], leaveOut: [] };
+
 const restore = (box, saved) => storeOf(box).restore(saved, snapshot(box));
 const statsUnder = (folder) =>
   readdirSync(folder, { recursive: true }).map((name) => [name, statSync(join(folder, name))]);
@@ -136,7 +136,7 @@ test('nothing is written in .git, git status shows nothing of ours, and grep fin
   const state = () => statsUnder(box.path('.git')).map(([name, { mtimeMs }]) => [name, mtimeMs]);
   const before = state();
   const [saved, store] = [save(box), storeOf(box)];
-  const committed = store.saveCommit('HEAD', RULES);
+  const committed = store.saveCommit('HEAD', snapshot(box));
   gitTreeId(snapshot(box));
   store.diff(committed, saved);
   expect(restore(box, committed)).toMatchObject([{ path: 'a.txt', kind: 'modified' }]);
@@ -275,12 +275,14 @@ test('the diff has new files, applies, can be narrowed, and runs no driver', () 
 
 test('a commit is the tree that its checkout was, and the scan reads it', () => {
   const box = project({ 'a.test.js': `test('adds', f);`, '.DS_Store': '1', 'notes.md': '1' });
-  const rules = { ...RULES, ignore: ['*.md'] };
+  const rules = { ignore: ['*.md'] };
   const checkedOut = snapshot(addSubmodule(box), rules);
   const baseline = captureBaseline(checkedOut);
   commitIn(box.write({ 'a.test.js': '', 'lib/lib.txt': '2' }), 'lib');
   const store = storeOf(box.commit());
-  const [base, head] = ['HEAD~', 'HEAD'].map((commit) => store.snapshot(store.saveCommit(commit, rules)));
+  const [base, head] = ['HEAD~', 'HEAD'].map((commit) =>
+    store.snapshot(store.saveCommit(commit, snapshot(box, rules))),
+  );
   expect([base.tree, base.reader.read('lib/lib.txt')]).toEqual([checkedOut.tree, '1']);
   expect(captureBaseline(base)).toEqual(baseline);
   const found = scanTree(baseline, head, { folder: box.project, checks: [], protect: [] });

@@ -1,0 +1,80 @@
+import { readFileSync, readlinkSync, type Stats } from 'node:fs';
+import { Refusal } from '../loop/refusal.ts';
+import type { Blobs } from './blobs.ts';
+import { blobOf, type FileEdit, FileTable, MODE, modeOf, type StoredFile } from './file-table.ts';
+import { gitHash } from './git.ts';
+import { fromRaw, locate, type RawPath, statAt } from './raw-path.ts';
+import { type Snapshot, takeSnapshot } from './snapshot.ts';
+
+export interface Capture {
+  /** The files to look at. The rest are taken to be on disk as git has them. */
+  files: Iterable<[RawPath, StoredFile]>;
+  /** Whether a blob may be left in the repository, if it is there. */
+  mayBorrow: (hash: string) => boolean;
+  /** A file that is as it was there is not read again. */
+  earlier?: FileTable;
+  /** These are copied, whoever else has them. */
+  copy?: Set<RawPath>;
+}
+
+/** Describes a snapshot's files, and copies into `blobs` those that cannot be borrowed. */
+export function captureFiles(snapshot: Snapshot, blobs: Blobs, capture: Capture): FileTable {
+  const { files, mayBorrow, earlier, copy } = capture;
+  const { root } = snapshot;
+  const found = Array.from(files, ([path, file]) => {
+    const stat = statAt(root, path);
+    return { path, file, size: stat?.size, permissions: stat?.isFile() ? unusualPermissions(file, stat) : undefined };
+  });
+  const onDisk = found.filter(({ size }) => size !== undefined).map(({ file }) => blobOf(file));
+  const sizes = blobs.borrowedSizes(onDisk.filter(mayBorrow));
+  let retaken: FileTable | undefined;
+
+  /** Undefined when its row says it all. */
+  const describe = ({ path, file, size, permissions }: (typeof found)[number]): StoredFile | undefined => {
+    const hash = blobOf(file);
+    const isBorrowed = sizes.has(hash) && !copy?.has(path);
+    const plain = permissions === undefined ? undefined : { ...file, permissions };
+    if (isBorrowed && sizes.get(hash) === size) return plain;
+    const before = size === undefined || copy?.has(path) ? undefined : earlier?.get(path);
+    if (before?.row === file.row && (isBorrowed ? before.crlf : blobs.owns(blobOf(before)))) return before;
+
+    const bytes = bytesAt(root, path);
+    const blob = bytes && [bytes, withLf(bytes)].find((it) => it && gitHash('blob', it, hash.length) === hash);
+    if (blob) {
+      if (!isBorrowed) blobs.write(hash, blob);
+      return blob === bytes ? plain : { ...file, permissions, crlf: true };
+    }
+    // Either git converts this file, or it has changed since the snapshot. Only a second look tells which.
+    retaken ??= new FileTable(takeSnapshot(root, snapshot.rules).listing);
+    if (retaken.get(path)?.row !== file.row) {
+      if (sizes.has(hash) || blobs.owns(hash)) return plain;
+      throw new Refusal(`${fromRaw(path)} changed while the tree was being saved. Stop what writes it, and try again.`);
+    }
+    if (!bytes) return { ...file, absent: true };
+    const raw = gitHash('blob', bytes, hash.length);
+    blobs.write(raw, bytes);
+    return { ...file, permissions, raw };
+  };
+  const edits: FileEdit[] = [];
+  for (const entry of found) {
+    const described = describe(entry);
+    if (described) edits.push([entry.path, described]);
+  }
+  return new FileTable(snapshot.listing).with(edits);
+}
+
+function unusualPermissions(file: StoredFile, { mode }: Stats): number | undefined {
+  return (mode & 0o755) === (modeOf(file) === MODE.executable ? 0o755 : 0o644) ? undefined : mode & 0o777;
+}
+
+function bytesAt(root: string, path: RawPath): Buffer | undefined {
+  const stat = statAt(root, path);
+  if (!stat || stat.isDirectory()) return undefined;
+  return stat.isSymbolicLink() ? readlinkSync(locate(root, path), 'buffer') : readFileSync(locate(root, path));
+}
+
+/** Undefined unless every line ends in CRLF, so that the bytes can be made again. */
+function withLf(bytes: Buffer): Buffer | undefined {
+  const text = bytes.includes('\r\n') && !bytes.includes(0) ? bytes.toString('latin1') : '';
+  return text && !/(?<!\r)\n|\r\r\n/.test(text) ? Buffer.from(text.replaceAll('\r\n', '\n'), 'latin1') : undefined;
+}

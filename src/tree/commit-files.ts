@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import type { Place } from '../loop/tree.ts';
+import { blobOf, type FileChange, type FileEdit, FileTable, MODE } from './file-table.ts';
+import { Git } from './git.ts';
+import { leftOutBy } from './left-out.ts';
+import { rowsStarting } from './path-table.ts';
+import { checkoutOf } from './place.ts';
+import { fromRaw, toRaw } from './raw-path.ts';
+import { FILTERED, ScratchIndex } from './scratch-index.ts';
+import type { Snapshot } from './snapshot.ts';
+
+/** Where a checkout of this commit would differ from the snapshot. `after` is the commit's file. */
+export function changesToCommit(snapshot: Snapshot, commit: string): FileChange[] {
+  const { root, rules, leftOut, passedOver } = snapshot;
+  const changes = new FileTable(snapshot.listing).changesTo(filesIn(root, commit, snapshot.repositories));
+  const unread = new Set([...leftOut, ...passedOver.map(({ path }) => path)].map(toRaw));
+  const isLeftOut = leftOutBy(rules.ignore);
+  // No commit says anything of an ignored clone, so it is taken as it is.
+  const clones = (rules.include ?? []).map((folder) => `${toRaw(folder)}/`);
+  const filtered = snapshot.hasFilters ? filteredFiles(root) : new FileTable();
+  return changes.filter(({ path, before, after }) => {
+    if (!before) return !unread.has(path) && !isLeftOut(fromRaw(path));
+    // A filter's output cannot be had from the commit. The worktree has it, for each file that is the same there.
+    return !clones.some((folder) => path.startsWith(folder)) && !(after && filtered.get(path)?.row === after.row);
+  });
+}
+
+/** The files of the worktree as they were saved, with the commit's in the place of those that differ. */
+export function withCommitFiles(onDisk: FileTable, changes: FileChange[]): FileTable {
+  return onDisk.with(changes.map(({ path, after }) => [path, after && { ...after, crlf: onDisk.get(path)?.crlf }]));
+}
+
+/** The index's rows of the unmodified files that have a content filter. */
+function filteredFiles(root: string): FileTable {
+  const index = new ScratchIndex(root, checkoutOf(root).index);
+  try {
+    return new FileTable(index.listing(...FILTERED)).with(index.paths('--modified').map((path) => [path, null]));
+  } finally {
+    index.close();
+  }
+}
+
+/** A submodule that is set up is listed by its files, as in a snapshot. */
+function filesIn(worktree: string, commit: string, repositories: Place[]): FileTable {
+  const rows = Git.in(worktree).run(['ls-tree', '-r', '-z', '--end-of-options', commit]).toString('latin1');
+  const table = Buffer.from(rows.replace(/(\d+) \w+ (\w+)(\t[^\0]*\0)/g, 'H $1 $2 0$3'), 'latin1');
+  const edits = [...rowsStarting(table, `H ${MODE.submodule}`)].flatMap(({ path, value: row }): FileEdit[] => {
+    const [folder, name, inner] = [join(worktree, path), toRaw(path), blobOf({ row })];
+    const isSetUp = repositories.some((it) => it.worktree === folder);
+    if (!isSetUp || Git.in(folder).attempt(['cat-file', '-e', inner]).status !== 0)
+      return [[name, { row, absent: true }]];
+    const files = Array.from(filesIn(folder, inner, repositories), ([it, file]): FileEdit => [`${name}/${it}`, file]);
+    return [[name, null], ...files];
+  });
+  return new FileTable(table).with(edits);
+}

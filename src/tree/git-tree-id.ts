@@ -1,0 +1,62 @@
+import { Refusal } from '../loop/refusal.ts';
+import { blobOf, FileTable, modeOf, type StoredFile } from './file-table.ts';
+import { Git, gitHash } from './git.ts';
+import type { RawPath } from './raw-path.ts';
+import { FILTERED, ScratchIndex } from './scratch-index.ts';
+import type { Snapshot } from './snapshot.ts';
+
+/**
+ * The id that `git add -A && git write-tree` would give the worktree, or that of `HEAD^{tree}` once the work is committed.
+ * Null outside git, and where only running a content filter could tell, or `git add` would fail.
+ * `instead` holds files to take in the place of the worktree's. One that is undefined there is left out.
+ */
+export function gitTreeId(snapshot: Snapshot, instead = new Map<RawPath, StoredFile | undefined>()): string | null {
+  if (snapshot.index === null) return null;
+  if (instead.size === 0 && isCommitted(snapshot)) return headTreeId(snapshot);
+  const index = new ScratchIndex(snapshot.root, snapshot.index);
+  try {
+    const selection = ['--modified', '--others', '--exclude-standard'];
+    if (index.hasFilters && index.paths(...selection, ...FILTERED).length > 0) return null;
+    index.hash([...new Set(index.paths(...selection))].map((path) => path.replace(/\/$/, '')));
+    return treeIdOf([...new FileTable(index.listing()).with(instead)], index.hashLength);
+  } catch (error) {
+    if (error instanceof Refusal) return null;
+    throw error;
+  } finally {
+    index.close();
+  }
+}
+
+export function headTreeId({ root, place }: Snapshot): string {
+  return Git.in(root)
+    .run(['rev-parse', `${place.head}^{tree}`])
+    .toString()
+    .trim();
+}
+
+function isCommitted({ root, place, matchesIndex }: Snapshot): boolean {
+  if (!matchesIndex || !place.head) return false;
+  return (
+    Git.in(root).attempt(['diff-index', '--cached', '--quiet', '--ignore-submodules=none', place.head, '--']).status ===
+    0
+  );
+}
+
+/** An index is sorted as git sorts trees, so each folder's files lie together and in order. */
+function treeIdOf(files: [RawPath, StoredFile][], hashLength: number): string {
+  const children = new Map<string, [RawPath, StoredFile][]>();
+  for (const [path, file] of files) {
+    const name = path.slice(0, path.indexOf('/') + 1) || path;
+    if (!children.has(name)) children.set(name, []);
+    children.get(name)?.push([path.slice(name.length), file]);
+  }
+  const entries = [...children].flatMap(([name, inside]) => {
+    const file = name.endsWith('/') ? undefined : inside[0]?.[1];
+    const label = file ? `${modeOf(file)} ${name}` : `40000 ${name.slice(0, -1)}`;
+    return [
+      Buffer.from(`${label}\0`, 'latin1'),
+      Buffer.from(file ? blobOf({ row: file.row }) : treeIdOf(inside, hashLength), 'hex'),
+    ];
+  });
+  return gitHash('tree', Buffer.concat(entries), hashLength);
+}

@@ -1,0 +1,138 @@
+import * as fs from 'node:fs';
+import { basename, dirname, isAbsolute, join, posix, relative, resolve } from 'node:path';
+import { isReadable } from '../support/files.ts';
+import { isInside } from '../support/paths.ts';
+import { OUTPUT_FOLDER } from './check-output.ts';
+import { childOf, fromRaw, locate, type RawPath, statAt, toRaw } from './raw-path.ts';
+
+/** Caches describe the real tree's code, or get written to. Tools make them again. */
+const NEVER_BROUGHT =
+  /^(?:__pycache__|\.(?:git|jj|hg|sl|svn|idea|vs|history|ralph-hooks|\w+_cache|hypothesis|[tn]ox|gradle|cache|vite(?:-temp|st)?|tmp|turbo|nx|eslintcache))$|\.(?:pyc|tsbuildinfo)$/;
+/** A build folder that holds one of these has the real tree's path written in it, and would build there. */
+const TIED_TO_REAL_TREE = ['CMakeCache.txt', 'meson-private', 'project.assets.json'];
+const PYTHON_ENVIRONMENT = ['pyvenv.cfg', 'conda-meta'];
+const COPY_LIMIT = { files: 3000, bytes: 256 * 1024 * 1024 };
+const SMALL_BYTES = 1024 * 1024;
+
+type Entry = [path: string, stat: fs.Stats];
+
+export const isCache = (path: RawPath): boolean => NEVER_BROUGHT.test(posix.basename(path));
+
+/** What the worktree has and no tree holds, which a check needs all the same. */
+export class IgnoredFiles {
+  private readonly byFolder = new Map<RawPath, RawPath[]>();
+
+  constructor(
+    private readonly real: string,
+    private readonly isListed: (path: RawPath) => boolean,
+  ) {}
+
+  /** Adds them to these folders of a scratch checkout, and returns their paths. */
+  addTo(root: string, folders: Iterable<RawPath>): RawPath[] {
+    const paths = [...folders].flatMap((folder) => this.pathsIn(folder));
+    const copier = new Copier(this.real, root);
+    for (const entry of copier.entriesAt(paths.map(fromRaw))) copier.bring(entry);
+    return paths;
+  }
+
+  private pathsIn(folder: RawPath): RawPath[] {
+    const read = (): RawPath[] => {
+      const source = locate(this.real, folder);
+      if (!statAt(this.real, folder)?.isDirectory() || !isReadable(source)) return [];
+      const paths = fs.readdirSync(source, 'latin1').map((name) => childOf(folder, name));
+      return paths.filter((path) => !this.isListed(path));
+    };
+    const paths = this.byFolder.get(folder) ?? read();
+    this.byFolder.set(folder, paths);
+    return paths;
+  }
+}
+
+/** Installed dependencies become links. The rest is copied where that is cheap, since a check may write to it. */
+class Copier {
+  private budget = COPY_LIMIT;
+
+  constructor(
+    private readonly real: string,
+    private readonly root: string,
+  ) {}
+
+  /** Those that the worktree has and the checkout lacks. */
+  entriesAt(paths: string[]): Entry[] {
+    return paths.flatMap((path): Entry[] => {
+      const stat = !isCache(path) && statAt(this.real, toRaw(path));
+      return stat && !statAt(this.root, toRaw(path)) ? [[path, stat]] : [];
+    });
+  }
+
+  bring(entry: Entry): void {
+    const [path, stat] = entry;
+    const left = { ...this.budget };
+    if (this.fits(entry, left)) {
+      this.budget = left;
+      this.copy(entry);
+    } else if (!stat.isDirectory()) this.copyIfSmall(entry);
+    else if (!OUTPUT_FOLDER.test(`${basename(path)}/`) && !this.holds(path, ['CACHEDIR.TAG'])) this.linkEntries(path);
+  }
+
+  private entriesOf(folder: string): Entry[] {
+    const source = join(this.real, folder);
+    return this.entriesAt(isReadable(source) ? fs.readdirSync(source).map((name) => posix.join(folder, name)) : []);
+  }
+
+  private fits([path, stat]: Entry, left: typeof COPY_LIMIT): boolean {
+    if (stat.isDirectory() && (basename(path) === 'node_modules' || this.holds(path, PYTHON_ENVIRONMENT))) return true;
+    left.files -= 1;
+    left.bytes -= stat.size;
+    if (left.files < 0 || left.bytes < 0) return false;
+    return !stat.isDirectory() || this.entriesOf(path).every((entry) => this.fits(entry, left));
+  }
+
+  private copy([path, stat]: Entry): void {
+    const [source, target] = [join(this.real, path), join(this.root, path)];
+    if (stat.isSymbolicLink()) {
+      fs.symlinkSync(linkTarget(fs.readlinkSync(source), path, this.real, this.root), target);
+    } else if (stat.isFile() && isReadable(source)) {
+      fs.copyFileSync(source, target, fs.constants.COPYFILE_FICLONE);
+      // It stays older than the sources, so that a build does not take it for up to date.
+      fs.utimesSync(target, stat.atime, stat.mtime);
+    } else if (stat.isDirectory() && !this.holds(path, TIED_TO_REAL_TREE)) {
+      if (basename(path) === 'node_modules') this.linkEntries(path);
+      else if (this.holds(path, PYTHON_ENVIRONMENT)) this.link(path);
+      else {
+        fs.mkdirSync(target);
+        for (const entry of this.entriesOf(path)) this.copy(entry);
+      }
+    }
+  }
+
+  /** One link to the whole folder would make a workspace's packages resolve to the real tree. */
+  private linkEntries(folder: string): void {
+    fs.mkdirSync(join(this.root, folder));
+    for (const [path, stat] of this.entriesOf(folder)) {
+      if (!stat.isDirectory()) this.copyIfSmall([path, stat]);
+      else if (/^(?:@.*|\.bin|node_modules)$/.test(basename(path))) this.linkEntries(path);
+      else this.link(path);
+    }
+  }
+
+  private copyIfSmall(entry: Entry): void {
+    if (entry[1].size < SMALL_BYTES) this.copy(entry);
+    else this.link(entry[0]);
+  }
+
+  private link(path: string): void {
+    fs.symlinkSync(join(this.real, path), join(this.root, path), 'junction');
+  }
+
+  private holds(folder: string, names: string[]): boolean {
+    return names.some((name) => fs.existsSync(join(this.real, folder, name)));
+  }
+}
+
+/** A link into the worktree leads into the checkout. One that leaves the worktree leads where it did. */
+export function linkTarget(target: string, path: string, real: string, root: string): string {
+  const destination = resolve(real, dirname(path), target);
+  if (!isInside(real, destination)) return destination;
+  return isAbsolute(target) ? join(root, relative(real, destination)) : target;
+}

@@ -1,0 +1,56 @@
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { SCRATCH_PREFIX } from '../support/paths.ts';
+import { tempFolder } from '../support/temp.ts';
+import { statAt } from './raw-path.ts';
+
+const ABANDONED_AFTER_MS = 12 * 60 * 60_000;
+/** It waits for its input to close, which happens however we die. A check that we left running may need a moment. */
+const JANITOR = 'read _ || { rm -rf "$0"; sleep 3; }; rm -rf "$0" || { chmod -R u+w "$0"; rm -rf "$0"; }';
+
+/** A temporary folder outside the worktree, which is removed however we end. */
+export class ScratchFolder {
+  readonly path: string;
+  private readonly janitor: ChildProcess;
+
+  constructor(worktree: string) {
+    const temp = fs.realpathSync.native(tempFolder({ outside: worktree }));
+    removeAbandoned(temp);
+    this.path = fs.mkdtempSync(join(temp, SCRATCH_PREFIX));
+    this.janitor = spawn('/bin/sh', ['-c', JANITOR, this.path], {
+      cwd: '/',
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
+    this.janitor.on('error', () => {}).unref();
+    this.janitor.stdin?.on('error', () => {});
+  }
+
+  /** With `inBackground`, it is gone a moment after this returns. */
+  remove({ inBackground = false } = {}): void {
+    const { janitor } = this;
+    if (!(inBackground && janitor.pid) && remove(this.path)) janitor.kill('SIGKILL');
+    else janitor.stdin?.write('\n');
+    janitor.stdin?.destroy();
+  }
+}
+
+/** For when the janitor was killed with us, or there is no shell to be one. */
+function removeAbandoned(temp: string): void {
+  for (const name of fs.readdirSync(temp).filter((it) => it.startsWith(SCRATCH_PREFIX))) {
+    const modified = statAt(temp, name)?.mtimeMs ?? Infinity;
+    if (Date.now() - modified > ABANDONED_AFTER_MS) remove(join(temp, name));
+  }
+}
+
+function remove(folder: string): boolean {
+  // Where there is an `rm`, it is quicker.
+  spawnSync('/bin/rm', ['-rf', folder], { stdio: 'ignore' });
+  try {
+    fs.rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
+    return true;
+  } catch {
+    return false;
+  }
+}
