@@ -32,11 +32,11 @@ export default defineConfig({
         ),
     },
     {
-      // Every hook bundles the reader of task lists. Its two parsers stay beside it, and load only for a file of their kind.
-      name: 'parsers-on-demand',
+      // Node parses all of a bundle at each start. These libraries stay beside the bundles, and load only when needed.
+      name: 'libraries-on-demand',
       setup(build) {
-        build.onResolve({ filter: /^(?:yaml|marked)$/ }, ({ path, importer }) =>
-          /[\\/]src[\\/]plans[\\/]/.test(importer) ? { path: `./${path}.cjs`, external: true } : undefined,
+        build.onResolve({ filter: /^(?:cosmiconfig|marked|yaml)$/ }, ({ path, importer }) =>
+          /[\\/]src[\\/]entrypoints[\\/]/.test(importer) ? undefined : { path: `./${path}.cjs`, external: true },
         );
       },
     },

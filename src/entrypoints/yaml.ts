@@ -1,2 +1,2 @@
-// A bundle of its own, loaded only for a task list in YAML. See tsup.config.ts.
-export { isAlias, isMap, isSeq, parseDocument, stringify } from 'yaml';
+// A bundle of its own, loaded only for a task list in YAML or a TAP report. See tsup.config.ts.
+export * from 'yaml';
