@@ -29,22 +29,27 @@ export class IgnoredFiles {
 
   /** Adds them to these folders of a scratch checkout, and returns their paths. */
   addTo(root: string, folders: Iterable<RawPath>): RawPath[] {
-    const paths = [...folders].flatMap((folder) => this.pathsIn(folder));
+    const paths = this.look(folders);
     const copier = new Copier(this.real, root);
     for (const entry of copier.entriesAt(paths.map(fromRaw))) copier.bring(entry);
     return paths;
   }
 
-  private pathsIn(folder: RawPath): RawPath[] {
-    const read = (): RawPath[] => {
-      const source = locate(this.real, folder);
-      if (!statAt(this.real, folder)?.isDirectory() || !isReadable(source)) return [];
-      const paths = fs.readdirSync(source, 'latin1').map((name) => childOf(folder, name));
-      return paths.filter((path) => !this.isListed(path));
-    };
-    const paths = this.byFolder.get(folder) ?? read();
-    this.byFolder.set(folder, paths);
-    return paths;
+  /** Each folder is read once. */
+  look(folders: Iterable<RawPath>): RawPath[] {
+    return [...folders].flatMap((folder) => {
+      if (!this.byFolder.has(folder)) this.byFolder.set(folder, this.read(folder));
+      return this.byFolder.get(folder) ?? [];
+    });
+  }
+
+  private read(folder: RawPath): RawPath[] {
+    const source = locate(this.real, folder);
+    if (!statAt(this.real, folder)?.isDirectory() || !isReadable(source)) return [];
+    return fs
+      .readdirSync(source, 'latin1')
+      .map((name) => childOf(folder, name))
+      .filter((path) => !this.isListed(path) && !isCache(path));
   }
 }
 

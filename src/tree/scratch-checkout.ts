@@ -81,21 +81,22 @@ export class ScratchCheckout {
   async checkOut(store: TreeStore, content: string | CrossTree): Promise<Scratch> {
     const { copy, real } = this;
     const { replaced, written, texts, sides } = differenceFrom(real, store, content);
+    if (real.index) this.repository ??= new ScratchRepository(real.place, real.index);
+    this.ignored.look(copy.folders);
     await this.copying;
     this.clear(replaced);
     // Should the writing fail, nothing here is believed.
     this.current = { writtenBy: 0, replaced, added: new Set() };
 
-    const unchanged = (): RawPath[] => copy.lacking().filter((path) => !replaced.has(path));
+    const lacking = copy.lacking().filter((path) => !replaced.has(path));
     // Folders come first, so that no file is written through a link.
-    copy.makeFoldersFor([...unchanged(), ...written, ...texts.keys()]);
-    await copy.copy(unchanged());
-    const fromStore = [...unchanged(), ...written];
+    copy.makeFoldersFor([...lacking, ...written, ...texts.keys()]);
+    await copy.copy(lacking);
+    const fromStore = [...lacking.filter((path) => !copy.has(path)), ...written];
     for (const { tree, has } of sides) this.write(tree, fromStore.filter(has));
     for (const [path, text] of texts) fs.writeFileSync(locate(copy.root, path), text);
 
     const added = new Set(['.git', ...this.ignored.addTo(copy.root, copy.folders)]);
-    if (real.index) this.repository ??= new ScratchRepository(real.place, real.index);
     this.repository?.addTo(copy.root);
     const scratch = { root: copy.root, env: scratchEnv(real.root, copy.root, join(this.folder.path, 'support')) };
     this.current = { scratch, writtenBy: this.fileTime(), replaced, added };
@@ -123,7 +124,7 @@ export class ScratchCheckout {
 
   private others(): RawPath[] {
     const { current } = this;
-    if (current) current.others ??= this.copy.inspect(current.writtenBy, current.replaced);
+    if (current) current.others ??= this.copy.inspect(current.writtenBy);
     return current?.others ?? [];
   }
 
@@ -137,8 +138,10 @@ export class ScratchCheckout {
     // A tool's cache may know a file by its path, size and second, so each run has a path of its own.
     const root = this.nextRoot();
     try {
-      copy.remove([...this.others(), ...current.replaced, ...replaced]);
-      copy.moveTo(root, { keep: copy.folders.size > 0 });
+      copy.remove([
+        ...new Set([...this.others(), ...copy.lacking(), ...current.added, ...current.replaced, ...replaced]),
+      ]);
+      copy.moveTo(root, { keep: copy.folders.length > 0 });
     } catch (error) {
       // A check may leave a folder that cannot be emptied.
       if (!(error instanceof Error && 'syscall' in error)) throw error;

@@ -1,20 +1,21 @@
 import * as fs from 'node:fs';
 import type { Change } from '../loop/tree.ts';
+import { copyFiles } from '../support/copy-files.ts';
 import { FileTable, modeOf, type StoredFile, type StoredFiles } from './file-table.ts';
 import { childOf, foldersOf, fromRaw, locate, parentOf, type RawPath, statAt } from './raw-path.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 50;
-const COPY_FLAGS = fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE;
 
 /** A snapshot's files in another folder. After a check has run there, only what it touched is copied again. */
 export class WorktreeCopy {
   private readonly files: StoredFiles;
   private readonly listedFolders: Set<RawPath>;
-  /** The files that are there as the snapshot has them, and the folders. */
-  private present = new Set<RawPath>();
-  private made = new Set<RawPath>();
+  /** The files that are there as the snapshot has them. */
+  private readonly present = new Set<RawPath>();
+  /** The folders, each after its parent. The inode tells one from another that was moved into its place. */
+  private readonly made = new Map<RawPath, number>();
   private hasCopied = false;
 
   constructor(
@@ -29,8 +30,8 @@ export class WorktreeCopy {
     return this.files.size;
   }
 
-  get folders(): ReadonlySet<RawPath> {
-    return this.made;
+  get folders(): RawPath[] {
+    return [...this.made.keys()];
   }
 
   /** Whether the snapshot has this file or folder. */
@@ -38,54 +39,55 @@ export class WorktreeCopy {
     return this.files.has(path) || this.listedFolders.has(path);
   }
 
+  has(path: RawPath): boolean {
+    return this.present.has(path);
+  }
+
   lacking(): RawPath[] {
-    return [...this.files.keys()].filter((path) => !this.present.has(path));
+    return [...this.files.keys()].filter((path) => !this.has(path));
   }
 
   makeFoldersFor(paths: RawPath[]): void {
     for (const folder of foldersOf(paths)) {
-      if (!this.made.has(folder)) fs.mkdirSync(locate(this.root, folder), { recursive: true });
-      this.made.add(folder);
+      if (this.made.has(folder)) continue;
+      const path = folder === '.' ? this.root : locate(this.root, folder);
+      fs.mkdirSync(path, { recursive: true });
+      this.made.set(folder, fs.lstatSync(path).ino);
     }
   }
 
-  /** Copies on other threads. It passes over links, and files that have changed since the snapshot. */
-  async copy(paths: RawPath[]): Promise<void> {
-    const isUnchanged = (path: RawPath): boolean =>
-      (statAt(this.real.root, path)?.ctimeMs ?? Infinity) < this.real.takenAt - CLOCK_SLACK_MS;
-    const files = paths.filter((path) => isRegular(this.files.get(path)));
-    const copies = await Promise.allSettled(
-      files.map((path) => fs.promises.copyFile(locate(this.real.root, path), locate(this.root, path), COPY_FLAGS)),
-    );
-    for (const [index, path] of files.entries()) {
-      if (copies[index]?.status === 'fulfilled' && isUnchanged(path)) this.present.add(path);
-      else if (statAt(this.root, path)?.isFile()) fs.rmSync(locate(this.root, path));
-      // Some systems copy the file's time, and a build would take it for the file that it replaces.
-      if (this.hasCopied && this.present.has(path)) fs.utimesSync(locate(this.root, path), new Date(), new Date());
-    }
+  /** It passes over links, and files that have changed since the snapshot. */
+  copy(paths: RawPath[]): Promise<void> {
+    const { real, root, hasCopied } = this;
     this.hasCopied = true;
+    return copyFiles(
+      paths.filter((path) => isRegular(this.files.get(path))),
+      (path) => [locate(real.root, path), locate(root, path)],
+      (path, isCopied) => {
+        if (isCopied && (statAt(real.root, path)?.ctimeMs ?? Infinity) < real.takenAt - CLOCK_SLACK_MS) {
+          this.present.add(path);
+          // Some systems copy the file's time, and a build would take it for the file that it replaces.
+          if (hasCopied) fs.utimesSync(locate(root, path), new Date(), new Date());
+        } else if (isCopied) fs.rmSync(locate(root, path));
+      },
+    );
   }
 
-  /**
-   * Finds out what is still as it was written, before the time `writtenBy`, and returns all else that is there.
-   * The files in `replaced` never were the snapshot's.
-   */
-  inspect(writtenBy: number, replaced: { has(path: RawPath): boolean }): RawPath[] {
-    const [present, made, others] = [new Set<RawPath>(), new Set<RawPath>(), [] as RawPath[]];
-    const walk = (folder: RawPath): void => {
-      made.add(folder);
-      for (const name of fs.readdirSync(locate(this.root, folder), 'latin1')) {
-        const path = childOf(folder, name);
-        const stat = statAt(this.root, path);
-        if (stat?.isFile() && stat.ctimeMs < writtenBy && this.files.has(path) && !replaced.has(path))
-          present.add(path);
-        else if (stat?.isDirectory() && this.made.has(path) && (stat.mode & 0o600) === 0o600) walk(path);
-        else others.push(path);
-      }
-    };
-    if (fs.lstatSync(this.root, { throwIfNoEntry: false })?.isDirectory()) walk('.');
-    [this.present, this.made] = [present, made];
-    return others;
+  /** Forgets the files that were touched at `writtenBy` or later. Returns what else the touched folders hold. */
+  inspect(writtenBy: number): RawPath[] {
+    const added: RawPath[] = [];
+    for (const [folder, inode] of this.made) {
+      const stat = folder === '.' ? fs.lstatSync(this.root, { throwIfNoEntry: false }) : this.statOf(folder);
+      // One that a check has locked cannot be worked in.
+      if (!stat?.isDirectory() || stat.ino !== inode || (stat.mode & 0o600) !== 0o600) this.made.delete(folder);
+      else if (stat.ctimeMs >= writtenBy)
+        for (const name of fs.readdirSync(locate(this.root, folder), 'latin1')) added.push(childOf(folder, name));
+      if (stat && !this.made.has(folder)) added.push(folder);
+    }
+    for (const path of this.present) {
+      if ((this.statOf(path)?.ctimeMs ?? Infinity) >= writtenBy) this.present.delete(path);
+    }
+    return added.filter((path) => !this.present.has(path) && !this.made.has(path) && path !== '.');
   }
 
   /** With the folders that this leaves empty: to Python, an empty folder is a package. */
@@ -116,8 +118,13 @@ export class WorktreeCopy {
   /** Goes on in a new place. Without `keep`, it has nothing there. */
   moveTo(root: string, { keep }: { keep: boolean }): void {
     if (keep) fs.renameSync(this.root, root);
-    else [this.present, this.made] = [new Set(), new Set()];
+    else for (const known of [this.present, this.made]) known.clear();
     this.root = root;
+  }
+
+  /** Never through a link that has taken a folder's place. */
+  private statOf(path: RawPath): fs.Stats | undefined {
+    return this.made.has(parentOf(path)) ? statAt(this.root, path) : undefined;
   }
 }
 

@@ -4,7 +4,6 @@ import { suggestChecks } from '../../checks/toolchains/table.ts';
 import { CONFIG_PLACES, type Config, loadConfig } from '../../config/config-file.ts';
 import type { LoopFlags } from '../../config/loop-flags.ts';
 import { captureBaseline } from '../../integrity/baseline.ts';
-import type { Contract } from '../../loop/contract.ts';
 import { LEDGER_VERSION, type Started } from '../../loop/events.ts';
 import { storedMode } from '../../loop/mode.ts';
 import { Refusal } from '../../loop/refusal.ts';
@@ -15,7 +14,7 @@ import { digest } from '../../support/digest.ts';
 import { replaceFile } from '../../support/files.ts';
 import { ancestorsOf, isInside, portableRelative } from '../../support/paths.ts';
 import { type Base, filesAt } from '../../tree/base.ts';
-import type { Snapshot, SnapshotRules } from '../../tree/snapshot.ts';
+import type { Snapshot } from '../../tree/snapshot.ts';
 import { TreeStore } from '../../tree/tree-store.ts';
 import { newContract, type Terms } from '../contract.ts';
 import { OpenLoop } from '../open-loop.ts';
@@ -29,36 +28,33 @@ export interface Branch {
   flags: Pick<LoopFlags, 'verify' | 'protect' | 'allowKnownFailures' | 'requireProof' | 'repeat'>;
 }
 
-export interface BranchTerms {
-  contract: Contract;
-  rules: SnapshotRules;
-}
-
-/** What the base's config and the flags ask of the branch. `root` is a scratch folder. */
-export function branchTerms(root: string, { place, base, cwd, flags }: Branch): BranchTerms {
-  const copy = join(root, 'base');
-  const where = { worktree: copy, folder: join(copy, portableRelative(place.worktree, cwd)) };
-  const config = baseConfig(place.worktree, base, where);
-  if (config.checks.length === 0 && !flags.verify) {
-    const [suggestion = 'npm test'] = suggestChecks(cwd);
-    throw new Refusal(
-      `No config on ${base.ref} names a check, and the branch and its receipt may not choose one. Add: --verify "${suggestion}"`,
-    );
-  }
-  const terms: Terms = { flags: { ...flags, light: true }, mode: 'manual', by: 'user', cwd, root };
-  // A loop's budget is for an agent's work. Here each run has a time limit of its own.
-  const contract = newContract('Prove this branch', terms, { ...config, maxMinutes: undefined }, where);
-
-  return { contract, rules: { ignore: config.ignore ?? [], leaveOut: [] } };
+/** The config that counts: the base's. `root` is a scratch folder. */
+export function branchConfig(root: string, branch: Branch): Config {
+  const { place, base, cwd, flags } = branch;
+  const config = baseConfig(place.worktree, base, configCopy(root, branch));
+  if (config.checks.length > 0 || flags.verify) return config;
+  const [suggestion = 'npm test'] = suggestChecks(cwd);
+  throw new Refusal(
+    `No config on ${base.ref} names a check, and the branch and its receipt may not choose one. Add: --verify "${suggestion}"`,
+  );
 }
 
 /** A light loop that began at the merge base, kept in the scratch folder `root`. */
 export function branchLoop(
   root: string,
-  { place, base, cwd }: Branch,
-  contract: Contract,
+  branch: Branch,
+  config: Config,
   snapshot: Snapshot,
 ): { open: OpenLoop; store: TreeStore } {
+  const { place, base, cwd, flags } = branch;
+  const terms: Terms = { flags: { ...flags, light: true }, mode: 'manual', by: 'user', cwd, root };
+  // A loop's budget is for an agent's work. Here each run has a time limit of its own.
+  const contract = newContract(
+    'Prove this branch',
+    terms,
+    { ...config, maxMinutes: undefined },
+    configCopy(root, branch),
+  );
   const store = new TreeStore(join(stateFolder(root), 'trees'), place);
   const tree = store.saveBriefly(base.mergeBase, snapshot);
   const content = captureBaseline(store.snapshot(tree));
@@ -69,6 +65,11 @@ export function branchLoop(
   };
   const ledger = Ledger.create({ root, id: started.id }, [started], content, DOCUMENTS);
   return { open: OpenLoop.of(ledger, cwd, snapshot), store };
+}
+
+/** Stands in for the worktree while the base's config is read. */
+function configCopy(root: string, { place, cwd }: Branch): { worktree: string; folder: string } {
+  return { worktree: join(root, 'base'), folder: join(root, 'base', portableRelative(place.worktree, cwd)) };
 }
 
 /** It finds every config that another extends. A false match only copies a file that nothing reads. */

@@ -19,7 +19,7 @@ import type { OpenLoop } from '../open-loop.ts';
 import { publicMask } from '../publish.ts';
 import { runChecks } from '../run-checks.ts';
 import { type RunOptions, TestRuns } from '../test-runs.ts';
-import { type Branch, branchLoop, branchTerms } from './branch-loop.ts';
+import { type Branch, branchConfig, branchLoop } from './branch-loop.ts';
 import { placedFindings } from './finding-lines.ts';
 import { ScratchRuns } from './scratch-runs.ts';
 
@@ -39,12 +39,12 @@ export async function proveBranch(cwd: string, ref: string, options: ProveOption
   const folder = new ScratchFolder(place.worktree);
   let checkout: ScratchCheckout | undefined;
   try {
-    const { contract, rules } = branchTerms(folder.path, branch);
-    const snapshot = takeSnapshot(place.worktree, rules);
+    const config = branchConfig(folder.path, branch);
+    const snapshot = takeSnapshot(place.worktree, { ignore: config.ignore ?? [], leaveOut: [] });
     checkout = options.inPlace ? undefined : new ScratchCheckout(snapshot);
     checkout?.startCopying();
 
-    const { open, store } = branchLoop(folder.path, branch, contract, snapshot);
+    const { open, store } = branchLoop(folder.path, branch, config, snapshot);
     const gitTree = gitTreeId(snapshot);
     const hasUncommitted = gitTree !== headTreeId(snapshot);
     const isSameTree =

@@ -30,5 +30,6 @@ export function gatesOf({ contract }: Loop): GateRule[] {
 
 /** What was witnessed comes first. */
 export function evidenceOf(loop: Loop, tree: string | null): Evidence[] {
-  return GATES.flatMap((gate) => gate.evidence?.(loop, tree) ?? []).sort((a, b) => b.source.localeCompare(a.source));
+  const all = GATES.flatMap((gate) => gate.evidence?.(loop, tree) ?? []);
+  return all.sort((a, b) => Number(a.source === 'reported') - Number(b.source === 'reported'));
 }
