@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Place } from '../loop/tree.ts';
+import type { Change, Place } from '../loop/tree.ts';
 import { blobOf, type FileChange, type FileEdit, FileTable, MODE } from './file-table.ts';
 import { Git } from './git.ts';
 import { leftOutBy } from './left-out.ts';
@@ -17,7 +17,7 @@ export function changesToCommit(snapshot: Snapshot, commit: string): FileChange[
   const isLeftOut = leftOutBy(rules.ignore);
   // No commit says anything of an ignored clone, so it is taken as it is.
   const clones = (rules.include ?? []).map((folder) => `${toRaw(folder)}/`);
-  const filtered = snapshot.hasFilters ? filteredFiles(root) : new FileTable();
+  const filtered = snapshot.hasFilteredFiles ? filteredFiles(root) : new FileTable();
   return changes.filter(({ path, before, after }) => {
     if (!before) return !unread.has(path) && !isLeftOut(fromRaw(path));
     // A filter's output cannot be had from the commit. The worktree has it, for each file that is the same there.
@@ -34,7 +34,7 @@ export function withCommitFiles(onDisk: FileTable, changes: FileChange[]): FileT
 function filteredFiles(root: string): FileTable {
   const index = new ScratchIndex(root, checkoutOf(root).index);
   try {
-    return new FileTable(index.listing(...FILTERED)).with(index.paths('--modified').map((path) => [path, null]));
+    return new FileTable(index.listing(...FILTERED)).with(index.editedFilteredFiles().map((path) => [path, null]));
   } finally {
     index.close();
   }
@@ -53,4 +53,17 @@ function filesIn(worktree: string, commit: string, repositories: Place[]): FileT
     return [[name, null], ...files];
   });
   return new FileTable(table).with(edits);
+}
+
+/** What the commits since `commit` did to files that no snapshot holds. */
+export function leftOutChanges({ root, place, rules }: Snapshot, commit: string): Change[] {
+  const flags = ['-r', '-z', '--name-status', '--no-renames'];
+  const output = Git.in(root)
+    .run(['diff-tree', ...flags, commit, place.head ?? commit, '--'])
+    .toString();
+  const isLeftOut = leftOutBy(rules.ignore);
+  return [...output.matchAll(/(\w)\0([^\0]+)\0/g)].flatMap(([, status, path = '']): Change[] => {
+    const kind = status === 'A' ? 'added' : status === 'D' ? 'deleted' : 'modified';
+    return isLeftOut(path) ? [{ path, kind, content: '' }] : [];
+  });
 }

@@ -6,7 +6,7 @@ import { FILTERED, ScratchIndex } from './scratch-index.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /**
- * The id that `git add -A && git write-tree` would give the worktree, or that of `HEAD^{tree}` once the work is committed.
+ * The id that `git add -A && git write-tree` would give the worktree, or HEAD's once the work is committed.
  * Null outside git, and where only running a content filter could tell, or `git add` would fail.
  * `instead` holds files to take in the place of the worktree's. One that is undefined there is left out.
  */
@@ -15,9 +15,12 @@ export function gitTreeId(snapshot: Snapshot, instead = new Map<RawPath, StoredF
   if (instead.size === 0 && isCommitted(snapshot)) return headTreeId(snapshot);
   const index = new ScratchIndex(snapshot.root, snapshot.index);
   try {
-    const selection = ['--modified', '--others', '--exclude-standard'];
-    if (index.hasFilters && index.paths(...selection, ...FILTERED).length > 0) return null;
-    index.hash([...new Set(index.paths(...selection))].map((path) => path.replace(/\/$/, '')));
+    const untracked = ['--others', '--exclude-standard'];
+    const filtered = new Set(index.hasFilters ? index.paths('--cached', ...untracked, ...FILTERED) : []);
+    if (filtered.size > 0 && [...index.editedFilteredFiles(), ...index.paths(...untracked, ...FILTERED)].length > 0)
+      return null;
+    const edited = [...new Set(index.paths('--modified', ...untracked))].filter((path) => !filtered.has(path));
+    index.hash(edited.map((path) => path.replace(/\/$/, '')));
     return treeIdOf([...new FileTable(index.listing()).with(instead)], index.hashLength);
   } catch (error) {
     if (error instanceof Refusal) return null;
@@ -28,18 +31,14 @@ export function gitTreeId(snapshot: Snapshot, instead = new Map<RawPath, StoredF
 }
 
 export function headTreeId({ root, place }: Snapshot): string {
-  return Git.in(root)
-    .run(['rev-parse', `${place.head}^{tree}`])
-    .toString()
-    .trim();
+  const output = Git.in(root).run(['rev-parse', `${place.head}^{tree}`]);
+  return output.toString().trim();
 }
 
 function isCommitted({ root, place, matchesIndex }: Snapshot): boolean {
   if (!matchesIndex || !place.head) return false;
-  return (
-    Git.in(root).attempt(['diff-index', '--cached', '--quiet', '--ignore-submodules=none', place.head, '--']).status ===
-    0
-  );
+  const question = ['diff-index', '--cached', '--quiet', '--ignore-submodules=none', place.head, '--'];
+  return Git.in(root).attempt(question).status === 0;
 }
 
 /** An index is sorted as git sorts trees, so each folder's files lie together and in order. */

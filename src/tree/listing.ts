@@ -25,9 +25,9 @@ export interface Listing {
   conflicts: string[];
   /** Uncommitted files that are not in the listing, because they cannot be read or are too large to read each time. */
   passedOver: { path: string; reason: 'large' | 'unreadable' }[];
-  /** Of the outer repository: whether its files are all as its index has them, and two of its settings. */
+  /** These three are about the outer repository. The first says that no file differs from its index. */
   matchesIndex: boolean;
-  hasFilters: boolean;
+  hasFilteredFiles: boolean;
   isSparse: boolean;
 }
 
@@ -66,7 +66,9 @@ function listRepository({ place, index: indexFile }: Checkout, ignore: string[])
     const patterns = [...ignore, ...environments.map((folder) => `/${literalPattern(fromRaw(folder))}/`)];
     const mayHoldUnwanted = patterns.length > 0 || LEFT_OUT_HINTS.some((hint) => staged.includes(hint));
     const unwanted = new Set(mayHoldUnwanted ? index.paths('--cached', '--ignored', ...excludeFlags(patterns)) : []);
-    const doubtful = doubtfulPaths(index, staged, worktree);
+    // The index holds what a filter made of a file, not what is on disk.
+    const filtered = index.hasFilters ? index.paths(...FILTERED) : [];
+    const doubtful = [...unwatchedPaths(index, staged), ...filtered.filter((path) => statAt(worktree, path))];
     const toRead = [...new Set([...dirty, ...doubtful])].filter((path) => !path.endsWith('/') && !unwanted.has(path));
     const passedOver = filesToPassOver(worktree, toRead);
     const files = toRead.filter((path) => !passedOver.has(path));
@@ -89,7 +91,7 @@ function listRepository({ place, index: indexFile }: Checkout, ignore: string[])
       conflicts: [...new Set(pathsTagged(staged, ROW.unmerged))],
       passedOver: Array.from(passedOver, ([path, reason]) => ({ path: fromRaw(path), reason })),
       matchesIndex: dirty.length === 0,
-      hasFilters: index.hasFilters,
+      hasFilteredFiles: filtered.length > 0,
       isSparse: index.isSparse,
       inner: [...pathsTagged(listing, ROW.submodule), ...untrackedRepositories],
     };
@@ -154,12 +156,10 @@ function withPlainFiles(
   return withRows(staged, [...rows, ...dropped.map((path) => ({ path: fromRaw(path) }))]);
 }
 
-/** Files for which the index may not describe what is on disk: git was told not to look, or a filter rewrote them. */
-function doubtfulPaths(index: ScratchIndex, listing: PathTable, worktree: string): string[] {
+/** Files for which the index may not describe what is on disk: they are unmerged, or git was told not to look. */
+function unwatchedPaths(index: ScratchIndex, listing: PathTable): RawPath[] {
   const tags = [ROW.unmerged, ...ROW.assumedUnchanged, ...(index.isSparse ? [] : [ROW.skipped])];
-  const tagged = tags.flatMap((tag) => pathsTagged(listing, tag)).map(toRaw);
-  const filtered = index.hasFilters ? index.paths(...FILTERED) : [];
-  return [...tagged, ...filtered.filter((path) => existsSync(join(worktree, fromRaw(path))))];
+  return tags.flatMap((tag) => pathsTagged(listing, tag)).map(toRaw);
 }
 
 /** With no index to remember hashes, every file is read at every stop. */

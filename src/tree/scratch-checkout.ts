@@ -60,29 +60,28 @@ export class ScratchCheckout {
   private readonly folder: ScratchFolder;
   private readonly copy: WorktreeCopy;
   private readonly ignored: IgnoredFiles;
-  private repository?: ScratchRepository;
-  private copying?: Promise<void>;
+  private readonly repository?: ScratchRepository;
+  private readonly copying: Promise<void>;
   private count = 0;
   private current?: Current;
 
+  /** The copying begins at once, and goes on while the caller does other work. */
   constructor(private readonly real: Snapshot) {
     this.folder = new ScratchFolder(real.root);
     this.copy = new WorktreeCopy(real, this.nextRoot());
-    this.ignored = new IgnoredFiles(real.root, (path) => this.copy.lists(path));
-  }
-
-  /** Lets the copying go on while the caller does other work. */
-  startCopying(): void {
     const paths = this.copy.lacking();
     this.copy.makeFoldersFor(paths);
     this.copying = this.copy.copy(paths);
+    // Any later, a file that the user has added since the snapshot would pass for an ignored one.
+    this.ignored = new IgnoredFiles(real.root, (path) => this.copy.lists(path));
+    this.ignored.look(this.copy.folders);
+    if (real.index) this.repository = new ScratchRepository(real.place, real.index);
   }
 
   async checkOut(store: TreeStore, content: string | CrossTree): Promise<Scratch> {
     const { copy, real } = this;
     const { replaced, written, texts, sides } = differenceFrom(real, store, content);
-    if (real.index) this.repository ??= new ScratchRepository(real.place, real.index);
-    this.ignored.look(copy.folders);
+
     await this.copying;
     this.clear(replaced);
     // Should the writing fail, nothing here is believed.
@@ -118,7 +117,7 @@ export class ScratchCheckout {
 
   /** With `mayLinger`, a large checkout is gone a moment after this returns. */
   async remove({ mayLinger = false } = {}): Promise<void> {
-    await this.copying?.catch(() => {});
+    await this.copying.catch(() => {});
     this.folder.remove({ inBackground: mayLinger && this.copy.size > FILES_WORTH_WAITING_FOR });
   }
 

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { tempFolder } from '../support/temp.ts';
+import { tempFolder, withTempFolder } from '../support/temp.ts';
 import { Git, gitHash } from './git.ts';
 import { foldersAbove, locate, type RawPath, statAt } from './raw-path.ts';
 
@@ -41,13 +41,30 @@ export class ScratchIndex {
   }
 
   paths(...selection: string[]): RawPath[] {
-    const output = this.git.run(['ls-files', '-z', ...selection]).toString('latin1');
-    return output.split('\0').slice(0, -1);
+    return pathsIn(this.git.run(['ls-files', '-z', ...selection]));
   }
 
   /** Rows of `tag mode hash stage`. */
   listing(...selection: string[]): Buffer {
     return this.git.run(['ls-files', '-z', '--stage', '-v', ...selection]);
+  }
+
+  /**
+   * The files with a content filter whose size or time has changed. Git also rereads a file from the same second as
+   * the index, as in a fresh clone, and with its filter switched off would call it modified. So we time those.
+   */
+  editedFilteredFiles(): RawPath[] {
+    const { indexFile, worktree } = this;
+    if (!this.hasFilters || !indexFile || !fs.existsSync(indexFile)) return [];
+    const writtenAt = fs.statSync(indexFile).mtimeMs;
+    const changed = withTempFolder((folder) => {
+      const [copy, later] = [join(folder, 'index'), writtenAt / 1000 + 2];
+      fs.copyFileSync(indexFile, copy);
+      fs.utimesSync(copy, later, later);
+      return new Set(pathsIn(this.git.withEnv({ GIT_INDEX_FILE: copy }).run(['ls-files', '-z', '-m', ...FILTERED])));
+    });
+    const isNewer = (path: RawPath): boolean => (statAt(worktree, path)?.ctimeMs ?? Infinity) > writtenAt;
+    return this.paths('--modified', ...FILTERED).filter((path) => changed.has(path) || isNewer(path));
   }
 
   /** The row that git would make of a small text file that it has no cause to convert. It saves two processes. */
@@ -102,4 +119,8 @@ export class ScratchIndex {
     }
     return this.scratch;
   }
+}
+
+function pathsIn(output: Buffer): RawPath[] {
+  return output.toString('latin1').split('\0').slice(0, -1);
 }

@@ -1,42 +1,28 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { deflateSync } from 'node:zlib';
 import { Refusal } from '../loop/refusal.ts';
 import type { Change, Place } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
 import { namesIn } from '../support/files.ts';
 import { portableRelative } from '../support/paths.ts';
-import { Blobs, inflateFirst } from './blobs.ts';
+import { Blobs } from './blobs.ts';
 import { blobsAtRisk, committedBlobs } from './borrowing.ts';
 import { captureFiles } from './capture-files.ts';
 import { changesToCommit, withCommitFiles } from './commit-files.ts';
-import { blobOf, type FileEdit, FileTable, type StoredFile } from './file-table.ts';
+import { blobOf, FileTable, type StoredFile } from './file-table.ts';
 import { withChange } from './merge-trees.ts';
 import type { RawPath } from './raw-path.ts';
 import type { TreeReader } from './reader.ts';
 import { applyRestore, planRestore, stage } from './restore.ts';
-import { type Snapshot, type SnapshotRules, type Tree, takeSnapshot } from './snapshot.ts';
+import { type Snapshot, type Tree, takeSnapshot } from './snapshot.ts';
 import { StoreFolders } from './store-folders.ts';
 import { storedReader } from './stored-files.ts';
 import { diffTrees } from './tree-diff.ts';
+import { readTree, type TreeRecord, writeTree } from './tree-records.ts';
 
-const VERSION = 2;
-/** A tree gets a listing of its own once about a quarter of its files differ from the shared one. */
-const BYTES_FOR_EACH_EDIT = 320;
 const SAVING = 'saving-';
 const LONGEST_SAVE_MS = 10 * 60_000;
-
-/** A tree's file. Trees share a full listing, and each holds only its `edits` to it. */
-interface TreeRecord extends Pick<Tree, 'nested' | 'passedOver'> {
-  version: number;
-  listing: string;
-  edits: FileEdit[];
-  /** The git folders that it borrows from, relative to the worktree. */
-  repositories: string[];
-  /** With paths relative to the worktree. */
-  rules: SnapshotRules;
-}
 
 /** A stored tree as it was read. */
 export interface OpenTree {
@@ -86,8 +72,8 @@ export class TreeStore {
    * and for scratch checkouts, which take the other files from the worktree. They do not serve to restore.
    */
   saveBriefly(commit: string, snapshot: Snapshot): string {
-    // A scratch checkout must be told which files a sparse one lacks.
-    if (snapshot.isSparse) return this.saveCommit(commit, snapshot);
+    // There even a file that has not changed is not on the disk as git has it.
+    if (snapshot.isSparse || snapshot.hasFilteredFiles) return this.saveCommit(commit, snapshot);
     const changes = changesToCommit(snapshot, commit);
     const files = changes.flatMap(({ path, before }): [RawPath, StoredFile][] => (before ? [[path, before]] : []));
     const onDisk = this.saving(() => captureFiles(snapshot, this.blobsOf(snapshot), { files, mayBorrow: () => true }));
@@ -188,15 +174,10 @@ export class TreeStore {
   private load(tree: string): OpenTree | undefined {
     if (!/^[\da-f]+$/.test(tree) || this.folders.paths('trees', tree).length === 0) return undefined;
     if (this.opened.has(tree)) return this.opened.get(tree);
-    const text = inflateFirst(this.folders.paths('trees', tree));
-    const record: TreeRecord | undefined = text && JSON.parse(text.toString());
-    if (record && record.version > VERSION) {
-      throw new Refusal(`Another version of ralph-hooks wrote ${this.folders.main}. Upgrade ralph-hooks.`);
-    }
-    const files = record && this.readListing(record.listing)?.with(record.edits);
-    if (!record || !files || digest(files.listing) !== tree) return undefined;
-    const blobs = this.blobsIn(record.repositories.map((path) => resolve(this.place.worktree, path)));
-    return this.opened.set(tree, { record, files, blobs }).get(tree);
+    const read = readTree(this.folders, tree);
+    if (!read) return undefined;
+    const blobs = this.blobsIn(read.record.repositories.map((path) => resolve(this.place.worktree, path)));
+    return this.opened.set(tree, { ...read, blobs }).get(tree);
   }
 
   /** For files whose content is stored or borrowed already. */
@@ -219,24 +200,10 @@ export class TreeStore {
   }
 
   private record(tree: string, files: FileTable, snapshot: Snapshot): void {
-    const { repositories, rules, leftOut, nested, passedOver } = snapshot;
-    let listing = this.latest()?.record.listing;
-    const shared = listing && this.readListing(listing);
-    let edits = shared ? shared.editsTo(files) : [];
-    if (!listing || !shared || edits.length > Math.max(200, files.table.length / BYTES_FOR_EACH_EDIT)) {
-      [listing, edits] = [digest(files.table), []];
-      this.folders.write('listings', listing, deflateSync(files.table, { level: 1 }));
-    }
-    const record: TreeRecord = {
-      version: VERSION,
-      listing,
-      edits,
-      repositories: repositories.map(({ repository }) => portableRelative(this.place.worktree, repository ?? '')),
-      rules: { ...rules, leaveOut: leftOut },
-      nested,
-      passedOver,
-    };
-    this.folders.write('trees', tree, deflateSync(JSON.stringify(record)));
+    const { rules, leftOut, nested, passedOver } = snapshot;
+    const repositories = snapshot.repositories.map((it) => portableRelative(this.place.worktree, it.repository ?? ''));
+    const about = { repositories, rules: { ...rules, leaveOut: leftOut }, nested, passedOver };
+    writeTree(this.folders, files, about, this.latest()?.record.listing);
     this.opened.delete(tree);
   }
 
@@ -267,12 +234,5 @@ export class TreeStore {
 
   private blobsIn(repositories: string[]): Blobs {
     return new Blobs(this.folders, [...new Set([this.place.repository ?? [], repositories].flat())]);
-  }
-
-  private readListing(name: string): FileTable | undefined {
-    const content = inflateFirst(this.folders.paths('listings', name));
-    // Version 1 held it as JSON.
-    if (content?.toString('latin1', 0, 1) === '[') return new FileTable().with(JSON.parse(content.toString()));
-    return content && new FileTable(content);
   }
 }

@@ -8,6 +8,7 @@ import { CHECKOUT } from '../support/sandbox.mjs';
 import { ADDS, FIX, HEADER } from '../support/sum-project.mjs';
 
 const FORMATS = join(CHECKOUT, 'test/fixtures/formats');
+const TREES = join(CHECKOUT, 'test/fixtures/stored-trees');
 
 test('the current format has a fixture', () => {
   expect(readdirSync(FORMATS)).toContain(`v${LEDGER_VERSION}`);
@@ -33,10 +34,10 @@ test('a loop of format 1 has no stored baseline, so a check that goes green leav
   expect(agent.status()).toMatchObject({ proof: 'unknown', tests: { passed: 1, fixed: [] } });
 });
 
-test('the stored trees and test results of format 2 open, and lead back to the start', () => {
+test.each(readdirSync(TREES))('stored trees of format %s open with their test results, and lead back', (format) => {
   const { box, agent } = project({ ...FIX, 'test/sum.test.js': HEADER + ADDS });
   cpSync(join(FORMATS, 'v2'), box.path('.ralph-hooks/loops'), { recursive: true });
-  cpSync(join(FORMATS, '../stored-trees/v1'), box.path('.ralph-hooks/trees'), { recursive: true });
+  cpSync(join(TREES, format), box.path('.ralph-hooks/trees'), { recursive: true });
   succeeded(box.cli(['rebind-worktree']));
   agent.type(`/ralph resume ${box.cli(['status', '--json']).json.id}`);
   succeeded(agent.run('verify', '--force'));

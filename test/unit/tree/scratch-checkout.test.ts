@@ -1,8 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { expect, test } from 'vitest';
-import { contentOf, inCheckout, project, save } from '../../support/tree-project.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { ScratchCheckout } from '../../../src/tree/scratch-checkout.ts';
+import { contentOf, inCheckout, project, save, snapshot, storeOf } from '../../support/tree-project.ts';
 
 const hasPython = spawnSync('python3', ['-m', 'venv', '-h'], { env: { PATH: '/usr/bin:/bin' } }).status === 0;
 
@@ -73,4 +76,64 @@ test('it is outside the worktree, wherever TMPDIR is', async () => {
   process.env.TMPDIR = box.path('tmp');
   const root = await runIn(box, saved, 'pwd');
   expect([root.startsWith(box.project), existsSync(root)]).toEqual([false, false]);
+});
+
+/** A file that was written just before the snapshot comes from the store, so the worktree is left to settle. */
+async function copyOf(box, afterSnapshot = () => {}) {
+  await sleep(80);
+  const seen = snapshot(box);
+  afterSnapshot();
+  const checkout = new ScratchCheckout(seen);
+  onTestFinished(() => checkout.remove());
+  return checkout;
+}
+
+test('each tree has nothing of the run before, whatever that did', async () => {
+  const box = project({ '.gitignore': 'out\n', 'out/built': '1', 'same/a': '1', 'twin/a': '2', 'deep/er/a': '3' });
+  const everything = (root) => [
+    contentOf(root),
+    box.run('sh', ['-c', 'find . -name ".[gr]*" -prune -o -type d -print | sort'], { cwd: root }).stdout,
+  ];
+  const trees = [
+    'echo 1 > edited; echo file > shape; mkdir -p only/here; echo 1 > only/here/a',
+    'echo 2 > edited; rm -r shape only; mkdir shape; echo 1 > shape/a; ln -s same link',
+    'chmod +x edited; rm -r shape link; ln -s same shape; mkdir link; echo 3 > link/a',
+  ].map((edit) => {
+    expect(box.commit().run('sh', ['-c', edit]).all).toBe('');
+    return { id: save(box), content: everything(box.project) };
+  });
+  const elsewhere = box.write({ '../elsewhere/a': 'not ours' }).path('../elsewhere');
+  const misdeeds = [
+    'true',
+    'echo 9 > same/a',
+    'cp -p same/a ../kept && printf 9 > same/a && touch -r ../kept same/a',
+    'chmod +x deep/er/a',
+    'rm -r deep only',
+    'mkdir -p deep/er/new empty && echo 1 > deep/er/new/a',
+    'mv same other && mv twin same',
+    `rm -r same && ln -s ${elsewhere} same`,
+    'rm same/a && mkdir same/a',
+    'chmod 500 deep',
+    'echo 9 > out/built && echo 9 > out/more',
+    'rm -rf "$PWD"',
+    `cd .. && rm -rf project && ln -s ${elsewhere} project`,
+  ];
+  const checkout = await copyOf(box);
+  const steps = fc.sample(fc.tuple(fc.constantFrom(...trees), fc.constantFrom(...misdeeds)), { seed: 5, numRuns: 70 });
+  for (const [{ id, content }, misdeed] of steps) {
+    const { root } = await checkout.checkOut(storeOf(box), id);
+    expect(everything(root)).toEqual(content);
+    box.run('sh', ['-c', misdeed], { cwd: root });
+  }
+  expect(new Set(steps.map(([, misdeed]) => misdeed)).size).toBe(misdeeds.length);
+  expect([everything(box.project), box.read('../elsewhere/a')]).toEqual([trees[2].content, 'not ours']);
+});
+
+test('an edit to the worktree after the snapshot does not get in', async () => {
+  const box = project({ 'a.txt': 'saved', 'b.txt': 'saved' }).commit();
+  const [saved, content] = [save(box), contentOf(box.project)];
+  const checkout = await copyOf(box, () => box.write({ 'a.txt': 'later' }).remove('b.txt'));
+  box.write({ 'c.txt': 'later' });
+  const { root } = await checkout.checkOut(storeOf(box), saved);
+  expect(contentOf(root)).toEqual(content);
 });

@@ -216,6 +216,22 @@ describe('in a large project', () => {
   });
 });
 
+test('more committed content than one request to git can hold comes back whole, beside what is lost or too large to read', () => {
+  const sizes = { a: 40, b: 70, c: 1, d: 30 };
+  const box = project();
+  for (const [name, size] of Object.entries(sizes)) box.write({ [name]: Buffer.alloc(size * 2 ** 20, name) });
+  const saved = save(box.commit());
+  const { files, blobs } = storeOf(box).open(saved);
+  const hashes = ['a', 'b', 'lost', 'c', 'd'].map((name) => files.get(name)?.row.slice(9, -2) ?? '1'.repeat(40));
+  const read = (largest?: number) =>
+    Array.from(
+      blobs.read(hashes, largest),
+      ([, blob]) => `${blob.subarray(0, 1)}${blob.subarray(-1)} ${blob.length / 2 ** 20}`,
+    );
+  expect(read()).toEqual(['aa 40', 'bb 70', 'cc 1', 'dd 30']);
+  expect(read(2 ** 21)).toEqual(['cc 1']);
+});
+
 describe('restore leaves alone', () => {
   test('what either tree ignores or leaves out', () => {
     const box = project({ '.gitignore': '.env\n', '.env': '1', 'hidden-later': '1', 'prd.json': '1' }).commit();
@@ -287,4 +303,15 @@ test('a commit is the tree that its checkout was, and the scan reads it', () => 
   expect(captureBaseline(base)).toEqual(baseline);
   const found = scanTree(baseline, head, { folder: box.project, checks: [], protect: [] });
   expect(labels(found)).toEqual({ 'tests-removed': ['"adds" (a.test.js)'] });
+});
+
+test('a file with a content filter counts as committed until it is edited, even within the second', () => {
+  const box = project({ '.gitattributes': '*.txt filter=upper\n', 'a.txt': 'one\n' });
+  box.git('init', '-q');
+  box.git('config', 'filter.upper.clean', 'tr a-z A-Z');
+  const [committed, store] = [snapshot(box.commit()), storeOf(box)];
+  expect([store.saveCommit('HEAD', committed), gitTreeId(committed)]).toEqual([committed.tree, box.git('write-tree')]);
+
+  const edited = snapshot(box.write({ 'a.txt': 'two\n' }));
+  expect([store.saveCommit('HEAD', edited) === edited.tree, gitTreeId(edited)]).toEqual([false, null]);
 });
