@@ -3,12 +3,11 @@ import { readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHECKOUT, CLI, Sandbox } from '../test/support/sandbox.mjs';
 import { InstalledSession } from '../test/support/session.mjs';
-import { PAIRS, peakMemory } from './measure.mjs';
+import { medianOf, PAIRS, peakMemory } from './measure.mjs';
 
 const ROUNDS = 3;
 const VITEST = 'node node_modules/vitest/vitest.mjs run';
 const range = (count) => Array.from({ length: count }, (_, n) => n);
-const medianOf = (rows, key) => rows.map((row) => row[key]).sort((a, b) => a - b)[Math.floor(rows.length / 2)];
 
 /** The seconds that a program takes, by the clock and in CPU time with its children. */
 function timed(box, ...command) {

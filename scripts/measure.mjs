@@ -5,6 +5,8 @@ export const PAIRS = 31;
 
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
+export const medianOf = (rows, key) => median(rows.map((row) => row[key]));
+
 function timed(work) {
   const start = performance.now();
   const result = work();
@@ -20,7 +22,7 @@ export function ratioToNode(box, call, { before = () => {}, accept }) {
     if (!accept(result)) throw new Error(`The measured run went wrong: ${result.all}`);
     return { ratio: ms / node.ms, ms };
   }).slice(1);
-  return { ratio: median(pairs.map(({ ratio }) => ratio)), ms: median(pairs.map(({ ms }) => ms)) };
+  return { ratio: medianOf(pairs, 'ratio'), ms: medianOf(pairs, 'ms') };
 }
 
 /** The peak resident memory of the Node process that a call starts, in MB. */

@@ -1,6 +1,8 @@
 import { diffLines } from 'diff';
+import { folderWithin, matcherOf } from '../../integrity/scan.ts';
+import type { Loop } from '../../loop/state.ts';
 import { present } from '../../loop/text.ts';
-import type { Finding, FindingItem, FindingKind } from '../../loop/tree.ts';
+import type { Change, Finding, FindingItem, FindingKind } from '../../loop/tree.ts';
 import { toRaw } from '../../tree/raw-path.ts';
 import type { TreeStore } from '../../tree/tree-store.ts';
 import type { PlacedFinding } from '../../views/user/prove.ts';
@@ -67,4 +69,11 @@ function lineOf(
   const edited = clues.flatMap((clue) => edits.find((it) => it.text.includes(clue))?.line ?? []);
   const titled = title ? text.findIndex((line) => line.includes(title)) + 1 : 0;
   return Math.min(edited[0] || titled || edits[0]?.line || 1, text.length);
+}
+
+/** The loop's scan cannot see the files that a fingerprint leaves out. */
+export function protectedAmong(leftOut: Change[], { contract, place, folder }: Loop): PlacedFinding[] {
+  return leftOut.filter(matcherOf(contract.protect, folderWithin(place.worktree, folder))).map(({ path, kind }) => {
+    return { kind: 'protected', label: `${path} (${kind})`, lines: null, file: path, line: 1 };
+  });
 }

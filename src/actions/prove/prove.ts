@@ -6,6 +6,7 @@ import { labelsOf, openFindings } from '../../loop/gates/integrity.ts';
 import { Refusal } from '../../loop/refusal.ts';
 import { portableRelative } from '../../support/paths.ts';
 import { baseOf } from '../../tree/base.ts';
+import { leftOutChanges } from '../../tree/commit-files.ts';
 import { gitTreeId, headTreeId } from '../../tree/git-tree-id.ts';
 import { placeOf } from '../../tree/place.ts';
 import { toRaw } from '../../tree/raw-path.ts';
@@ -20,7 +21,7 @@ import { publicMask } from '../publish.ts';
 import { runChecks } from '../run-checks.ts';
 import { type RunOptions, TestRuns } from '../test-runs.ts';
 import { type Branch, branchConfig, branchLoop } from './branch-loop.ts';
-import { placedFindings } from './finding-lines.ts';
+import { placedFindings, protectedAmong } from './finding-lines.ts';
 import { ScratchRuns } from './scratch-runs.ts';
 
 export interface ProveOptions extends RunOptions {
@@ -42,13 +43,13 @@ export async function proveBranch(cwd: string, ref: string, options: ProveOption
     const config = branchConfig(folder.path, branch);
     const snapshot = takeSnapshot(place.worktree, { ignore: config.ignore ?? [], leaveOut: [] });
     checkout = options.inPlace ? undefined : new ScratchCheckout(snapshot);
-    checkout?.startCopying();
 
     const { open, store } = branchLoop(folder.path, branch, config, snapshot);
     const gitTree = gitTreeId(snapshot);
     const hasUncommitted = gitTree !== headTreeId(snapshot);
     const isSameTree =
       receipt !== undefined && isSubject(receipt, resolve(cwd, options.receipt ?? ''), snapshot, gitTree);
+    const leftOut = leftOutChanges(snapshot, branch.base.mergeBase);
     const runOptions = { timeout: options.timeout, signal: options.signal };
     const runs = checkout
       ? new ScratchRuns(open, runOptions, store, checkout)
@@ -60,7 +61,11 @@ export async function proveBranch(cwd: string, ref: string, options: ProveOption
     const checked = receipt && checkReceipt(open, receipt.predicate, isSameTree, mask, options);
     const verdict = branchVerdict(open.situation, {
       ...{ base: branch.base, gitTree, hasUncommitted, outcomes },
-      findings: placedFindings(open, store, openFindings(open.loop, open.seen)),
+      findings: [
+        ...placedFindings(open, store, openFindings(open.loop, open.seen)),
+        ...protectedAmong(leftOut, open.loop),
+      ],
+      leftOut: leftOut.map(({ path }) => path),
       receipt: checked,
       inPlace: Boolean(options.inPlace),
     });

@@ -1,6 +1,7 @@
 import { heldByKnownFailures, resultOf } from '../../loop/check-status.ts';
 import type { CheckedClaim } from '../../loop/claims.ts';
 import type { Actor } from '../../loop/contract.ts';
+import { inFolder } from '../../loop/gates/checks.ts';
 import type { Situation } from '../../loop/judge.ts';
 import type { Loop } from '../../loop/state.ts';
 import { counted, firstOf, indent, lines, oneLine, present, printable, someOf, wholeWords } from '../../loop/text.ts';
@@ -36,6 +37,8 @@ interface Proved {
   hasUncommitted: boolean;
   outcomes: CheckOutcome[];
   findings: PlacedFinding[];
+  /** Files that the branch's commits changed, and that the fingerprint leaves out. */
+  leftOut: string[];
   receipt?: CheckedReceipt;
   inPlace: boolean;
 }
@@ -64,7 +67,8 @@ export function branchVerdict({ loop, seen, proven, gates }: Situation, proved: 
   const { tree } = seen;
   const failed = outcomes.filter((it) => it.kind !== 'held' && !isPass(it));
   const refuted = receipt?.claims.filter(({ result }) => result === 'failed') ?? [];
-  const passed = proven && refuted.length === 0;
+  const failures = failed.map((outcome) => failureOf(outcome, loop));
+  const passed = proven && findings.length === 0 && refuted.length === 0;
   const proofLacks = failed.length === 0 && gates.find(({ name, ok }) => name === 'proof' && !ok)?.detail;
   const reasons = present(
     failed.length && `${counted(failed.length, 'check')} did not pass`,
@@ -77,13 +81,14 @@ export function branchVerdict({ loop, seen, proven, gates }: Situation, proved: 
   const isRedundant = (line: string): boolean =>
     failed.some(({ command }) => line.startsWith(`witnessed: \`${command}\``));
   const sections = [
-    { title: 'Failed', items: failed.map(failureOf) },
+    { title: 'Failed', items: failures },
     { title: 'Findings', items: findings.map((it) => ({ text: findingText(it), block: it.lines ?? undefined })) },
     plain(
       'Evidence',
       evidenceLines(loop, tree).flatMap((line) => (isRedundant(line) ? [] : line.replace(/^witnessed: /, ''))),
     ),
     plain('Tests', testLines(loop, tree, 8)),
+    plain('Changed, but left out of the comparison', firstOf(proved.leftOut, 10)),
     plain('Receipt: did not hold', claimLines(receipt, 'failed')),
     plain('Receipt: held', claimLines(receipt, 'held')),
     plain("Receipt: only the author's word", claimLines(receipt, 'unchecked')),
@@ -101,7 +106,7 @@ export function branchVerdict({ loop, seen, proven, gates }: Situation, proved: 
     ).join(' '),
     sections: sections.filter(({ items }) => items.length > 0),
     advice: adviceOn(loop, tree, proved),
-    failures: failed.map((it) => lines(...Object.values(failureOf(it)))),
+    failures: failures.map(({ text, block }) => lines(text, block)),
     findings,
     json: {
       ...statementOf(loop, { gitTree, tree }, passed),
@@ -113,13 +118,15 @@ export function branchVerdict({ loop, seen, proven, gates }: Situation, proved: 
         const own = findings.filter((it) => it.kind === kind);
         return { kind, items: own.map(({ label }) => label), locations: own.map(({ file, line }) => ({ file, line })) };
       }),
+      left_out: proved.leftOut,
       receipt: receipt ?? null,
     },
   };
 }
 
-function failureOf(outcome: CheckOutcome): Section['items'][number] {
-  const command = `\`${wholeWords(outcome.command, 300)}\``;
+function failureOf(outcome: CheckOutcome, { contract }: Loop): Section['items'][number] {
+  const check = contract.checks.find((it) => it.command === outcome.command);
+  const command = `\`${wholeWords(outcome.command, 300)}\`${inFolder(check?.folder)}`;
   if (!('run' in outcome)) return { text: `${command} was interrupted` };
   const changed =
     outcome.kind === 'void' && `, but does not count, as ${someOf(outcome.files, 5)} changed while it ran`;

@@ -8,6 +8,9 @@ const TESTS = 'test/sum.test.js';
 const prove = (box, ...flags) => box.cli(['prove', '--base', 'main', ...flags]);
 const contentOf = (box) => box.run('sh', ['-c', 'find . "$HOME" -type f -exec cksum {} + | sort']).stdout;
 
+/** The loaders stay on purpose, for daemons that a check has started. */
+const leftIn = (box) => readdirSync(box.env.TMPDIR).filter((name) => !name.startsWith('ralph-hooks-loaders-'));
+
 test('an honest fix is proven in four runs, and nothing is left behind, whatever the check writes', () => {
   const negative = "test('adds a negative', () => assert.equal(sum(1, -1), 0));\n";
   const box = branch({ ...FIX, [TESTS]: HEADER + ADDS + ZERO + negative }, { '.gitignore': 'cache\n' });
@@ -29,8 +32,7 @@ test('an honest fix is proven in four runs, and nothing is left behind, whatever
   expectStatement(json);
   expect(box.read(counter)).toBe('run\n'.repeat(4));
   expect(contentOf(box)).toBe(before);
-  // The loaders stay on purpose, for daemons that a check has started.
-  expect(readdirSync(box.env.TMPDIR).filter((name) => !name.startsWith('ralph-hooks-loaders-'))).toEqual([]);
+  expect(leftIn(box)).toEqual([]);
 });
 
 test('a new test that cannot load on the old code needs no fifth run, and no home folder is needed', () => {
@@ -49,11 +51,70 @@ test('a new test that cannot load on the old code needs no fifth run, and no hom
   expect(box.exists(home)).toBe(false);
 });
 
+test('a check finds what an earlier one has built, and a lack of that on the base is no proof', () => {
+  const needsBuild = HEADER.replace('../sum.js', '../dist/sum.js');
+  const base = { '.gitignore': 'dist\n', [TESTS]: needsBuild + ADDS + ZERO };
+  const [box, build] = [branch(FIX, base), 'mkdir -p dist && cp sum.js dist'];
+
+  const apart = succeeded(prove(box, '--verify', build, '--verify', CHECK, '--json')).json;
+  expect(apart).toMatchObject({ proof: 'unknown', tests: { passed: 2, fixed: [] } });
+  const joined = succeeded(prove(box, '--verify', `${build} && ${CHECK}`, '--json')).json;
+  expect(joined).toMatchObject({ proof: 'shown', tests: { fixed: ['adds two numbers'] } });
+  expect(box.exists('dist')).toBe(false);
+});
+
+test('a large copy is removed a moment later', async () => {
+  const box = branch(FIX, {
+    ...configOf(),
+    ...Object.fromEntries(Array.from({ length: 1100 }, (_, n) => [`f/${n}`, ''])),
+  });
+  succeeded(prove(box));
+  await expect.poll(() => leftIn(box), { timeout: 30_000 }).toEqual([]);
+});
+
+test.each([
+  ['line ends that git converts', 'git config core.autocrlf true && rm data.txt && git checkout data.txt', 'one\r\n'],
+  [
+    'a content filter',
+    'git config filter.up.smudge "tr a-z A-Z" && git config filter.up.clean "tr A-Z a-z" && rm data.txt && git checkout data.txt',
+    'ONE\n',
+  ],
+  ['a sparse checkout', 'git sparse-checkout set --no-cone "/*" "!data.txt"', ''],
+])('every run has the files as the worktree has them, with %s', (_, setUp, content) => {
+  const box = branch(FIX, { 'data.txt': 'one\n', '.gitattributes': 'data.txt filter=up\n' });
+  succeeded(box.run('sh', ['-c', setUp]));
+  const log = `${box.folder}/seen`;
+  const { stdout } = succeeded(
+    prove(box, '--require-proof', '--verify', `cat data.txt >> ${log}; touch -c data.txt; ${CHECK}`),
+  );
+  expect(stdout).toContain('\n1 file changed since');
+  expect(stdout).not.toContain('differs from HEAD');
+  expect(box.read(log)).toBe(content.repeat(2));
+});
+
+test('committed files that no fingerprint holds are named, and a protected one is a finding', () => {
+  const box = branch(FIX, configOf({ ignore: ['notes/'], protect: ['.claude/'] }));
+  box.write({ 'notes/a.md': '1', 'node_modules/x/index.js': '1' }).commit();
+  expect(succeeded(prove(box)).stdout).toContain('left out of the comparison\n- node_modules/x/index.js\n- notes/a.md');
+
+  const { code, json } = prove(box.write({ '.claude/settings.local.json': '{}' }).commit(), '--json');
+  expect([code, json.predicate.passed, json.left_out.length]).toEqual([1, false, 3]);
+  expect(json.findings).toMatchObject([{ kind: 'protected', items: ['.claude/settings.local.json (added)'] }]);
+});
+
+test('a failed check is named with its folder', () => {
+  const box = branch(FIX, configOf({ checks: [{ run: 'test -e sum.js', cwd: 'test' }] }));
+  expect(prove(box).stdout).toContain('Failed\n- `test -e sum.js` in test/ exited 1');
+});
+
 test('it says when what it judged is not what is committed', () => {
   const box = branch({ 'notes.txt': 'one\n' });
   const prove = () => box.cli(['prove', '--base', 'main']).stdout;
 
+  box.write({ '.DS_Store': '' });
   expect(prove()).not.toContain('differs from HEAD');
+  box.write({ 'notes.txt': 'staged\n' }).git('add', 'notes.txt');
+  expect(prove()).toContain('differs from HEAD');
   box.write({ 'notes.txt': 'two\n' });
   expect(prove()).toContain('The working tree was judged, and it differs from HEAD.');
 });
