@@ -5,7 +5,7 @@ import { isWrappingUp, storiesSetAside } from '../../loop/run-state.ts';
 import { evidenceLabel, keptStories, type Story } from '../../loop/story.ts';
 import { clip, firstOf, oneLine, present } from '../../loop/text.ts';
 import { agentCommand, render } from '../format.ts';
-import { evidenceLines, testLines, waiverLine } from '../user/receipt.ts';
+import { evidenceLines, testLines, waiverLine } from '../user/receipt-lines.ts';
 import { taskText } from './continuation.ts';
 
 const MOST_FILES = 100;

@@ -9,7 +9,7 @@ import type { FindingKind } from '../../loop/tree.ts';
 import { type CheckOutcome, isPass, outcomeJson } from '../agent/verify.ts';
 import { testsJson } from '../json.ts';
 import { statementOf } from '../statement.ts';
-import { evidenceLines, proofSentence, testLines, waiverLine } from './receipt.ts';
+import { evidenceLines, proofSentence, testLines, waiverLine } from './receipt-lines.ts';
 import { codeBlock, markdownText } from './report/markdown.ts';
 
 export interface PlacedFinding {

@@ -12,7 +12,8 @@ import { gistOf } from '../../support/failure-line.ts';
 import { stepText } from '../agent/step.ts';
 import { wayOn } from '../ending.ts';
 import { ago, clockTime, duration } from '../format.ts';
-import { usage, verdictLine } from './receipt.ts';
+import { verdictLine } from './receipt.ts';
+import { usage } from './receipt-lines.ts';
 import { cut, paint, type Screen, storyBar, toneOf, wrap } from './screen.ts';
 
 /** For the agent, and for a host that wraps lines itself. */

@@ -7,7 +7,7 @@ import { passedOverText } from '../../loop/tree.ts';
 import { endingSummary } from '../ending.ts';
 import { clockTime, duration } from '../format.ts';
 import { checkpointLabel } from './checkpoints.ts';
-import { waiverLine } from './receipt.ts';
+import { waiverLine } from './receipt-lines.ts';
 import { denialLine, jobLine, setAsideLine } from './run-notes.ts';
 import { paint, type Screen, type Tone, toneOf, wrap } from './screen.ts';
 

@@ -17,7 +17,7 @@ import {
   testLines,
   usage,
   waiverLine,
-} from '../receipt.ts';
+} from '../receipt-lines.ts';
 
 export type Report = ReturnType<typeof reportOf>;
 
