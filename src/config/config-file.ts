@@ -1,9 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type * as Cosmiconfig from 'cosmiconfig';
 import type { LoaderSync, PublicExplorerSync } from 'cosmiconfig';
-import * as z from 'zod/mini';
-import { DEFAULTS } from '../loop/contract.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import { someOf } from '../loop/text.ts';
 import { isReadable, namesIn } from '../support/files.ts';
@@ -11,60 +9,9 @@ import { parseJson } from '../support/json.ts';
 import { LIMITS } from '../support/limits.ts';
 import { ancestorsOf, isInside, portableRelative } from '../support/paths.ts';
 import { readText } from '../support/text-file.ts';
-import { text, texts, validate } from './validate.ts';
-
-const count = z.int().check(z.positive());
-const option = <T extends z.ZodMiniType>(schema: T, description: string, fallback?: unknown): z.ZodMiniOptional<T> =>
-  z.optional(schema).check(z.meta({ description, ...(fallback !== undefined && { default: fallback }) }));
-
-const CheckObject = z.strictObject({
-  run: text.check(z.meta({ description: 'The command.' })),
-  cwd: option(text, "Where it runs, from this config's folder."),
-  final: option(z.boolean(), 'Run it only once the other checks pass.', false),
-  reports: option(texts, 'The test report files that it writes.'),
-});
-const Check = z.union([text, CheckObject], 'must be a command, or an object with run, cwd, final and reports');
-
-export const ConfigFile = z.strictObject({
-  $schema: z.optional(z.string()),
-  extends: option(text, 'Another config in this repository, or its folder, from the folder of this one.'),
-  checks: option(z.array(Check), 'Commands that must exit 0 on the final tree.'),
-  maxIterations: option(count, 'Continuations before a loop is exhausted.', DEFAULTS.maxIterations),
-  maxMinutes: option(z.number().check(z.positive()), 'Running time before a loop is exhausted.', DEFAULTS.maxMinutes),
-  stallWindow: option(count, 'Equal failures, or idle stops, that stall a loop.', DEFAULTS.stallWindow),
-  protect: option(texts, 'Paths that must not change, as .gitignore patterns.'),
-  ignore: option(texts, 'Paths to leave out of the fingerprint, as .gitignore patterns.'),
-  deslop: option(z.boolean(), 'Require a cleanup pass.', true),
-  light: option(z.boolean(), 'Require only checks and integrity.', false),
-  allowKnownFailures: option(z.boolean(), 'Let tests that already failed at the start keep failing.', false),
-  requireProof: option(z.boolean(), 'Require a test that fails without the change and passes with it.', false),
-  host: option(text, 'The host that `run` starts.'),
-  maxCost: option(z.number().check(z.positive()), 'Dollars for a whole `run`, where the host reports cost.'),
-});
-type ConfigFile = z.infer<typeof ConfigFile>;
-
-export interface ConfigCheck {
-  command: string;
-  /** Absolute. Without it, the check runs in the loop's folder. */
-  cwd?: string;
-  final?: true;
-  reports?: string[];
-  /** The folder of the config that lists it. */
-  configFolder: string;
-}
-
-/** A config file, merged with those that it extends. */
-export interface Config extends Omit<ConfigFile, '$schema' | 'extends' | 'checks'> {
-  checks: ConfigCheck[];
-  /** The absolute path of each file, the nearest last. */
-  files: string[];
-  warnings: string[];
-}
-
-interface Source {
-  path: string;
-  values: ConfigFile;
-}
+import { ConfigFile } from './config-schema.ts';
+import { type Config, merge, pathInside, type Source } from './merge-configs.ts';
+import { validate } from './validate.ts';
 
 const NAME = 'ralph-hooks';
 export const RC = `.${NAME}rc`;
@@ -118,57 +65,6 @@ function withExtended(explorer: PublicExplorerSync, sources: [Source, ...Source[
     throw new UsageError(`Configs extend each other in a cycle: ${cycle.join(' -> ')}. Remove one "extends".`);
   }
   return withExtended(explorer, [base, ...sources], worktree);
-}
-
-/** A path that left the worktree would name something else in each clone, and in a checkout of another commit. */
-function pathInside(worktree: string, configPath: string, key: string, given: string): string {
-  const path = resolve(dirname(configPath), given.replaceAll('\\', '/'));
-  if (!isAbsolute(given) && isInside(worktree, path)) return path;
-  throw new UsageError(`${configPath}: ${key}: ${given} must be a relative path that stays inside the repository.`);
-}
-
-/** Lists add up. For any other key, the last config that has it wins. */
-function merge(sources: Source[], worktree: string): Config {
-  const {
-    $schema: _schema,
-    extends: _extends,
-    ...values
-  }: ConfigFile = Object.assign({}, ...sources.map((it) => it.values));
-  const checks = sources.flatMap((source) => checksOf(source, worktree));
-  const protect = sources.flatMap(({ path, values: { protect = [] } }) => {
-    const folder = sources.length > 1 ? portableRelative(worktree, dirname(path)) : '';
-    return protect.map((pattern) => patternFromTop(folder, pattern));
-  });
-  return {
-    ...values,
-    checks: [...new Map(checks.map((check) => [`${check.cwd}\0${check.command}`, check])).values()],
-    protect,
-    ignore: sources.flatMap((source) => source.values.ignore ?? []),
-    files: sources.map((source) => source.path),
-    warnings: [],
-  };
-}
-
-function checksOf({ path, values }: Source, worktree: string): ConfigCheck[] {
-  return (values.checks ?? []).map((check) => {
-    const { run, cwd, final, reports }: z.infer<typeof CheckObject> =
-      typeof check === 'string' ? { run: check } : check;
-    return {
-      command: run.trim(),
-      ...(cwd && { cwd: pathInside(worktree, path, 'cwd', cwd) }),
-      ...(final && { final }),
-      ...(reports && { reports }),
-      configFolder: dirname(path),
-    };
-  });
-}
-
-/** Rewrites a .gitignore pattern of a folder for the top. One with no slash before its end matches at any depth. */
-function patternFromTop(folder: string, pattern: string): string {
-  if (folder === '' || pattern.startsWith('#')) return pattern;
-  const [negation, glob] = pattern.startsWith('!') ? ['!', pattern.slice(1)] : ['', pattern];
-  const below = glob.trimEnd().slice(0, -1).includes('/') ? glob.replace(/^\.?\//, '') : `**/${glob}`;
-  return `${negation}/${folder.replace(/[[\]*?\\]/g, '\\$&')}/${below}`;
 }
 
 function hiddenProtect(explorer: PublicExplorerSync, outer: string, config: Config, worktree: string): string[] {

@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { delimiter, dirname } from 'node:path';
 import { stepsIn } from '../checks/shell.ts';
-import type { Config } from '../config/config-file.ts';
+import type { Config } from '../config/merge-configs.ts';
 import type { Grant, Headless, ToolCall } from '../hosts/headless.ts';
 import { HEADLESS, HEADLESS_IDS, type HeadlessId } from '../hosts/table.ts';
 import type { Contract } from '../loop/contract.ts';

@@ -1,8 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join, posix, sep } from 'node:path';
 import { suggestChecks } from '../../checks/toolchains/table.ts';
-import { CONFIG_PLACES, type Config, loadConfig } from '../../config/config-file.ts';
+import { CONFIG_PLACES, loadConfig } from '../../config/config-file.ts';
 import type { LoopFlags } from '../../config/loop-flags.ts';
+import type { Config } from '../../config/merge-configs.ts';
 import { captureBaseline } from '../../integrity/baseline.ts';
 import { LEDGER_VERSION, type Started } from '../../loop/events.ts';
 import { storedMode } from '../../loop/mode.ts';

@@ -1,7 +1,7 @@
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
-import { ConfigFile } from '../../../src/config/config-file.ts';
+import { ConfigFile } from '../../../src/config/config-schema.ts';
 import { ReceiptFile } from '../../../src/config/receipt-file.ts';
 
 const schema = z.toJSONSchema(ConfigFile, { target: 'draft-7' });

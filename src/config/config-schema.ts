@@ -1,0 +1,33 @@
+import * as z from 'zod/mini';
+import { DEFAULTS } from '../loop/contract.ts';
+import { text, texts } from './validate.ts';
+
+const count = z.int().check(z.positive());
+const option = <T extends z.ZodMiniType>(schema: T, description: string, fallback?: unknown): z.ZodMiniOptional<T> =>
+  z.optional(schema).check(z.meta({ description, ...(fallback !== undefined && { default: fallback }) }));
+
+export const CheckObject = z.strictObject({
+  run: text.check(z.meta({ description: 'The command.' })),
+  cwd: option(text, "Where it runs, from this config's folder."),
+  final: option(z.boolean(), 'Run it only once the other checks pass.', false),
+  reports: option(texts, 'The test report files that it writes.'),
+});
+const Check = z.union([text, CheckObject], 'must be a command, or an object with run, cwd, final and reports');
+
+export const ConfigFile = z.strictObject({
+  $schema: z.optional(z.string()),
+  extends: option(text, 'Another config in this repository, or its folder, from the folder of this one.'),
+  checks: option(z.array(Check), 'Commands that must exit 0 on the final tree.'),
+  maxIterations: option(count, 'Continuations before a loop is exhausted.', DEFAULTS.maxIterations),
+  maxMinutes: option(z.number().check(z.positive()), 'Running time before a loop is exhausted.', DEFAULTS.maxMinutes),
+  stallWindow: option(count, 'Equal failures, or idle stops, that stall a loop.', DEFAULTS.stallWindow),
+  protect: option(texts, 'Paths that must not change, as .gitignore patterns.'),
+  ignore: option(texts, 'Paths to leave out of the fingerprint, as .gitignore patterns.'),
+  deslop: option(z.boolean(), 'Require a cleanup pass.', true),
+  light: option(z.boolean(), 'Require only checks and integrity.', false),
+  allowKnownFailures: option(z.boolean(), 'Let tests that already failed at the start keep failing.', false),
+  requireProof: option(z.boolean(), 'Require a test that fails without the change and passes with it.', false),
+  host: option(text, 'The host that `run` starts.'),
+  maxCost: option(z.number().check(z.positive()), 'Dollars for a whole `run`, where the host reports cost.'),
+});
+export type ConfigFile = z.infer<typeof ConfigFile>;

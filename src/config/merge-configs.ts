@@ -1,0 +1,79 @@
+import { dirname, isAbsolute, resolve } from 'node:path';
+import type * as z from 'zod/mini';
+import { UsageError } from '../loop/refusal.ts';
+import { isInside, portableRelative } from '../support/paths.ts';
+import type { CheckObject, ConfigFile } from './config-schema.ts';
+
+export interface ConfigCheck {
+  command: string;
+  /** Absolute. Without it, the check runs in the loop's folder. */
+  cwd?: string;
+  final?: true;
+  reports?: string[];
+  /** The folder of the config that lists it. */
+  configFolder: string;
+}
+
+/** A config file, merged with those that it extends. */
+export interface Config extends Omit<ConfigFile, '$schema' | 'extends' | 'checks'> {
+  checks: ConfigCheck[];
+  /** The absolute path of each file, the nearest last. */
+  files: string[];
+  warnings: string[];
+}
+
+export interface Source {
+  path: string;
+  values: ConfigFile;
+}
+
+/** A path that left the worktree would name something else in each clone, and in a checkout of another commit. */
+export function pathInside(worktree: string, configPath: string, key: string, given: string): string {
+  const path = resolve(dirname(configPath), given.replaceAll('\\', '/'));
+  if (!isAbsolute(given) && isInside(worktree, path)) return path;
+  throw new UsageError(`${configPath}: ${key}: ${given} must be a relative path that stays inside the repository.`);
+}
+
+/** Lists add up. For any other key, the last config that has it wins. */
+export function merge(sources: Source[], worktree: string): Config {
+  const {
+    $schema: _schema,
+    extends: _extends,
+    ...values
+  }: ConfigFile = Object.assign({}, ...sources.map((it) => it.values));
+  const checks = sources.flatMap((source) => checksOf(source, worktree));
+  const protect = sources.flatMap(({ path, values: { protect = [] } }) => {
+    const folder = sources.length > 1 ? portableRelative(worktree, dirname(path)) : '';
+    return protect.map((pattern) => patternFromTop(folder, pattern));
+  });
+  return {
+    ...values,
+    checks: [...new Map(checks.map((check) => [`${check.cwd}\0${check.command}`, check])).values()],
+    protect,
+    ignore: sources.flatMap((source) => source.values.ignore ?? []),
+    files: sources.map((source) => source.path),
+    warnings: [],
+  };
+}
+
+function checksOf({ path, values }: Source, worktree: string): ConfigCheck[] {
+  return (values.checks ?? []).map((check) => {
+    const { run, cwd, final, reports }: z.infer<typeof CheckObject> =
+      typeof check === 'string' ? { run: check } : check;
+    return {
+      command: run.trim(),
+      ...(cwd && { cwd: pathInside(worktree, path, 'cwd', cwd) }),
+      ...(final && { final }),
+      ...(reports && { reports }),
+      configFolder: dirname(path),
+    };
+  });
+}
+
+/** Rewrites a .gitignore pattern of a folder for the top. One with no slash before its end matches at any depth. */
+function patternFromTop(folder: string, pattern: string): string {
+  if (folder === '' || pattern.startsWith('#')) return pattern;
+  const [negation, glob] = pattern.startsWith('!') ? ['!', pattern.slice(1)] : ['', pattern];
+  const below = glob.trimEnd().slice(0, -1).includes('/') ? glob.replace(/^\.?\//, '') : `**/${glob}`;
+  return `${negation}/${folder.replace(/[[\]*?\\]/g, '\\$&')}/${below}`;
+}
