@@ -26,7 +26,8 @@ export interface OpenBaseline {
 export function captureBaseline({ reader, listing }: Tree): Buffer {
   const facts: Row[] = [];
   let hasTests = false;
-  const paths = Array.from(rowsOf(listing), ({ path }) => path).filter(isScanned);
+  const paths: string[] = [];
+  for (const { path } of rowsOf(listing)) if (isScanned(path)) paths.push(path);
   reader.preload?.(paths);
   for (const path of paths) {
     const tests = testsIn(reader, path);

@@ -1,7 +1,10 @@
 import type { Place } from '../loop/tree.ts';
+import { portableRelative } from '../support/paths.ts';
 import type { Blobs } from './blobs.ts';
-import { blobOf, type FileTable } from './file-table.ts';
+import { filesOfCommit } from './commit-files.ts';
+import { blobOf, FileTable } from './file-table.ts';
 import { Git } from './git.ts';
+import { toRaw } from './raw-path.ts';
 import type { Snapshot } from './snapshot.ts';
 
 // The store leaves committed content in the repository. This decides what may be left there.
@@ -9,14 +12,18 @@ import type { Snapshot } from './snapshot.ts';
 /** How much committed content is copied in case git prunes it. More than this is an import, not an edit. */
 const SPARE_COPIES = { commits: 20, bytesOfCommit: 256 * 1024, bytesOfChange: 16 * 1024 * 1024, files: 200 };
 
-/** The blobs that HEAD holds, in each repository. One that is only staged can be pruned at any time. */
-export function committedBlobs({ repositories }: Snapshot): Set<string> {
-  const blobs = new Set<string>();
+/** The snapshot's blobs that its repositories' HEADs do not hold. One that is only staged can be pruned at any time. */
+export function uncommittedBlobs({ root, repositories, listing }: Snapshot): Set<string> {
+  let committed = new FileTable();
   for (const { worktree, head } of repositories) {
-    const list = head ? Git.in(worktree).run(['ls-tree', '-r', head]).toString('latin1') : '';
-    for (const [, hash = ''] of list.matchAll(/^\d+ blob (\w+)/gm)) blobs.add(hash);
+    const files = head ? filesOfCommit(worktree, head) : new FileTable();
+    committed = worktree === root ? files : committed.with(files.under(toRaw(portableRelative(root, worktree))));
   }
-  return blobs;
+  const changes = committed.changesTo(new FileTable(listing));
+  const uncommitted = new Set(changes.flatMap(({ after }) => (after ? blobOf(after) : [])));
+  // A file that was moved is still in the commit.
+  for (const { before } of changes) if (before) uncommitted.delete(blobOf(before));
+  return uncommitted;
 }
 
 /** Borrowed content that an amend, a rebase or a reset could orphan: recent commits, and both sides of a change. */

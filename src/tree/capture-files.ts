@@ -6,6 +6,9 @@ import { gitHash } from './git.ts';
 import { fromRaw, locate, type RawPath, statAt } from './raw-path.ts';
 import { type Snapshot, takeSnapshot } from './snapshot.ts';
 
+/** Few enough that memory does not grow with the tree, and enough that git is seldom started. */
+const FILES_AT_ONCE = 2500;
+
 export interface Capture {
   /** The files to look at. The rest are taken to be on disk as git has them. */
   files: Iterable<[RawPath, StoredFile]>;
@@ -19,17 +22,24 @@ export interface Capture {
 
 /** Describes a snapshot's files, and copies into `blobs` those that cannot be borrowed. */
 export function captureFiles(snapshot: Snapshot, blobs: Blobs, capture: Capture): FileTable {
+  const edits: FileEdit[][] = [];
+  let retaken: FileTable | undefined;
+  const lookAgain = (): FileTable => (retaken ??= new FileTable(takeSnapshot(snapshot.root, snapshot.rules).listing));
+  for (const files of batchesOf(capture.files))
+    edits.push(captureBatch(snapshot.root, blobs, { ...capture, files }, lookAgain));
+  return new FileTable(snapshot.listing).with(edits.flat());
+}
+
+/** Returns the files of which there is more to say than their rows. */
+function captureBatch(root: string, blobs: Blobs, capture: Capture, lookAgain: () => FileTable): FileEdit[] {
   const { files, mayBorrow, earlier, copy } = capture;
-  const { root } = snapshot;
   const found = Array.from(files, ([path, file]) => {
     const stat = statAt(root, path);
     return { path, file, size: stat?.size, permissions: stat?.isFile() ? unusualPermissions(file, stat) : undefined };
   });
   const onDisk = found.filter(({ size }) => size !== undefined).map(({ file }) => blobOf(file));
   const sizes = blobs.borrowedSizes(onDisk.filter(mayBorrow));
-  let retaken: FileTable | undefined;
 
-  /** Undefined when its row says it all. */
   const describe = ({ path, file, size, permissions }: (typeof found)[number]): StoredFile | undefined => {
     const hash = blobOf(file);
     const isBorrowed = sizes.has(hash) && !copy?.has(path);
@@ -45,8 +55,7 @@ export function captureFiles(snapshot: Snapshot, blobs: Blobs, capture: Capture)
       return blob === bytes ? plain : { ...file, permissions, crlf: true };
     }
     // Either git converts this file, or it has changed since the snapshot. Only a second look tells which.
-    retaken ??= new FileTable(takeSnapshot(root, snapshot.rules).listing);
-    if (retaken.get(path)?.row !== file.row) {
+    if (lookAgain().get(path)?.row !== file.row) {
       if (sizes.has(hash) || blobs.owns(hash)) return plain;
       throw new Refusal(`${fromRaw(path)} changed while the tree was being saved. Stop what writes it, and try again.`);
     }
@@ -55,12 +64,13 @@ export function captureFiles(snapshot: Snapshot, blobs: Blobs, capture: Capture)
     blobs.write(raw, bytes);
     return { ...file, permissions, raw };
   };
-  const edits: FileEdit[] = [];
-  for (const entry of found) {
-    const described = describe(entry);
-    if (described) edits.push([entry.path, described]);
-  }
-  return new FileTable(snapshot.listing).with(edits);
+  return found.map((entry): FileEdit => [entry.path, describe(entry)]).filter(([, file]) => file);
+}
+
+function* batchesOf<Item>(items: Iterable<Item>): Generator<Item[]> {
+  const batch: Item[] = [];
+  for (const item of items) if (batch.push(item) === FILES_AT_ONCE) yield batch.splice(0);
+  yield batch;
 }
 
 function unusualPermissions(file: StoredFile, { mode }: Stats): number | undefined {

@@ -9,6 +9,8 @@ import { fromRaw, toRaw } from './raw-path.ts';
 import { FILTERED, ScratchIndex } from './scratch-index.ts';
 import type { Snapshot } from './snapshot.ts';
 
+const PIECE_BYTES = 32 * 1024;
+
 /** Where a checkout of this commit would differ from the snapshot. `after` is the commit's file. */
 export function changesToCommit(snapshot: Snapshot, commit: string): FileChange[] {
   const { root, rules, leftOut, passedOver } = snapshot;
@@ -30,6 +32,18 @@ export function withCommitFiles(onDisk: FileTable, changes: FileChange[]): FileT
   return onDisk.with(changes.map(({ path, after }) => [path, after && { ...after, crlf: onDisk.get(path)?.crlf }]));
 }
 
+export function filesOfCommit(worktree: string, commit: string): FileTable {
+  const rows = Git.in(worktree).run(['ls-tree', '-r', '-z', '--end-of-options', commit]);
+  // Our form of a row is the shorter, so it can be written over git's, a piece at a time.
+  let length = 0;
+  for (let start = 0, end = 0; start < rows.length; start = end) {
+    end = rows.indexOf(0, start + PIECE_BYTES) + 1 || rows.length;
+    const piece = rows.toString('latin1', start, end).replace(/(\d+) \w+ (\w+)(\t[^\0]*\0)/g, 'H $1 $2 0$3');
+    length += rows.write(piece, length, 'latin1');
+  }
+  return new FileTable(rows.subarray(0, length));
+}
+
 /** The index's rows of the unmodified files that have a content filter. */
 function filteredFiles(root: string): FileTable {
   const index = new ScratchIndex(root, checkoutOf(root).index);
@@ -42,15 +56,13 @@ function filteredFiles(root: string): FileTable {
 
 /** A submodule that is set up is listed by its files, as in a snapshot. */
 function filesIn(worktree: string, commit: string, repositories: Place[]): FileTable {
-  const rows = Git.in(worktree).run(['ls-tree', '-r', '-z', '--end-of-options', commit]).toString('latin1');
-  const table = Buffer.from(rows.replace(/(\d+) \w+ (\w+)(\t[^\0]*\0)/g, 'H $1 $2 0$3'), 'latin1');
+  const { table } = filesOfCommit(worktree, commit);
   const edits = [...rowsStarting(table, `H ${MODE.submodule}`)].flatMap(({ path, value: row }): FileEdit[] => {
     const [folder, name, inner] = [join(worktree, path), toRaw(path), blobOf({ row })];
     const isSetUp = repositories.some((it) => it.worktree === folder);
     if (!isSetUp || Git.in(folder).attempt(['cat-file', '-e', inner]).status !== 0)
       return [[name, { row, absent: true }]];
-    const files = Array.from(filesIn(folder, inner, repositories), ([it, file]): FileEdit => [`${name}/${it}`, file]);
-    return [[name, null], ...files];
+    return [[name, null], ...filesIn(folder, inner, repositories).under(name)];
   });
   return new FileTable(table).with(edits);
 }

@@ -63,6 +63,11 @@ export class FileTable {
     return new FileTable(withRows(this.table, rows, 'latin1'));
   }
 
+  /** The edits that put these files in a folder of another table. */
+  under(folder: RawPath): FileEdit[] {
+    return Array.from(this, ([path, file]) => [`${folder}/${path}`, file]);
+  }
+
   /** The edits that make this table the other. */
   editsTo(other: FileTable): FileEdit[] {
     return Array.from(differences(this.table, other.table, 'latin1'), ({ path, after }) => [path, fileOf(after)]);

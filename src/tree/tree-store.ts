@@ -7,7 +7,7 @@ import { digest } from '../support/digest.ts';
 import { namesIn } from '../support/files.ts';
 import { portableRelative } from '../support/paths.ts';
 import { Blobs } from './blobs.ts';
-import { blobsAtRisk, committedBlobs } from './borrowing.ts';
+import { blobsAtRisk, uncommittedBlobs } from './borrowing.ts';
 import { captureFiles } from './capture-files.ts';
 import { changesToCommit, withCommitFiles } from './commit-files.ts';
 import { blobOf, FileTable, type StoredFile } from './file-table.ts';
@@ -190,8 +190,8 @@ export class TreeStore {
 
   private capture(snapshot: Snapshot, copy?: Set<RawPath>): void {
     this.saving(() => {
-      const [blobs, earlier, committed] = [this.blobsOf(snapshot), this.latest()?.files, committedBlobs(snapshot)];
-      const mayBorrow = (hash: string): boolean => committed.has(hash);
+      const [blobs, earlier, uncommitted] = [this.blobsOf(snapshot), this.latest()?.files, uncommittedBlobs(snapshot)];
+      const mayBorrow = (hash: string): boolean => !uncommitted.has(hash);
       const files = captureFiles(snapshot, blobs, { files: new FileTable(snapshot.listing), mayBorrow, earlier, copy });
       const atRisk = blobsAtRisk(snapshot, files, earlier ?? files, blobs);
       for (const [hash, blob] of blobs.read(atRisk)) blobs.write(hash, blob);
