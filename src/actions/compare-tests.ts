@@ -133,6 +133,6 @@ async function crossRun(
       found.oldTests = await runs.obtain(check, 'old-tests', `old-tests:${tree}`, cross(tree, base), durationMs);
     found.newTests = await runs.obtain(check, 'new-tests', sides.newTestsKey, cross(base, tree), durationMs);
   }
-  if (needsControl(found))
+  if (needsControl(found, { doubtsAll: runs.mayNeedOtherChecks(check) }))
     found.control = await runs.obtain(check, 'control', `control:${tree}`, () => tree, durationMs);
 }

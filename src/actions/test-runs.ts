@@ -72,6 +72,11 @@ export class TestRuns {
     return this.executeIn({ root: this.ledger.loop.place.worktree }, check);
   }
 
+  /** Whether its run had something of another check's making that its cross runs lack. */
+  mayNeedOtherChecks(_check: Check): boolean {
+    return false;
+  }
+
   async close(): Promise<void> {
     await this.checkout?.remove();
     this.checkout = undefined;
@@ -85,7 +90,6 @@ export class TestRuns {
   ): Promise<Executed> {
     const { loop, ref } = this.ledger;
     const { timeout = DEFAULT_TIMEOUT_SECONDS, signal } = this.options;
-
     const logPath = loopFile(ref, `logs/${loop.runs.length + 1}-${randomBytes(2).toString('hex')}.log`);
     const timeoutMs = Math.min(timeout * 1000, limitMs, Math.max(1000, remainingMs(loop, Date.now())));
     const folder = join(top, check.folder ?? relative(loop.place.worktree, loop.folder));

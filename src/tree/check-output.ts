@@ -9,11 +9,17 @@ export const OUTPUT_FOLDER =
 const OUTPUT_EXTENSION = /\.(?:log|tmp|out|o|class|lcov|prof|profraw|gcda|gcno|pid|cache)$/;
 const REPORT =
   /(?:^|\/)(?:(?:junit|coverage|cobertura|(?:test[-_]?)?(?:results?|reports?))[^/]*\.(?:xml|json|html|txt|tap)|lcov\.info)$/i;
+const REPORT_FOLDER = /(?:^|\/)(?:\.?coverage|\.nyc_output|htmlcov|logs?|reports?|test-results|\w+-report)$/;
 /** A fresh clone needs these, though a check wrote them: snapshots, expected output and lockfiles. */
 const NEEDED =
   /(?:^|\/)_*(?:\w+[-_])?(?:snapshots?|fixtures|testdata|goldens?|expected)_*\/|\.(?:snap|ambr|golden|lockb?|lockfile)$|(?:[-.]lock\.\w+|shrinkwrap\.json|go(?:\.work)?\.sum)$/i;
 /** There, `build` or `cache` is the name of a module. */
 const SOURCE = /(?:^|\/)(?:src|internal|pkg)\/.*\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|cs|[ch](?:pp)?)$/;
+
+/** A file or folder that only tells how a run went, so that no later check builds on it. */
+export function isReport(path: string): boolean {
+  return REPORT.test(path) || REPORT_FOLDER.test(path) || path.endsWith('.log');
+}
 
 /** The `.gitignore` lines that would hide a check's output. Whatever else it wrote is to be kept. */
 export function ignoreLinesFor(changes: Change[]): string[] {

@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { basename, dirname, isAbsolute, join, posix, relative, resolve } from 'node:path';
 import { isReadable } from '../support/files.ts';
 import { isInside } from '../support/paths.ts';
-import { OUTPUT_FOLDER } from './check-output.ts';
+import { isReport, OUTPUT_FOLDER } from './check-output.ts';
 import { childOf, fromRaw, locate, type RawPath, statAt, toRaw } from './raw-path.ts';
 
 /** Caches describe the real tree's code, or get written to. Tools make them again. */
@@ -16,7 +16,15 @@ const SMALL_BYTES = 1024 * 1024;
 
 type Entry = [path: string, stat: fs.Stats];
 
-export const isCache = (path: RawPath): boolean => NEVER_BROUGHT.test(posix.basename(path));
+const isCache = (path: RawPath): boolean => NEVER_BROUGHT.test(posix.basename(path));
+
+/** Whether a file at or under this path of a checkout was written at `since` or later, caches and reports aside. */
+export function holdsBuildOutput(root: string, path: RawPath, since: number): boolean {
+  const stat = isCache(path) || isReport(path) ? undefined : statAt(root, path);
+  if (!stat?.isDirectory()) return stat !== undefined && stat.ctimeMs >= since;
+  const names = isReadable(locate(root, path)) ? fs.readdirSync(locate(root, path), 'latin1') : [];
+  return names.some((name) => holdsBuildOutput(root, childOf(path, name), since));
+}
 
 /** What the worktree has and no tree holds, which a check needs all the same. */
 export class IgnoredFiles {

@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Change } from '../loop/tree.ts';
 import { FileTable, MODE, modeOf, type StoredFiles } from './file-table.ts';
-import { IgnoredFiles, isCache, linkTarget } from './ignored-files.ts';
+import { holdsBuildOutput, IgnoredFiles, linkTarget } from './ignored-files.ts';
 import { fromRaw, locate, type RawPath, toRaw } from './raw-path.ts';
 import { scratchEnv } from './scratch-env.ts';
 import { ScratchFolder } from './scratch-folder.ts';
@@ -30,14 +30,6 @@ export interface Scratch {
   root: string;
   /** The whole environment for a check that runs there. */
   env: NodeJS.ProcessEnv;
-}
-
-/** What checks did in a checkout of the worktree's own tree. */
-export interface Traces {
-  /** The files of the tree that they changed. */
-  rewrote: Change[];
-  /** They added something other than a cache. */
-  hasOutput: boolean;
 }
 
 /** The tree that is checked out. */
@@ -98,7 +90,7 @@ export class ScratchCheckout {
     const added = new Set(['.git', ...this.ignored.addTo(copy.root, copy.folders)]);
     this.repository?.addTo(copy.root);
     const scratch = { root: copy.root, env: scratchEnv(real.root, copy.root, join(this.folder.path, 'support')) };
-    this.current = { scratch, writtenBy: this.fileTime(), replaced, added };
+    this.current = { scratch, writtenBy: this.folder.nextTick(), replaced, added };
     return scratch;
   }
 
@@ -108,11 +100,17 @@ export class ScratchCheckout {
     return this.current?.scratch;
   }
 
-  traces(): Traces {
-    const isOutput = (path: RawPath): boolean =>
-      !this.current?.added.has(path) && !this.copy.lists(path) && !isCache(path);
-    const hasOutput = this.others().some(isOutput);
-    return { hasOutput, rewrote: this.copy.rewritten() };
+  /** The files that checks have changed, while it holds the worktree's own tree. */
+  rewritten(): Change[] {
+    this.inspect();
+    return this.copy.rewritten();
+  }
+
+  /** Whether checks have added a file or written to an ignored one, caches and reports aside. */
+  holdsBuild(): boolean {
+    const { copy, current } = this;
+    const paths = [...new Set([...this.inspect(), ...(current?.added ?? [])])].filter((path) => !copy.lists(path));
+    return paths.some((path) => holdsBuildOutput(copy.root, path, current?.writtenBy ?? 0));
   }
 
   /** With `mayLinger`, a large checkout is gone a moment after this returns. */
@@ -121,7 +119,8 @@ export class ScratchCheckout {
     this.folder.remove({ inBackground: mayLinger && this.copy.size > FILES_WORTH_WAITING_FOR });
   }
 
-  private others(): RawPath[] {
+  /** Looks at the checkout, once after each run. */
+  private inspect(): RawPath[] {
     const { current } = this;
     if (current) current.others ??= this.copy.inspect(current.writtenBy);
     return current?.others ?? [];
@@ -138,7 +137,7 @@ export class ScratchCheckout {
     const root = this.nextRoot();
     try {
       copy.remove([
-        ...new Set([...this.others(), ...copy.lacking(), ...current.added, ...current.replaced, ...replaced]),
+        ...new Set([...this.inspect(), ...copy.lacking(), ...current.added, ...current.replaced, ...replaced]),
       ]);
       copy.moveTo(root, { keep: copy.folders.length > 0 });
     } catch (error) {
@@ -167,13 +166,6 @@ export class ScratchCheckout {
       const content = isLink ? Buffer.from(linkTarget(blob.toString(), fromRaw(path), this.real.root, root)) : blob;
       writeStoredFile(locate(root, path), file, content);
     });
-  }
-
-  /** Only the file system's own clock can be compared with a file's times. */
-  private fileTime(): number {
-    const mark = join(this.folder.path, `written-${this.count}`);
-    fs.writeFileSync(mark, '');
-    return fs.statSync(mark).ctimeMs;
   }
 }
 

@@ -6,6 +6,8 @@ import { tempFolder } from '../support/temp.ts';
 import { statAt } from './raw-path.ts';
 
 const ABANDONED_AFTER_MS = 12 * 60 * 60_000;
+/** Where the clock is coarser, fresh files pass for touched ones, which costs only time. */
+const LONGEST_TICK_MS = 20;
 /** It waits for its input to close, which happens however we die. A check that we left running may need a moment. */
 const JANITOR = 'read _ || { rm -rf "$0"; sleep 3; }; rm -rf "$0" || { chmod -R u+w "$0"; rm -rf "$0"; }';
 
@@ -25,6 +27,18 @@ export class ScratchFolder {
     });
     this.janitor.on('error', () => {}).unref();
     this.janitor.stdin?.on('error', () => {});
+  }
+
+  /** A time by the file system's own clock, which ticks every few milliseconds. What is there now is older. */
+  nextTick(): number {
+    const now = (): number => {
+      fs.utimesSync(this.path, new Date(), new Date());
+      return fs.statSync(this.path).ctimeMs;
+    };
+    const [first, deadline] = [now(), Date.now() + LONGEST_TICK_MS];
+    let time = first;
+    while (time === first && Date.now() < deadline) time = now();
+    return time;
   }
 
   /** With `inBackground`, it is gone a moment after this returns. */

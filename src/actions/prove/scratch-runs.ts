@@ -10,9 +10,10 @@ import { type Executed, type RunOptions, TestRuns } from '../test-runs.ts';
 /** Runs the checks of the present tree in the scratch checkout too, so that nothing writes in the worktree. */
 export class ScratchRuns extends TestRuns {
   override readonly frozen: Snapshot;
-  /** The checkout holds this tree, with what earlier checks have built. */
-  private hasOutput = false;
-  private readonly ranFresh = new Set<string>();
+  /** The checkout holds this tree, and no check has changed its files. */
+  private isUsable = false;
+  /** The checks that ran with nothing that another had built. */
+  private readonly ranAlone = new Set<string>();
 
   /** `own` is the caller's to remove. */
   constructor(
@@ -30,22 +31,25 @@ export class ScratchRuns extends TestRuns {
     if (check.command.includes(root))
       throw new Refusal(`\`${check.command}\` names the checkout by its full path. Use a relative one, or --in-place.`);
     // As in the worktree, a check finds what those before it have built.
-    const built = this.hasOutput && this.own.asItIs();
-    if (!built) this.ranFresh.add(check.command);
-    const result = await this.executeIn(built || (await this.checkOut(tree)), check);
+    if (!this.isUsable || !this.own.holdsBuild()) this.ranAlone.add(check.command);
+    const result = await this.executeIn((this.isUsable && this.own.asItIs()) || (await this.checkOut(tree)), check);
     // A check that edits the code before it tests it says nothing of the code.
-    const { rewrote, hasOutput } = this.own.traces();
-    this.hasOutput = hasOutput && rewrote.length === 0;
-    return rewrote.length > 0 ? { ...result, rewrote } : result;
+    const rewrote = this.own.rewritten();
+    this.isUsable = rewrote.length === 0;
+    return this.isUsable ? result : { ...result, rewrote };
   }
 
-  /** A control run asks whether this tree passes in a fresh scratch checkout, which its own run may have shown. */
+  override mayNeedOtherChecks({ command }: Check): boolean {
+    return !this.ranAlone.has(command);
+  }
+
+  /** A control run asks whether this tree passes in a scratch checkout, which its own run has shown if it ran alone. */
   override find(check: Check, key: string): TestRun | undefined {
-    return super.find(check, this.ranFresh.has(check.command) ? key.replace(/^control:/, '') : key);
+    return super.find(check, this.mayNeedOtherChecks(check) ? key : key.replace(/^control:/, ''));
   }
 
   protected override checkOut(content: string | CrossTree): Promise<Scratch> {
-    this.hasOutput = false;
+    this.isUsable = false;
     return this.own.checkOut(this.store, content);
   }
 }

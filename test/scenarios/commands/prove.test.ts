@@ -61,6 +61,18 @@ test('a check finds what an earlier one has built, and a lack of that on the bas
   const joined = succeeded(prove(box, '--verify', `${build} && ${CHECK}`, '--json')).json;
   expect(joined).toMatchObject({ proof: 'shown', tests: { fixed: ['adds two numbers'] } });
   expect(box.exists('dist')).toBe(false);
+
+  // The base has the fix too, so only the stale build fails there.
+  const stale = branch({ 'notes.txt': '' }, { ...base, ...FIX }).write({ 'dist/sum.js': 'exports.sum = (a) => a;' });
+  expect(succeeded(prove(stale, '--verify', build, '--verify', CHECK, '--json')).json.tests.fixed).toEqual([]);
+});
+
+test('a check that leaves only reports and caches costs the next one no fifth run', () => {
+  const edits = { ...FIX, [TESTS]: `${HEADER + ADDS + ZERO}test('more', () => assert.equal(sum(1, 1), 2));\n` };
+  const box = branch(edits, { '.gitignore': 'dist\n' }).write({ 'dist/old.js': '', 'node_modules/dep/index.js': '' });
+  const lint = 'mkdir coverage node_modules/.cache && touch coverage/a node_modules/.cache/a lint.log';
+  succeeded(prove(box, '--require-proof', '--verify', lint, '--verify', `echo >> ${box.folder}/runs; ${CHECK}`));
+  expect(box.read(`${box.folder}/runs`)).toHaveLength(4);
 });
 
 test('a large copy is removed a moment later', async () => {
