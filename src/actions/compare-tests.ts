@@ -6,8 +6,7 @@ import { testsOf } from '../integrity/test-run.ts';
 import { crossTree, testSideChanges } from '../integrity/test-side.ts';
 import { checkPasses, runOn, showsNothingNew, statusOf } from '../loop/check-status.ts';
 import { type Comparison, capped, NO_STORED_BASELINE } from '../loop/comparison.ts';
-import type { Check } from '../loop/contract.ts';
-import type { CheckRun } from '../loop/evidence.ts';
+import { type Check, inRunOrder } from '../loop/contract.ts';
 import { storiesDue } from '../loop/gates/stories.ts';
 import { Refusal } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
@@ -65,23 +64,19 @@ export async function compareTests(
   const isLast =
     checks.every((check) => (loop.contract.light ? checkPasses : showsNothingNew)(loop, check, tree)) &&
     (costsNoRun || storiesDue(loop) <= 1);
-  const all: CheckRuns[] = [];
-  for (const check of checks) {
+  const due = inRunOrder(checks).flatMap((check): Due[] => {
     const last = runOn(loop, check.command, tree);
-    if (!last || statusOf(last) === 'timed-out') continue;
+    if (!last || statusOf(last) === 'timed-out') return [];
     const found: CheckRuns = { command: check.command, final: runs.read(last), history: runs.history(check) };
     found.base = runs.find(check, loop.baseline.tree);
-    all.push(found);
-    try {
-      if (!sides)
-        throw new Refusal(loop.baseline.stored ? 'the baseline or this tree could not be stored' : NO_STORED_BASELINE);
-      if (isLast) await crossRun(found, check, last, runs, sides, loop);
-      else if (sides.testSide.length === 0) Object.assign(found, { oldTests: found.final, newTests: found.base });
-    } catch (error) {
-      if (!(error instanceof Refusal || 'syscall' in (error as Error))) throw error;
-      found.fault = oneLine((error as Error).message, 300);
-    }
-  }
+    if (!sides)
+      found.fault = loop.baseline.stored ? 'the baseline or this tree could not be stored' : NO_STORED_BASELINE;
+    else if (!isLast && sides.testSide.length === 0)
+      Object.assign(found, { oldTests: found.final, newTests: found.base });
+    return [{ check, found, usualMs: last.durationMs }];
+  });
+  if (sides && isLast) await crossRun(due, tree, runs, sides, loop);
+  const all = due.map(({ found }) => found);
   if (all.length === 0) return undefined;
   const comparison = compareRuns(tree, all, differenceOf(open, runs.store, sides), isLast);
   if (sides) return comparison;
@@ -111,28 +106,51 @@ function differenceOf({ loop, seen }: OpenLoop, store: TreeStore, sides: Sides |
   };
 }
 
-/** Fills in the other corners. A side that is untouched needs no run. */
-async function crossRun(
-  found: CheckRuns,
-  check: Check,
-  last: CheckRun,
-  runs: TestRuns,
-  sides: Sides,
-  loop: Loop,
-): Promise<void> {
-  const [base, { tree, durationMs }] = [loop.baseline.tree, last];
+/** A check that has run on this tree. */
+interface Due {
+  check: Check;
+  found: CheckRuns;
+  usualMs: number;
+}
+
+/**
+ * Fills in the other corners. A side that is untouched needs no run.
+ * It goes tree by tree, so that a tree is checked out and built once for all the checks.
+ */
+async function crossRun(due: Due[], tree: string, runs: TestRuns, sides: Sides, loop: Loop): Promise<void> {
+  const base = loop.baseline.tree;
   const cross = (code: string, tests: string) => (): CrossTree =>
     crossTree(runs.store, { code, tests }, scanRules(loop));
-  found.base = await runs.baseline(check, durationMs);
-  if (sides.testSide.length === 0) Object.assign(found, { oldTests: found.final, newTests: found.base });
-  else if (!sides.codeChanged) Object.assign(found, { oldTests: found.base, newTests: found.final });
-  else if (found.final.tests) {
+  const bothChanged = sides.testSide.length > 0 && sides.codeChanged;
+
+  await forEach(due, async ({ check, found, usualMs }) => {
+    found.base = await runs.baseline(check, usualMs);
+    if (sides.testSide.length === 0) Object.assign(found, { oldTests: found.final, newTests: found.base });
+    else if (!sides.codeChanged) Object.assign(found, { oldTests: found.base, newTests: found.final });
+  });
+  const suites = due.filter(({ found }) => bothChanged && found.final.tests);
+  await forEach(suites, async ({ check, found, usualMs }) => {
     // With no tests on the baseline, there are none to run on the new code.
-    const hadTests = testsOf(found.base).length > 0;
-    if (hadTests)
-      found.oldTests = await runs.obtain(check, 'old-tests', `old-tests:${tree}`, cross(tree, base), durationMs);
-    found.newTests = await runs.obtain(check, 'new-tests', sides.newTestsKey, cross(base, tree), durationMs);
+    if (testsOf(found.base).length > 0)
+      found.oldTests = await runs.obtain(check, 'old-tests', `old-tests:${tree}`, cross(tree, base), usualMs);
+  });
+  await forEach(suites, async ({ check, found, usualMs }) => {
+    found.newTests = await runs.obtain(check, 'new-tests', sides.newTestsKey, cross(base, tree), usualMs);
+  });
+  await forEach(due, async ({ check, found, usualMs }) => {
+    if (needsControl(found))
+      found.control = await runs.obtain(check, 'control', `control:${tree}`, () => tree, usualMs);
+  });
+}
+
+/** A check whose run cannot be made gets the reason as its `fault`, and no further run. */
+async function forEach(due: Due[], run: (one: Due) => Promise<void>): Promise<void> {
+  for (const one of due.filter(({ found }) => !found.fault)) {
+    try {
+      await run(one);
+    } catch (error) {
+      if (!(error instanceof Refusal || 'syscall' in (error as Error))) throw error;
+      one.found.fault = oneLine((error as Error).message, 300);
+    }
   }
-  if (needsControl(found, { doubtsAll: runs.mayNeedOtherChecks(check) }))
-    found.control = await runs.obtain(check, 'control', `control:${tree}`, () => tree, durationMs);
 }

@@ -5,7 +5,7 @@ import { classifyFailures, failuresText, isOnlyKnown } from '../integrity/test-h
 import { countRan, countsOf, idOf, statusIn, stoppedTests, testsOf } from '../integrity/test-run.ts';
 import { checkPasses, greenRuns, nothingNewFails, passed, quickChecks, runOn, statusOf } from '../loop/check-status.ts';
 import { comparedEvents, countsText, type TestCounts } from '../loop/comparison.ts';
-import type { Check } from '../loop/contract.ts';
+import { type Check, inRunOrder } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import type { CheckRun } from '../loop/evidence.ts';
 import { storiesDue } from '../loop/gates/stories.ts';
@@ -21,9 +21,10 @@ import { type CheckOutcome, isPass } from '../views/agent/verify.ts';
 import { agentCommand } from '../views/format.ts';
 import { checkpointIfGreen } from './checkpoints.ts';
 import { compareTests, type Sides, sidesOf } from './compare-tests.ts';
+import type { Executed, RunOptions } from './execute-check.ts';
 import { snapshotOf } from './observe.ts';
 import { type OpenLoop, stillRunning } from './open-loop.ts';
-import { type Executed, type RunOptions, TestRuns } from './test-runs.ts';
+import { TestRuns } from './test-runs.ts';
 import { updateLedger } from './update-ledger.ts';
 
 export interface VerifyOptions extends RunOptions {
@@ -203,6 +204,5 @@ function select(loop: Loop, only: string[] | undefined): Check[] {
     throw new UsageError(`--only "${name}" does not name one check (${choices}). Example: --only 1`);
   };
   const chosen = only?.map(named) ?? commands;
-  const checks = loop.contract.checks.filter(({ command }) => chosen.includes(command));
-  return checks.sort((a, b) => Number(Boolean(a.final)) - Number(Boolean(b.final)));
+  return inRunOrder(loop.contract.checks).filter(({ command }) => chosen.includes(command));
 }

@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
+import { DEFAULT_TIMEOUT_SECONDS } from '../actions/execute-check.ts';
 import { proveBranch } from '../actions/prove/prove.ts';
-import { DEFAULT_TIMEOUT_SECONDS } from '../actions/test-runs.ts';
 import { command } from '../cli/command.ts';
 import { interruption } from '../cli/terminal.ts';
 import { oneOf, positiveNumber, words } from '../config/flags.ts';

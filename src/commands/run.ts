@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
+import { DEFAULT_TIMEOUT_SECONDS } from '../actions/execute-check.ts';
 import type { Caller } from '../actions/locate.ts';
-import { DEFAULT_TIMEOUT_SECONDS } from '../actions/test-runs.ts';
 import { command } from '../cli/command.ts';
 import { say, show } from '../cli/output.ts';
 import { displayFor } from '../cli/run-display.ts';

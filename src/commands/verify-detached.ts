@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { closeSync, fstatSync, futimesSync, writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunOptions } from '../actions/execute-check.ts';
 import type { OpenLoop } from '../actions/open-loop.ts';
 import { runChecks, type VerifyOptions } from '../actions/run-checks.ts';
-import type { RunOptions } from '../actions/test-runs.ts';
 import type { Outcome } from '../cli/command.ts';
 import { interruption } from '../cli/terminal.ts';
 import { type ExitCode, Refusal } from '../loop/refusal.ts';

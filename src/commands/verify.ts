@@ -1,7 +1,7 @@
+import { DEFAULT_TIMEOUT_SECONDS } from '../actions/execute-check.ts';
 import { locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
 import { runChecks } from '../actions/run-checks.ts';
-import { DEFAULT_TIMEOUT_SECONDS } from '../actions/test-runs.ts';
 import { openLedger } from '../actions/update-ledger.ts';
 import { command, type Outcome, withNextStep } from '../cli/command.ts';
 import { say, warn } from '../cli/output.ts';

@@ -81,10 +81,9 @@ function trulyRedIn(runs: CrossRuns, run: TestRun | undefined, mayBeCause: TestF
 }
 
 /** Whether a scratch run is red in a way that no other run bears out. */
-export function needsControl(runs: CrossRuns, { doubtsAll = false } = {}): boolean {
+export function needsControl(runs: CrossRuns): boolean {
   const { base, oldTests, newTests, final } = runs;
-  const hasDoubts = (run: TestRun | undefined): boolean =>
-    redIn(run, final, () => true).some(doubtsAll ? () => true : doubtsIn(runs, run));
+  const hasDoubts = (run: TestRun | undefined): boolean => redIn(run, final, () => true).some(doubtsIn(runs, run));
   return [base, oldTests, newTests].some((run) => run?.scratch && (isRedBesideTests(run) || hasDoubts(run)));
 }
 

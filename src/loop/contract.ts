@@ -119,3 +119,8 @@ export interface Staffing {
 export function isAgentsCheck({ checks }: Contract, command: string): boolean {
   return checks.some((check) => check.command === command && check.by === 'agent');
 }
+
+/** The slow checks come last. */
+export function inRunOrder(checks: Check[]): Check[] {
+  return checks.toSorted((a, b) => Number(Boolean(a.final)) - Number(Boolean(b.final)));
+}

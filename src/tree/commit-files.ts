@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import type { Change, Place } from '../loop/tree.ts';
+import { withTempFolder } from '../support/temp.ts';
 import { blobOf, type FileChange, type FileEdit, FileTable, MODE } from './file-table.ts';
 import { Git } from './git.ts';
-import { leftOutBy } from './left-out.ts';
+import { excludeFlags } from './left-out.ts';
 import { rowsStarting } from './path-table.ts';
 import { checkoutOf } from './place.ts';
-import { fromRaw, toRaw } from './raw-path.ts';
-import { FILTERED, ScratchIndex } from './scratch-index.ts';
+import { fromRaw, type RawPath, toRaw } from './raw-path.ts';
+import { FILTERED, pathsIn, ScratchIndex } from './scratch-index.ts';
 import type { Snapshot } from './snapshot.ts';
 
 const PIECE_BYTES = 32 * 1024;
@@ -16,12 +17,15 @@ export function changesToCommit(snapshot: Snapshot, commit: string): FileChange[
   const { root, rules, leftOut, passedOver } = snapshot;
   const changes = new FileTable(snapshot.listing).changesTo(filesIn(root, commit, snapshot.repositories));
   const unread = new Set([...leftOut, ...passedOver.map(({ path }) => path)].map(toRaw));
-  const isLeftOut = leftOutBy(rules.ignore);
+  const unwanted = leftOutAmong(
+    snapshot,
+    changes.flatMap(({ path, before }) => (before ? [] : path)),
+  );
   // No commit says anything of an ignored clone, so it is taken as it is.
   const clones = (rules.include ?? []).map((folder) => `${toRaw(folder)}/`);
   const filtered = snapshot.hasFilteredFiles ? filteredFiles(root) : new FileTable();
   return changes.filter(({ path, before, after }) => {
-    if (!before) return !unread.has(path) && !isLeftOut(fromRaw(path));
+    if (!before) return !unread.has(path) && !unwanted.has(path);
     // A filter's output cannot be had from the commit. The worktree has it, for each file that is the same there.
     return !clones.some((folder) => path.startsWith(folder)) && !(after && filtered.get(path)?.row === after.row);
   });
@@ -68,14 +72,42 @@ function filesIn(worktree: string, commit: string, repositories: Place[]): FileT
 }
 
 /** What the commits since `commit` did to files that no snapshot holds. */
-export function leftOutChanges({ root, place, rules }: Snapshot, commit: string): Change[] {
-  const flags = ['-r', '-z', '--name-status', '--no-renames'];
-  const output = Git.in(root)
-    .run(['diff-tree', ...flags, commit, place.head ?? commit, '--'])
-    .toString();
-  const isLeftOut = leftOutBy(rules.ignore);
-  return [...output.matchAll(/(\w)\0([^\0]+)\0/g)].flatMap(([, status, path = '']): Change[] => {
-    const kind = status === 'A' ? 'added' : status === 'D' ? 'deleted' : 'modified';
-    return isLeftOut(path) ? [{ path, kind, content: '' }] : [];
+export function leftOutChanges(snapshot: Snapshot, commit: string): Change[] {
+  const question = [
+    'diff-tree',
+    '-r',
+    '-z',
+    '--name-status',
+    '--no-renames',
+    commit,
+    snapshot.place.head ?? commit,
+    '--',
+  ];
+  const output = Git.in(snapshot.root).run(question).toString('latin1');
+  const statuses = new Map(Array.from(output.matchAll(/(\w)\0([^\0]+)\0/g), ([, status, path = '']) => [path, status]));
+  const listed = new FileTable(snapshot.listing);
+  const paths = leftOutAmong(
+    snapshot,
+    [...statuses.keys()].filter((path) => !listed.has(path)),
+  );
+  return Array.from(paths, (path) => {
+    const status = statuses.get(path);
+    return {
+      path: fromRaw(path),
+      kind: status === 'A' ? 'added' : status === 'D' ? 'deleted' : 'modified',
+      content: '',
+    };
+  });
+}
+
+/** Git matches the patterns, as it did for the snapshot: it alone knows whether letter case counts here. */
+function leftOutAmong({ root, place, rules }: Snapshot, paths: RawPath[]): Set<RawPath> {
+  if (paths.length === 0) return new Set();
+  return withTempFolder((folder) => {
+    const git = Git.in(root).withEnv({ GIT_INDEX_FILE: join(folder, 'index') });
+    // An entry needs an object's id, and any will do.
+    const entries = paths.map((path) => `100644 ${place.head}\t${path}\0`).join('');
+    git.run(['update-index', '-z', '--index-info'], Buffer.from(entries, 'latin1'));
+    return new Set(pathsIn(git.run(['ls-files', '-z', '--cached', '--ignored', ...excludeFlags(rules.ignore)])));
   });
 }

@@ -25,17 +25,14 @@ export function excludeFlags(patterns: string[]): string[] {
   return [...patterns, ...ALWAYS_LEFT_OUT].map((pattern) => `--exclude=${pattern}`);
 }
 
-/** Whether these patterns, or ours, leave a path out. A folder's path ends in a slash. */
-export function leftOutBy(patterns: string[]): (path: string) => boolean {
-  let matcher: Ignore | undefined;
-  return (path) => {
-    if (patterns.length === 0 && !LEFT_OUT_HINTS.some((hint) => path.includes(hint))) return false;
-    matcher ??= ignore({ ignorecase: false, allowRelativePaths: true }).add([...patterns, ...ALWAYS_LEFT_OUT]);
-    return matcher.ignores(path);
-  };
-}
+let matcher: Ignore | undefined;
 
-export const isAlwaysLeftOut: (path: string) => boolean = leftOutBy([]);
+/** A folder's path ends in a slash. */
+export function isAlwaysLeftOut(path: string): boolean {
+  if (!LEFT_OUT_HINTS.some((hint) => path.includes(hint))) return false;
+  matcher ??= ignore({ ignorecase: false, allowRelativePaths: true }).add(ALWAYS_LEFT_OUT);
+  return matcher.ignores(path);
+}
 
 /** The gitignore pattern that matches only this name. */
 export function literalPattern(path: string): string {

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Change } from '../loop/tree.ts';
-import { FileTable, MODE, modeOf, type StoredFiles } from './file-table.ts';
+import { FileTable, MODE, modeOf, type StoredFile, type StoredFiles } from './file-table.ts';
 import { holdsBuildOutput, IgnoredFiles, linkTarget } from './ignored-files.ts';
 import { fromRaw, locate, type RawPath, toRaw } from './raw-path.ts';
 import { scratchEnv } from './scratch-env.ts';
@@ -34,14 +34,15 @@ export interface Scratch {
 
 /** The tree that is checked out. */
 interface Current {
-  scratch?: Scratch;
+  /** When the first run began. Until then, as when the writing fails, no file is believed. */
   writtenBy: number;
   /** Where it differs from the worktree. */
   replaced: Set<RawPath>;
   /** Ignored files, and the repository. */
   added: Set<RawPath>;
-  /** What `inspect` has found since the last run. */
-  others?: RawPath[];
+  /** What else the runs have left, and whether the last of them has been looked at. */
+  others: Set<RawPath>;
+  isInspected: boolean;
 }
 
 /**
@@ -76,9 +77,13 @@ export class ScratchCheckout {
 
     await this.copying;
     this.clear(replaced);
-    // Should the writing fail, nothing here is believed.
-    this.current = { writtenBy: 0, replaced, added: new Set() };
 
+    const current: Current = { writtenBy: 0, replaced, added: new Set(), others: new Set(), isInspected: false };
+    this.current = current;
+
+    const isAbsent = (path: RawPath): boolean =>
+      sides.some(({ tree, has }) => has(path) && !isOnDisk(tree.files.get(path)));
+    copy.giveUp(copy.lacking().filter((path) => !replaced.has(path) && isAbsent(path)));
     const lacking = copy.lacking().filter((path) => !replaced.has(path));
     // Folders come first, so that no file is written through a link.
     copy.makeFoldersFor([...lacking, ...written, ...texts.keys()]);
@@ -87,17 +92,16 @@ export class ScratchCheckout {
     for (const { tree, has } of sides) this.write(tree, fromStore.filter(has));
     for (const [path, text] of texts) fs.writeFileSync(locate(copy.root, path), text);
 
-    const added = new Set(['.git', ...this.ignored.addTo(copy.root, copy.folders)]);
+    current.added = new Set(['.git', ...this.ignored.addTo(copy.root, copy.folders)]);
     this.repository?.addTo(copy.root);
-    const scratch = { root: copy.root, env: scratchEnv(real.root, copy.root, join(this.folder.path, 'support')) };
-    this.current = { scratch, writtenBy: this.folder.nextTick(), replaced, added };
-    return scratch;
+    return { root: copy.root, env: scratchEnv(real.root, copy.root, join(this.folder.path, 'support')) };
   }
 
-  /** The checkout as the last run has left it, for one more. */
-  asItIs(): Scratch | undefined {
-    if (this.current) this.current.others = undefined;
-    return this.current?.scratch;
+  /** Says that a run is about to begin, and returns the time for `hasBuiltSince`. */
+  beginRun(): number {
+    const now = this.folder.nextTick();
+    if (this.current) Object.assign(this.current, { writtenBy: this.current.writtenBy || now, isInspected: false });
+    return now;
   }
 
   /** The files that checks have changed, while it holds the worktree's own tree. */
@@ -106,11 +110,11 @@ export class ScratchCheckout {
     return this.copy.rewritten();
   }
 
-  /** Whether checks have added a file or written to an ignored one, caches and reports aside. */
-  holdsBuild(): boolean {
+  /** Whether a check has added a file or written to an ignored one, caches and reports aside. */
+  hasBuiltSince(time: number): boolean {
     const { copy, current } = this;
     const paths = [...new Set([...this.inspect(), ...(current?.added ?? [])])].filter((path) => !copy.lists(path));
-    return paths.some((path) => holdsBuildOutput(copy.root, path, current?.writtenBy ?? 0));
+    return paths.some((path) => holdsBuildOutput(copy.root, path, time));
   }
 
   /** With `mayLinger`, a large checkout is gone a moment after this returns. */
@@ -120,10 +124,12 @@ export class ScratchCheckout {
   }
 
   /** Looks at the checkout, once after each run. */
-  private inspect(): RawPath[] {
+  private inspect(): Iterable<RawPath> {
     const { current } = this;
-    if (current) current.others ??= this.copy.inspect(current.writtenBy);
-    return current?.others ?? [];
+    if (!current) return [];
+    if (!current.isInspected) for (const path of this.copy.inspect(current.writtenBy)) current.others.add(path);
+    current.isInspected = true;
+    return current.others;
   }
 
   /** Leaves only the files that the next tree shares with the worktree, and that no check has touched. */
@@ -159,7 +165,7 @@ export class ScratchCheckout {
     const wanted: StoredFiles = new Map();
     for (const path of paths) {
       const file = files.get(path);
-      if (file && modeOf(file) !== MODE.submodule) wanted.set(path, file);
+      if (file) wanted.set(path, file);
     }
     forEachBlob(wanted, blobs, (path, file, blob) => {
       const isLink = modeOf(file) === MODE.link;
@@ -190,8 +196,12 @@ function differenceFrom(real: Snapshot, store: TreeStore, content: string | Cros
   );
   return {
     replaced: new Set([...changes.map(({ path }) => path), ...texts.keys()]),
-    written: changes.flatMap(({ path, after }) => (after && !after.absent ? path : [])),
+    written: changes.flatMap(({ path, after }) => (isOnDisk(after) ? path : [])),
     texts,
     sides,
   };
+}
+
+function isOnDisk(file: StoredFile | undefined): boolean {
+  return file !== undefined && !file.absent && modeOf(file) !== MODE.submodule;
 }

@@ -9,7 +9,7 @@ const ABANDONED_AFTER_MS = 12 * 60 * 60_000;
 /** Where the clock is coarser, fresh files pass for touched ones, which costs only time. */
 const LONGEST_TICK_MS = 20;
 /** It waits for its input to close, which happens however we die. A check that we left running may need a moment. */
-const JANITOR = 'read _ || { rm -rf "$0"; sleep 3; }; rm -rf "$0" || { chmod -R u+w "$0"; rm -rf "$0"; }';
+const JANITOR = 'read _ || { rm -rf "$0"; sleep 3; }; rm -rf "$0" || { chmod -R u+rwx "$0"; rm -rf "$0"; }';
 
 /** A temporary folder outside the worktree, which is removed however we end. */
 export class ScratchFolder {

@@ -121,6 +121,6 @@ export class ScratchIndex {
   }
 }
 
-function pathsIn(output: Buffer): RawPath[] {
+export function pathsIn(output: Buffer): RawPath[] {
   return output.toString('latin1').split('\0').slice(0, -1);
 }

@@ -11,7 +11,7 @@ const CLOCK_SLACK_MS = 50;
 /** A snapshot's files in another folder. After a check has run there, only what it touched is copied again. */
 export class WorktreeCopy {
   private readonly files: StoredFiles;
-  private readonly listedFolders: Set<RawPath>;
+  private readonly listed: Set<RawPath>;
   /** The files that are there as the snapshot has them. */
   private readonly present = new Set<RawPath>();
   /** The folders, each after its parent. The inode tells one from another that was moved into its place. */
@@ -23,7 +23,7 @@ export class WorktreeCopy {
     public root: string,
   ) {
     this.files = new Map(new FileTable(real.listing));
-    this.listedFolders = foldersOf(this.files.keys());
+    this.listed = new Set([...this.files.keys(), ...foldersOf(this.files.keys())]);
   }
 
   get size(): number {
@@ -36,7 +36,7 @@ export class WorktreeCopy {
 
   /** Whether the snapshot has this file or folder. */
   lists(path: RawPath): boolean {
-    return this.files.has(path) || this.listedFolders.has(path);
+    return this.listed.has(path);
   }
 
   has(path: RawPath): boolean {
@@ -61,7 +61,8 @@ export class WorktreeCopy {
     const { real, root, hasCopied } = this;
     this.hasCopied = true;
     return copyFiles(
-      paths.filter((path) => isRegular(this.files.get(path))),
+      // Where git makes no links, it writes a plain file in the place of one.
+      paths.filter((path) => isRegular(this.files.get(path)) || statAt(real.root, path)?.isFile()),
       (path) => [locate(real.root, path), locate(root, path)],
       (path, isCopied) => {
         if (isCopied && (statAt(real.root, path)?.ctimeMs ?? Infinity) < real.takenAt - CLOCK_SLACK_MS) {
@@ -102,6 +103,12 @@ export class WorktreeCopy {
       fs.rmdirSync(locate(this.root, folder));
       this.made.delete(folder);
     }
+  }
+
+  /** For files that the worktree never had on disk. */
+  giveUp(paths: RawPath[]): void {
+    this.remove(paths);
+    for (const path of paths) this.files.delete(path);
   }
 
   /** Those of the lacking files that are not, there, what they are in the worktree. */

@@ -51,28 +51,43 @@ test('a new test that cannot load on the old code needs no fifth run, and no hom
   expect(box.exists(home)).toBe(false);
 });
 
-test('a check finds what an earlier one has built, and a lack of that on the base is no proof', () => {
-  const needsBuild = HEADER.replace('../sum.js', '../dist/sum.js');
-  const base = { '.gitignore': 'dist\n', [TESTS]: needsBuild + ADDS + ZERO };
-  const [box, build] = [branch(FIX, base), 'mkdir -p dist && cp sum.js dist'];
+describe('with a build as a check of its own', () => {
+  const tests = HEADER.replace('../sum.js', '../dist/sum.js') + ZERO + ADDS;
+  const base = { '.gitignore': 'dist\n', [TESTS]: tests };
+  const checks = ['--json', '--verify', 'mkdir -p dist && cp sum.js dist', '--verify', CHECK];
+  const WRONG = 'exports.sum = (a) => a;\n';
+  const BUILDS = [
+    ['no build', {}],
+    ['a good build', { 'dist/sum.js': FIX['sum.js'] }],
+    ['a bad build', { 'dist/sum.js': WRONG }],
+  ];
 
-  const apart = succeeded(prove(box, '--verify', build, '--verify', CHECK, '--json')).json;
-  expect(apart).toMatchObject({ proof: 'unknown', tests: { passed: 2, fixed: [] } });
-  const joined = succeeded(prove(box, '--verify', `${build} && ${CHECK}`, '--json')).json;
-  expect(joined).toMatchObject({ proof: 'shown', tests: { fixed: ['adds two numbers'] } });
-  expect(box.exists('dist')).toBe(false);
+  test.each(BUILDS)('each tree is built for its tests, with %s in the worktree', (_, built) => {
+    const judged = (edits, before, ...flags) =>
+      prove(branch(edits, { ...base, ...before }).write(built), ...checks, ...flags).json;
 
-  // The base has the fix too, so only the stale build fails there.
-  const stale = branch({ 'notes.txt': '' }, { ...base, ...FIX }).write({ 'dist/sum.js': 'exports.sum = (a) => a;' });
-  expect(succeeded(prove(stale, '--verify', build, '--verify', CHECK, '--json')).json.tests.fixed).toEqual([]);
-});
+    expect(judged(FIX, {})).toMatchObject({ passed: true, tests: { fixed: ['adds two numbers'] } });
+    expect(judged({ 'notes.txt': '' }, FIX)).toMatchObject({ passed: true, proof: 'not-shown' });
+    expect(judged({ 'sum.js': WRONG }, FIX, '--allow-known-failures').passed).toBe(false);
+    const weakened = judged({ 'sum.js': WRONG, [TESTS]: tests.replace('5', '2') }, FIX);
+    expect(weakened.findings).toMatchObject([{ kind: 'tests-changed' }]);
+  });
 
-test('a check that leaves only reports and caches costs the next one no fifth run', () => {
-  const edits = { ...FIX, [TESTS]: `${HEADER + ADDS + ZERO}test('more', () => assert.equal(sum(1, 1), 2));\n` };
-  const box = branch(edits, { '.gitignore': 'dist\n' }).write({ 'dist/old.js': '', 'node_modules/dep/index.js': '' });
-  const lint = 'mkdir coverage node_modules/.cache && touch coverage/a node_modules/.cache/a lint.log';
-  succeeded(prove(box, '--require-proof', '--verify', lint, '--verify', `echo >> ${box.folder}/runs; ${CHECK}`));
-  expect(box.read(`${box.folder}/runs`)).toHaveLength(4);
+  test('a run on the base between two checks does not take the build from the second', () => {
+    const box = branch({ 'notes.txt': '' }, base);
+    succeeded(prove(box, ...checks, '--verify', 'node dist/sum.js', '--allow-known-failures'));
+    expect(box.exists('dist')).toBe(false);
+  });
+
+  test('a suite that builds still runs four times, and a linter before it twice', () => {
+    const box = branch({ ...FIX, [TESTS]: `${tests}test('more', () => assert.equal(sum(1, 1), 2));\n` }, base);
+    box.write({ 'dist/old.js': '', 'node_modules/dep/index.js': '' });
+    const counted = (name, command) => ['--verify', `printf ${name} >> ${box.folder}/runs && ${command}`];
+    const lint = 'mkdir coverage node_modules/.cache && touch coverage/a node_modules/.cache/a lint.log';
+    const all = [counted('L', lint), counted('S', `cp sum.js dist && ${CHECK}`), counted('D', 'test -e dist/sum.js')];
+    succeeded(prove(box, '--require-proof', ...all.flat()));
+    expect(box.read(`${box.folder}/runs`)).toBe('LSDLSDSS');
+  });
 });
 
 test('a large copy is removed a moment later', async () => {

@@ -1,6 +1,6 @@
 // What may be concluded from a run on another tree, when that run is red for a reason of its own or ends early.
 import { describe, expect, test } from 'vitest';
-import { expectPass, project } from '../../support/loops.ts';
+import { expectPass, project, succeeded } from '../../support/loops.ts';
 import { ADDS, CHECK, FIX, HEADER, ZERO } from '../../support/sum-project.mjs';
 
 const tests = (...cases) => ({ 'test/sum.test.js': HEADER + cases.join('') });
@@ -125,4 +125,17 @@ test.each([
     { ...FIX, [base]: config(6), 'other/.ralph-hooksrc.json': config(6) },
   ]);
   expect(findings).toMatchObject([{ kind: 'checks-changed', items: [expect.stringContaining(base)] }]);
+});
+
+test("a build that is a check of its own is made again on each tree, so the worktree's does not stand in", () => {
+  const tests = HEADER.replace('../sum.js', '../dist/sum.js') + ADDS;
+  const { box } = project({
+    '.gitignore': 'dist\n',
+    'build.sh': 'mkdir -p dist && cp sum.js dist',
+    'test/sum.test.js': tests,
+  });
+  succeeded(box.cli(['start', 'fix it', '--light', '--verify', 'sh build.sh', '--verify', CHECK]));
+  box.cli(['verify', '--only', '1']);
+  succeeded(box.write(FIX).cli(['verify']));
+  expect(box.cli(['status', '--json']).json).toMatchObject({ proof: 'shown', tests: { fixed: ['adds two numbers'] } });
 });

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
@@ -123,10 +123,40 @@ test('each tree has nothing of the run before, whatever that did', async () => {
   for (const [{ id, content }, misdeed] of steps) {
     const { root } = await checkout.checkOut(storeOf(box), id);
     expect(everything(root)).toEqual(content);
+    checkout.beginRun();
     box.run('sh', ['-c', misdeed], { cwd: root });
+    if (misdeed === 'true' || !misdeed.includes('deep')) continue;
+    // A second run on the same tree must not hide what the first did.
+    checkout.rewritten();
+    checkout.beginRun();
   }
   expect(new Set(steps.map(([, misdeed]) => misdeed)).size).toBe(misdeeds.length);
   expect([everything(box.project), box.read('../elsewhere/a')]).toEqual([trees[2].content, 'not ours']);
+});
+
+test('a file that no run touches is copied once', async () => {
+  const box = project({ kept: '1', touched: '1' }).commit();
+  const [saved, checkout] = [save(box), await copyOf(box)];
+  const times = async () => {
+    const { root } = await checkout.checkOut(storeOf(box), saved);
+    const found = ['kept', 'touched'].map((name) => statSync(`${root}/${name}`).ctimeMs);
+    checkout.beginRun();
+    box.run('touch', [`${root}/touched`]);
+    return found;
+  };
+  const [first, second] = [await times(), await times()];
+  expect(second.map((time, index) => time === first[index])).toEqual([true, false]);
+});
+
+test('it lacks the folders that a sparse checkout lacks, and has a plain file where git made no link', async () => {
+  const box = project({ 'in/a': '1', 'out/a': '1' });
+  symlinkSync('in', box.path('link'));
+  box
+    .commit()
+    .run('sh', ['-c', 'git sparse-checkout set in; git config core.symlinks false; rm link; git checkout link']);
+  const saved = save(box);
+  const { root } = await (await copyOf(box)).checkOut(storeOf(box), saved);
+  expect([readdirSync(root).sort(), contentOf(root)]).toEqual([['.git', 'in', 'link'], contentOf(box.project)]);
 });
 
 test('an edit to the worktree after the snapshot does not get in', async () => {

@@ -315,3 +315,13 @@ test('a file with a content filter counts as committed until it is edited, even 
   const edited = snapshot(box.write({ 'a.txt': 'two\n' }));
   expect([store.saveCommit('HEAD', edited) === edited.tree, gitTreeId(edited)]).toEqual([false, null]);
 });
+
+test.each([true, false])(
+  'a commit and its checkout leave out the same files when core.ignorecase is %s',
+  (ignorecase) => {
+    const box = project({ 'Desktop.ini': '1', 'img/thumbs.db': '1', 'NOTES.MD': '1', '.DS_Store': '1' }).commit();
+    box.git('config', 'core.ignorecase', String(ignorecase));
+    const now = snapshot(box, { ignore: ['*.md'] });
+    expect(storeOf(box).saveCommit('HEAD', now)).toBe(now.tree);
+  },
+);

@@ -1,0 +1,71 @@
+import { type Check, inRunOrder } from '../loop/contract.ts';
+import type { Change } from '../loop/tree.ts';
+import type { Ledger } from '../store/ledger.ts';
+import { type CrossTree, type Scratch, ScratchCheckout } from '../tree/scratch-checkout.ts';
+import type { TreeStore } from '../tree/tree-store.ts';
+import { type Executed, executeCheck, type RunOptions } from './execute-check.ts';
+import { snapshotOf } from './observe.ts';
+
+/** A check with no tests that has one of these names makes what later checks need, even when it finds nothing to do. */
+const BUILD = /\b(?:build|compile|bundle|generate|codegen)\b|\btsc\b(?!.*--noEmit)|^make(?: all)?$/;
+
+/** Runs checks in a scratch checkout. As in the worktree, a check finds what those before it have built there. */
+export class ScratchChecks {
+  private current?: { key: string; scratch: Scratch; ran: Set<string> };
+  private readonly seenToBuild = new Set<string>();
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly options: RunOptions,
+    private readonly store: TreeStore,
+    private checkout?: ScratchCheckout,
+  ) {}
+
+  /** `key` names the content. It is checked out only if the last run had another. */
+  async run(check: Check, key: string, content: () => string | CrossTree, limitMs?: number): Promise<Executed> {
+    const { baseline, place, contract } = this.ledger.loop;
+    this.checkout ??= new ScratchCheckout(snapshotOf(baseline, place.worktree));
+    const { checkout } = this;
+    if (this.current?.key !== key) this.current = undefined;
+    this.current ??= { key, scratch: await checkout.checkOut(this.store, content()), ran: new Set() };
+    const { scratch, ran } = this.current;
+
+    const order = inRunOrder(contract.checks);
+    const execute = async (it: Check, limit?: number): Promise<Executed> => {
+      const beganAt = checkout.beginRun();
+      const result = await executeCheck(this.ledger, it, scratch, this.options, limit);
+      ran.add(it.command);
+      if (it.command !== order.at(-1)?.command && checkout.hasBuiltSince(beganAt)) this.seenToBuild.add(it.command);
+      return result;
+    };
+    const earlier = order.slice(
+      0,
+      order.findIndex(({ command }) => command === check.command),
+    );
+    for (const build of earlier.filter((it) => !ran.has(it.command) && this.isBuild(it))) await execute(build);
+    return execute(check, limitMs);
+  }
+
+  /** The files of the worktree's own tree that this check has changed there. The next run then starts afresh. */
+  rewrittenBy({ command }: Check): Change[] {
+    const changes = this.checkout?.rewritten() ?? [];
+    if (changes.length > 0) {
+      this.current = undefined;
+      this.seenToBuild.delete(command);
+    }
+    return changes;
+  }
+
+  async close(): Promise<void> {
+    await this.checkout?.remove();
+    this.checkout = undefined;
+    this.current = undefined;
+  }
+
+  private isBuild({ command }: Check): boolean {
+    const { runsByCheck, place } = this.ledger.loop;
+    const hasTests = runsByCheck.get(command)?.at(-1)?.results !== undefined;
+    // One that names the worktree would build there.
+    return !command.includes(place.worktree) && (this.seenToBuild.has(command) || (BUILD.test(command) && !hasTests));
+  }
+}
