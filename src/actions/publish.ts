@@ -8,7 +8,7 @@ import { gitTreeId } from '../tree/git-tree-id.ts';
 import { toRaw } from '../tree/raw-path.ts';
 import { readProjectFile } from '../tree/reader.ts';
 import { changesBetween } from '../tree/snapshot.ts';
-import { type Mask, secretMask } from '../views/secrets.ts';
+import { type Mask, secretMask } from '../support/secrets.ts';
 import { storeOf } from './checkpoints.ts';
 import { snapshotOf } from './observe.ts';
 import type { OpenLoop } from './open-loop.ts';

@@ -12,7 +12,7 @@ import { treeStoreOf } from '../store/trees.ts';
 import { isInside } from '../support/paths.ts';
 import { placeOf } from '../tree/place.ts';
 import { statusJson } from '../views/json.ts';
-import { masked } from '../views/secrets.ts';
+import { masked } from '../support/secrets.ts';
 import { statementOf } from '../views/statement.ts';
 import { checkpointJson, checkpointList } from '../views/user/checkpoints.ts';
 import { receipt } from '../views/user/receipt.ts';

@@ -13,7 +13,7 @@ import { toRaw } from '../../tree/raw-path.ts';
 import { ScratchCheckout } from '../../tree/scratch-checkout.ts';
 import { ScratchFolder } from '../../tree/scratch-folder.ts';
 import { type Snapshot, takeSnapshot } from '../../tree/snapshot.ts';
-import { type Mask, masked } from '../../views/secrets.ts';
+import { type Mask, masked } from '../../support/secrets.ts';
 import { claimsOf } from '../../views/statement.ts';
 import { type BranchVerdict, branchVerdict, type CheckedReceipt } from '../../views/user/prove.ts';
 import type { RunOptions } from '../execute-check.ts';

@@ -9,7 +9,7 @@ import { evidenceLabel, keptStories, type Story } from '../../loop/story.ts';
 import { clip, counted, firstOf, lines, oneLine, present, printable, sentence, wholeWords } from '../../loop/text.ts';
 import { endingSummary, wayOn } from '../ending.ts';
 import { render } from '../format.ts';
-import { secretMask } from '../secrets.ts';
+import { secretMask } from '../../support/secrets.ts';
 import {
   droppedCheckLines,
   evidenceLines,

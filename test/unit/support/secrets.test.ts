@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { secretMask } from '../../../src/views/secrets.ts';
+import { secretMask } from '../../../src/support/secrets.ts';
 
 const mask = secretMask(
   {
