@@ -4,7 +4,8 @@ description: Runs a pull request's checks against its base, and says what proves
 inputs:
   base:
     description: The commit or branch to compare with. Its config gives the checks.
-    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+    # Not the event's base.sha: the checkout may be merged with a later commit, whose changes would count as the branch's.
+    default: ${{ github.base_ref && format('origin/{0}', github.base_ref) || github.event.merge_group.base_sha }}
   verify:
     description: Checks that must exit 0, one on each line. They add to those of the base's config.
     default: ""
@@ -73,10 +74,17 @@ runs:
           if [[ $check =~ [^[:space:]] ]]; then flags+=("--verify=$check"); fi
         done <<<"$PROVE_VERIFY"
         if [ -n "$PROVE_RECEIPT" ]; then flags+=("--receipt=$PROVE_RECEIPT"); fi
-        if [ "$PROVE_ALLOW_KNOWN_FAILURES" = true ]; then flags+=(--allow-known-failures); fi
-        if [ "$PROVE_REQUIRE_PROOF" = true ]; then flags+=(--require-proof); fi
-        if [ "$PROVE_ACCEPT_WAIVERS" = true ]; then flags+=(--accept-waivers); fi
-        if [ "$PROVE_IN_PLACE" = true ]; then flags+=(--in-place); fi
+        switch() {
+          case $2 in
+            true | True | TRUE) flags+=("--$1") ;;
+            false | False | FALSE | "") ;;
+            *) echo "::error::The input $1 must be true or false."; exit 1 ;;
+          esac
+        }
+        switch allow-known-failures "$PROVE_ALLOW_KNOWN_FAILURES"
+        switch require-proof "$PROVE_REQUIRE_PROOF"
+        switch accept-waivers "$PROVE_ACCEPT_WAIVERS"
+        switch in-place "$PROVE_IN_PLACE"
 
         # The report quotes the branch's output, so GitHub reads no command in it. The annotations are escaped.
         resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')

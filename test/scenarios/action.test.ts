@@ -87,6 +87,26 @@ test('it refuses an event with secrets and a tool from the branch, and reads no 
   for (const { run } of ACTION.runs.steps) expect(run).not.toContain('${{');
 });
 
+test('a switch that is neither true nor false is refused, and not read as false', () => {
+  const box = branch({ 'notes.txt': '' }, {});
+  const withProof = (value) => runAction(box, { base: 'main', verify: 'test -f sum.js', 'require-proof': value });
+
+  expect(withProof('yes').live).toEqual(['::error::The input require-proof must be true or false.']);
+  expect([withProof('False').code, withProof('True').code]).toEqual([0, 1]);
+});
+
+test("what the base gained before GitHub merged it in is not the branch's doing", () => {
+  const box = branch(FIX);
+  box.git('checkout', '-q', 'main');
+  box.write({ 'test/sum.test.js': HEADER + ADDS }).commit();
+  box.git('update-ref', 'refs/remotes/origin/main', 'HEAD');
+  box.git('checkout', '-q', '--detach');
+  box.git('merge', '-q', '--no-edit', 'work');
+  const [, template] = ACTION.inputs.base.default.match(/format\('(.*)', github\.base_ref\)/);
+
+  expect(runAction(box, { base: template.replace('{0}', 'main') })).toMatchObject({ code: 0, live: [] });
+});
+
 test("actionlint accepts the Action, its steps and the manual's workflow", ({ skip }) => {
   if (!ACTIONLINT) skip('actionlint is not on the PATH');
   // actionlint reads only the inputs of an action, so the steps are also given to it as a workflow.
