@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { RECEIPT_TYPE, STATEMENT_TYPE } from '../loop/claims.ts';
-import { Refusal } from '../loop/refusal.ts';
-import { parseJson } from '../support/json.ts';
+import { Refusal, UsageError } from '../loop/refusal.ts';
+import { oneLine } from '../loop/text.ts';
 import { LIMITS } from '../support/limits.ts';
 import { readText } from '../support/text-file.ts';
 import { validate } from './validate.ts';
@@ -16,12 +16,14 @@ const Predicate = z.looseObject({
   version: about(z.string(), 'The version of ralph-hooks that wrote it.'),
   passed: about(z.boolean(), 'Every gate was closed on the subject.'),
   base_commit: about(z.nullable(hash), 'HEAD when the loop began, or the merge base.'),
+  base_fingerprint: about(z.optional(z.string()), 'Of the tree on which the work began, uncommitted edits included.'),
   checks: z.array(
     z.looseObject({
       command: about(z.string(), 'With secrets masked.'),
       folder: about(z.string(), 'Where it ran, from the top of the repository.'),
       by: z.enum(['user', 'agent', 'config']),
       passed: z.boolean(),
+      only_known_failures: about(z.optional(z.boolean()), 'It failed, but only for tests that failed before the work.'),
     }),
   ),
   proof: z.enum(['shown', 'not-shown', 'unknown']),
@@ -56,8 +58,34 @@ export type ReceiptFile = z.infer<typeof ReceiptFile>;
 
 const EXAMPLE = 'ralph-hooks report --format json > /tmp/receipt.json';
 
+const Typed = z.object({ predicateType: z.string() });
+const ANY_VERSION = RECEIPT_TYPE.replace(/\d+$/, '');
+
 export function readReceipt(path: string): ReceiptFile {
-  const text = readText(path, LIMITS.inputBytes);
-  if (text === undefined) throw new Refusal(`There is no file ${path}. The author makes a receipt with: ${EXAMPLE}`);
-  return validate(ReceiptFile, parseJson(text, path), `${path} is not a receipt`, EXAMPLE);
+  const content = readJson(path);
+  const type = Typed.safeParse(content).data?.predicateType;
+  if (type === RECEIPT_TYPE) return validate(ReceiptFile, content, `${path} is not a whole receipt`, EXAMPLE);
+  if (type?.startsWith(ANY_VERSION))
+    throw new UsageError(`A newer ralph-hooks wrote ${path}. Check it with: npx ralph-hooks@latest prove`);
+  throw notReceipt(path, type ? `it is a statement of another type, ${oneLine(type)}` : 'it has no predicateType');
+}
+
+function readJson(path: string): unknown {
+  let text: string | undefined;
+  try {
+    text = readText(path, LIMITS.inputBytes);
+  } catch (error) {
+    throw error instanceof Refusal ? new UsageError(error.message) : error;
+  }
+  if (text === undefined) throw notReceipt(path, 'there is no such file');
+  try {
+    return JSON.parse(text);
+  } catch {
+    // Nobody mends a receipt by hand, so the line is of no use.
+    throw notReceipt(path, 'it is not valid JSON');
+  }
+}
+
+function notReceipt(path: string, why: string): UsageError {
+  return new UsageError(`${path} is not a receipt: ${why}. The author makes one with: ${EXAMPLE}`);
 }

@@ -11,7 +11,8 @@ export const RECEIPT_TYPE = 'urn:ralph-hooks:receipt:v1';
 export interface Claims {
   passed: boolean;
   base_commit: string | null;
-  checks: { command: string; folder: string; by: Check['by']; passed: boolean }[];
+  base_fingerprint?: string;
+  checks: { command: string; folder: string; by: Check['by']; passed: boolean; only_known_failures?: boolean }[];
   proof: Proof['status'];
   tests: (TestCounts & Record<'fixed' | 'known' | 'flaky', string[]>) | null;
   waivers: { finding: string; items: Pick<FindingItem, 'key' | 'label'>[]; reason: string; by: Actor }[];
@@ -34,35 +35,52 @@ export interface Found {
   fixedCount: number;
 }
 
+/** What the masking leaves. Two machines hold other secrets and folders, so they may spell such a name differently. */
+const MASKED = /\*\*\*|\$TMPDIR|~/;
+const OTHER_START = 'not so against the merge base, but the loop began on another tree';
+
 /** Sets a receipt against a run made here. A claim fails only when that run could have borne it out. */
 export function checkClaims(theirs: Claims, found: Found): CheckedClaim[] {
   const { claims: ours } = found;
   const twinOf = ({ command, folder }: Claims['checks'][number]): Claims['checks'][number] | undefined =>
     ours.checks.find((it) => it.command === command && it.folder === folder);
+  // A claim about the change is about the change from where the loop began.
+  const sinceStart = (it: CheckedClaim): CheckedClaim =>
+    it.result === 'failed' && beganElsewhere(theirs, found) ? checked(it.claim, undefined, OTHER_START) : it;
   const checks = theirs.checks
     .filter((check) => check.passed)
     .map((check) => {
       const twin = twinOf(check);
       const claim = `\`${check.command}\`${inFolder(check.folder === '.' ? undefined : check.folder)} passes`;
-      return checked(claim, twin?.passed, twin ? undefined : 'only the receipt names it, so it was not run');
+      if (!twin) return checked(claim, undefined, 'only the receipt names it, so it was not run');
+      if (!check.only_known_failures) return checked(claim, twin.passed);
+      return sinceStart(checked(`${claim}, but for known failures`, twin.passed || Boolean(twin.only_known_failures)));
     });
   const ranAll = theirs.checks.every(twinOf);
   const isConclusive = ranAll && ours.proof !== 'unknown';
-  const hasAllNames = found.fixedCount === (ours.tests?.fixed.length ?? 0);
+  const [theirNames, ourNames] = [theirs.tests?.fixed ?? [], ours.tests?.fixed ?? []];
+  const hasAllNames =
+    found.fixedCount === ourNames.length && ourNames.every((it) => !MASKED.test(it) || theirNames.includes(it));
   const seen = (holds: boolean, mayRefute: boolean): boolean | undefined => holds || (mayRefute ? false : undefined);
-  const fixed = (theirs.tests?.fixed ?? []).map((name) => {
-    const holds = Boolean(ours.tests?.fixed.includes(name));
-    return checked(`"${name}" fails without the change and passes with it`, seen(holds, isConclusive && hasAllNames));
+  const fixed = theirNames.map((name) => {
+    const holds = seen(ourNames.includes(name), isConclusive && hasAllNames && !MASKED.test(name));
+    return checked(`"${name}" fails without the change and passes with it`, holds);
   });
   const proof = checked('the change is shown by a test or a check', seen(ours.proof === 'shown', isConclusive));
   const mayRefuteCounts = found.isSameTree && ranAll && ours.checks.length === theirs.checks.length;
   return [
     ...checks,
-    ...(theirs.proof === 'shown' && fixed.length === 0 ? [proof] : fixed),
+    ...(theirs.proof === 'shown' && fixed.length === 0 ? [proof] : fixed).map(sinceStart),
     ...(theirs.tests ? [checkCounts(theirs.tests, ours.tests, mayRefuteCounts)] : []),
-    ...(theirs.passed ? [checkFindings(theirs, found.findings)] : []),
+    ...(theirs.passed ? [sinceStart(checkFindings(theirs, found.findings))] : []),
     ...theirs.unrepeatable.map((claim) => checked(claim, undefined)),
   ];
+}
+
+/** The loop began part way along the branch, or on uncommitted edits. After a rebase that can no longer be told. */
+function beganElsewhere(theirs: Claims, { claims: ours, isSameTree }: Found): boolean {
+  if (theirs.base_commit !== ours.base_commit) return isSameTree && theirs.base_fingerprint !== ours.base_fingerprint;
+  return theirs.base_fingerprint !== undefined && theirs.base_fingerprint !== ours.base_fingerprint;
 }
 
 function checked(claim: string, holds: boolean | undefined, detail?: string): CheckedClaim {

@@ -1,5 +1,5 @@
 import { version } from '../../package.json';
-import { checkPasses } from '../loop/check-status.ts';
+import { checkPasses, runOn } from '../loop/check-status.ts';
 import { type Claims, RECEIPT_TYPE, STATEMENT_TYPE } from '../loop/claims.ts';
 import { comparisonOn, proofOn } from '../loop/comparison.ts';
 import { checksGate } from '../loop/gates/checks.ts';
@@ -37,9 +37,11 @@ export function claimsOf(loop: Loop, tree: string | null, isPassed: boolean): Cl
   return {
     passed: isPassed,
     base_commit: loop.baseline.head,
+    base_fingerprint: loop.baseline.tree,
     checks: loop.contract.checks.map((check) => {
       const { command, folder = loopFolder, by } = check;
-      return { command, folder, by, passed: checkPasses(loop, check, tree) };
+      const isOnlyKnown = runOn(loop, command, tree)?.onlyKnown;
+      return { command, folder, by, passed: checkPasses(loop, check, tree), only_known_failures: isOnlyKnown };
     }),
     proof: proofOn(loop, tree).status,
     tests: it?.counts ? { ...it.counts, fixed: it.fixed.first, known: it.known.first, flaky: it.flaky.first } : null,
