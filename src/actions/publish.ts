@@ -1,31 +1,32 @@
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
+import { everyCommand } from '../loop/check-status.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { namesIn } from '../support/files.ts';
 import { SCRATCH_PREFIX } from '../support/paths.ts';
+import { type Mask, secretMask } from '../support/secrets.ts';
 import { tempFolder } from '../support/temp.ts';
 import { gitTreeId } from '../tree/git-tree-id.ts';
 import { toRaw } from '../tree/raw-path.ts';
 import { readProjectFile } from '../tree/reader.ts';
 import { changesBetween } from '../tree/snapshot.ts';
-import { type Mask, secretMask } from '../support/secrets.ts';
 import { storeOf } from './checkpoints.ts';
 import { snapshotOf } from './observe.ts';
 import type { OpenLoop } from './open-loop.ts';
 
 const DOTENV = /^\.env(\.(?!example$|sample$|template$)[\w.-]+)?$/;
+const DOTENV_LINE = /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:(["'`])([\s\S]*?)\2|(.*?)(?:[ \t]#.*)?$)/gm;
 
 /** Makes a loop's text fit to leave this machine: no secret's value, and no path that exists only here. */
 export function publicMask({ loop, entries }: Ledger): Mask {
   const dotenvs = [...new Set([loop.place.worktree, loop.folder])].flatMap((folder) =>
     namesIn(folder).flatMap((name) => (DOTENV.test(name) ? readProjectFile(join(folder, name)) : [])),
   );
-  const commands = [...loop.contract.checks, ...loop.runs].map(({ command }) => command);
-  const withoutSecrets = secretMask(process.env, [...new Set(commands), ...dotenvs]);
+  const withoutSecrets = secretMask([process.env, ...dotenvs.map(variablesIn)], everyCommand(loop));
   const worktrees = new Set(entries.flatMap((entry) => ('place' in entry ? entry.place.worktree : [])));
   const scratch = `(?:/[^\\s/'"(]+){1,20}/${SCRATCH_PREFIX}\\w+/tree-\\d+/${escaped(basename(loop.place.worktree))}`;
-  const tops = folderPattern([scratch, ...[...worktrees].sort((a, b) => b.length - a.length).map(escaped)]);
-  const [home, temp] = [folderPattern([escaped(homedir())]), folderPattern([escaped(tempFolder())])];
+  const tops = folderPattern([scratch, ...[...worktrees].sort((a, b) => b.length - a.length).flatMap(spellings)]);
+  const [home, temp] = [folderPattern(spellings(homedir())), folderPattern(spellings(tempFolder()))];
   return (text) =>
     withoutSecrets(text)
       .replace(tops, (_, slash) => (slash ? '' : '.'))
@@ -35,10 +36,20 @@ export function publicMask({ loop, entries }: Ledger): Mask {
 
 const escaped = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 
-/** Matches a whole folder, and takes the slash after it as its group. */
+/** A stack trace may give a folder as a URL, with `%20` for a space. */
+function spellings(folder: string): string[] {
+  return [folder, encodeURI(folder)].map(escaped);
+}
+
+function variablesIn(dotenv: string): Record<string, string | undefined> {
+  const found = dotenv.replace(/^\uFEFF/, '').matchAll(DOTENV_LINE);
+  return Object.fromEntries(Array.from(found, ([, name, , quoted, bare]) => [name, quoted ?? bare]));
+}
+
+/** Matches a whole folder, also after a compiler's `-I` or an escaped line break. Its group is the slash after it. */
 function folderPattern(folders: string[]): RegExp {
   const named = folders.filter((folder) => folder.length > 1).join('|') || '(?!)';
-  return new RegExp(`(?:file://|(?<![\\w./-]))(?:${named})(?![\\w-]|\\.\\w)(/?)`, 'g');
+  return new RegExp(`(?:file://|(?<![\\w.-])|(?<=\\B-[A-Z]|\\\\n))(?:${named})(?![\\w-]|\\.\\w)(/?)`, 'g');
 }
 
 /** Git's id of a tree that the loop has seen, which may no longer be the one on the disk. */

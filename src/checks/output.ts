@@ -2,6 +2,7 @@ import { tmpdir } from 'node:os';
 import { stripVTControlCharacters } from 'node:util';
 import { digest } from '../support/digest.ts';
 import { CAUSE } from '../support/failure-line.ts';
+import type { Mask } from '../support/secrets.ts';
 
 export interface OutputSummary {
   excerpt: string;
@@ -45,13 +46,20 @@ const NOISE = [
   /[-=_⎯─]{2,}/g,
 ];
 
-export function summarize(output: string): OutputSummary {
-  const lines = output
+/** Only the excerpt is masked: a short secret could match the digits of a score. */
+export function summarize(output: string, mask: Mask = String): OutputSummary {
+  const lines = linesOf(output);
+  const score = Number(lines.findLast((line) => SCORE.test(line))?.match(SCORE)?.[1]);
+  const shown = mask(output);
+  const excerpt = excerptOf(shown === output ? lines : linesOf(shown));
+  return { excerpt, signature: signatureOf(lines), ...(Number.isFinite(score) && { score }) };
+}
+
+function linesOf(output: string): string[] {
+  return output
     .split('\n')
     .map(asShown)
     .filter((line) => line && !BANNER.test(line));
-  const score = Number(lines.findLast((line) => SCORE.test(line))?.match(SCORE)?.[1]);
-  return { excerpt: excerptOf(lines), signature: signatureOf(lines), ...(Number.isFinite(score) && { score }) };
 }
 
 /** What a terminal would leave on screen: no colours, and only the last state of a progress bar. */

@@ -17,6 +17,7 @@ import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { ancestorsOf, findOnPath } from '../support/paths.ts';
 import { startProcessTree, type TreeResult } from '../support/process-tree.ts';
+import { valueMask } from '../support/secrets.ts';
 import { tempFolder } from '../support/temp.ts';
 import { CheckLog, sampleOf } from './log.ts';
 import { type OutputSummary, summarize } from './output.ts';
@@ -92,12 +93,14 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   mkdirSync(dirname(logPath), { recursive: true });
   writeFileSync(logPath, content);
   const sample = sampleOf(content);
-  const outcome = await collector.finish(readListeners(home), result, sample);
+  // A report may be made in another shell, which no longer knows this one's secrets. The log keeps them.
+  const mask = valueMask([env], [command]);
+  const outcome = await collector.finish(readListeners(home), result, sample, mask);
   const isWatching = result.ending === 'killed' && !request.signal?.aborted;
   return {
     ...result,
     durationMs,
-    ...summarize(sample),
+    ...summarize(sample, mask),
     ...outcome,
     ...(isWatching && { ending: 'timed-out', watching: true }),
   };

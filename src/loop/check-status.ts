@@ -48,6 +48,12 @@ export function lastRunOf(loop: Loop, command: string): Dated<CheckRun> | undefi
   return loop.runsByCheck.get(command)?.at(-1);
 }
 
+/** Of every check that the loop has had, dropped ones included. */
+export function everyCommand({ contract, droppedChecks, droppedBy, runsByCheck }: Loop): string[] {
+  const kept = contract.checks.map(({ command }) => command);
+  return [...new Set([...kept, ...droppedChecks, ...droppedBy.keys(), ...runsByCheck.keys()])];
+}
+
 /** How many runs in a row, up to the latest, have shown no new failure on this tree. */
 export function greenRuns(loop: Loop, command: string, tree: string | null): number {
   const runs = loop.runsByCheck.get(command)?.filter((run) => run.tree === tree) ?? [];

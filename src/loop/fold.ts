@@ -51,6 +51,7 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
   amended(loop, { by, changes }) {
     const kept = changes.checks ?? loop.contract.checks;
     const dropped = loop.contract.checks.filter((old) => !kept.some((check) => check.command === old.command));
+    for (const { command } of dropped) loop.droppedBy.set(command, by);
     if (by === 'agent') loop.droppedChecks.push(...dropped.map((check) => check.command));
     else if (changes.readOnly) loop.askedForChange = false;
     loop.contract = { ...loop.contract, ...changes };

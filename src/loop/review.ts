@@ -21,8 +21,14 @@ export function readVerdict(message: string): Verdict | undefined {
   return {
     approved: word.toUpperCase() === 'APPROVE',
     tree: tree.toLowerCase(),
-    findings: findings.trim().slice(-MOST_FINDINGS_KEPT),
+    findings: endOf(findings.trim()),
   };
+}
+
+/** A reviewer concludes at the end. The cut is between words. */
+function endOf(text: string): string {
+  if (text.length <= MOST_FINDINGS_KEPT) return text;
+  return `... ${text.slice(4 - MOST_FINDINGS_KEPT).replace(/^\S{0,200}\s+/, '')}`;
 }
 
 const BROAD_CHANGE = 20;

@@ -88,6 +88,8 @@ export interface Loop extends Omit<Started, 'type' | 'version' | 'droppedChecks'
   scores: Score[];
   /** Checks of its own that the agent took back. */
   droppedChecks: string[];
+  /** For each check that was dropped in this loop, who did so last. */
+  droppedBy: Map<string, Actor>;
   audit?: Dated<{ tree: string; audit: CompletionAudit }>;
   auditRefusal?: string;
 
@@ -138,6 +140,7 @@ export function newLoop(entry: EntryOf<'started'>): Loop {
       visuals: [],
       scores: [],
       droppedChecks: [...(entry.droppedChecks ?? [])],
+      droppedBy: new Map(),
       attempts: [],
       reviewersSentBack: [],
     },

@@ -4,8 +4,9 @@ const MASK = '***';
 /** Shorter values, such as `true`, are masked where they are assigned, but would match all over other text. */
 const LEAST_LENGTH = 6;
 
-const WORD = '(?:token|secret|passw(?:or)?d|passphrase|credentials?|apikey|[_-](?:key|pass|pwd|pat|auth|dsn))';
-const NAME = `(?<![\\w-])[\\w-]{0,60}?${WORD}(?:[_-][\\w-]{0,30})?`;
+const WORD =
+  '(?:token|secrets?|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)key|[_-](?:key|pass|pwd|pat|auth|dsn))';
+const NAME = `(?<![\\w-])[\\w-]{0,60}?${WORD}\\d{0,3}(?:[_-][\\w-]{0,30})?`;
 const QUOTED = `"[^"\\n]+"|'[^'\\n]+'`;
 
 const SECRET_NAME = new RegExp(`^${NAME}$`, 'i');
@@ -20,25 +21,45 @@ const ASSIGNMENTS = [
   /(\bBearer )([\w.~+/=-]{12,})/g,
 ];
 
-/**
- * Masks the values of secret-named variables: where a text assigns one, and wherever a value appears that `env` holds
- * or that one of `sources` assigns.
- */
-export function secretMask(env: Record<string, string | undefined>, sources: string[] = []): Mask {
-  const named = Object.entries(env).flatMap(([name, value]) => (isSecretName(name) && value ? value : []));
-  const assigned = [...sources, ...Object.values(env).filter((value) => value?.includes('://'))]
-    .flatMap((text = '') => ASSIGNMENTS.flatMap((pattern) => [...text.matchAll(pattern)]))
-    .flatMap(([, before = '', value = '']) => (isLiteral(before, value) ? value.replace(/^["']|["']$/g, '') : []));
-  // A key of several lines may be printed in part.
-  const values = [...new Set([...named, ...assigned].flatMap((value) => value.split(/\r?\n/)))]
-    .filter((value) => value.length >= LEAST_LENGTH)
-    .sort((a, b) => b.length - a.length);
+type Variables = Record<string, string | undefined>;
+
+/** Masks what `valueMask` does, and the value wherever a text assigns one to a secret name. */
+export function secretMask(envs: Variables[], commands: string[] = []): Mask {
+  const withoutValues = valueMask(envs, commands);
   const maskValue = (all: string, before: string, value: string): string =>
     isLiteral(before, value) ? before + MASK : all;
+  return (text) => ASSIGNMENTS.reduce((rest, pattern) => rest.replace(pattern, maskValue), withoutValues(text));
+}
+
+/** Masks a value wherever it appears, if a secret name holds it in one of `envs` or one of `commands` assigns it. */
+export function valueMask(envs: Variables[], commands: string[] = []): Mask {
+  const variables = envs.flatMap((env) => Object.entries(env));
+  const named = variables.flatMap(([name, value]) => (isSecretName(name) && value ? value : []));
+  const assigned = [...commands, ...variables.flatMap(([, value]) => (value?.includes('://') ? value : []))]
+    .flatMap((text) => ASSIGNMENTS.flatMap((pattern) => [...text.matchAll(pattern)]))
+    .flatMap(([, before = '', value = '']) => (isLiteral(before, value) ? value.replace(/^["']|["']$/g, '') : []));
+  // A key of several lines may be printed in part.
+  const values = [...new Set([...named, ...assigned].flatMap((value) => value.split(/\r?\n|\\n/)))]
+    .map((value) => value.trim())
+    .filter((value) => value.length >= LEAST_LENGTH)
+    .sort((a, b) => b.length - a.length);
   return (text) => {
-    const known = values.reduce((rest, value) => rest.replaceAll(value, MASK), text);
-    return ASSIGNMENTS.reduce((rest, pattern) => rest.replace(pattern, maskValue), known);
+    const withoutWhole = values.reduce((rest, value) => rest.replaceAll(value, MASK), text);
+    return values.reduce(withoutCutValue, withoutWhole);
   };
+}
+
+/** A long line is cut and ends in `...`, which may leave only the start of a value. */
+function withoutCutValue(text: string, value: string): string {
+  const start = value.slice(0, LEAST_LENGTH);
+  if (!text.includes(start)) return text;
+  const masked = (piece: string, index: number, pieces: string[]): string => {
+    const at = piece.indexOf(start, piece.length - value.length);
+    return index < pieces.length - 1 && at >= 0 && value.startsWith(piece.slice(at))
+      ? piece.slice(0, at) + MASK
+      : piece;
+  };
+  return text.split('...').map(masked).join('...');
 }
 
 function isSecretName(name: string): boolean {
@@ -50,7 +71,15 @@ function isLiteral(before: string, value: string): boolean {
   return !LOCATION.test(before) && !/^"\$\{?\w+\}?"$/.test(value);
 }
 
-/** A copy of plain data, with every string in it masked. */
+/** These hold our own words and ids. A `CACHE_KEY` that holds a commit must not spoil the receipt's `base_commit`. */
+const OUR_KEYS = new Set(
+  `_type predicateType version gitTree ralphFingerprint base_commit base_fingerprint tree
+  type status by proof finding kind source result at`.split(/\s+/),
+);
+
+/** A copy of plain data, with its text masked. */
 export function masked<Data>(data: Data, mask: Mask): Data {
-  return JSON.parse(JSON.stringify(data), (_, value) => (typeof value === 'string' ? mask(value) : value));
+  return JSON.parse(JSON.stringify(data), (key, value) =>
+    typeof value === 'string' && !OUR_KEYS.has(key) ? mask(value) : value,
+  );
 }

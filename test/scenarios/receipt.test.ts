@@ -74,3 +74,34 @@ test('where no hook can show the receipt, the agent is given it', () => {
 
   expect(run('verify').stdout).toMatch(/Put this receipt in your final message:\nRalph: every gate.*Evidence.*Next: /s);
 });
+
+test('a check that the user dropped before it ran is named, in every format', () => {
+  const { box, agent } = light('--verify "API_TOKEN=hunter2hunter2 make e2e"');
+  agent.type('/ralph resume --drop-check "API_TOKEN=hunter2hunter2 make e2e"');
+  box.write(FIX);
+  agent.run('verify');
+  agent.run('record', { kind: 'gap', summary: 'hunter2hunter2 has expired' });
+
+  for (const text of [expectPass(agent), ...['md', 'html'].map((it) => box.cli(['report', '--format', it]).stdout)]) {
+    expect(text).toMatch(/make e2e\S+, by the user, before it ran/);
+    expect(text).not.toContain('hunter2');
+  }
+});
+
+test('a warning outlasts a long approval, which is cut between words, and nobody is mentioned', () => {
+  const loop = armed();
+  const { box, agent } = loop;
+  work(loop);
+  agent.run('record', { kind: 'gap', summary: 'Ask @octocat or me@example.com about `@scope/name`' });
+  const praise = Array.from({ length: 200 }, (_, index) => `Line${index} does not overflow.`).join(' ');
+  agent.review('APPROVE', `${praise} One thing to watch: floats lose precision.`);
+  succeeded(agent.run('complete'));
+  const receipt = expectPass(agent);
+  const { reviews, timeline, evidence } = box.cli(['report', '--format', 'json']).json;
+
+  expect(receipt).toContain('approved, and said: One thing to watch: floats lose precision.');
+  expect(receipt).toContain('Ask `@octocat` or me@example.com about `@scope/name`');
+  expect(reviews[0].findings).toMatch(/^\.\.\. (Line\d+|does|not|overflow\.) /);
+  expect(timeline.find(({ type }) => type === 'reviewed').text).toMatch(/ \.\.\.$/);
+  expect(evidence[0].text).toContain('"adds two numbers"');
+});

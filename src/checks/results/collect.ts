@@ -5,6 +5,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { TestResult, TestResults } from '../../loop/test-result.ts';
 import { isInside, portableRelative } from '../../support/paths.ts';
 import type { TreeResult } from '../../support/process-tree.ts';
+import type { Mask } from '../../support/secrets.ts';
 import { CargoReader } from './cargo.ts';
 import { FailureReader } from './failure.ts';
 import { GoReader } from './go.ts';
@@ -69,7 +70,12 @@ export class TestCollector {
     }
   }
 
-  async finish(listened: RunnerReport[], { ending, exitCode }: TreeResult, output: string): Promise<TestOutcome> {
+  async finish(
+    listened: RunnerReport[],
+    { ending, exitCode }: TreeResult,
+    output: string,
+    mask: Mask = String,
+  ): Promise<TestOutcome> {
     this.read(Buffer.from('\n'));
     const printed = (await Promise.all(this.readers.map((reader) => reader.finish()))).flat();
     const reports = withoutEchoes([
@@ -84,7 +90,7 @@ export class TestCollector {
     if (unknown) return { tests: { unknown } };
 
     const tests = {
-      results: resultsOf(reports, this.place.root),
+      results: resultsOf(reports, this.place.root, mask),
       runners: [...new Set(reports.map(({ runner }) => runner))],
     };
     if (ending !== 'exited') return { tests: { ...tests, partial: 'the check was ended' } };
@@ -95,7 +101,7 @@ export class TestCollector {
     const otherFailure = first('otherFailure') ?? lowCoverage ?? unexplainedExit(reports);
     return {
       tests: { ...tests, ...(partial && { partial }) },
-      ...(otherFailure && { otherFailure: shortLine(otherFailure) }),
+      ...(otherFailure && { otherFailure: shortLine(mask(otherFailure)) }),
     };
   }
 
@@ -152,8 +158,8 @@ function withoutEchoes(reports: RunnerReport[]): RunnerReport[] {
   return reports.filter((report) => !isGeneric(report) || !(report.isMissing || isEcho(report)));
 }
 
-function resultsOf(reports: RunnerReport[], root: string): TestResult[] {
-  const failures = new FailureReader(root);
+function resultsOf(reports: RunnerReport[], root: string, mask: Mask): TestResult[] {
+  const failures = new FailureReader(root, mask);
   const results: TestResult[] = [];
   /** For each file, how often each name was taken. */
   const taken = new Map<string | undefined, Map<string, number>>();

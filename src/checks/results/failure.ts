@@ -6,6 +6,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { TestResult } from '../../loop/test-result.ts';
 import { CAUSE } from '../../support/failure-line.ts';
 import { isInside, portableRelative } from '../../support/paths.ts';
+import type { Mask } from '../../support/secrets.ts';
 import { fitting } from '../output.ts';
 import type { RawTest } from './runner-report.ts';
 
@@ -25,7 +26,10 @@ export class FailureReader {
   private readonly prefixes: string[];
   private readonly ownFiles = new Map<string, string | undefined>();
 
-  constructor(private readonly root: string) {
+  constructor(
+    private readonly root: string,
+    private readonly mask: Mask = String,
+  ) {
     this.prefixes = [`${pathToFileURL(root)}/`, `${root}${sep}`];
   }
 
@@ -36,7 +40,7 @@ export class FailureReader {
   read({ error = '', file }: RawTest, folder: string): Pick<TestResult, 'message' | 'place'> {
     const lines = stripVTControlCharacters(String(error))
       .split(/\r?\n/)
-      .map((line) => line.slice(0, 500));
+      .map((line) => (line.length > 500 ? `${line.slice(0, 500)}...` : line));
     const text = lines.filter((line) => !FRAME.test(line) && !CLUTTER.test(line)).slice(0, 200);
     const frames = lines
       .filter((line) => FRAME.test(line))
@@ -45,7 +49,7 @@ export class FailureReader {
     const mentions = this.withoutRoot(text.join('\n')).matchAll(MENTIONED_PLACE);
     // Go and Rust name files from the test's package.
     const folders = [...(file ? [resolve(folder, file), resolve(folder, file, '..')] : []), folder, this.root];
-    const message = messageOf(text.map((line) => this.withoutRoot(line)));
+    const message = messageOf(text.map((line) => this.mask(this.withoutRoot(line))));
     for (const [, path = '', line] of [...frames.filter((it) => it !== null), ...mentions]) {
       const own = folders.map((it) => this.ownFile(it, path)).find(Boolean);
       if (own) return { ...(message && { message }), place: `${own}:${line}` };

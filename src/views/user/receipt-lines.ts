@@ -1,7 +1,8 @@
-import { lastFailure, lastRunOf, resultOf } from '../../loop/check-status.ts';
+import { everyCommand, lastFailure, lastRunOf, resultOf } from '../../loop/check-status.ts';
 import { comparisonOn, namesText, proofOn } from '../../loop/comparison.ts';
 import type { Actor } from '../../loop/contract.ts';
 import { type Ending, isFinal } from '../../loop/ending.ts';
+import type { Evidence } from '../../loop/gates/gate.ts';
 import { proofGate } from '../../loop/gates/proof.ts';
 import { evidenceOf } from '../../loop/gates/table.ts';
 import { traitsOf } from '../../loop/mode.ts';
@@ -58,17 +59,24 @@ export function usage(loop: Loop, ms = loop.runningMs, ofLimit = ''): string {
 }
 
 /** The tests that were fixed, and the counts, come first. */
-export function evidenceLines(loop: Loop, tree: string | null): string[] {
+export function shownEvidence(loop: Loop, tree: string | null): Evidence[] {
   const all = [...(proofGate.evidence?.(loop, tree) ?? []), ...evidenceOf(loop, tree)];
-  return [...new Set(all.map(({ source, text, plain }) => `${source}: ${wholeWords(plain ?? text, LINE_BYTES)}`))];
+  return [...new Map(all.map((it) => [`${it.source}: ${it.text}`, it])).values()];
+}
+
+export function evidenceLines(loop: Loop, tree: string | null): string[] {
+  return shownEvidence(loop, tree).map(
+    ({ source, text, plain }) => `${source}: ${wholeWords(plain ?? text, LINE_BYTES)}`,
+  );
 }
 
 export function droppedCheckLines(loop: Loop): string[] {
-  return [...new Set([...loop.droppedChecks, ...loop.runsByCheck.keys()])]
+  return everyCommand(loop)
     .filter((command) => !loop.contract.checks.some((check) => check.command === command))
     .map((command) => {
-      const [by, run] = [loop.droppedChecks.includes(command) ? 'agent' : 'user', lastRunOf(loop, command)];
-      return `\`${wholeWords(command, LINE_BYTES)}\`, by the ${by}, ${run ? `after it ${resultOf(run)}` : 'before it ran'}`;
+      const [by, run] = [loop.droppedBy.get(command), lastRunOf(loop, command)];
+      const when = run ? `after it ${resultOf(run)}` : by ? 'before it ran' : 'in an earlier loop';
+      return `\`${wholeWords(command, LINE_BYTES)}\`, by the ${by ?? 'agent'}, ${when}`;
     });
 }
 

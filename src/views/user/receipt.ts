@@ -1,5 +1,5 @@
 import template from '../../../templates/receipt.md';
-import { hasWitnessedCheck } from '../../loop/check-status.ts';
+import { everyCommand, hasWitnessedCheck } from '../../loop/check-status.ts';
 import { comparisonOn } from '../../loop/comparison.ts';
 import type { Ending, Standing } from '../../loop/ending.ts';
 import { reviewOf } from '../../loop/gates/architect.ts';
@@ -7,9 +7,9 @@ import { isWrappingUp } from '../../loop/run-state.ts';
 import type { Loop } from '../../loop/state.ts';
 import { evidenceLabel, keptStories, type Story } from '../../loop/story.ts';
 import { clip, counted, firstOf, lines, oneLine, present, printable, sentence, wholeWords } from '../../loop/text.ts';
+import { secretMask } from '../../support/secrets.ts';
 import { endingSummary, wayOn } from '../ending.ts';
 import { render } from '../format.ts';
-import { secretMask } from '../../support/secrets.ts';
 import {
   droppedCheckLines,
   evidenceLines,
@@ -26,6 +26,8 @@ import {
 import { keepGoingHint } from './run-notes.ts';
 
 const MOST_REJECTIONS = 3;
+const CAUTION_BYTES = 600;
+const CODE_OR_MENTION = /`[^`\n]+`|(?<![\w/])@[a-z\d][\w-]*(?:[./][\w-]+)*/gi;
 
 interface Section {
   title: string;
@@ -57,10 +59,11 @@ function closedLine(loop: Loop, tree: string | null): string {
   return `Ralph: every gate is closed${groundsOf(loop, tree)}`;
 }
 
-/** People paste receipts into pull requests, so secrets are masked here too. */
+/** People paste receipts into pull requests, so secrets are masked here too, and `@name` is set as code. */
 function filled(loop: Loop, values: object): string {
-  const mask = secretMask(process.env, [...loop.runsByCheck.keys()]);
-  return `${mask(render(template, { ...values, usage: usage(loop), report: reportCommand(loop) }))}\n`;
+  const mask = secretMask([process.env], everyCommand(loop));
+  const text = mask(render(template, { ...values, usage: usage(loop), report: reportCommand(loop) }));
+  return `${text.replace(CODE_OR_MENTION, (found) => (found.startsWith('@') ? `\`${found}\`` : found))}\n`;
 }
 
 function reportCommand({ id }: Loop): string {
@@ -113,14 +116,16 @@ function waiverCount({ waivers }: Loop): string {
   return waivers.length > 0 ? ` ${counted(waivers.length, 'waiver')}.` : '';
 }
 
-const CAUTION =
-  /\b(caution|warning|note|caveat|concern|risks?|however|but|although|beware|unverified|untested|should|minor|nit|not|no test)\b|n't\b/i;
+const WARNING = /\b(caution|warning|caveat|concerns?|risks?|beware|watch|unverified|untested)\b/i;
+const RESERVATION =
+  /\b(note|however|but|although|though|except|unless|should|might|missing|minor|nit|not|no test)\b|n't\b/i;
 
-/** A reviewer who approves may still warn, anywhere in a long message. */
+/** A reviewer who approves may still warn, anywhere in a long message. The plainest warnings come first. */
 function cautionIn(findings: string): string {
   const sentences = findings.split(/\n+|(?<=[.!?])\s+(?=\p{Lu})/u);
-  const warnings = sentences.filter((it) => CAUTION.test(it));
-  return wholeWords(findings.length > 300 && warnings.length > 0 ? warnings.join(' ') : findings, 600);
+  const doubts = new Set([WARNING, RESERVATION].flatMap((sign) => sentences.filter((it) => sign.test(it))));
+  const isWhole = Buffer.byteLength(findings) <= CAUTION_BYTES || doubts.size === 0;
+  return wholeWords(isWhole ? findings : [...doubts].join(' '), CAUTION_BYTES);
 }
 
 /** What the reviewer said beside the verdict that counts, which is in the evidence. */

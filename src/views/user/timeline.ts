@@ -2,7 +2,7 @@ import { passed, resultOf } from '../../loop/check-status.ts';
 import { checkpointName } from '../../loop/checkpoints.ts';
 import type { Entry, EntryOf } from '../../loop/events.ts';
 import type { ScratchRun } from '../../loop/evidence.ts';
-import { counted, oneLine, someOf } from '../../loop/text.ts';
+import { counted, someOf, wholeWords } from '../../loop/text.ts';
 import { passedOverText } from '../../loop/tree.ts';
 import { endingSummary } from '../ending.ts';
 import { clockTime, duration } from '../format.ts';
@@ -28,7 +28,7 @@ export function timeline(entries: readonly Entry[], after = 0): Moment[] {
     if (type === 'advanced') iteration += 1;
     const describe = n > after && (LINES[type] as Describe<Entry> | null);
     const [text, tone = 'plain'] = describe ? describe(entry, iteration) : [];
-    return text ? { n, at, iteration, type, text: oneLine(text, 500), tone } : [];
+    return text ? { n, at, iteration, type, text: wholeWords(text, 500), tone } : [];
   });
 }
 

@@ -5,7 +5,7 @@ import { marked } from 'marked';
 import { chromium } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
 import { expectStatement } from '../../support/branches.ts';
-import { armed, expectPass, light, succeeded, work } from '../../support/loops.ts';
+import { armed, expectPass, ledgerPath, light, succeeded, work } from '../../support/loops.ts';
 import { failingLoop, passedLoop, scoredLoop } from '../../support/shown-loops.ts';
 import { CHECK, FIX } from '../../support/sum-project.mjs';
 
@@ -89,6 +89,48 @@ test('no format holds a secret, a local path or what the user typed, and an old 
   );
   expect(html).toContain('<span class="added">+const apiKey &#x3D; ***; &#x2F;&#x2F; &lt;i&gt;');
   expect(box.cli(['report', '--json']).json.worktree).toBe(box.project);
+});
+
+test("a secret that only verify's shell held is masked, in plain output and in a test's message", () => {
+  const { box, agent } = light('--verify "sh leak.sh"', {
+    'leak.sh': 'echo "error: $DEPLOY_TOKEN"; exit 1',
+    'test/sum.test.js': "require('node:test')('logs in', () => { throw new Error(process.env.DEPLOY_TOKEN); });",
+  });
+  agent.env = { DEPLOY_TOKEN: `hunter2${'x'.repeat(1200)}` };
+
+  for (const only of ['1', '2']) {
+    agent.run('verify', '--only', only);
+    expect(box.cli(['report', '--format', 'json']).json.last_failure.excerpt).toMatch(/error: \*\*\*/i);
+  }
+  expect(box.read(ledgerPath(agent))).not.toContain('hunter2');
+});
+
+test('a .env is read as people write it, and a path is found wherever a tool puts it', () => {
+  const { box, agent } = light('', {
+    '.gitignore': '.env\n',
+    '.env': `\uFEFFexport A_TOKEN = spaced-out\r\nB_KEY=semi;colon&more # note\r\nC_KEY="line-one\r\nline-two"\r\nD_KEY=${'long'.repeat(200)}`,
+  });
+  const home = `${box.folder}/my home`;
+  const paths = `-I${box.project}/a sqlite:///${box.project}/b x\\n${box.project}/c ${pathToFileURL(home)}/d`;
+  agent.run('record', { kind: 'gap', summary: `spaced-out semi;colon&more line-two ${paths}` });
+  agent.run('record', { kind: 'gap', summary: 'long'.repeat(200) });
+
+  expect(box.cli(['report', '--format', 'json'], { env: { HOME: home } }).json.gaps.slice(-2)).toEqual([
+    'gap (reported): *** *** *** -Ia sqlite:///b x\\nc ~/d',
+    'gap (reported): ***...',
+  ]);
+});
+
+test('the Markdown has no empty block, and keeps a dropped check that was the only one', () => {
+  const { box, agent } = armed('--verify "test -f missing.txt"');
+  agent.type('/ralph resume --drop-check "test -f missing.txt"');
+  expect(box.cli(['report']).stdout).toContain('### Checks\n\n- **Dropped:** `test -f missing.txt`');
+
+  agent.run('start', '--verify', 'test -f other.txt');
+  agent.run('verify');
+  const { stdout } = box.cli(['report']);
+  expect(stdout).toContain('it printed nothing.');
+  expect(stdout).not.toMatch(/```|<details>/);
 });
 
 test.skipIf(!BROWSER)('the page shows the run in Chromium, light and dark, and fetches nothing', async () => {

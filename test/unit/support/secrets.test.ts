@@ -1,22 +1,27 @@
 import { expect, test } from 'vitest';
-import { secretMask } from '../../../src/support/secrets.ts';
+import { masked, secretMask } from '../../../src/support/secrets.ts';
 
 const mask = secretMask(
-  {
-    NPM_TOKEN: 'npm_abcdef',
-    DEPLOY_KEY: 'first-line\nsecond-line',
-    DATABASE_URL: 'postgres://app:s3cretpw@db/app',
-    USE_AUTH: 'true',
-    MAX_TOKENS: '100000',
-    SSH_AUTH_SOCK: '/tmp/agent',
-    PWD: '/some/folder',
-  },
+  [
+    {
+      SIGNING_KEY2: 'numbered-name',
+      NPM_TOKEN: 'npm_abcdef',
+      DEPLOY_KEY: 'first-line\nsecond-line',
+      DATABASE_URL: 'postgres://app:s3cretpw@db/app',
+      USE_AUTH: 'true',
+      MAX_TOKENS: '100000',
+      SSH_AUTH_SOCK: '/tmp/agent',
+      PWD: '/some/folder',
+    },
+  ],
   ['PGPASSWORD=opensesame psql'],
 );
 
 test.each([
   ['got npm_abcdef, then second-line', 'got ***, then ***'],
   ['wrong password opensesame or s3cretpw', 'wrong password *** or ***'],
+  ['cut at opensesa...\nand second-l..., but not opensesa', 'cut at ***...\nand ***..., but not opensesa'],
+  ['numbered-name, secretKey: "a", privateKey: "b"', '***, secretKey: ***, privateKey: ***'],
   ['GH_TOKEN=x npm test', 'GH_TOKEN=*** npm test'],
   ['sh -c "A=1 STRIPE_SECRET_KEY=\'a b\' make"', 'sh -c "A=1 STRIPE_SECRET_KEY=*** make"'],
   ['deploy --api-key abc --password=def', 'deploy --api-key *** --password=***'],
@@ -32,3 +37,10 @@ test.each([
   'const token = next(); if (token===1) key = "name"',
   'the token has expired',
 ])('%s stays', (text) => expect(mask(text)).toBe(text));
+
+test('a secret that equals one of our own words or ids leaves those whole', () => {
+  const hide = secretMask([{ CACHE_KEY: 'abc123', DB_PASSWORD: 'config' }]);
+  const data = { base_commit: 'abc123', by: 'config', command: 'run config abc123' };
+
+  expect(masked(data, hide)).toEqual({ ...data, command: 'run *** ***' });
+});

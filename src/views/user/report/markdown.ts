@@ -20,7 +20,8 @@ export function markdownReport(report: Report): string {
       const failed = runs.filter((run) => !run.passed).length;
       return { code: codeSpan(command), source, tally: `${counted(runs.length, 'run')}, ${failed} failed` };
     }),
-    failure: failure && { code: codeSpan(failure.command), block: codeBlock(failure.excerpt) },
+    failure: failure && { code: codeSpan(failure.command), block: failure.excerpt && codeBlock(failure.excerpt) },
+    hasChecks: report.checks.length + report.dropped_checks.length > 0,
     reviews: reviews.slice(-MOST_BYTES.reviews).map((it) => ({ ...it, block: it.findings && codeBlock(it.findings) })),
     earlierRejections: reviews.slice(0, -MOST_BYTES.reviews).filter(({ approved }) => !approved).length,
     files: files.map((file) => ({ ...file, code: codeSpan(file.path) })),
@@ -28,7 +29,9 @@ export function markdownReport(report: Report): string {
     moreFiles: fileCount - files.length,
   };
   const asText = (value: unknown): string => markdownText(wholeWords(String(value), MOST_BYTES.line));
-  return Mustache.render(template, values, {}, { escape: asText }).replace(/\n{3,}/g, '\n\n');
+  return Mustache.render(template, values, {}, { escape: asText })
+    .replace(/\n{3,}/g, '\n\n')
+    .replace(/\n+$/, '\n');
 }
 
 /** One line in which nothing is markup, but for `code`, where nothing is either. `@name` calls nobody. */

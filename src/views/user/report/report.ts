@@ -1,7 +1,6 @@
 import { hasWitnessedCheck, lastFailure, passed } from '../../../loop/check-status.ts';
 import { OUTCOMES, type Status } from '../../../loop/ending.ts';
 import { reviewOf } from '../../../loop/gates/architect.ts';
-import { evidenceOf } from '../../../loop/gates/table.ts';
 import { type Situation, standingOf } from '../../../loop/judge.ts';
 import { runningMs } from '../../../loop/limits.ts';
 import type { Loop } from '../../../loop/state.ts';
@@ -13,6 +12,7 @@ import {
   droppedCheckLines,
   knownGaps,
   proofSentence,
+  shownEvidence,
   storyChangeLine,
   testLines,
   usage,
@@ -45,7 +45,7 @@ export function reportOf({ loop, seen }: Situation) {
     gates: standing.gates,
     stories: loop.stories.map(storyOf),
     changed_stories: loop.stories.flatMap(storyChangeLine),
-    evidence: evidenceOf(loop, standing.tree),
+    evidence: shownEvidence(loop, standing.tree),
     ...testsJson(loop, standing.tree),
     test_notes: testLines(loop, standing.tree, 30),
     dropped_checks: droppedCheckLines(loop),
