@@ -5,33 +5,25 @@ import { loadConfig, RC } from '../config/config-file.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { replaceFile } from '../support/files.ts';
 
-export interface FirstConfig {
-  path: string;
-  text: string;
-}
-
-/** A config with the checks that the project has and this PATH can run. Undefined when it has a config, or no check. */
-export function firstConfig(folder: string): FirstConfig | undefined {
-  const commands = hasConfig(folder) ? [] : suggestChecks(folder, { onPath: true });
-  if (commands.length === 0) return undefined;
-  // With `cwd`, a loop that begins in a package still runs these at the top.
-  const checks = commands.map((run) => ({ run, cwd: '.' }));
-  return { path: join(folder, `${RC}.json`), text: `${JSON.stringify({ checks }, null, 2)}\n` };
-}
-
 /**
- * Writes the first config if the user agrees, and returns what to tell them. With nobody to ask it only advises,
- * because a config's checks bind every loop of the team.
+ * Offers a config with the checks that the project has and this PATH can run, and returns what to tell the user.
+ * With nobody to ask it only advises, because a config's checks bind every loop of the team.
  */
 export async function offerFirstConfig(folder: string, ask?: (question: string) => Promise<boolean>): Promise<string> {
-  const config = firstConfig(folder);
-  if (!config) return '';
+  if (hasConfig(folder)) return '';
+  const commands = suggestChecks(folder, { onPath: true });
+  if (commands.length === 0) {
+    const [program] = suggestChecks(folder).map((command) => command.split(' ')[0]);
+    return program ? `A first config would be offered if \`${program}\` were on your PATH.` : '';
+  }
   if (!ask)
     return 'This project has no config. Run `install --project` in a terminal, without --yes, to be offered one.';
-  if (!(await ask(`\nEvery loop here could be held to these checks:\n${config.text}Write ${config.path}? [y/N] `)))
-    return '';
-  replaceFile(config.path, config.text, { durable: true });
-  return `Wrote ${config.path}. Commit it to share it.`;
+  const path = join(folder, `${RC}.json`);
+  // With `cwd`, a loop that begins in a package still runs these at the top.
+  const text = `${JSON.stringify({ checks: commands.map((run) => ({ run, cwd: '.' })) }, null, 2)}\n`;
+  if (!(await ask(`\nEvery loop here could be held to these checks:\n${text}Write ${path}? [y/N] `))) return '';
+  replaceFile(path, text, { durable: true });
+  return `Wrote ${path}. Commit it to share it.`;
 }
 
 function hasConfig(folder: string): boolean {

@@ -7,6 +7,8 @@ import { either, hasFile, QUOTED, REGEX, SLASH_COMMENT, type Toolchain } from '.
 const TEMPLATE =
   /`(?<!\\`)(?:[^`\\$]|\\[\s\S]|(?=(?<hole>\$(?:\{(?:[^{}`]|\{[^{}]*\}|`(?:[^`\\]|\\[\s\S])*`)*\})?))\k<hole>)*`/;
 const SCRIPTS = ['test', 'typecheck', 'type-check', 'lint', 'check', 'build'];
+/** npm's placeholder, and a linter that rewrites the code that it should judge. */
+const NO_CHECK = /no test specified|\s--(?:write|fix|apply|apply-unsafe)(?![\w-])/;
 const LOCK_FILES = {
   pnpm: ['pnpm-lock.yaml'],
   yarn: ['yarn.lock'],
@@ -66,7 +68,7 @@ export const javascript: Toolchain = {
 
 function packageScripts(folder: string): string[] {
   const { scripts } = parseManifest(readProjectFile(join(folder, 'package.json')));
-  const names = SCRIPTS.filter((name) => scripts[name] && !scripts[name].includes('no test specified'));
+  const names = SCRIPTS.filter((name) => scripts[name] && !NO_CHECK.test(scripts[name]));
   const manager = ancestorsOf(folder).map(managerNamedIn).find(Boolean) ?? 'npm';
   // `bun test` would start Bun's own runner, not the script.
   return names.map((name) => (name === 'test' && manager !== 'bun' ? `${manager} test` : `${manager} run ${name}`));

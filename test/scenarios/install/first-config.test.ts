@@ -25,6 +25,18 @@ test.each([{ '.ralph-hooksrc': 'maxIterations: 3' }, { [RC]: '{broken' }, { 'pac
   (files) => expect(installed(files).stdout).toMatch(/^(?!.*no config).*The command is/s),
 );
 
+test('a script that rewrites the code is not offered as a check', () => {
+  const lint = (script) => installed({ 'package.json': JSON.stringify({ scripts: { lint: script } }) }).stdout;
+  expect(lint('biome lint --write --unsafe')).not.toContain('no config');
+  expect(lint('eslint --fix-dry-run')).toContain('no config');
+});
+
+test('when no check can be offered for want of its program, that is named', () => {
+  const box = quickSandbox().write({ 'conftest.py': '', 'poetry.lock': '' });
+  const isInstalled = box.run('sh', ['-c', 'command -v poetry']).code === 0;
+  expect(box.cli(INSTALL).stdout).toContain(isInstalled ? 'no config' : 'if `poetry` were on your PATH');
+});
+
 // The flags of `script`, which gives the command a terminal, are those of Linux.
 test.runIf(process.platform === 'linux')('in a terminal, the config is written on a yes, and a loop takes it', () => {
   const { box } = installed();
