@@ -15,7 +15,8 @@ import {
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { ancestorsOf, findOnPath } from '../support/paths.ts';
+import { isFolder } from '../support/files.ts';
+import { ancestorsOf, findOnPath, portableRelative } from '../support/paths.ts';
 import { startProcessTree, type TreeResult } from '../support/process-tree.ts';
 import { valueMask } from '../support/secrets.ts';
 import { tempFolder } from '../support/temp.ts';
@@ -108,6 +109,12 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
 
 async function runShell(request: CheckRequest, home: string, onOutput: (chunk: Buffer) => void): Promise<TreeResult> {
   const { command, folder, env, timeoutMs, signal } = request;
+  if (!isFolder(folder)) {
+    onOutput(
+      Buffer.from(`Error: this check runs in ${portableRelative(request.root, folder)}, which is not a folder.\n`),
+    );
+    return { ending: 'exited', exitCode: 1 };
+  }
   const pipe = openPipe(join(home, 'output'), onOutput);
   const output = pipe?.writer ?? 'pipe';
   const readers: Readable[] = pipe ? [pipe.reader] : [];
