@@ -36,7 +36,9 @@ export const checksGate: GateRule = {
     const known = heldByKnownFailures(loop, tree);
     const lacking = checks.filter((check) => !showsNothingNew(loop, check, tree) && !(known && check.final));
     if (lacking.length === 0) return known ? knownFailures(loop, known) : greenChecks(loop, tree);
-    const states = lacking.map(({ command }) => `\`${command}\` ${stateOf(loop, command, seen)}`);
+    const states = lacking.map(
+      ({ command, folder }) => `\`${command}\`${inFolder(folder)} ${stateOf(loop, command, seen)}`,
+    );
     const detail = someOf(states, 2);
     if (tree === loop.baseline.tree && loop.runs.length === 0 && quickChecks(loop).length > 0) {
       return unmet(
@@ -124,7 +126,8 @@ function reportedChecks(loop: Loop, tree: string): Weight {
 }
 
 function fixWords(loop: Loop, failure: CheckRun, run: Spell): string {
-  const result = `\`${oneLine(failure.command, 60)}\` ${resultOf(failure)}`;
+  const folder = loop.contract.checks.find(({ command }) => command === failure.command)?.folder;
+  const result = `\`${oneLine(failure.command, 60)}\`${inFolder(folder)} ${resultOf(failure)}`;
   const isOwn = isAgentsCheck(loop.contract, failure.command);
   const drop = run('start --drop-check "<that check>"');
   if (isReadOnly(loop)) {
