@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
-import { posix, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { refuseIfCannotFail } from '../checks/cannot-fail.ts';
 import { suggestChecks } from '../checks/toolchains/table.ts';
 import type { LoopFlags } from '../config/loop-flags.ts';
 import type { Config } from '../config/merge-configs.ts';
 import { textsBehind } from '../integrity/check-trail.ts';
 import { type Amendment, amend, looserFlags, union, usersToType, withChecks } from '../loop/amend.ts';
-import { type Actor, type Check, type Contract, DEFAULTS, type Owner, type VisualTarget } from '../loop/contract.ts';
+import { type Actor, type Contract, DEFAULTS, type Owner, type VisualTarget } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import type { Mode } from '../loop/mode.ts';
 import { forbidsChanges } from '../loop/read-only-wording.ts';
@@ -16,6 +16,7 @@ import { shellWord } from '../loop/text.ts';
 import { LIMITS, megabytes } from '../support/limits.ts';
 import { portableRelative } from '../support/paths.ts';
 import { ignoredClonesIn } from '../tree/ignored-clones.ts';
+import { configChecks, type Where } from './config-terms.ts';
 
 export interface Terms {
   flags: LoopFlags;
@@ -40,7 +41,7 @@ export function newContract(task: string, terms: Terms, config: Config, where: W
   const limits = inherited ?? config;
   const contract: Contract = {
     task,
-    checks: withChecks(standing, flags, by),
+    checks: withChecks(standing, flags, by, portableRelative(where.worktree, where.folder) || '.'),
     // From the agent this flag is a waiver, which `amend` makes.
     allowKnownFailures: (by === 'user' && flags.allowKnownFailures) || limits.allowKnownFailures,
     requireProof: flags.requireProof ?? limits.requireProof,
@@ -72,30 +73,6 @@ export function newContract(task: string, terms: Terms, config: Config, where: W
   if (by === 'agent' && looser.length > 0)
     throw usersToType(`${terms.owner?.invocation ?? '/ralph'} ${looser.join(' ')} <task>`);
   return contract;
-}
-
-type Where = { folder: string; worktree: string };
-
-/** A check names its folder unless it runs both where the loop began and beside its config. */
-export function configChecks({ checks }: Config, { folder, worktree }: Where): Check[] {
-  const all = new Map<string, Check>();
-  for (const { command: given, cwd = folder, configFolder, final, reports } of checks) {
-    const named = cwd === folder && cwd === configFolder ? undefined : portableRelative(worktree, cwd) || '.';
-    const check: Check = { command: given.trim(), by: 'config', folder: named, final, reports };
-    // A check is known by its command, so a second one with the same words says where it runs.
-    const twin = all.get(check.command);
-    const isElsewhere = twin && resolve(worktree, twin.folder ?? folder) !== cwd;
-    const route = shellWord(portableRelative(folder, cwd) || '.');
-    if (isElsewhere)
-      all.set(`cd ${route} && ${check.command}`, {
-        ...check,
-        command: `cd ${route} && ${check.command}`,
-        folder: undefined,
-        reports: reports?.map((glob) => posix.join(portableRelative(folder, cwd), glob)),
-      });
-    else if (!twin) all.set(check.command, check);
-  }
-  return [...all.values()];
 }
 
 export function readOnlyFor(task: string, flags: LoopFlags): Contract['readOnly'] {

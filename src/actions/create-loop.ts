@@ -28,7 +28,7 @@ import { placeOf } from '../tree/place.ts';
 import type { Snapshot } from '../tree/snapshot.ts';
 import { newContract, readOnlyFor, refuseUnseenClone, type Terms } from './contract.ts';
 import { intakeTaken } from './intake.ts';
-import { snapshotOf } from './observe.ts';
+import { checkLines, snapshotOf } from './observe.ts';
 import { OpenLoop } from './open-loop.ts';
 import { startWarnings } from './start-warnings.ts';
 import { type StorySource, singleStory, storySource } from './story-source.ts';
@@ -89,7 +89,7 @@ export function draftLoop(request: NewLoop): Draft {
     prd ? [portableRelative(place.worktree, prd.path)] : [],
   );
   if (predecessor) refuseNewBlindSpots(predecessor.loop, contract, leaveOut);
-  const commands = contract.checks.map(({ command }) => command);
+  const commands = checkLines(contract.checks, folder, place.worktree);
   const texts = [task, ...textsBehind(commands, folder, place.worktree)];
   const include = predecessor ? predecessor.loop.baseline.include : ignoredClonesIn(texts, folder, place.worktree);
   const ignore = predecessor?.loop.baseline.ignore ?? config.ignore ?? [];
@@ -180,10 +180,7 @@ function refuseNewBlindSpots(before: Loop, { checks, protect }: Contract, leaveO
   const isProtected = matcherOf(protect, folderWithin(before.place.worktree, before.folder));
   const lifted = leaveOut.find((path) => !before.baseline.leaveOut.includes(path) && isProtected({ path }));
   if (lifted) throw usersToType(`${before.owner?.invocation ?? '/ralph'} --prd ${shellWord(lifted)}`);
-  refuseUnseenClone(
-    before,
-    checks.map(({ command }) => command),
-  );
+  refuseUnseenClone(before, checkLines(checks, before.folder, before.place.worktree));
 }
 
 type Rules = Pick<Baseline, 'ignore' | 'leaveOut' | 'include'>;

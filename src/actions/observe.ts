@@ -33,11 +33,15 @@ export function snapshotOf(rules: Pick<Baseline, 'ignore' | 'leaveOut' | 'includ
 }
 
 export function scanRules({ contract: { checks, protect }, folder, place }: Loop): ScanRules {
-  const lineOf = (check: Check): string => {
-    const route = check.folder && portableRelative(folder, join(place.worktree, check.folder));
+  return { folder, checks: checkLines(checks, folder, place.worktree), protect };
+}
+
+/** The checks as they would be typed in the loop's folder. These lines are read, never run. */
+export function checkLines(checks: Check[], folder: string, worktree: string): string[] {
+  return checks.map((check) => {
+    const route = check.folder && portableRelative(folder, join(worktree, check.folder));
     return route ? `cd ${shellWord(route)} && ${check.command}` : check.command;
-  };
-  return { folder, checks: checks.map(lineOf), protect };
+  });
 }
 
 /** Looks at the world and runs none of its code. It never throws: the ways out must work when git does not. */

@@ -7,6 +7,7 @@ import type { Loop } from '../loop/state.ts';
 import { present, someOf } from '../loop/text.ts';
 import { loopsAround } from '../store/find.ts';
 import type { Snapshot } from '../tree/snapshot.ts';
+import { missingFolders } from './config-terms.ts';
 
 /** What is worth saying of a new loop, while the user is still there to read it. */
 export function startWarnings(
@@ -28,6 +29,7 @@ export function startWarnings(
     stray && `Note: ${stray} was read as task text. Flags go first or last, with their values in quotes.`,
     flags.dropCheck && 'Warning: --drop-check was ignored: it takes a check out of a loop that is armed already.',
     ...flagWarnings(loop, { ...flags, verify: checks.map(({ command }) => command) }),
+    ...missingFolders(checks, loop.place.worktree).map((warning) => `Warning: ${warning}`),
     idleGlobs.length > 0 &&
       `Warning: --protect ${someOf(idleGlobs)} matches no file. Ignored files cannot be protected.`,
     rivals.length > 0 &&

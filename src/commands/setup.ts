@@ -105,15 +105,21 @@ export const doctor = command({
   run({ flags, caller, commandsWith }) {
     const diagnoses = diagnose(caller.cwd, commandsWith('reads', 'records'), hostsOf(flags.host));
     const ok = diagnoses.every(({ problems }) => problems.length === 0);
-    const checks = diagnoses.map(({ id, name, problems }) => ({ id, name, ok: problems.length === 0, problems }));
+    const checks = diagnoses.map(({ id, name, problems, warnings }) => ({
+      id,
+      name,
+      ok: problems.length === 0,
+      problems,
+      warnings,
+    }));
     const text = fitted(diagnoses.flatMap(diagnosisLines).join('\n'));
     const coloured = text.replace(/^[✓✗]/gm, (mark) => paint(screen(), mark === '✓' ? 'good' : 'bad', mark));
     return { screen: coloured, json: { ok, checks }, exit: ok ? EXIT.fine : EXIT.open };
   },
 });
 
-function diagnosisLines({ name, found, problems }: Diagnosis): string[] {
-  if (problems.length === 0) return [`✓ ${name}: ${found}`];
+function diagnosisLines({ name, found, problems, warnings = [] }: Diagnosis): string[] {
+  if (problems.length === 0) return [`✓ ${name}: ${found}`, ...warnings.map((it) => `  - Warning: ${it}`)];
   return [`✗ ${name}`, ...problems.flatMap(({ problem, fix }) => [`  - ${problem}`, `    ${fix}`])];
 }
 

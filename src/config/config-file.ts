@@ -1,5 +1,5 @@
-import { realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import type * as Cosmiconfig from 'cosmiconfig';
 import type { LoaderSync, PublicExplorerSync } from 'cosmiconfig';
 import { Refusal, UsageError } from '../loop/refusal.ts';
@@ -22,39 +22,47 @@ const EXAMPLE = '{"checks": ["npm test"], "maxIterations": 20}';
 /** Loaded late, because only the start of a loop reads config. */
 const library = (): typeof Cosmiconfig => require('cosmiconfig');
 
+/** Called before a config file is read, or a folder is searched for one. It may put the files there. */
+type Fetch = (path: string) => void;
+/** Reads a config file, or the one in a folder. */
+type Read = (path: string) => Source | undefined;
+
 /** The nearest config between this folder and the top of its worktree. It reads nothing but files, and no git. */
-export function loadConfig(folder: string, worktree: string): Config {
-  const explorer = dataOnlyExplorer();
+export function loadConfig(folder: string, worktree: string, fetch: Fetch = () => {}): Config {
+  const read = readerOf(fetch);
   const folders = ancestorsOf(folder).filter((ancestor) => isInside(worktree, ancestor));
   for (const [index, candidate] of folders.entries()) {
-    const nearest = readSource(explorer, candidate);
+    const nearest = read(candidate);
     if (!nearest) continue;
-    const config = merge(withExtended(explorer, [nearest], worktree), worktree);
-    const hidden = folders.slice(index + 1).flatMap((outer) => hiddenProtect(explorer, outer, config, worktree));
-    return { ...config, warnings: hidden };
+    const config = merge(withExtended(read, [nearest], worktree), worktree);
+    const hidden = folders.slice(index + 1).flatMap((outer) => hiddenProtect(read, outer, config, worktree));
+    return { ...config, warnings: [...hiddenNeighbours(read, nearest.path, config, worktree), ...hidden] };
   }
   return { checks: [], files: [], warnings: [] };
 }
 
-/** Reads a config file, or the one in a folder. */
-function readSource(explorer: PublicExplorerSync, path: string): Source | undefined {
-  const isFile = statSync(path, { throwIfNoEntry: false })?.isFile();
-  if (!isFile) refuseOverlooked(path);
-  let found: ReturnType<PublicExplorerSync['search']>;
-  try {
-    found = isFile ? explorer.load(path) : explorer.search(path);
-  } catch (error) {
-    throw new UsageError(`${(error as Error).message}\nExample of a config: ${EXAMPLE}`);
-  }
-  if (!found || found.isEmpty) return undefined;
-  return { path: found.filepath, values: validate(ConfigFile, found.config, found.filepath, EXAMPLE) };
+function readerOf(fetch: Fetch): Read {
+  const explorer = dataOnlyExplorer(fetch);
+  return (path) => {
+    fetch(path);
+    const isFile = statSync(path, { throwIfNoEntry: false })?.isFile();
+    if (!isFile) refuseOverlooked(path);
+    let found: ReturnType<PublicExplorerSync['search']>;
+    try {
+      found = isFile ? explorer.load(path) : explorer.search(path);
+    } catch (error) {
+      throw new UsageError(`${(error as Error).message}\nExample of a config: ${EXAMPLE}`);
+    }
+    if (!found || found.isEmpty) return undefined;
+    return { path: found.filepath, values: validate(ConfigFile, found.config, found.filepath, EXAMPLE) };
+  };
 }
 
 /** Puts before these configs each one that they extend. */
-function withExtended(explorer: PublicExplorerSync, sources: [Source, ...Source[]], worktree: string): Source[] {
+function withExtended(read: Read, sources: [Source, ...Source[]], worktree: string): Source[] {
   const [{ path, values }] = sources;
   if (values.extends === undefined) return sources;
-  const base = readSource(explorer, pathInside(worktree, path, 'extends', values.extends));
+  const base = read(pathInside(worktree, path, 'extends', values.extends));
   if (!base) {
     throw new UsageError(
       `${path}: extends: there is no config at ${values.extends}. Example: "extends": "../../${RC}.json"`,
@@ -64,22 +72,38 @@ function withExtended(explorer: PublicExplorerSync, sources: [Source, ...Source[
     const cycle = [base, ...sources].map((source) => portableRelative(worktree, source.path)).reverse();
     throw new UsageError(`Configs extend each other in a cycle: ${cycle.join(' -> ')}. Remove one "extends".`);
   }
-  return withExtended(explorer, [base, ...sources], worktree);
+  return withExtended(read, [base, ...sources], worktree);
 }
 
-function hiddenProtect(explorer: PublicExplorerSync, outer: string, config: Config, worktree: string): string[] {
+function hiddenProtect(read: Read, outer: string, config: Config, worktree: string): string[] {
   const nearest = config.files.at(-1) ?? '';
-  try {
-    const source = readSource(explorer, outer);
+  return unlessBroken(() => {
+    const source = read(outer);
     if (!source || config.files.includes(source.path)) return [];
-    const { protect = [] } = merge(withExtended(explorer, [source], worktree), worktree);
+    const { protect = [] } = merge(withExtended(read, [source], worktree), worktree);
     const hidden = protect.filter((pattern) => !config.protect?.includes(pattern));
     if (hidden.length === 0) return [];
     const [inner, hiddenFile] = [nearest, source.path].map((path) => portableRelative(worktree, path));
     const fix = `"extends": "${portableRelative(dirname(nearest), source.path)}"`;
     return [`${inner} hides ${hiddenFile}, which protects ${someOf(hidden)}. To keep that, add ${fix}.`];
+  });
+}
+
+/** Of two configs in one folder, only the first is read. */
+function hiddenNeighbours(read: Read, nearest: string, { files }: Config, worktree: string): string[] {
+  return CONFIG_PLACES.map((name) => join(dirname(nearest), name))
+    .filter((path) => !files.includes(path) && existsSync(path))
+    .flatMap((path) => {
+      const [used, hidden] = [nearest, path].map((it) => portableRelative(worktree, it));
+      return unlessBroken(() => (read(path) ? [`${used} hides the config in ${hidden}. Keep one of them.`] : []));
+    });
+}
+
+/** A broken config that is not in use must not stop a loop. */
+function unlessBroken(warnings: () => string[]): string[] {
+  try {
+    return warnings();
   } catch (error) {
-    // A broken config that is not in use must not stop a loop.
     if (error instanceof Refusal) return [];
     throw error;
   }
@@ -105,7 +129,15 @@ const script: LoaderSync = (path) => {
 };
 
 /** cosmiconfig runs scripts that `$import` names, and one in the working directory as it starts. Hooks must not. */
-function dataOnlyExplorer(): PublicExplorerSync {
+function dataOnlyExplorer(fetch: Fetch): PublicExplorerSync {
+  const fetchingImports =
+    (load: LoaderSync): LoaderSync =>
+    (path, content) => {
+      const values = load(path, content);
+      for (const name of [values?.$import, values?.[NAME]?.$import].flat())
+        if (typeof name === 'string') fetch(resolve(dirname(path), name));
+      return values;
+    };
   const { cosmiconfigSync } = library();
   const cwd = process.cwd();
   process.chdir(__dirname);
@@ -115,10 +147,10 @@ function dataOnlyExplorer(): PublicExplorerSync {
       searchPlaces: CONFIG_PLACES,
       loaders: {
         ...Object.fromEntries(['.js', '.cjs', '.mjs', '.ts'].map((extension) => [extension, script])),
-        '.json': json,
-        '.yaml': yaml,
-        '.yml': yaml,
-        noExt: yaml,
+        '.json': fetchingImports(json),
+        '.yaml': fetchingImports(yaml),
+        '.yml': fetchingImports(yaml),
+        noExt: fetchingImports(yaml),
       },
     });
   } finally {

@@ -10,8 +10,8 @@ export interface ConfigCheck {
   cwd?: string;
   final?: true;
   reports?: string[];
-  /** The folder of the config that lists it. */
-  configFolder: string;
+  /** The config that lists it. */
+  file: string;
 }
 
 /** A config file, merged with those that it extends. */
@@ -41,14 +41,13 @@ export function merge(sources: Source[], worktree: string): Config {
     extends: _extends,
     ...values
   }: ConfigFile = Object.assign({}, ...sources.map((it) => it.values));
-  const checks = sources.flatMap((source) => checksOf(source, worktree));
   const protect = sources.flatMap(({ path, values: { protect = [] } }) => {
     const folder = sources.length > 1 ? portableRelative(worktree, dirname(path)) : '';
     return protect.map((pattern) => patternFromTop(folder, pattern));
   });
   return {
     ...values,
-    checks: [...new Map(checks.map((check) => [`${check.cwd}\0${check.command}`, check])).values()],
+    checks: sources.flatMap((source) => checksOf(source, worktree)),
     protect,
     ignore: sources.flatMap((source) => source.values.ignore ?? []),
     files: sources.map((source) => source.path),
@@ -64,8 +63,8 @@ function checksOf({ path, values }: Source, worktree: string): ConfigCheck[] {
       command: run.trim(),
       ...(cwd && { cwd: pathInside(worktree, path, 'cwd', cwd) }),
       ...(final && { final }),
-      ...(reports && { reports }),
-      configFolder: dirname(path),
+      ...(reports && { reports: reports.map((glob) => glob.replace(/\\(?=[\w*.])/g, '/')) }),
+      file: path,
     };
   });
 }

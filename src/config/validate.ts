@@ -6,12 +6,24 @@ import { UsageError } from '../loop/refusal.ts';
 export const text = z.string().check(z.regex(/\S/, 'must not be blank'));
 export const texts = z.array(text);
 
+type Issue = z.core.$ZodIssue;
+
+/** Of a union, the faults of the one form that has the value's type. They name the field; the union's own does not. */
+function causesOf(issue: Issue): Issue[] {
+  const isOtherType = ({ code, path }: Issue): boolean => code === 'invalid_type' && path.length === 0;
+  const [form, another] = issue.code === 'invalid_union' ? issue.errors.filter((it) => !it.some(isOtherType)) : [];
+  return form && !another ? form.map((it) => ({ ...it, path: [...issue.path, ...it.path] })) : [issue];
+}
+
 /** The value, or a refusal that names the field and shows an example. */
 export function validate<T>(schema: z.ZodMiniType<T>, value: unknown, source: string, example: string): T {
   const result = schema.safeParse(value, { error: english().localeError });
   if (result.success) return result.data;
-  const faults = result.error.issues.slice(0, 3).map(({ path, message }) => {
-    return [toDotPath(path), message.replace(/^Invalid input: /, '')].filter(Boolean).join(': ');
-  });
+  const faults = result.error.issues
+    .flatMap(causesOf)
+    .slice(0, 3)
+    .map(({ path, message }) => {
+      return [toDotPath(path), message.replace(/^Invalid input: /, '')].filter(Boolean).join(': ');
+    });
   throw new UsageError(`${source}: ${faults.join('; ')}. Example: ${example}`);
 }

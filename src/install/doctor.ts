@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { configChecks, configHost, idleMaxCost, missingFolders } from '../actions/config-terms.ts';
 import { loadConfig } from '../config/config-file.ts';
 import type { Host } from '../hosts/setup.ts';
 import { HOSTS } from '../hosts/table.ts';
@@ -33,8 +34,10 @@ export interface Diagnosis {
   name: string;
   found: string;
   problems: Problem[];
+  warnings?: string[];
 }
 
+const NO_LOOP = 'No loop can start here until that is fixed.';
 const NO_HOST = failing('hosts', 'Hosts', {
   kind: 'missing',
   problem: 'No coding agent was found.',
@@ -65,7 +68,6 @@ function failing(id: string, name: string, problem: Problem): Diagnosis {
 
 /** What would keep a loop from starting in this folder. */
 function diagnoseProject(cwd: string): Diagnosis[] {
-  const fix = 'No loop can start here until that is fixed.';
   const git = attempt(
     () =>
       Git.in(cwd)
@@ -76,12 +78,27 @@ function diagnoseProject(cwd: string): Diagnosis[] {
   if (git && git.localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0)
     return [failing('git', 'Git', { kind: 'git', problem: `Git ${git} is too old.`, fix: INSTALL_GIT })];
   const place = attempt(() => placeOf(cwd));
-  if (!place.result) return [failing('git', 'Git', { kind: 'git', problem: place.problem ?? '', fix })];
-  const { worktree } = place.result;
-  const { result, problem = '' } = attempt(() => loadConfig(cwd, worktree));
-  if (!result) return [failing('config', 'Config', { kind: 'config', problem, fix })];
-  const found = `valid (${result.files.map((path) => portableRelative(cwd, path)).join(', ')})`;
-  return result.files.length > 0 ? [{ id: 'config', name: 'Config', found, problems: [] }] : [];
+  if (!place.result) return [failing('git', 'Git', { kind: 'git', problem: place.problem ?? '', fix: NO_LOOP })];
+  return diagnoseConfig(cwd, place.result.worktree);
+}
+
+function diagnoseConfig(folder: string, worktree: string): Diagnosis[] {
+  const invalid = (problem: string, fix: string): Diagnosis[] => [
+    failing('config', 'Config', { kind: 'config', problem, fix }),
+  ];
+  const { result, problem = '' } = attempt(() => {
+    const config = loadConfig(folder, worktree);
+    return { config, checks: configChecks(config, { folder, worktree }) };
+  });
+  if (!result) return invalid(problem, NO_LOOP);
+  const { config, checks } = result;
+  if (config.files.length === 0) return [];
+  const host = attempt(() => configHost(config));
+  if (host.problem) return invalid(host.problem, 'Until then, `run` needs --host.');
+  const found = `valid (${config.files.map((path) => portableRelative(folder, path)).join(', ')})`;
+  const idleCap = host.result ? idleMaxCost(config, host.result) : [];
+  const warnings = [...config.warnings, ...missingFolders(checks, worktree), ...idleCap];
+  return [{ id: 'config', name: 'Config', found, problems: [], warnings }];
 }
 
 function diagnoseRuntime(fix: string): Diagnosis {

@@ -24,7 +24,8 @@ export interface Amendment {
 /** The only maker of `amended`. The user may change any term. The agent may tighten them, never loosen them. */
 export function amend(loop: Loop, by: Actor, asked: Amendment): LoopEvent[] {
   const before = loop.contract;
-  const checks = withChecks(withoutChecks(before.checks, asked.dropCheck ?? []), asked, by);
+  const here = loop.folder.slice(loop.place.worktree.length).replaceAll('\\', '/').replace(/^\//, '') || '.';
+  const checks = withChecks(withoutChecks(before.checks, asked.dropCheck ?? []), asked, by, here);
   const waivers =
     asked.allowKnownFailures && by === 'agent' ? knownFailureWaivers(checks, 'they failed before the work began') : [];
   const after: Contract = {
@@ -96,19 +97,33 @@ export function union(kept: string[], added: string[]): string[] {
   return [...new Set([...kept, ...added])];
 }
 
-/** A check that the user names becomes the user's, whoever chose it first. */
+/** They run `here`, in the loop's folder. A check that the user names becomes the user's, whoever chose it first. */
 export function withChecks(
   checks: Check[],
   { verify = [], verifyFinal = [] }: Pick<Amendment, 'verify' | 'verifyFinal'>,
   by: Actor,
+  here: string,
 ): Check[] {
   const merged = new Map(checks.map((check) => [check.command, check]));
   for (const given of [...verify, ...verifyFinal]) {
-    const command = given.trim();
+    const command = commandIn(here, given.trim(), merged, here);
     const final = verifyFinal.includes(given) || undefined;
     if (by === 'user' || !merged.has(command)) merged.set(command, { ...merged.get(command), command, by, final });
   }
   return [...merged.values()];
+}
+
+/**
+ * A check is known by its command. When the same words already run in another folder, a shell comment tells the two
+ * apart: `npm test #2`. Folders are given from the top, and `here` is the loop's own.
+ */
+export function commandIn(folder: string, words: string, checks: Map<string, Check>, here: string): string {
+  for (let count = 1; ; count++) {
+    // The last line of a script may end a here-document.
+    const command = count === 1 ? words : `${words}${words.includes('\n') ? '\n' : ' '}#${count}`;
+    const taken = checks.get(command);
+    if (!taken || (taken.folder ?? here) === folder) return command;
+  }
 }
 
 function withoutChecks(checks: Check[], commands: string[]): Check[] {

@@ -1,5 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { delimiter, dirname } from 'node:path';
+import { configHost } from '../actions/config-terms.ts';
 import { stepsIn } from '../checks/shell.ts';
 import type { Config } from '../config/merge-configs.ts';
 import type { Grant, Headless, ToolCall } from '../hosts/headless.ts';
@@ -39,16 +40,15 @@ const READING_GIT = ['git diff', 'git log', 'git show', 'git status'];
 
 /** What the flags left open is taken from the config. With no host named there either, it is the one installed. */
 export function withAgentChosen(settings: Settings, config: Config): Settings {
-  const host = settings.agent ? settings.host : (settings.host ?? hostOf(config));
+  const host = settings.agent ? settings.host : (settings.host ?? configHost(config) ?? installedHost());
   const reportsCost = host && HEADLESS[host].reportsCost;
   return { ...settings, host, maxCost: settings.maxCost ?? (reportsCost ? config.maxCost : undefined) };
 }
 
-function hostOf({ host, files }: Config): HeadlessId {
-  const found = HEADLESS_IDS.filter((id) => (host ? id === host.toLowerCase() : findOnPath(HEADLESS[id].program)));
+function installedHost(): HeadlessId {
+  const found = HEADLESS_IDS.filter((id) => findOnPath(HEADLESS[id].program));
   if (found[0] && found.length === 1) return found[0];
   const choices = HEADLESS_IDS.join(', ');
-  if (host) throw new UsageError(`${files.at(-1)}: host: \`run\` cannot start "${host}". Name one of ${choices}.`);
   throw new UsageError(
     found.length > 1
       ? `Several hosts are installed (${found.join(', ')}). Choose one. Example: --host ${found[0]}`

@@ -1,3 +1,4 @@
+import { idleMaxCost } from '../actions/config-terms.ts';
 import { createLoop, type Draft, draftLoop, type NewLoop } from '../actions/create-loop.ts';
 import { type Caller, locate } from '../actions/locate.ts';
 import { snapshotOf } from '../actions/observe.ts';
@@ -5,7 +6,7 @@ import type { OpenLoop } from '../actions/open-loop.ts';
 import { resumeLoop } from '../actions/resume-loop.ts';
 import { loadConfig } from '../config/config-file.ts';
 import type { LoopFlags, ResumeFlags } from '../config/loop-flags.ts';
-import { usersToType } from '../loop/amend.ts';
+import { union, usersToType } from '../loop/amend.ts';
 import { isFinal } from '../loop/ending.ts';
 import { resumeCommand } from '../loop/mode.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
@@ -47,7 +48,8 @@ export interface Plan extends Draft {
 export type NewFlags = LoopFlags & Settings & { story?: string };
 
 export function planRun({ cwd, id }: Caller, task: string, flags: NewFlags, commands: RoleCommands): Plan {
-  const chosen = withAgentChosen(settingsFor(undefined, flags), loadConfig(cwd, placeOf(cwd).worktree));
+  const config = loadConfig(cwd, placeOf(cwd).worktree);
+  const chosen = withAgentChosen(settingsFor(undefined, flags), config);
   const agent = agentOf(chosen, commands);
   const request: NewLoop = { flags, mode: 'runner', by: 'user', cwd, root: cwd, task, id, story: flags.story };
   const draft = draftLoop(request);
@@ -59,15 +61,16 @@ export function planRun({ cwd, id }: Caller, task: string, flags: NewFlags, comm
     ...((settings.jobs ?? 1) > 1 ? jobObstacles(loop, snapshot) : []),
     ...missingProgram(settings),
   );
-  return { ...draft, request: { ...request, id: loop.id }, agent, settings, obstacles };
+  const remarks = [...draft.remarks, ...idleMaxCost(config, chosen.host)];
+  return { ...draft, remarks, request: { ...request, id: loop.id }, agent, settings, obstacles };
 }
 
-export function openNew({ request, loop, agent, settings, obstacles }: Plan): Opened {
+export function openNew({ request, loop, agent, settings, obstacles, remarks: planned }: Plan): Opened {
   refuseIfAny(obstacles);
   if (settings.branch) switchToBranch(loop.place, settings.branch);
   const { open, remarks } = createLoop(request);
   saveSettings(open.ledger.ref, settings);
-  return { open, agent, settings, remarks };
+  return { open, agent, settings, remarks: union(remarks, planned) };
 }
 
 export function openAgain(
@@ -78,8 +81,11 @@ export function openAgain(
 ): Opened {
   const ledger = locate(caller, { prefer: (loop) => loop.mode === 'runner' && !isFinal(loop.status) });
   const { ref, loop } = ledger;
-  const config = loadConfig(loop.folder, loop.place.worktree);
-  const settings = withAgentChosen(settingsFor(ref, flags), config);
+  const [saved, given] = [settingsFor(ref, {}), settingsFor(ref, flags)];
+  // The same agent goes on as it began, whatever the work has since done to the config.
+  const isSameAgent = (saved.host ?? saved.agent) && saved.host === given.host && saved.agent === given.agent;
+  const config = isSameAgent ? undefined : loadConfig(loop.folder, loop.place.worktree);
+  const settings = config ? withAgentChosen(given, config) : given;
   const agent = agentOf(settings, commands);
   refuseIfAny(missingProgram(settings));
   refuseToTakeOver(ledger, settings);
@@ -92,7 +98,7 @@ export function openAgain(
   const open = resumeLoop(caller, { flags, answer, holder: { mode: 'runner' } }, ledger);
   keepUsersEdits(open, ended);
   saveSettings(ref, settings);
-  return { open, agent, settings, remarks: [] };
+  return { open, agent, settings, remarks: config ? idleMaxCost(config, settings.host) : [] };
 }
 
 /** `resume --max-cost`. A runner that is at work reads the new cap before its next turn. */

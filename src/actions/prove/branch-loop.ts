@@ -1,20 +1,22 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join, posix, sep } from 'node:path';
 import { suggestChecks } from '../../checks/toolchains/table.ts';
-import { CONFIG_PLACES, loadConfig } from '../../config/config-file.ts';
+import { CONFIG_PLACES, loadConfig, RC } from '../../config/config-file.ts';
 import type { LoopFlags } from '../../config/loop-flags.ts';
 import type { Config } from '../../config/merge-configs.ts';
 import { captureBaseline } from '../../integrity/baseline.ts';
+import { union } from '../../loop/amend.ts';
 import { LEDGER_VERSION, type Started } from '../../loop/events.ts';
 import { storedMode } from '../../loop/mode.ts';
-import { Refusal } from '../../loop/refusal.ts';
+import { Refusal, UsageError } from '../../loop/refusal.ts';
 import type { Place } from '../../loop/tree.ts';
 import { stateFolder } from '../../store/layout.ts';
 import { Ledger } from '../../store/ledger.ts';
 import { digest } from '../../support/digest.ts';
 import { replaceFile } from '../../support/files.ts';
-import { ancestorsOf, isInside, portableRelative } from '../../support/paths.ts';
+import { isInside, portableRelative } from '../../support/paths.ts';
 import { type Base, filesAt } from '../../tree/base.ts';
+import { Git } from '../../tree/git.ts';
 import type { Snapshot } from '../../tree/snapshot.ts';
 import { TreeStore } from '../../tree/tree-store.ts';
 import { newContract, type Terms } from '../contract.ts';
@@ -73,28 +75,25 @@ function configCopy(root: string, { place, cwd }: Branch): { worktree: string; f
   return { worktree: join(root, 'base'), folder: join(root, 'base', portableRelative(place.worktree, cwd)) };
 }
 
-/** It finds every config that another extends. A false match only copies a file that nothing reads. */
-const EXTENDED = /(?:extends|\$import)["']?\s*:\s*["']?([^"'\r\n,}#]+)/g;
-
 /** The config as the base's tip has it: the branch can choose its merge base, but not that. */
 function baseConfig(worktree: string, { ref, tip }: Base, copy: { worktree: string; folder: string }): Config {
-  const placesIn = (folder: string): string[] => CONFIG_PLACES.map((name) => posix.join(folder, name));
-  const folders = ancestorsOf(copy.folder).filter((it) => isInside(copy.worktree, it));
-  const asked = new Set<string>();
-  let paths = folders.flatMap((folder) => placesIn(portableRelative(copy.worktree, folder)));
+  const copyOut = (wanted: string): void => {
+    if (!isInside(copy.worktree, wanted)) return;
+    const path = portableRelative(copy.worktree, wanted);
+    const listing = Git.in(worktree)
+      .attempt(['ls-tree', '-z', '--name-only', `${tip}:${path}`])
+      .stdout.toString();
+    // A name in another case is copied too, to be refused as it is in a loop.
+    const listed = listing.split('\0').filter((name) => name.toLowerCase().startsWith(RC));
+    const files = filesAt(worktree, tip, [path, ...union(CONFIG_PLACES, listed).map((it) => posix.join(path, it))]);
+    const broken = listed.find((name) => CONFIG_PLACES.includes(name) && !files.has(posix.join(path, name)));
+    if (broken) throw new UsageError(`${join(wanted, broken)} leads to no file of that commit. Fix its link.`);
+    for (const [name, content] of files)
+      if (!existsSync(join(copy.worktree, name))) replaceFile(join(copy.worktree, name), content);
+  };
   mkdirSync(copy.folder, { recursive: true });
-  while (paths.length > 0) {
-    for (const path of paths) asked.add(path);
-    const extended = [...filesAt(worktree, tip, paths)].flatMap(([path, content]) => {
-      replaceFile(join(copy.worktree, path), content);
-      return Array.from(content.toString().matchAll(EXTENDED), ([, given = '']) => {
-        return posix.join(posix.dirname(path), given.trim().replace(/\\+/g, '/'));
-      });
-    });
-    paths = extended.flatMap((it) => [it, ...placesIn(it)]).filter((it) => !asked.has(it) && !/^\.\.?(\/|$)/.test(it));
-  }
   try {
-    return loadConfig(copy.folder, copy.worktree);
+    return loadConfig(copy.folder, copy.worktree, copyOut);
   } catch (error) {
     if (error instanceof Refusal) error.message = error.message.replaceAll(copy.worktree + sep, `${ref}:`);
     throw error;

@@ -12,13 +12,13 @@ function load(configs, folder = 'apps/web') {
 }
 
 test('a check is a string or an object, also from a folder that this commit does not have', () => {
-  const checks = ['npm test', { run: 'make e2e', cwd: 'e2e', final: true, reports: ['out.xml'] }, { run: 'tsc' }];
+  const checks = ['npm test', { run: 'make e2e', cwd: 'e2e', final: true, reports: ['out\\*.xml'] }, { run: 'tsc' }];
   const config = load({ [ROOT]: { checks, host: 'codex', maxCost: 5, requireProof: true } });
-  const configFolder = config.at('.');
+  const file = config.at(ROOT);
   expect(config.checks).toEqual([
-    { command: 'npm test', configFolder },
-    { command: 'make e2e', cwd: config.at('e2e'), final: true, reports: ['out.xml'], configFolder },
-    { command: 'tsc', configFolder },
+    { command: 'npm test', file },
+    { command: 'make e2e', cwd: config.at('e2e'), final: true, reports: ['out/*.xml'], file },
+    { command: 'tsc', file },
   ]);
   expect(config).toMatchObject({ host: 'codex', maxCost: 5, requireProof: true, warnings: [] });
 });
@@ -38,6 +38,7 @@ test.each([
     ['npm test', config.at('.')],
     ['tsc', undefined],
     ['npm test', undefined],
+    ['tsc', undefined],
   ]);
   expect(config).toMatchObject({ protect: ['.github/**'], ignore: ['tmp/', 'out/'], maxIterations: 3, maxMinutes: 5 });
   expect(config).toMatchObject({ files: [config.at(name), config.at(WEB)], warnings: [] });
@@ -66,6 +67,14 @@ test('a config that hides the protect of one above it is warned, with the fix', 
   expect(load({ [ROOT]: '{broken', [WEB]: root }).warnings).toEqual([]);
 });
 
+test('a second config in the same folder is named, unless it is extended or holds nothing', () => {
+  const warningsOf = (configs) => load({ [ROOT]: { light: true }, ...configs }, '.').warnings;
+  const manifest = { 'package.json': { 'ralph-hooks': { checks: ['tsc'] } } };
+  expect(warningsOf(manifest)).toEqual([`${ROOT} hides the config in package.json. Keep one of them.`]);
+  expect(warningsOf({ ...manifest, [ROOT]: { extends: 'package.json' } })).toEqual([]);
+  expect(warningsOf({ 'package.json': { name: 'a' }, '.ralph-hooksrc.yml': '# later' })).toEqual([]);
+});
+
 test.each([
   [{ [WEB]: { extends: '../..' }, [ROOT]: { extends: 'apps/web' } }, `cycle: ${WEB} -> ${ROOT} -> ${WEB}`],
   [{ [WEB]: { extends: '.' } }, `cycle: ${WEB} -> ${WEB}`],
@@ -74,5 +83,8 @@ test.each([
   [{ [WEB]: { extends: 'base.cjs' }, 'apps/web/base.cjs': 'throw new Error("ran")' }, 'config is data only'],
   [{ [WEB]: { extends: '../..' }, [ROOT]: { maxCost: 0 } }, `${ROOT}: maxCost`],
   [{ [WEB]: { checks: [{ run: 'a', cwd: '/srv' }] } }, 'cwd: /srv must be a relative path'],
-  [{ [WEB]: { checks: [{ command: 'a' }] } }, 'checks[0]: must be a command, or an object with run'],
+  [{ [WEB]: { checks: [3] } }, 'checks[0]: must be a command, or an object with run'],
+  [{ [WEB]: { checks: [{ command: 'a' }] } }, 'checks[0]: Unrecognized key: "command"'],
+  [{ [WEB]: { checks: ['a', { run: 'b', reports: 'out.xml' }] } }, 'checks[1].reports: expected array'],
+  [{ [WEB]: { checks: [{ run: 'a', final: 'yes' }] } }, 'checks[0].final: expected boolean'],
 ])('%j is refused', (configs, cause) => expect(() => load(configs)).toThrow(cause));
