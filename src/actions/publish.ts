@@ -6,6 +6,8 @@ import { namesIn } from '../support/files.ts';
 import { SCRATCH_PREFIX } from '../support/paths.ts';
 import { type Mask, secretMask } from '../support/secrets.ts';
 import { tempFolder } from '../support/temp.ts';
+import { changesToCommit } from '../tree/commit-files.ts';
+import { Git } from '../tree/git.ts';
 import { gitTreeId } from '../tree/git-tree-id.ts';
 import { toRaw } from '../tree/raw-path.ts';
 import { readProjectFile } from '../tree/reader.ts';
@@ -66,4 +68,14 @@ export function gitTreeOf(open: OpenLoop, tree: string | null): string | null {
   if (paths.some((path) => [...then.nested, ...now.nested].some((it) => path.startsWith(`${it}/`)))) return null;
   const { files } = store.open(tree);
   return gitTreeId(now, new Map(paths.map(toRaw).map((path) => [path, files.get(path)])));
+}
+
+/** Whether the loop began on uncommitted edits. Undefined when its first tree or its commit is no longer stored. */
+export function baseHadEdits(open: OpenLoop): boolean | undefined {
+  const { baseline, place } = open.loop;
+  const store = storeOf(open);
+  if (!baseline.head || open.seen.tree === null || !store.has(baseline.tree)) return undefined;
+  if (Git.in(place.worktree).attempt(['cat-file', '-e', baseline.head]).status !== 0) return undefined;
+  const { listing } = store.snapshot(baseline.tree);
+  return changesToCommit({ ...snapshotOf(baseline, place.worktree), listing }, baseline.head).length > 0;
 }

@@ -2,7 +2,7 @@ import { storyDiff } from '../actions/checkpoints.ts';
 import { locate } from '../actions/locate.ts';
 import { snapshotOf } from '../actions/observe.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
-import { gitTreeOf, publicMask } from '../actions/publish.ts';
+import { baseHadEdits, gitTreeOf, publicMask } from '../actions/publish.ts';
 import { command } from '../cli/command.ts';
 import { isTerminal, screen } from '../cli/terminal.ts';
 import { oneOf } from '../config/flags.ts';
@@ -63,7 +63,7 @@ export const report = command({
     if (format === 'json' || asJson) {
       const subject = { tree: content.tree, gitTree: gitTreeOf(open, content.tree) };
       const json = {
-        ...masked(statementOf(loop, subject, loop.status === 'passed'), mask),
+        ...masked(statementOf(loop, subject, loop.status === 'passed', baseHadEdits(open)), mask),
         ...content,
         timeline: moments,
       };

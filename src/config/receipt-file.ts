@@ -16,7 +16,7 @@ const Predicate = z.looseObject({
   version: about(z.string(), 'The version of ralph-hooks that wrote it.'),
   passed: about(z.boolean(), 'Every gate was closed on the subject.'),
   base_commit: about(z.nullable(hash), 'HEAD when the loop began, or the merge base.'),
-  base_fingerprint: about(z.optional(z.string()), 'Of the tree on which the work began, uncommitted edits included.'),
+  base_had_edits: about(z.optional(z.boolean()), 'The loop began on uncommitted edits to that commit.'),
   checks: z.array(
     z.looseObject({
       command: about(z.string(), 'With secrets masked.'),

@@ -11,7 +11,7 @@ export const RECEIPT_TYPE = 'urn:ralph-hooks:receipt:v1';
 export interface Claims {
   passed: boolean;
   base_commit: string | null;
-  base_fingerprint?: string;
+  base_had_edits?: boolean;
   checks: { command: string; folder: string; by: Check['by']; passed: boolean; only_known_failures?: boolean }[];
   proof: Proof['status'];
   tests: (TestCounts & Record<'fixed' | 'known' | 'flaky', string[]>) | null;
@@ -77,10 +77,9 @@ export function checkClaims(theirs: Claims, found: Found): CheckedClaim[] {
   ];
 }
 
-/** The loop began part way along the branch, or on uncommitted edits. After a rebase that can no longer be told. */
+/** The loop began on uncommitted edits, or part way along the branch, which a rebase makes impossible to tell. */
 function beganElsewhere(theirs: Claims, { claims: ours, isSameTree }: Found): boolean {
-  if (theirs.base_commit !== ours.base_commit) return isSameTree && theirs.base_fingerprint !== ours.base_fingerprint;
-  return theirs.base_fingerprint !== undefined && theirs.base_fingerprint !== ours.base_fingerprint;
+  return Boolean(theirs.base_had_edits) || (isSameTree && theirs.base_commit !== ours.base_commit);
 }
 
 function checked(claim: string, holds: boolean | undefined, detail?: string): CheckedClaim {

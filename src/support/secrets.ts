@@ -73,7 +73,7 @@ function isLiteral(before: string, value: string): boolean {
 
 /** These hold our own words and ids. A `CACHE_KEY` that holds a commit must not spoil the receipt's `base_commit`. */
 const OUR_KEYS = new Set(
-  `_type predicateType version gitTree ralphFingerprint base_commit base_fingerprint tree
+  `_type predicateType version gitTree ralphFingerprint base_commit tree
   type status by proof finding kind source result at`.split(/\s+/),
 );
 

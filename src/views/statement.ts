@@ -16,13 +16,13 @@ export interface Subject {
 }
 
 /** The portable receipt: an in-toto Statement, as receipt.schema.json describes it. */
-export function statementOf(loop: Loop, { gitTree, tree }: Subject, isPassed: boolean): object {
+export function statementOf(loop: Loop, { gitTree, tree }: Subject, isPassed: boolean, baseHadEdits?: boolean): object {
   const digest = { ...(gitTree && { gitTree }), ...(tree && { ralphFingerprint: tree }) };
   return {
     _type: STATEMENT_TYPE,
     subject: [{ name: loop.place.branch ?? 'HEAD', digest }],
     predicateType: RECEIPT_TYPE,
-    predicate: { version, ...claimsOf(loop, tree, isPassed) },
+    predicate: { version, ...claimsOf(loop, tree, isPassed), base_had_edits: baseHadEdits },
   };
 }
 
@@ -37,7 +37,6 @@ export function claimsOf(loop: Loop, tree: string | null, isPassed: boolean): Cl
   return {
     passed: isPassed,
     base_commit: loop.baseline.head,
-    base_fingerprint: loop.baseline.tree,
     checks: loop.contract.checks.map((check) => {
       const { command, folder = loopFolder, by } = check;
       const isOnlyKnown = runOn(loop, command, tree)?.onlyKnown;

@@ -41,6 +41,15 @@ test('a fix that the base has gained since does not hold after a rebase', () => 
   expect([code, stdout]).toEqual([1, expect.stringContaining('did not hold\n- "adds two numbers"')]);
 });
 
+test('a PRD, which the loop leaves out of its fingerprint, is no uncommitted edit', () => {
+  const stories = [{ id: 'A', title: 'Add', acceptanceCriteria: ['It adds'], passes: false }];
+  const box = branch({}, { ...configOf(), 'prd.json': JSON.stringify({ userStories: stories }) });
+  succeeded(box.cli(['start', 'fix it', '--prd', 'prd.json']));
+  box.write(FIX).commit();
+
+  expect(box.cli(['report', '--format', 'json']).json.predicate.base_had_edits).toBe(false);
+});
+
 test("a test's name that only the author's machine masks is not refuted", () => {
   const prove = loopOn(branch({}), FIX, { env: { DB_PASSWORD: 'numbers' } });
 
