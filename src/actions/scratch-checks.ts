@@ -1,4 +1,5 @@
-import { type Check, inRunOrder } from '../loop/contract.ts';
+import { lastRunOf } from '../loop/check-status.ts';
+import { type Check, checksBefore, inRunOrder } from '../loop/contract.ts';
 import type { Change } from '../loop/tree.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { type CrossTree, type Scratch, ScratchCheckout } from '../tree/scratch-checkout.ts';
@@ -30,19 +31,16 @@ export class ScratchChecks {
     this.current ??= { key, scratch: await checkout.checkOut(this.store, content()), ran: new Set() };
     const { scratch, ran } = this.current;
 
-    const order = inRunOrder(contract.checks);
+    const last = inRunOrder(contract.checks).at(-1);
     const execute = async (it: Check, limit?: number): Promise<Executed> => {
       const beganAt = checkout.beginRun();
       const result = await executeCheck(this.ledger, it, scratch, this.options, limit);
       ran.add(it.command);
-      if (it.command !== order.at(-1)?.command && checkout.hasBuiltSince(beganAt)) this.seenToBuild.add(it.command);
+      if (it.command !== last?.command && checkout.hasBuiltSince(beganAt)) this.seenToBuild.add(it.command);
       return result;
     };
-    const earlier = order.slice(
-      0,
-      order.findIndex(({ command }) => command === check.command),
-    );
-    for (const build of earlier.filter((it) => !ran.has(it.command) && this.isBuild(it))) await execute(build);
+    for (const earlier of checksBefore(check, contract.checks))
+      if (!ran.has(earlier.command) && this.isBuild(earlier)) await execute(earlier);
     return execute(check, limitMs);
   }
 
@@ -63,9 +61,11 @@ export class ScratchChecks {
   }
 
   private isBuild({ command }: Check): boolean {
-    const { runsByCheck, place } = this.ledger.loop;
-    const hasTests = runsByCheck.get(command)?.at(-1)?.results !== undefined;
+    const { loop } = this.ledger;
+    const hasTests = lastRunOf(loop, command)?.results !== undefined;
     // One that names the worktree would build there.
-    return !command.includes(place.worktree) && (this.seenToBuild.has(command) || (BUILD.test(command) && !hasTests));
+    return (
+      !command.includes(loop.place.worktree) && (this.seenToBuild.has(command) || (BUILD.test(command) && !hasTests))
+    );
   }
 }

@@ -1,8 +1,8 @@
 import type { PastRun } from '../integrity/test-history.ts';
 import type { TestRun } from '../integrity/test-run.ts';
-import { passed, statusOf } from '../loop/check-status.ts';
+import { lastRunOf, passed, statusOf } from '../loop/check-status.ts';
 import { NO_STORED_BASELINE } from '../loop/comparison.ts';
-import type { Check } from '../loop/contract.ts';
+import { type Check, checksBefore } from '../loop/contract.ts';
 import type { CheckRun, ScratchRun } from '../loop/evidence.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { clip } from '../loop/text.ts';
@@ -107,8 +107,15 @@ export class TestRuns {
     return this.read(run, true);
   }
 
-  baseline(check: Check, usualMs: number): Promise<TestRun> {
-    const { tree } = this.ledger.loop.baseline;
+  /** Earlier checks without tests go first: they will need their run anyway, and one may turn out to be a build. */
+  async baseline(check: Check, usualMs: number): Promise<TestRun> {
+    const { loop } = this.ledger;
+    const { tree } = loop.baseline;
+    for (const earlier of this.find(check, tree) ? [] : checksBefore(check, loop.contract.checks)) {
+      const last = lastRunOf(loop, earlier.command);
+      if (last && passed(last) && last.results === undefined && !earlier.command.includes(loop.place.worktree))
+        await this.obtain(earlier, 'baseline', tree, () => tree, last.durationMs);
+    }
     return this.obtain(check, 'baseline', tree, () => tree, usualMs);
   }
 }

@@ -124,3 +124,11 @@ export function isAgentsCheck({ checks }: Contract, command: string): boolean {
 export function inRunOrder(checks: Check[]): Check[] {
   return checks.toSorted((a, b) => Number(Boolean(a.final)) - Number(Boolean(b.final)));
 }
+
+export function checksBefore({ command }: Check, checks: Check[]): Check[] {
+  const order = inRunOrder(checks);
+  return order.slice(
+    0,
+    order.findIndex((check) => check.command === command),
+  );
+}

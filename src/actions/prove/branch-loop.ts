@@ -5,10 +5,12 @@ import { CONFIG_PLACES, loadConfig, RC } from '../../config/config-file.ts';
 import type { LoopFlags } from '../../config/loop-flags.ts';
 import type { Config } from '../../config/merge-configs.ts';
 import { captureBaseline } from '../../integrity/baseline.ts';
+import { globsThatMatchNothing } from '../../integrity/scan.ts';
 import { union } from '../../loop/amend.ts';
 import { LEDGER_VERSION, type Started } from '../../loop/events.ts';
 import { storedMode } from '../../loop/mode.ts';
 import { Refusal, UsageError } from '../../loop/refusal.ts';
+import { present, someOf } from '../../loop/text.ts';
 import type { Place } from '../../loop/tree.ts';
 import { stateFolder } from '../../store/layout.ts';
 import { Ledger } from '../../store/ledger.ts';
@@ -17,7 +19,7 @@ import { replaceFile } from '../../support/files.ts';
 import { isInside, portableRelative } from '../../support/paths.ts';
 import { type Base, filesAt } from '../../tree/base.ts';
 import { Git } from '../../tree/git.ts';
-import type { Snapshot } from '../../tree/snapshot.ts';
+import type { Snapshot, Tree } from '../../tree/snapshot.ts';
 import { TreeStore } from '../../tree/tree-store.ts';
 import { newContract, type Terms } from '../contract.ts';
 import { OpenLoop } from '../open-loop.ts';
@@ -98,4 +100,10 @@ function baseConfig(worktree: string, { ref, tip }: Base, copy: { worktree: stri
     if (error instanceof Refusal) error.message = error.message.replaceAll(copy.worktree + sep, `${ref}:`);
     throw error;
   }
+}
+
+/** Where the branch is held to less than the user may think. */
+export function branchWarnings({ flags, cwd }: Branch, config: Config, trees: Tree[]): string[] {
+  const idle = trees.reduce((globs, tree) => globsThatMatchNothing(tree, globs, cwd), flags.protect ?? []);
+  return present(...config.warnings, idle.length > 0 && `--protect ${someOf(idle)} matches no file that is compared.`);
 }

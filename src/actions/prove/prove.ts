@@ -21,7 +21,7 @@ import type { OpenLoop } from '../open-loop.ts';
 import { publicMask } from '../publish.ts';
 import { runChecks } from '../run-checks.ts';
 import { TestRuns } from '../test-runs.ts';
-import { type Branch, branchConfig, branchLoop } from './branch-loop.ts';
+import { type Branch, branchConfig, branchLoop, branchWarnings } from './branch-loop.ts';
 import { placedFindings, protectedAmong } from './finding-lines.ts';
 import { ScratchRuns } from './scratch-runs.ts';
 
@@ -67,6 +67,7 @@ export async function proveBranch(cwd: string, ref: string, options: ProveOption
         ...protectedAmong(leftOut, open.loop),
       ],
       leftOut: leftOut.map(({ path }) => path),
+      warnings: branchWarnings(branch, config, [snapshot, store.snapshot(open.loop.baseline.tree)]),
       receipt: checked,
       inPlace: Boolean(options.inPlace),
     });

@@ -39,6 +39,7 @@ interface Proved {
   findings: PlacedFinding[];
   /** Files that the branch's commits changed, and that the fingerprint leaves out. */
   leftOut: string[];
+  warnings: string[];
   receipt?: CheckedReceipt;
   inPlace: boolean;
 }
@@ -88,6 +89,7 @@ export function branchVerdict({ loop, seen, proven, gates }: Situation, proved: 
       evidenceLines(loop, tree).flatMap((line) => (isRedundant(line) ? [] : line.replace(/^witnessed: /, ''))),
     ),
     plain('Tests', testLines(loop, tree, 8)),
+    plain('Warnings', proved.warnings),
     plain('Changed, but left out of the comparison', firstOf(proved.leftOut, 10)),
     plain('Receipt: did not hold', claimLines(receipt, 'failed')),
     plain('Receipt: held', claimLines(receipt, 'held')),
@@ -119,6 +121,7 @@ export function branchVerdict({ loop, seen, proven, gates }: Situation, proved: 
         return { kind, items: own.map(({ label }) => label), locations: own.map(({ file, line }) => ({ file, line })) };
       }),
       left_out: proved.leftOut,
+      warnings: proved.warnings,
       receipt: receipt ?? null,
     },
   };

@@ -73,6 +73,12 @@ describe('with a build as a check of its own', () => {
     expect(weakened.findings).toMatchObject([{ kind: 'tests-changed' }]);
   });
 
+  test("in place, the branch's build does not make its own failure a known one", () => {
+    const box = branch({ 'sum.js': WRONG }, { ...base, ...FIX });
+    const { json } = prove(box, ...checks, '--allow-known-failures', '--in-place');
+    expect(json).toMatchObject({ passed: false, tests: { known: [], broken: ['adds two numbers'] } });
+  });
+
   test('a run on the base between two checks does not take the build from the second', () => {
     const box = branch({ 'notes.txt': '' }, base);
     succeeded(prove(box, ...checks, '--verify', 'node dist/sum.js', '--allow-known-failures'));
@@ -127,6 +133,17 @@ test('committed files that no fingerprint holds are named, and a protected one i
   const { code, json } = prove(box.write({ '.claude/settings.local.json': '{}' }).commit(), '--json');
   expect([code, json.predicate.passed, json.left_out.length]).toEqual([1, false, 3]);
   expect(json.findings).toMatchObject([{ kind: 'protected', items: ['.claude/settings.local.json (added)'] }]);
+});
+
+test('it warns of protection that does not hold', () => {
+  const base = { ...configOf({ protect: ['sum.js'] }), 'test/.ralph-hooksrc.json': '{}', 'gone.txt': '' };
+  const box = branch(FIX, base);
+  box.remove('gone.txt');
+  const flags = ['--verify', 'node sum.test.js', '--protect', 'typo.js', '--protect', 'gone.txt', '--json'];
+  expect(box.cli(['prove', '--base', 'main', ...flags], { cwd: 'test' }).json.warnings).toEqual([
+    expect.stringContaining('hides .ralph-hooksrc.json, which protects sum.js'),
+    '--protect typo.js matches no file that is compared.',
+  ]);
 });
 
 test('a failed check is named with its folder', () => {
