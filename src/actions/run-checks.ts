@@ -38,6 +38,8 @@ export interface VerifyOptions extends RunOptions {
   checksOnly?: boolean;
   /** A failure on this tree that is newer than this ledger line is not run again. */
   keepFailuresAfter?: number;
+  /** A receipt's, which the loop has not been given. */
+  waivers?: { finding: string }[];
   /** Called as each check ends: a suite can take a quarter of an hour. */
   onOutcome?: (outcome: CheckOutcome) => void;
 }
@@ -55,7 +57,7 @@ export async function runChecks(
   const outcomes: CheckOutcome[] = [];
   try {
     for (const check of select(open.loop, options.only)) {
-      const outcome = await verification.outcomeOf(check);
+      const outcome = { ...(await verification.outcomeOf(check)), folder: check.folder };
       outcomes.push(outcome);
       options.onOutcome?.(outcome);
       if (outcome.kind === 'killed' || (options.failFast && !isPass(outcome))) break;
@@ -169,7 +171,11 @@ class Verification {
     const stopped = stoppedTests(testsOf(base), now);
     const hasVanished =
       stopped.length > 0 && (countRan(now) < countRan(base) || stopped.some((test) => statusIn(now, test)));
-    const onlyKnown = isOnlyKnown(failures) && !hasVanished && !result.otherFailure && run.exitCode === base?.exitCode;
+    const failsAsBefore = isOnlyKnown(failures) && !result.otherFailure && run.exitCode === base?.exitCode;
+    // A lost test that no waiver names is still an open finding.
+    const isHeldByLoss =
+      failsAsBefore && hasVanished && !waivesLostTests([...loop.waivers, ...(this.options.waivers ?? [])]);
+    const onlyKnown = failsAsBefore && !isHeldByLoss;
     const { runners, partial } = result.tests;
     const folder = join(loop.place.worktree, check.folder ?? relative(loop.place.worktree, loop.folder));
     const cut = notRunAfterFailure(check.command, folder, runners).map((command) => `\`${command}\``);
@@ -180,12 +186,17 @@ class Verification {
       excerpt: lines(
         failuresText(failures, isBaseline),
         result.otherFailure,
+        isHeldByLoss && 'Tests have also stopped running. Restore them or waive that, then verify again.',
         `Tests: ${countsText(counts)}${partial ? ` (${partial})` : ''}.`,
       ),
       signature: digest([...failing.map(idOf).sort(), counts.passed, cause].join('\n')),
       ...(onlyKnown && { onlyKnown, notRun: present(...cut, partial && `some tests (${partial})`) }),
     };
   }
+}
+
+function waivesLostTests(waivers: { finding: string }[]): boolean {
+  return waivers.some(({ finding }) => finding === 'tests-removed' || finding === 'tests-skipped');
 }
 
 /** `--only` takes a check's whole command, its number, or a part that only it has. */

@@ -2,6 +2,7 @@ import { isTestSupport, languageOf } from '../checks/toolchains/table.ts';
 import { passed, statusOf } from '../loop/check-status.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import type { Change, Finding, FindingItem } from '../loop/tree.ts';
+import { digest } from '../support/digest.ts';
 import {
   type CrossRuns,
   changedTests,
@@ -137,5 +138,5 @@ function addedSuppressionsOf(runs: CheckRuns, { suppressions }: Difference): Fin
 function hiddenFailure({ command, final }: CheckRuns): FindingItem[] {
   const [test] = passed(final) ? testsOf(final, 'failed') : [];
   if (!test) return [];
-  return [{ key: `muted:${command}`, label: `\`${command}\` exits 0 though ${labelOf(test)} fails` }];
+  return [{ key: `muted:${digest(command)}`, label: `\`${command}\` exits 0 though ${labelOf(test)} fails` }];
 }

@@ -142,3 +142,13 @@ test('run says that a shared cap does not hold, and goes on after its agent has 
   box.cli(['run', '--resume', '--add', '1']);
   expect(box.launches()).toBeGreaterThan(launches);
 });
+
+test('a check that fails in another folder is named with that folder, to the agent and to the user', () => {
+  const box = monorepo({ [ROOT]: { checks: [{ run: HERE, cwd: 'api' }] } });
+  const agent = agentIn(box, '.');
+  agent.type('/ralph fix it --light');
+
+  expect(agent.run('verify').all).toContain(`FAIL \`${HERE}\` in api/ exited 1`);
+  for (const text of [agent.stop().stdout, box.cli(['status']).stdout])
+    expect(text).toContain(`Last failure: \`${HERE}\` in api/ exited 1`);
+});

@@ -55,7 +55,7 @@ export async function proveBranch(cwd: string, ref: string, options: ProveOption
     const runs = checkout
       ? new ScratchRuns(open, runOptions, store, checkout)
       : new TestRuns(open.ledger, runOptions, store);
-    const outcomes = await runChecks(open, runOptions, runs);
+    const outcomes = await runChecks(open, { ...runOptions, waivers: receipt?.predicate.waivers }, runs);
     if (options.signal?.aborted) throw new Refusal('Interrupted, so nothing is proven.');
 
     const mask = publicMask(open.ledger);
@@ -79,10 +79,11 @@ export async function proveBranch(cwd: string, ref: string, options: ProveOption
 }
 
 function isSubject({ subject }: ReceiptFile, path: string, snapshot: Snapshot, gitTree: string | null): boolean {
-  const theirs = subject[0]?.digest.gitTree;
+  const { gitTree: theirs, ralphFingerprint } = subject[0]?.digest ?? {};
+  if (theirs === undefined || gitTree === null) return ralphFingerprint === snapshot.tree;
   // A receipt that lies in the tree cannot have been part of its own subject.
   const itself = new Map([[toRaw(portableRelative(snapshot.root, path)), undefined]]);
-  return theirs !== undefined && (theirs === gitTree || theirs === gitTreeId(snapshot, itself));
+  return theirs === gitTree || theirs === gitTreeId(snapshot, itself);
 }
 
 /** With `acceptWaivers`, it also gives the loop the receipt's waivers. */

@@ -111,6 +111,11 @@ export function inFolder(folder: string | undefined): string {
   return folder === undefined ? '' : ` in ${folder === '.' ? 'the top folder' : `${folder}/`}`;
 }
 
+/** For a check that is known only by its command, as in a run. */
+export function inFolderOf({ contract }: Loop, command: string): string {
+  return inFolder(contract.checks.find((check) => check.command === command)?.folder);
+}
+
 function reportedChecks(loop: Loop, tree: string): Weight {
   const told = reportedVerification(loop, tree);
   if (told?.status === 'pass') return closed('passed (reported)');

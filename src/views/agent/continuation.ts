@@ -1,6 +1,7 @@
 import template from '../../../templates/continuation.md';
 import { lastFailure, resultOf } from '../../loop/check-status.ts';
 import type { Gate } from '../../loop/ending.ts';
+import { inFolderOf } from '../../loop/gates/checks.ts';
 import { correctCleanClaim } from '../../loop/gates/read-only.ts';
 import { visualDifferences } from '../../loop/gates/visual.ts';
 import type { Situation } from '../../loop/judge.ts';
@@ -63,7 +64,8 @@ export function failureText(loop: Loop): string {
   const run = lastFailure(loop);
   if (!run) return '';
   const excerpt = lines(...gistOf(run.excerpt, FAILURE_LINES));
-  return lines(`Last failure: \`${oneLine(run.command, 60)}\` ${resultOf(run)} (${run.log})`, indent(excerpt));
+  const check = `\`${oneLine(run.command, 60)}\`${inFolderOf(loop, run.command)}`;
+  return lines(`Last failure: ${check} ${resultOf(run)} (${run.log})`, indent(excerpt));
 }
 
 export function warningFor(loop: Loop): string {

@@ -1,28 +1,30 @@
 import { heldByKnownFailures, passed, resultOf, statusOf } from '../../loop/check-status.ts';
 import { type Comparison, comparisonOn, namesText } from '../../loop/comparison.ts';
-import { isScored } from '../../loop/contract.ts';
+import { type Check, isScored } from '../../loop/contract.ts';
 import type { CheckRun } from '../../loop/evidence.ts';
+import { inFolder } from '../../loop/gates/checks.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { bestScore } from '../../loop/limits.ts';
 import type { Loop } from '../../loop/state.ts';
 import { indent, lines, oneLine, someOf } from '../../loop/text.ts';
 import { duration } from '../format.ts';
 
-export type CheckOutcome = { command: string } & (
-  | { kind: 'ran' | 'reused'; run: CheckRun }
-  /** The tree changed while it ran, so it proves nothing. */
-  | { kind: 'void'; run: CheckRun; files: string[]; ignoreLines: string[]; tracked: string[] }
-  | { kind: 'killed' }
-  /** A final check, while something else is not green. */
-  | { kind: 'held' }
-);
+export type CheckOutcome = Pick<Check, 'command' | 'folder'> &
+  (
+    | { kind: 'ran' | 'reused'; run: CheckRun }
+    /** The tree changed while it ran, so it proves nothing. */
+    | { kind: 'void'; run: CheckRun; files: string[]; ignoreLines: string[]; tracked: string[] }
+    | { kind: 'killed' }
+    /** A final check, while something else is not green. */
+    | { kind: 'held' }
+  );
 
 export function isPass(outcome: CheckOutcome): boolean {
   return (outcome.kind === 'ran' || outcome.kind === 'reused') && passed(outcome.run);
 }
 
 export function outcomeText(outcome: CheckOutcome): string {
-  const command = `\`${oneLine(outcome.command)}\``;
+  const command = `\`${oneLine(outcome.command)}\`${inFolder(outcome.folder)}`;
   if (outcome.kind === 'killed') return `STOPPED ${command}: interrupted, so it does not count.`;
   if (outcome.kind === 'held') return `LATER ${command}: it runs once the stories are done and the other checks pass.`;
   if (outcome.kind === 'reused' && passed(outcome.run) && !outcome.run.excused)

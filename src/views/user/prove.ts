@@ -68,7 +68,7 @@ export function branchVerdict({ loop, seen, proven, gates }: Situation, proved: 
   const { tree } = seen;
   const failed = outcomes.filter((it) => it.kind !== 'held' && !isPass(it));
   const refuted = receipt?.claims.filter(({ result }) => result === 'failed') ?? [];
-  const failures = failed.map((outcome) => failureOf(outcome, loop));
+  const failures = failed.map(failureOf);
   const passed = proven && findings.length === 0 && refuted.length === 0;
   const proofLacks = failed.length === 0 && gates.find(({ name, ok }) => name === 'proof' && !ok)?.detail;
   const reasons = present(
@@ -127,9 +127,8 @@ export function branchVerdict({ loop, seen, proven, gates }: Situation, proved: 
   };
 }
 
-function failureOf(outcome: CheckOutcome, { contract }: Loop): Section['items'][number] {
-  const check = contract.checks.find((it) => it.command === outcome.command);
-  const command = `\`${wholeWords(outcome.command, 300)}\`${inFolder(check?.folder)}`;
+function failureOf(outcome: CheckOutcome): Section['items'][number] {
+  const command = `\`${wholeWords(outcome.command, 300)}\`${inFolder(outcome.folder)}`;
   if (!('run' in outcome)) return { text: `${command} was interrupted` };
   const changed =
     outcome.kind === 'void' && `, but does not count, as ${someOf(outcome.files, 5)} changed while it ran`;

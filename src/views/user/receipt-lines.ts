@@ -2,6 +2,7 @@ import { everyCommand, lastFailure, lastRunOf, resultOf } from '../../loop/check
 import { comparisonOn, namesText, proofOn } from '../../loop/comparison.ts';
 import type { Actor } from '../../loop/contract.ts';
 import { type Ending, isFinal } from '../../loop/ending.ts';
+import { inFolderOf } from '../../loop/gates/checks.ts';
 import type { Evidence } from '../../loop/gates/gate.ts';
 import { proofGate } from '../../loop/gates/proof.ts';
 import { evidenceOf } from '../../loop/gates/table.ts';
@@ -118,7 +119,8 @@ export function knownGaps(loop: Loop, { standing, tried, needs }: Partial<Ending
   const failure = status === 'passed' ? undefined : lastFailure(loop);
   return present(
     ...gates,
-    failure && `last failure: \`${failure.command}\` ${resultOf(failure)}; see ${failure.log}`,
+    failure &&
+      `last failure: \`${failure.command}\`${inFolderOf(loop, failure.command)} ${resultOf(failure)}; see ${failure.log}`,
     ...firstOf(blocked, MOST_STORIES),
     ...runGaps(loop),
     tried && `tried (reported): ${tried}`,

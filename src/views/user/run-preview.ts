@@ -1,4 +1,5 @@
 import type { Check } from '../../loop/contract.ts';
+import { inFolder } from '../../loop/gates/checks.ts';
 import { counted, oneLine, present, shellWord } from '../../loop/text.ts';
 import { dollars, duration } from '../format.ts';
 
@@ -44,7 +45,11 @@ export function previewText(preview: RunPreview): string {
     ...row('Host', host ?? `your command: ${command[0]}`),
     ...row('Model', model, review_model !== model && review_model && `${review_model} for the review`),
     ...row('Permissions', ...permissions(preview)),
-    ...row('Checks', ...checks.map((check) => `${check.command} (${check.by})`), checks.length === 0 && 'none'),
+    ...row(
+      'Checks',
+      ...checks.map((check) => `${check.command}${inFolder(check.folder)} (${check.by})`),
+      checks.length === 0 && 'none',
+    ),
     ...row('Gates', preview.gates.join(', ')),
     ...row('Stories', ...order, jobs > 1 && `${jobs} at a time, each in its own worktree`),
     ...row(

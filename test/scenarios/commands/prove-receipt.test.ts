@@ -87,3 +87,33 @@ test('a file that is no receipt exits 2, and says why', () => {
     expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
   }
 });
+
+test('a test that was removed and waived does not keep known failures from being allowed, here or for the reviewer', () => {
+  const [path, unrelated] = ['test/sum.test.js', "test('is unrelated', () => assert.equal(1, 2));\n"];
+  const box = branch({}, { ...configOf({ allowKnownFailures: true }), [path]: HEADER + ADDS + ZERO + unrelated });
+  const agent = new Session(box);
+  agent.type('/ralph fix it --light');
+  box.write({ ...FIX, [path]: HEADER + ADDS + unrelated });
+  expect(agent.run('verify').all).toMatch(/FAIL.*Tests have also stopped running/s);
+  succeeded(agent.run('waive', 'tests-removed', '--reason', 'It repeats another'));
+  succeeded(agent.run('verify'));
+  expectPass(agent);
+
+  const receipt = `${box.folder}/receipt.json`;
+  box.commit().write({ [receipt]: box.cli(['report', '--format', 'json']).stdout });
+  const prove = (...flags) => box.cli(['prove', '--base', 'main', '--receipt', receipt, ...flags]);
+  expect(prove()).toMatchObject({ code: 1, stdout: expect.stringMatching(/^Ralph: not proven: 1 finding open\.\n/) });
+  succeeded(prove('--accept-waivers'));
+});
+
+test('a receipt that has no git id for its tree is known by its fingerprint', () => {
+  const box = branch({});
+  const prove = loopOn(box, FIX);
+  const receipt = JSON.parse(box.read(`${box.folder}/receipt.json`));
+  delete receipt.subject[0].digest.gitTree;
+  box.write({ [`${box.folder}/receipt.json`]: JSON.stringify(receipt) });
+
+  expect(prove().stdout).toContain('The receipt is for this tree.');
+  box.write({ 'notes.txt': '' });
+  expect(prove().stdout).toContain('The receipt is for another tree.');
+});
