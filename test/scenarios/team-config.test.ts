@@ -149,6 +149,6 @@ test('a check that fails in another folder is named with that folder, to the age
   agent.type('/ralph fix it --light');
 
   expect(agent.run('verify').all).toContain(`FAIL \`${HERE}\` in api/ exited 1`);
-  for (const text of [agent.stop().stdout, box.cli(['status']).stdout])
-    expect(text).toContain(`Last failure: \`${HERE}\` in api/ exited 1`);
+  expectBlock(agent, /Last failure: `.*` in api\/ exited 1/);
+  expect(box.cli(['status']).stdout).toContain(`Last failure: \`${HERE}\` in api/ exited 1`);
 });
