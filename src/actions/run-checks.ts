@@ -3,7 +3,16 @@ import { notRunAfterFailure } from '../checks/scripts.ts';
 import { suggestChecks } from '../checks/toolchains/table.ts';
 import { classifyFailures, failuresText, isOnlyKnown } from '../integrity/test-history.ts';
 import { countRan, countsOf, idOf, statusIn, stoppedTests, testsOf } from '../integrity/test-run.ts';
-import { checkPasses, greenRuns, nothingNewFails, passed, quickChecks, runOn, statusOf } from '../loop/check-status.ts';
+import {
+  checkPasses,
+  greenRuns,
+  lastRunOf,
+  nothingNewFails,
+  passed,
+  quickChecks,
+  runOn,
+  statusOf,
+} from '../loop/check-status.ts';
 import { comparedEvents, countsText, type TestCounts } from '../loop/comparison.ts';
 import { type Check, inRunOrder } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
@@ -55,14 +64,19 @@ export async function runChecks(
   open.requireTree();
   const verification = new Verification(open, options, runs);
   const outcomes: CheckOutcome[] = [];
+  const tell = (outcome: CheckOutcome): void => {
+    outcomes.push(outcome);
+    options.onOutcome?.(outcome);
+  };
   try {
     for (const check of select(open.loop, options.only)) {
       const outcome = { ...(await verification.outcomeOf(check)), folder: check.folder };
-      outcomes.push(outcome);
-      options.onOutcome?.(outcome);
+      tell(outcome);
       if (outcome.kind === 'killed' || (options.failFast && !isPass(outcome))) break;
     }
     await verification.finish();
+    if (runs.interrupted && outcomes.at(-1)?.kind !== 'killed')
+      tell({ kind: 'killed', isOnOtherTree: true, command: runs.interrupted.command, folder: runs.interrupted.folder });
     return outcomes;
   } finally {
     await runs.close();
@@ -93,7 +107,11 @@ class Verification {
     const wanted = Math.max(this.options.repeat ?? 1, loop.contract.repeat ?? 1);
     const earlier = runOn(loop, command, tree);
     const isRecentFailure = earlier && !passed(earlier) && earlier.n > keepFailuresAfter;
-    let lacking = force || !passed(earlier) ? wanted : wanted - greenRuns(loop, command, tree);
+    // After a build of another tree, a check that is still to pass would test that one.
+    const isOverwritten =
+      earlier !== lastRunOf(loop, command) &&
+      this.runs.checksThatNeed(check).some((it) => !checkPasses(loop, it, tree));
+    let lacking = force || isOverwritten || !passed(earlier) ? wanted : wanted - greenRuns(loop, command, tree);
     let outcome: CheckOutcome | undefined =
       earlier && (isRecentFailure || lacking <= 0) ? { kind: 'reused', command, run: earlier } : undefined;
     while (!outcome || (outcome.kind === 'ran' && nothingNewFails(loop, outcome.run) && --lacking > 0))
@@ -149,8 +167,16 @@ class Verification {
       };
     }
     if (statusOf(run) === 'failed') Object.assign(run, await this.toldByTest(check, run, result));
-    this.record({ type: 'check-ran', run });
+    this.record({ type: 'check-ran', run: { ...run, outdates: this.outdatedBy(check, run) } });
     return { kind: 'ran', command, run: runOn(this.open.loop, command, run.tree) ?? run };
+  }
+
+  private outdatedBy(check: Check, run: CheckRun): string[] | undefined {
+    const { loop } = this.open;
+    const hasPassedBefore = loop.runsByCheck.get(check.command)?.some((it) => it.tree === run.tree && passed(it));
+    const later = passed(run) && !hasPassedBefore ? this.runs.checksThatNeed(check) : [];
+    const outdated = later.map(({ command }) => command).filter((command) => runOn(loop, command, run.tree));
+    return outdated.length > 0 ? outdated : undefined;
   }
 
   private record(event: LoopEvent): void {

@@ -2,18 +2,20 @@ import { lastRunOf } from '../loop/check-status.ts';
 import { type Check, checksBefore, inRunOrder } from '../loop/contract.ts';
 import type { Change } from '../loop/tree.ts';
 import type { Ledger } from '../store/ledger.ts';
+import type { RawPath } from '../tree/raw-path.ts';
 import { type CrossTree, type Scratch, ScratchCheckout } from '../tree/scratch-checkout.ts';
 import type { TreeStore } from '../tree/tree-store.ts';
 import { type Executed, executeCheck, type RunOptions } from './execute-check.ts';
 import { snapshotOf } from './observe.ts';
 
 /** A check with no tests that has one of these names makes what later checks need, even when it finds nothing to do. */
-const BUILD = /\b(?:build|compile|bundle|generate|codegen)\b|\btsc\b(?!.*--noEmit)|^make(?: all)?$/;
+const BUILD = /\b(?:build|compile|bundle)\b|\btsc\b(?!.*--noEmit)|^make(?: all)?$/;
 
 /** Runs checks in a scratch checkout. As in the worktree, a check finds what those before it have built there. */
 export class ScratchChecks {
   private current?: { key: string; scratch: Scratch; ran: Set<string> };
-  private readonly seenToBuild = new Set<string>();
+  /** What each check was last seen to build. */
+  private readonly outputs = new Map<string, RawPath[]>();
 
   constructor(
     private readonly ledger: Ledger,
@@ -36,7 +38,11 @@ export class ScratchChecks {
       const beganAt = checkout.beginRun();
       const result = await executeCheck(this.ledger, it, scratch, this.options, limit);
       ran.add(it.command);
-      if (it.command !== last?.command && checkout.hasBuiltSince(beganAt)) this.seenToBuild.add(it.command);
+      const built = it.command === last?.command ? [] : checkout.builtSince(beganAt);
+      // The worktree's build must not stand in for one that failed here.
+      if (result.exitCode !== 0 && result.results === undefined)
+        checkout.discard(this.outputs.get(it.command)?.filter((path) => !built.includes(path)) ?? []);
+      if (built.length > 0) this.outputs.set(it.command, built);
       return result;
     };
     for (const earlier of checksBefore(check, contract.checks))
@@ -49,7 +55,7 @@ export class ScratchChecks {
     const changes = this.checkout?.rewritten() ?? [];
     if (changes.length > 0) {
       this.current = undefined;
-      this.seenToBuild.delete(command);
+      this.outputs.delete(command);
     }
     return changes;
   }
@@ -60,12 +66,10 @@ export class ScratchChecks {
     this.current = undefined;
   }
 
-  private isBuild({ command }: Check): boolean {
+  isBuild({ command }: Check): boolean {
     const { loop } = this.ledger;
     const hasTests = lastRunOf(loop, command)?.results !== undefined;
     // One that names the worktree would build there.
-    return (
-      !command.includes(loop.place.worktree) && (this.seenToBuild.has(command) || (BUILD.test(command) && !hasTests))
-    );
+    return !command.includes(loop.place.worktree) && (this.outputs.has(command) || (BUILD.test(command) && !hasTests));
   }
 }

@@ -2,7 +2,7 @@ import type { PastRun } from '../integrity/test-history.ts';
 import type { TestRun } from '../integrity/test-run.ts';
 import { lastRunOf, passed, statusOf } from '../loop/check-status.ts';
 import { NO_STORED_BASELINE } from '../loop/comparison.ts';
-import { type Check, checksBefore } from '../loop/contract.ts';
+import { type Check, checksBefore, inRunOrder } from '../loop/contract.ts';
 import type { CheckRun, ScratchRun } from '../loop/evidence.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { clip } from '../loop/text.ts';
@@ -23,6 +23,8 @@ const LEAST_SCRATCH_MS = 120_000;
 export class TestRuns {
   /** The tree that every check judges, where none runs in the worktree. */
   readonly frozen?: Snapshot;
+  /** The check whose run on another tree was ended by the signal. */
+  interrupted?: Check;
   protected readonly scratch: ScratchChecks;
 
   /** `checkout` is one to use in place of its own. */
@@ -40,6 +42,12 @@ export class TestRuns {
     // It may change the ignored files, which the scratch checkout has read.
     await this.close();
     return executeCheck(this.ledger, check, { root: this.ledger.loop.place.worktree }, this.options);
+  }
+
+  /** The later checks, if this one is a build. */
+  checksThatNeed(check: Check): Check[] {
+    const { checks } = this.ledger.loop.contract;
+    return this.scratch.isBuild(check) ? inRunOrder(checks).slice(checksBefore(check, checks).length + 1) : [];
   }
 
   close(): Promise<void> {
@@ -92,7 +100,10 @@ export class TestRuns {
     // A test of a fixed hang hangs on the old code.
     const limitMs = Math.max(LEAST_SCRATCH_MS, 10 * usualMs);
     const { ending, exitCode, excerpt, log, results, unheard } = await this.scratch.run(check, key, content, limitMs);
-    if (ending === 'killed') throw new Refusal('it was interrupted');
+    if (ending === 'killed') {
+      this.interrupted ??= check;
+      throw new Refusal('it was interrupted');
+    }
     const run: ScratchRun = {
       command: check.command,
       of,

@@ -95,7 +95,7 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   writeFileSync(logPath, content);
   const sample = sampleOf(content);
   // A report may be made in another shell, which no longer knows this one's secrets. The log keeps them.
-  const mask = valueMask([env], [command]);
+  const mask = valueMask([env], [command], { sparesWords: true });
   const outcome = await collector.finish(readListeners(home), result, sample, mask);
   const isWatching = result.ending === 'killed' && !request.signal?.aborted;
   return {

@@ -64,7 +64,7 @@ export function runnerWord(all: CrossRuns[], scanned: Finding[], complete: boole
   ];
 
   // Where both name one test, the scan's item stays, so that a waiver of it holds.
-  const namedByScan = new Set([...scanRemoved, ...scanSkipped].flatMap((item) => about(item, stopped)));
+  const namedByScan = new Set([scanRemoved, scanSkipped].flatMap((items) => accountedFor(items, stopped)));
   return {
     findings: [
       { kind: 'tests-removed', items: itemsFor(removed.filter((test) => !namedByScan.has(test))) },
@@ -78,6 +78,16 @@ export function runnerWord(all: CrossRuns[], scanned: Finding[], complete: boole
 /** The results of the test that an item of the scan is about. */
 function about({ subject }: FindingItem, index: TestIndex): TestResult[] {
   return subject?.test === undefined ? [] : index.find(subject.path, subject.test);
+}
+
+/** A table's rows share one item. Two tests that only share their title do not, or one waiver would cover both. */
+function accountedFor(items: FindingItem[], stopped: TestIndex): TestResult[] {
+  const all = items.map((item) => about(item, stopped));
+  return all.flatMap((tests, index) => {
+    const namesakes = tests.filter(({ name }) => name.split(/ > |::/).at(-1) === items[index]?.subject?.test);
+    const isShared = namesakes.length > 1 && namesakes.length > all.filter((it) => it[0] === tests[0]).length;
+    return isShared ? [] : tests;
+  });
 }
 
 /** A red baseline may not have reached all of its tests. The run of the old tests on the final code names the rest. */

@@ -40,6 +40,8 @@ export interface CheckRun {
   excused?: boolean;
   /** The code was still the baseline's, so this run can stand in for the cross run with this key. */
   standsFor?: string;
+  /** It is the first build of this tree to pass. Earlier runs of these checks on the tree had another tree's build. */
+  outdates?: string[];
 }
 
 /** A check that ran in a scratch checkout of another tree. */

@@ -105,6 +105,8 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     noteScore(loop, run.score, run.command);
     loop.runsByCheck.set(run.command, ofCheck);
     ofCheck.push(run);
+    for (const command of run.outdates ?? [])
+      loop.runsByCheck.set(command, loop.runsByCheck.get(command)?.filter(({ tree }) => tree !== run.tree) ?? []);
     loop.runs.push(run);
     loop.phase = passed(run) ? 'verifying' : 'fixing';
   },

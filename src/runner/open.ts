@@ -84,7 +84,7 @@ export function openAgain(
   const [saved, given] = [settingsFor(ref, {}), settingsFor(ref, flags)];
   // The same agent goes on as it began, whatever the work has since done to the config.
   const isSameAgent = (saved.host ?? saved.agent) && saved.host === given.host && saved.agent === given.agent;
-  const config = isSameAgent ? undefined : loadConfig(loop.folder, loop.place.worktree);
+  const config = isSameAgent || flags.agent ? undefined : loadConfig(loop.folder, loop.place.worktree);
   const settings = config ? withAgentChosen(given, config) : given;
   const agent = agentOf(settings, commands);
   refuseIfAny(missingProgram(settings));

@@ -4,6 +4,9 @@ const MASK = '***';
 /** Shorter values, such as `true`, are masked where they are assigned, but would match all over other text. */
 const LEAST_LENGTH = 6;
 
+/** Such as the `postgres` or `secret` of a test database. It is also in the names of files and functions. */
+const PLAIN_WORD = /^[A-Za-z]{1,9}$/;
+
 const WORD =
   '(?:token|secrets?|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)key|[_-](?:key|pass|pwd|pat|auth|dsn))';
 const NAME = `(?<![\\w-])[\\w-]{0,60}?${WORD}\\d{0,3}(?:[_-][\\w-]{0,30})?`;
@@ -32,7 +35,7 @@ export function secretMask(envs: Variables[], commands: string[] = []): Mask {
 }
 
 /** Masks a value wherever it appears, if a secret name holds it in one of `envs` or one of `commands` assigns it. */
-export function valueMask(envs: Variables[], commands: string[] = []): Mask {
+export function valueMask(envs: Variables[], commands: string[] = [], { sparesWords = false } = {}): Mask {
   const variables = envs.flatMap((env) => Object.entries(env));
   const named = variables.flatMap(([name, value]) => (isSecretName(name) && value ? value : []));
   const assigned = [...commands, ...variables.flatMap(([, value]) => (value?.includes('://') ? value : []))]
@@ -41,12 +44,16 @@ export function valueMask(envs: Variables[], commands: string[] = []): Mask {
   // A key of several lines may be printed in part.
   const values = [...new Set([...named, ...assigned].flatMap((value) => value.split(/\r?\n|\\n/)))]
     .map((value) => value.trim())
-    .filter((value) => value.length >= LEAST_LENGTH)
+    .filter((value) => value.length >= LEAST_LENGTH && !(sparesWords && PLAIN_WORD.test(value)))
     .sort((a, b) => b.length - a.length);
   return (text) => {
-    const withoutWhole = values.reduce((rest, value) => rest.replaceAll(value, MASK), text);
+    const withoutWhole = values.reduce((rest, value) => rest.replaceAll(patternOf(value), MASK), text);
     return values.reduce(withoutCutValue, withoutWhole);
   };
+}
+
+function patternOf(value: string): string | RegExp {
+  return PLAIN_WORD.test(value) ? new RegExp(`(?<![A-Za-z])${value}(?![A-Za-z])`, 'g') : value;
 }
 
 /** A long line is cut and ends in `...`, which may leave only the start of a value. */

@@ -97,7 +97,7 @@ export class ScratchCheckout {
     return { root: copy.root, env: scratchEnv(real.root, copy.root, join(this.folder.path, 'support')) };
   }
 
-  /** Says that a run is about to begin, and returns the time for `hasBuiltSince`. */
+  /** Says that a run is about to begin, and returns the time for `builtSince`. */
   beginRun(): number {
     const now = this.folder.nextTick();
     if (this.current) Object.assign(this.current, { writtenBy: this.current.writtenBy || now, isInspected: false });
@@ -110,11 +110,17 @@ export class ScratchCheckout {
     return this.copy.rewritten();
   }
 
-  /** Whether a check has added a file or written to an ignored one, caches and reports aside. */
-  hasBuiltSince(time: number): boolean {
+  /** The new and the ignored files and folders that a check has written to, caches and reports aside. */
+  builtSince(time: number): RawPath[] {
     const { copy, current } = this;
     const paths = [...new Set([...this.inspect(), ...(current?.added ?? [])])].filter((path) => !copy.lists(path));
-    return paths.some((path) => holdsBuildOutput(copy.root, path, time));
+    return paths.filter((path) => holdsBuildOutput(copy.root, path, time));
+  }
+
+  /** Takes out those of these paths that came from the worktree's ignored files. Dependencies stay. */
+  discard(paths: RawPath[]): void {
+    this.inspect();
+    this.copy.remove(paths.filter((path) => this.current?.added.has(path) && !path.endsWith('node_modules')));
   }
 
   /** With `mayLinger`, a large checkout is gone a moment after this returns. */

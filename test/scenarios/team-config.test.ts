@@ -141,6 +141,8 @@ test('run says that a shared cap does not hold, and goes on after its agent has 
   const launches = box.launches();
   box.cli(['run', '--resume', '--add', '1']);
   expect(box.launches()).toBeGreaterThan(launches);
+  box.cli(['run', '--resume', '--add', '1', '--agent', 'touch other']);
+  expect(box.exists('other')).toBe(true);
 });
 
 test('a check that fails in another folder is named with that folder, to the agent and to the user', () => {

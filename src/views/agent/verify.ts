@@ -14,7 +14,7 @@ export type CheckOutcome = Pick<Check, 'command' | 'folder'> &
     | { kind: 'ran' | 'reused'; run: CheckRun }
     /** The tree changed while it ran, so it proves nothing. */
     | { kind: 'void'; run: CheckRun; files: string[]; ignoreLines: string[]; tracked: string[] }
-    | { kind: 'killed' }
+    | { kind: 'killed'; isOnOtherTree?: true }
     /** A final check, while something else is not green. */
     | { kind: 'held' }
   );
@@ -25,6 +25,8 @@ export function isPass(outcome: CheckOutcome): boolean {
 
 export function outcomeText(outcome: CheckOutcome): string {
   const command = `\`${oneLine(outcome.command)}\`${inFolder(outcome.folder)}`;
+  if (outcome.kind === 'killed' && outcome.isOnOtherTree)
+    return `STOPPED ${command} on another tree: interrupted, so the comparison is still to be made.`;
   if (outcome.kind === 'killed') return `STOPPED ${command}: interrupted, so it does not count.`;
   if (outcome.kind === 'held') return `LATER ${command}: it runs once the stories are done and the other checks pass.`;
   if (outcome.kind === 'reused' && passed(outcome.run) && !outcome.run.excused)

@@ -127,15 +127,25 @@ test.each([
   expect(findings).toMatchObject([{ kind: 'checks-changed', items: [expect.stringContaining(base)] }]);
 });
 
-test("a build that is a check of its own is made again on each tree, so the worktree's does not stand in", () => {
-  const tests = HEADER.replace('../sum.js', '../dist/sum.js') + ADDS;
-  const { box } = project({
-    '.gitignore': 'dist\n',
-    'build.sh': 'mkdir -p dist && cp sum.js dist',
-    'test/sum.test.js': tests,
-  });
-  succeeded(box.cli(['start', 'fix it', '--light', '--verify', 'sh build.sh', '--verify', CHECK]));
-  box.cli(['verify', '--only', '1']);
-  succeeded(box.write(FIX).cli(['verify']));
-  expect(box.cli(['status', '--json']).json).toMatchObject({ proof: 'shown', tests: { fixed: ['adds two numbers'] } });
+test('a signal during a run on another tree is said, and is no success', () => {
+  const { box } = project({ 'check.sh': `case $PWD in *scratch*) kill -INT $1; sleep 20 ;; esac; ${CHECK}` });
+  succeeded(box.cli(['start', 'fix it', '--light', '--verify', 'sh check.sh $PPID && true']));
+  const { code, stdout } = box.write(FIX).cli(['verify']);
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/PASS.*\nSTOPPED .* on another tree: interrupted/)]);
+});
+
+test("the waiver of a removed test does not cover a later loss of its namesake's", () => {
+  const suite = (name, body) => `test.describe('${name}', () => {\n${body}\ntest('stays', () => {});\n});\n`;
+  const works = "test('works', () => {});";
+  const conditional = suite('B', `if (sum(2, 2) === 4) ${works}`);
+  const { box, agent } = project({ ...FIX, ...tests(suite('A', works), conditional) });
+  agent.type(`/ralph tidy up --light --verify "${CHECK}"`);
+  box.write(tests(suite('A', ''), conditional));
+  agent.run('verify');
+  succeeded(agent.run('waive', 'tests-removed', '--reason', 'B has it too'));
+  expect(agent.status().findings).toEqual([]);
+
+  box.write({ 'sum.js': 'exports.sum = (a) => a;\n' });
+  agent.run('verify');
+  expect(JSON.stringify(agent.status().findings)).toContain('B > works');
 });

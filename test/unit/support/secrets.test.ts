@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { masked, secretMask } from '../../../src/support/secrets.ts';
+import { masked, secretMask, valueMask } from '../../../src/support/secrets.ts';
 
 const mask = secretMask(
   [
@@ -43,4 +43,12 @@ test('a secret that equals one of our own words or ids leaves those whole', () =
   const data = { base_commit: 'abc123', by: 'config', command: 'run config abc123' };
 
   expect(masked(data, hide)).toEqual({ ...data, command: 'run *** ***' });
+});
+
+test('a password that is a plain word is masked only as a word, and not at all in what the agent must read', () => {
+  const env = [{ JWT_SECRET: 'secret', API_TOKEN: 'tok_123456' }];
+  const text = 'src/secret.ts: the secretary sent tok_123456';
+
+  expect(secretMask(env)(text)).toBe('src/***.ts: the secretary sent ***');
+  expect(valueMask(env, [], { sparesWords: true })(text)).toBe('src/secret.ts: the secretary sent ***');
 });
