@@ -1,8 +1,4 @@
-import { join, relative } from 'node:path';
-import { notRunAfterFailure } from '../checks/scripts.ts';
 import { suggestChecks } from '../checks/toolchains/table.ts';
-import { classifyFailures, failuresText, isOnlyKnown } from '../integrity/test-history.ts';
-import { countRan, countsOf, idOf, statusIn, stoppedTests, testsOf } from '../integrity/test-run.ts';
 import {
   checkPasses,
   greenRuns,
@@ -13,7 +9,7 @@ import {
   runOn,
   statusOf,
 } from '../loop/check-status.ts';
-import { comparedEvents, countsText, type TestCounts } from '../loop/comparison.ts';
+import { comparedEvents } from '../loop/comparison.ts';
 import { type Check, inRunOrder } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import type { CheckRun } from '../loop/evidence.ts';
@@ -22,15 +18,14 @@ import { passAtCheck } from '../loop/judge.ts';
 import { traitsOf } from '../loop/mode.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
-import { lines, present } from '../loop/text.ts';
-import { digest } from '../support/digest.ts';
 import { ignoreLinesFor, trackedOutput } from '../tree/check-output.ts';
 import { changesBetween, type Snapshot } from '../tree/snapshot.ts';
 import { type CheckOutcome, isPass } from '../views/agent/verify.ts';
 import { agentCommand } from '../views/format.ts';
 import { checkpointIfGreen } from './checkpoints.ts';
 import { compareTests, type Sides, sidesOf } from './compare-tests.ts';
-import type { Executed, RunOptions } from './execute-check.ts';
+import type { RunOptions } from './execute-check.ts';
+import { toldByTest } from './failed-run.ts';
 import { snapshotOf } from './observe.ts';
 import { type OpenLoop, stillRunning } from './open-loop.ts';
 import { TestRuns } from './test-runs.ts';
@@ -166,7 +161,8 @@ class Verification {
         tracked: trackedOutput(changes, this.snapshot),
       };
     }
-    if (statusOf(run) === 'failed') Object.assign(run, await this.toldByTest(check, run, result));
+    if (statusOf(run) === 'failed')
+      Object.assign(run, await toldByTest(this.open.loop, this.runs, { check, run, result }, this.options.waivers));
     this.record({ type: 'check-ran', run: { ...run, outdates: this.outdatedBy(check, run) } });
     return { kind: 'ran', command, run: runOn(this.open.loop, command, run.tree) ?? run };
   }
@@ -182,47 +178,6 @@ class Verification {
   private record(event: LoopEvent): void {
     updateLedger(this.open.ledger, (loop) => stillRunning(loop, [event]));
   }
-
-  /** Where the runner named the failing tests, they take the place of its output. */
-  private async toldByTest(check: Check, run: CheckRun, result: Executed): Promise<Partial<CheckRun>> {
-    const { loop } = this.open;
-    const now = this.runs.read(run);
-    const failing = testsOf(now, 'failed');
-    if (failing.length === 0 || !('results' in result.tests)) return {};
-    const isBaseline = run.tree === loop.baseline.tree;
-    // Without a baseline run no failure is known, and the comparison says why.
-    const base = isBaseline ? now : await this.runs.baseline(check, run.durationMs).catch(() => undefined);
-    const history = [...this.runs.history(check), { ...run, read: () => now }];
-    const failures = classifyFailures(now, base, history);
-    const stopped = stoppedTests(testsOf(base), now);
-    const hasVanished =
-      stopped.length > 0 && (countRan(now) < countRan(base) || stopped.some((test) => statusIn(now, test)));
-    const failsAsBefore = isOnlyKnown(failures) && !result.otherFailure && run.exitCode === base?.exitCode;
-    // A lost test that no waiver names is still an open finding.
-    const isHeldByLoss =
-      failsAsBefore && hasVanished && !waivesLostTests([...loop.waivers, ...(this.options.waivers ?? [])]);
-    const onlyKnown = failsAsBefore && !isHeldByLoss;
-    const { runners, partial } = result.tests;
-    const folder = join(loop.place.worktree, check.folder ?? relative(loop.place.worktree, loop.folder));
-    const cut = notRunAfterFailure(check.command, folder, runners).map((command) => `\`${command}\``);
-    const counts = countsOf([now]) as TestCounts;
-    // A file that does not load has no test to name, so there the cause is what tells two failures apart.
-    const cause = failing.some((test) => test.wholeFile) ? run.signature : '';
-    return {
-      excerpt: lines(
-        failuresText(failures, isBaseline),
-        result.otherFailure,
-        isHeldByLoss && 'Tests have also stopped running. Restore them or waive that, then verify again.',
-        `Tests: ${countsText(counts)}${partial ? ` (${partial})` : ''}.`,
-      ),
-      signature: digest([...failing.map(idOf).sort(), counts.passed, cause].join('\n')),
-      ...(onlyKnown && { onlyKnown, notRun: present(...cut, partial && `some tests (${partial})`) }),
-    };
-  }
-}
-
-function waivesLostTests(waivers: { finding: string }[]): boolean {
-  return waivers.some(({ finding }) => finding === 'tests-removed' || finding === 'tests-skipped');
 }
 
 /** `--only` takes a check's whole command, its number, or a part that only it has. */

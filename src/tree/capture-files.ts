@@ -9,7 +9,7 @@ import { type Snapshot, takeSnapshot } from './snapshot.ts';
 /** Few enough that memory does not grow with the tree, and enough that git is seldom started. */
 const FILES_AT_ONCE = 2500;
 
-export interface Capture {
+interface Capture {
   /** The files to look at. The rest are taken to be on disk as git has them. */
   files: Iterable<[RawPath, StoredFile]>;
   /** Whether a blob may be left in the repository, if it is there. */
