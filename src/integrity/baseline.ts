@@ -1,12 +1,14 @@
+import { posix } from 'node:path';
 import { languageOf } from '../checks/toolchains/table.ts';
 import { Refusal } from '../loop/refusal.ts';
 import { type PathTable, type Row, rowsOf, tableOf, valueAt } from '../tree/path-table.ts';
 import type { TreeReader } from '../tree/reader.ts';
-import type { Tree } from '../tree/snapshot.ts';
+import { changesBetween, type Tree } from '../tree/snapshot.ts';
 import { type Definitions, definitionsIn, mayDefineChecks } from './definitions.ts';
 import { inventoryOf, type TestInventory } from './test-inventory.ts';
 
 const VERSION = 1;
+const FILES_READ_AT_ONCE = 50;
 
 type Header = { version: number; listingBytes: number; hasTests: boolean };
 
@@ -22,12 +24,15 @@ export interface OpenBaseline {
   factsOf(path: string): FileFacts;
 }
 
-/** A line of JSON, the listing, then a table of facts. It needs nothing from git, so commits cannot disturb it. */
-export function captureBaseline({ reader, listing }: Tree): Buffer {
+/**
+ * A line of JSON, the listing, then a table of facts. It needs nothing from git, so commits cannot disturb it.
+ * Given the one tree that will ever be scanned against it, it reads only what that scan will ask for.
+ */
+export function captureBaseline(tree: Tree, onlyFor?: Tree): Buffer {
+  const { reader, listing } = tree;
   const facts: Row[] = [];
   let hasTests = false;
-  const paths: string[] = [];
-  for (const { path } of rowsOf(listing)) if (isScanned(path)) paths.push(path);
+  const paths = onlyFor ? pathsAskedFor(tree, onlyFor) : [...pathsIn(listing, isScanned)];
   reader.preload?.(paths);
   for (const path of paths) {
     const tests = testsIn(reader, path);
@@ -35,8 +40,31 @@ export function captureBaseline({ reader, listing }: Tree): Buffer {
     if (tests || definitions) facts.push({ path, value: JSON.stringify({ tests, definitions }) });
     hasTests ||= Boolean(tests?.cases.length);
   }
+  if (onlyFor) hasTests ||= holdsTests(tree);
   const header: Header = { version: VERSION, listingBytes: listing.length, hasTests };
   return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), listing, tableOf(facts)]);
+}
+
+function* pathsIn(listing: PathTable, isWanted: (path: string) => unknown): Generator<string> {
+  for (const { path } of rowsOf(listing)) if (isWanted(path)) yield path;
+}
+
+/** The changed files, and the Makefile that one of them may shadow. In the order of a table. */
+function pathsAskedFor(before: Tree, after: Tree): string[] {
+  const paths = changesBetween(before, after).flatMap(({ path }) => [
+    path,
+    posix.join(posix.dirname(path), 'Makefile'),
+  ]);
+  const known = [...new Set(paths)].filter((path) => isScanned(path) && valueAt(before.listing, path) !== undefined);
+  return known.sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
+}
+
+function holdsTests({ reader, listing }: Tree): boolean {
+  const paths = [...pathsIn(listing, languageOf)];
+  return paths.some((path, index) => {
+    if (index % FILES_READ_AT_ONCE === 0) reader.preload?.(paths.slice(index, index + FILES_READ_AT_ONCE));
+    return testsIn(reader, path)?.cases.length;
+  });
 }
 
 export function openBaseline(content: Buffer): OpenBaseline {

@@ -30,6 +30,8 @@ export interface Branch {
   base: Base;
   /** Where the checks run. */
   cwd: string;
+  /** They run in the worktree, and so may change it. */
+  inPlace?: boolean;
   flags: Pick<LoopFlags, 'verify' | 'protect' | 'allowKnownFailures' | 'requireProof' | 'repeat'>;
 }
 
@@ -62,7 +64,7 @@ export function branchLoop(
   );
   const store = new TreeStore(join(stateFolder(root), 'trees'), place);
   const tree = store.saveBriefly(base.mergeBase, snapshot);
-  const content = captureBaseline(store.snapshot(tree));
+  const content = captureBaseline(store.snapshot(tree), branch.inPlace ? undefined : snapshot);
   const started: Started = {
     ...{ type: 'started', version: LEDGER_VERSION, id: 'prove', by: 'user', contract, place, folder: cwd },
     ...storedMode('manual'),

@@ -36,7 +36,7 @@ export interface ProveOptions extends RunOptions {
 /** Judges the working tree against its merge base with `ref`, through a loop that is then thrown away. */
 export async function proveBranch(cwd: string, ref: string, options: ProveOptions): Promise<BranchVerdict> {
   const place = placeOf(cwd);
-  const branch = { place, base: baseOf(place, ref), cwd, flags: options.flags };
+  const branch = { place, base: baseOf(place, ref), cwd, flags: options.flags, inPlace: options.inPlace };
   const receipt = options.receipt ? readReceipt(resolve(cwd, options.receipt)) : undefined;
   const folder = new ScratchFolder(place.worktree);
   let checkout: ScratchCheckout | undefined;

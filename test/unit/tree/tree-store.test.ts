@@ -325,3 +325,20 @@ test.each([true, false])(
     expect(storeOf(box).saveCommit('HEAD', now)).toBe(now.tree);
   },
 );
+
+test('a baseline that is taken for one tree gives that tree the findings of a whole baseline', () => {
+  const base = { 'a.test.js': `test('adds', f);`, 'é.test.js': `test('é', f);`, 'z.test.js': `test('z', f);` };
+  const edits = [
+    { 'é.test.js': '', 'z.test.js': `test.skip('z', f);` },
+    { GNUmakefile: 'test:\n\tnode other.js\n' },
+    { 'vitest.config.js': `export default { test: { exclude: ['a.test.js'] } };` },
+  ];
+  for (const edit of edits) {
+    const box = project({ ...base, Makefile: 'test:\n\tvitest run\n' }).commit();
+    const [store, now] = [storeOf(box), snapshot(box.write(edit))];
+    const before = store.snapshot(store.saveCommit('HEAD', now));
+    const rules = { folder: box.project, checks: ['make test'], protect: [] };
+    const [whole, partial] = [undefined, now].map((only) => scanTree(captureBaseline(before, only), now, rules));
+    expect([partial, whole.findings.length > 0]).toEqual([whole, true]);
+  }
+});
