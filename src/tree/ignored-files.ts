@@ -22,8 +22,7 @@ const isCache = (path: RawPath): boolean => NEVER_BROUGHT.test(posix.basename(pa
 export function holdsBuildOutput(root: string, path: RawPath, since: number): boolean {
   const stat = isCache(path) || isReport(path) ? undefined : statAt(root, path);
   if (!stat?.isDirectory()) return stat !== undefined && stat.ctimeMs >= since;
-  const names = isReadable(locate(root, path)) ? fs.readdirSync(locate(root, path), 'latin1') : [];
-  return names.some((name) => holdsBuildOutput(root, childOf(path, name), since));
+  return namesOrNone(locate(root, path)).some((name) => holdsBuildOutput(root, childOf(path, name), since));
 }
 
 /** What the worktree has and no tree holds, which a check needs all the same. */
@@ -52,12 +51,10 @@ export class IgnoredFiles {
   }
 
   private read(folder: RawPath): RawPath[] {
-    const source = locate(this.real, folder);
-    if (!statAt(this.real, folder)?.isDirectory() || !isReadable(source)) return [];
-    return fs
-      .readdirSync(source, 'latin1')
-      .map((name) => childOf(folder, name))
-      .filter((path) => !this.isListed(path) && !isCache(path));
+    const names = namesOrNone(locate(this.real, folder));
+    const paths = names.map((name) => childOf(folder, name)).filter((path) => !this.isListed(path) && !isCache(path));
+    // Another tree's folder may be a link in the worktree.
+    return paths.length > 0 && statAt(this.real, folder)?.isDirectory() ? paths : [];
   }
 }
 
@@ -148,4 +145,12 @@ export function linkTarget(target: string, path: string, real: string, root: str
   const destination = resolve(real, dirname(path), target);
   if (!isInside(real, destination)) return destination;
   return isAbsolute(target) ? join(root, relative(real, destination)) : target;
+}
+
+function namesOrNone(folder: fs.PathLike): RawPath[] {
+  try {
+    return fs.readdirSync(folder, 'latin1');
+  } catch {
+    return [];
+  }
 }
