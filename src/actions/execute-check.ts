@@ -30,7 +30,6 @@ export interface RunOptions {
   /** Seconds for each run. */
   timeout?: number;
   signal?: AbortSignal;
-
   /** Called before a check runs in the worktree. */
   onRun?: (command: string) => void;
   /** Called before a check runs on another tree. */

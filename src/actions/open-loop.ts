@@ -87,6 +87,11 @@ export class OpenLoop {
     return this.observed.seen;
   }
 
+  /** The files of `seen.tree`, from whichever checkout we are asked. Undefined when no fingerprint could be taken. */
+  get snapshot(): Snapshot | undefined {
+    return this.observed.snapshot;
+  }
+
   get situation(): Situation {
     return { ...judge(this.loop, this.seen), hints: this.hints };
   }

@@ -13,7 +13,6 @@ import { toRaw } from '../tree/raw-path.ts';
 import { readProjectFile } from '../tree/reader.ts';
 import { changesBetween } from '../tree/snapshot.ts';
 import { storeOf } from './checkpoints.ts';
-import { snapshotOf } from './observe.ts';
 import type { OpenLoop } from './open-loop.ts';
 
 const DOTENV = /^\.env(\.(?!example$|sample$|template$)[\w.-]+)?$/;
@@ -44,7 +43,7 @@ function spellings(folder: string): string[] {
 }
 
 function variablesIn(dotenv: string): Record<string, string | undefined> {
-  const found = dotenv.replace(/^\uFEFF/, '').matchAll(DOTENV_LINE);
+  const found = dotenv.matchAll(DOTENV_LINE);
   return Object.fromEntries(Array.from(found, ([, name, , quoted, bare]) => [name, quoted ?? bare]));
 }
 
@@ -56,9 +55,8 @@ function folderPattern(folders: string[]): RegExp {
 
 /** Git's id of a tree that the loop has seen, which may no longer be the one on the disk. */
 export function gitTreeOf(open: OpenLoop, tree: string | null): string | null {
-  const { loop, seen } = open;
-  if (tree === null || seen.tree === null) return null;
-  const now = snapshotOf(loop.baseline, loop.place.worktree);
+  const now = open.snapshot;
+  if (tree === null || !now) return null;
   if (tree === now.tree) return gitTreeId(now);
   const store = storeOf(open);
   if (!store.has(tree)) return null;
@@ -74,8 +72,8 @@ export function gitTreeOf(open: OpenLoop, tree: string | null): string | null {
 export function baseHadEdits(open: OpenLoop): boolean | undefined {
   const { baseline, place } = open.loop;
   const store = storeOf(open);
-  if (!baseline.head || open.seen.tree === null || !store.has(baseline.tree)) return undefined;
+  if (!baseline.head || !open.snapshot || !store.has(baseline.tree)) return undefined;
   if (Git.in(place.worktree).attempt(['cat-file', '-e', baseline.head]).status !== 0) return undefined;
   const { listing } = store.snapshot(baseline.tree);
-  return changesToCommit({ ...snapshotOf(baseline, place.worktree), listing }, baseline.head).length > 0;
+  return changesToCommit({ ...open.snapshot, listing }, baseline.head).length > 0;
 }

@@ -32,7 +32,7 @@ export function captureBaseline(tree: Tree, onlyFor?: Tree): Buffer {
   const { reader, listing } = tree;
   const facts: Row[] = [];
   let hasTests = false;
-  const paths = onlyFor ? pathsAskedFor(tree, onlyFor) : [...pathsIn(listing, isScanned)];
+  const paths = onlyFor ? pathsAskedFor(tree, onlyFor) : [...pathsWhere(listing, isScanned)];
   reader.preload?.(paths);
   for (const path of paths) {
     const tests = testsIn(reader, path);
@@ -45,7 +45,7 @@ export function captureBaseline(tree: Tree, onlyFor?: Tree): Buffer {
   return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), listing, tableOf(facts)]);
 }
 
-function* pathsIn(listing: PathTable, isWanted: (path: string) => unknown): Generator<string> {
+function* pathsWhere(listing: PathTable, isWanted: (path: string) => unknown): Generator<string> {
   for (const { path } of rowsOf(listing)) if (isWanted(path)) yield path;
 }
 
@@ -60,7 +60,7 @@ function pathsAskedFor(before: Tree, after: Tree): string[] {
 }
 
 function holdsTests({ reader, listing }: Tree): boolean {
-  const paths = [...pathsIn(listing, languageOf)];
+  const paths = [...pathsWhere(listing, languageOf)];
   return paths.some((path, index) => {
     if (index % FILES_READ_AT_ONCE === 0) reader.preload?.(paths.slice(index, index + FILES_READ_AT_ONCE));
     return testsIn(reader, path)?.cases.length;

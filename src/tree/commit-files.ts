@@ -5,7 +5,6 @@ import { blobOf, type FileChange, type FileEdit, FileTable, MODE } from './file-
 import { Git } from './git.ts';
 import { excludeFlags } from './left-out.ts';
 import { rowsStarting } from './path-table.ts';
-import { checkoutOf } from './place.ts';
 import { fromRaw, type RawPath, toRaw } from './raw-path.ts';
 import { FILTERED, pathsIn, ScratchIndex } from './scratch-index.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -23,7 +22,7 @@ export function changesToCommit(snapshot: Snapshot, commit: string): FileChange[
   );
   // No commit says anything of an ignored clone, so it is taken as it is.
   const clones = (rules.include ?? []).map((folder) => `${toRaw(folder)}/`);
-  const filtered = snapshot.hasFilteredFiles ? filteredFiles(root) : new FileTable();
+  const filtered = snapshot.hasFilteredFiles ? filteredFiles(snapshot) : new FileTable();
   return changes.filter(({ path, before, after }) => {
     if (!before) return !unread.has(path) && !unwanted.has(path);
     // A filter's output cannot be had from the commit. The worktree has it, for each file that is the same there.
@@ -49,8 +48,8 @@ export function filesOfCommit(worktree: string, commit: string): FileTable {
 }
 
 /** The index's rows of the unmodified files that have a content filter. */
-function filteredFiles(root: string): FileTable {
-  const index = new ScratchIndex(root, checkoutOf(root).index);
+function filteredFiles(snapshot: Snapshot): FileTable {
+  const index = new ScratchIndex(snapshot.root, snapshot.index);
   try {
     return new FileTable(index.listing(...FILTERED)).with(index.editedFilteredFiles().map((path) => [path, null]));
   } finally {

@@ -47,7 +47,7 @@ interface Current {
 
 /**
  * A temporary folder that holds one stored tree after another, beside the worktree's ignored files.
- * The worktree is copied once. Each tree then costs only its differences, and has nothing of the run before.
+ * The worktree is copied once. Each tree then costs only its differences, and has nothing of the tree before.
  */
 export class ScratchCheckout {
   private readonly folder: ScratchFolder;
@@ -145,7 +145,7 @@ export class ScratchCheckout {
       copy.remove([...replaced]);
       return;
     }
-    // A tool's cache may know a file by its path, size and second, so each run has a path of its own.
+    // A tool's cache may know a file by its path, size and second, so each tree has a path of its own.
     const root = this.nextRoot();
     try {
       copy.remove([

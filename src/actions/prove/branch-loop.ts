@@ -21,6 +21,7 @@ import { type Base, filesAt } from '../../tree/base.ts';
 import { Git } from '../../tree/git.ts';
 import type { Snapshot, Tree } from '../../tree/snapshot.ts';
 import { TreeStore } from '../../tree/tree-store.ts';
+import type { Where } from '../config-terms.ts';
 import { newContract, type Terms } from '../contract.ts';
 import { OpenLoop } from '../open-loop.ts';
 import { DOCUMENTS } from '../update-ledger.ts';
@@ -75,12 +76,12 @@ export function branchLoop(
 }
 
 /** Stands in for the worktree while the base's config is read. */
-function configCopy(root: string, { place, cwd }: Branch): { worktree: string; folder: string } {
+function configCopy(root: string, { place, cwd }: Branch): Where {
   return { worktree: join(root, 'base'), folder: join(root, 'base', portableRelative(place.worktree, cwd)) };
 }
 
 /** The config as the base's tip has it: the branch can choose its merge base, but not that. */
-function baseConfig(worktree: string, { ref, tip }: Base, copy: { worktree: string; folder: string }): Config {
+function baseConfig(worktree: string, { ref, tip }: Base, copy: Where): Config {
   const copyOut = (wanted: string): void => {
     if (!isInside(copy.worktree, wanted)) return;
     const path = portableRelative(copy.worktree, wanted);

@@ -131,8 +131,7 @@ function reportedChecks(loop: Loop, tree: string): Weight {
 }
 
 function fixWords(loop: Loop, failure: CheckRun, run: Spell): string {
-  const folder = loop.contract.checks.find(({ command }) => command === failure.command)?.folder;
-  const result = `\`${oneLine(failure.command, 60)}\`${inFolder(folder)} ${resultOf(failure)}`;
+  const result = `\`${oneLine(failure.command, 60)}\`${inFolderOf(loop, failure.command)} ${resultOf(failure)}`;
   const isOwn = isAgentsCheck(loop.contract, failure.command);
   const drop = run('start --drop-check "<that check>"');
   if (isReadOnly(loop)) {
