@@ -59,11 +59,17 @@ describe('one command in several folders', () => {
   });
 });
 
-test('an agent in a green package is told that the red suite is the one at the top', () => {
+test('an agent in a green package is told that the red suite is the one at the top, as the report is', () => {
   const agent = agentIn(monorepo({ [ROOT]: { checks: [{ run: HERE, cwd: '.' }] } }), 'web');
   agent.type('/ralph fix it --light');
   agent.run('verify');
   expectBlock(agent, /checks: `.*` in the top folder exited 1.*Next: fix the cause \(`.*` in the top folder/s);
+
+  const report = (format) => agent.run('report', '--format', format).stdout;
+  expect(report('md')).toContain(`- \`${HERE}\` in the top folder: `);
+  expect(report('md')).toContain(`Last failure, of \`${HERE}\` in the top folder:`);
+  expect(report('html').match(/<\/code> in the top folder<\/(?:th|small)>/g)).toHaveLength(2);
+  expect(JSON.parse(report('json'))).toMatchObject({ checks: [{ folder: '.' }], last_failure: { folder: '.' } });
 });
 
 describe('a cwd', () => {

@@ -107,13 +107,17 @@ function checkEvidence(loop: Loop, { command, by, folder }: Check, tree: string 
   return [evidence(true, `\`${command}\`${inFolder(folder)} ${result.join(', ')}${age} (chosen by the ${by})`)];
 }
 
-export function inFolder(folder: string | undefined): string {
-  return folder === undefined ? '' : ` in ${folder === '.' ? 'the top folder' : `${folder}/`}`;
+export function inFolder(folder: string | null | undefined): string {
+  return folder ? ` in ${folder === '.' ? 'the top folder' : `${folder}/`}` : '';
 }
 
 /** For a check that is known only by its command, as in a run. */
-export function inFolderOf({ contract }: Loop, command: string): string {
-  return inFolder(contract.checks.find((check) => check.command === command)?.folder);
+export function folderOf({ contract }: Loop, command: string): string | null {
+  return contract.checks.find((check) => check.command === command)?.folder ?? null;
+}
+
+export function inFolderOf(loop: Loop, command: string): string {
+  return inFolder(folderOf(loop, command));
 }
 
 function reportedChecks(loop: Loop, tree: string): Weight {

@@ -32,6 +32,23 @@ test('the Markdown fits a pull request, with no markup but its own, and the JSON
   expect(cautions).toEqual([expect.stringContaining('The tree has changed')]);
 });
 
+test("a long task list is shortened to GitHub's limit, and keeps the story that is open", () => {
+  const userStories = Array.from({ length: 400 }, (_, index) => ({
+    id: `S-${index + 1}`,
+    title: 'Make sum add',
+    acceptanceCriteria: ['It adds two numbers. '.repeat(10)],
+    passes: index < 399,
+  }));
+  const { box } = light('--prd prd.json --trust-done', { 'prd.json': JSON.stringify({ userStories }) });
+  const { stdout } = succeeded(box.cli(['report']));
+
+  expect(stdout.length).toBeLessThan(65_536);
+  expect(stdout).toMatch(
+    /Shortened to fit.*Stories done: 399 of 400.*on trust: 399.*### Stories\n\n- \[ \] \*\*S-400/s,
+  );
+  expect(box.cli(['report', '--format', 'html']).stdout).toContain('S-399');
+});
+
 test('an unfinished loop is never reported as done', () => {
   const box = failingLoop();
   expect(box.cli(['report']).stdout).toContain('## Ralph: Still running');

@@ -2,6 +2,7 @@ import Mustache from 'mustache';
 import style from '../../../../templates/report.css';
 import template from '../../../../templates/report.html';
 import { isFinal } from '../../../loop/ending.ts';
+import { inFolder } from '../../../loop/gates/checks.ts';
 import { runningMs } from '../../../loop/limits.ts';
 import { traitsOf } from '../../../loop/mode.ts';
 import type { Loop } from '../../../loop/state.ts';
@@ -45,6 +46,7 @@ export function htmlReport(report: Report, loop: Loop, { moments, diffs, now }: 
       ...report.changed_stories.map((text) => ({ name: 'story', text })),
       ...report.gaps.map((text) => ({ name: 'gap', text })),
     ],
+    last_failure: report.last_failure && { ...report.last_failure, where: inFolder(report.last_failure.folder) },
     grid: resultGrid(report, loop.iteration),
     curve: scoreCurve(report),
     moreFiles: report.changed_file_count - report.changed_files.length,

@@ -1,12 +1,41 @@
 import Mustache from 'mustache';
 import template from '../../../../templates/report.md';
-import { clip, counted, oneLine, printable, wholeWords } from '../../../loop/text.ts';
+import { inFolder } from '../../../loop/gates/checks.ts';
+import { clip, counted, firstOf, oneLine, present, printable, wholeWords } from '../../../loop/text.ts';
 import type { Report } from './report.ts';
 
-/** GitHub refuses a description of more than 65,536 characters. */
-const MOST_BYTES = { task: 2000, line: 1000, reviews: 3 };
+/** GitHub refuses a longer description. */
+const MOST_CHARACTERS = 65_536;
+const MOST_BYTES = { task: 2000, line: 1000 };
+const MOST_REVIEWS = 3;
+const MOST_ITEMS_WHEN_SHORTENED = 50;
 
 export function markdownReport(report: Report): string {
+  const whole = render(report);
+  return whole.length > MOST_CHARACTERS ? render(shortened(report)) : whole;
+}
+
+/** Cuts the lists that grow with the task. Waivers and gaps stay whole: a reviewer must see each. */
+function shortened(report: Report): Report {
+  const kept = report.stories.filter((story) => !story.dropped_by);
+  const done = kept.filter((story) => story.passes);
+  const trusted = done.filter((story) => story.taken_on_trust).length;
+  const openFirst = kept.toSorted((a, b) => Number(a.passes) - Number(b.passes));
+  return {
+    ...report,
+    cautions: present(
+      ...report.cautions,
+      'Shortened to fit a pull request. For all of it, run `ralph-hooks report --format html`.',
+      kept.length > 0 && `Stories done: ${done.length} of ${kept.length}.`,
+      trusted > 0 && `Of those, taken on trust: ${trusted}.`,
+    ),
+    stories: openFirst.slice(0, MOST_ITEMS_WHEN_SHORTENED).map((story) => ({ ...story, criteria: [] })),
+    changed_stories: firstOf(report.changed_stories, MOST_ITEMS_WHEN_SHORTENED),
+    changed_files: report.changed_files.slice(0, MOST_ITEMS_WHEN_SHORTENED),
+  };
+}
+
+function render(report: Report): string {
   const { reviews, last_failure: failure, changed_files: files, changed_file_count: fileCount } = report;
   const values = {
     ...report,
@@ -16,14 +45,17 @@ export function markdownReport(report: Report): string {
     taskLines: clip(report.task, MOST_BYTES.task)
       .split('\n')
       .filter((line) => line.trim()),
-    checks: report.checks.map(({ command, source, runs }) => {
+    checks: report.checks.map(({ command, folder, source, runs }) => {
       const failed = runs.filter((run) => !run.passed).length;
-      return { code: codeSpan(command), source, tally: `${counted(runs.length, 'run')}, ${failed} failed` };
+      return { code: checkName(command, folder), source, tally: `${counted(runs.length, 'run')}, ${failed} failed` };
     }),
-    failure: failure && { code: codeSpan(failure.command), block: failure.excerpt && codeBlock(failure.excerpt) },
+    failure: failure && {
+      code: checkName(failure.command, failure.folder),
+      block: failure.excerpt && codeBlock(failure.excerpt),
+    },
     hasChecks: report.checks.length + report.dropped_checks.length > 0,
-    reviews: reviews.slice(-MOST_BYTES.reviews).map((it) => ({ ...it, block: it.findings && codeBlock(it.findings) })),
-    earlierRejections: reviews.slice(0, -MOST_BYTES.reviews).filter(({ approved }) => !approved).length,
+    reviews: reviews.slice(-MOST_REVIEWS).map((it) => ({ ...it, block: it.findings && codeBlock(it.findings) })),
+    earlierRejections: reviews.slice(0, -MOST_REVIEWS).filter(({ approved }) => !approved).length,
     files: files.map((file) => ({ ...file, code: codeSpan(file.path) })),
     fileTally: counted(fileCount, 'file'),
     moreFiles: fileCount - files.length,
@@ -40,6 +72,10 @@ export function markdownText(text: string): string {
   return oneLine(text, Number.POSITIVE_INFINITY)
     .replace(/`[^`]+`|[\\`*_[\]<>&|~#$@]/g, (found) => (found.length > 1 ? found : inert(found)))
     .replace(/^(\d*)([-+=.)])(?=\s|[-=]|$)/, '$1\\$2');
+}
+
+function checkName(command: string, folder: string | null): string {
+  return present(codeSpan(command), markdownText(inFolder(folder))).join(' ');
 }
 
 function fenceFor(text: string, least: number): string {

@@ -1,3 +1,4 @@
+import { inFolder } from '../../../loop/gates/checks.ts';
 import type { Report } from './report.ts';
 
 const MOST_MARKS_IN_A_CELL = 6;
@@ -10,15 +11,16 @@ interface Mark {
 
 /** A row for each check and one for the architect, a column for each iteration, and a mark for each result. */
 export function resultGrid({ checks, reviews }: Report, lastIteration: number): object | undefined {
-  const rows = checks.map(({ command, source, runs }) => ({
+  const rows = checks.map(({ command, folder, source, runs }) => ({
     name: command,
+    where: inFolder(folder),
     isCommand: source === 'witnessed',
     marks: runs.map((run): Mark => ({ ...run, label: run.passed ? 'passed' : 'failed' })),
   }));
   const verdicts = reviews.map(({ iteration, approved }): Mark => {
     return { iteration, passed: approved, label: approved ? 'approved' : 'rejected' };
   });
-  if (verdicts.length > 0) rows.push({ name: 'the architect', isCommand: false, marks: verdicts });
+  if (verdicts.length > 0) rows.push({ name: 'the architect', where: '', isCommand: false, marks: verdicts });
   const marks = rows.flatMap((row) => row.marks);
   if (marks.length === 0) return undefined;
 

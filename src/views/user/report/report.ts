@@ -1,6 +1,7 @@
 import { hasWitnessedCheck, lastFailure, passed } from '../../../loop/check-status.ts';
 import { OUTCOMES, type Status } from '../../../loop/ending.ts';
 import { reviewOf } from '../../../loop/gates/architect.ts';
+import { folderOf } from '../../../loop/gates/checks.ts';
 import { type Situation, standingOf } from '../../../loop/judge.ts';
 import { runningMs } from '../../../loop/limits.ts';
 import type { Loop } from '../../../loop/state.ts';
@@ -51,7 +52,14 @@ export function reportOf({ loop, seen }: Situation) {
     dropped_checks: droppedCheckLines(loop),
     checks: checksByIteration(loop),
     scores: loop.scores.map(({ round, score }) => ({ round, score })),
-    last_failure: failure ? { command: failure.command, excerpt: failure.excerpt, log: failure.log } : null,
+    last_failure: failure
+      ? {
+          command: failure.command,
+          folder: folderOf(loop, failure.command),
+          excerpt: failure.excerpt,
+          log: failure.log,
+        }
+      : null,
     reviews: loop.reviews.map((review) => {
       const { iteration, approved, witnessed, tree, findings } = review;
       const counts = review === reviewOf(loop, standing.tree);
@@ -76,6 +84,7 @@ function storyOf({ id, title, passes, criteria, evidence, cited, arrivedDone, bl
     id,
     title,
     passes: passes && !dropped,
+    taken_on_trust: arrivedDone === 'trusted',
     blocked: blockedBy ?? null,
     dropped_by: dropped?.by ?? null,
     criteria: criteria.map((criterion, index) => {
@@ -84,20 +93,24 @@ function storyOf({ id, title, passes, criteria, evidence, cited, arrivedDone, bl
   };
 }
 
-export interface CheckHistory {
+interface CheckHistory {
   command: string;
+  /** Null for a check that runs in the loop's folder, beside its config. */
+  folder: string | null;
   source: 'witnessed' | 'reported';
   /** `exit_code` is null for a run that ran out of time, and for a report that gave none. */
   runs: { iteration: number; passed: boolean; exit_code: number | null }[];
 }
 
 /** Every result of every check, those that were dropped included. */
-export function checksByIteration({ contract, runs, records }: Loop): CheckHistory[] {
+function checksByIteration(loop: Loop): CheckHistory[] {
+  const { contract, runs, records } = loop;
   const commands = new Set([...contract.checks, ...runs].map(({ command }) => command));
   const witnessed = [...commands].map((command): CheckHistory => {
     const own = runs.filter((run) => run.command === command);
     return {
       command,
+      folder: folderOf(loop, command),
       source: 'witnessed',
       runs: own.map((run) => ({ iteration: run.iteration, passed: passed(run), exit_code: run.exitCode })),
     };
@@ -106,6 +119,6 @@ export function checksByIteration({ contract, runs, records }: Loop): CheckHisto
     .filter(({ kind, status }) => kind === 'verification' && status !== 'info')
     .map(({ iteration, status, exitCode }) => ({ iteration, passed: status === 'pass', exit_code: exitCode ?? null }));
   return told.length > 0
-    ? [...witnessed, { command: "the agent's verifier", source: 'reported', runs: told }]
+    ? [...witnessed, { command: "the agent's verifier", folder: null, source: 'reported', runs: told }]
     : witnessed;
 }
