@@ -6,6 +6,7 @@ import { command } from '../cli/command.ts';
 import { checkpointName, checkpointNamed } from '../loop/checkpoints.ts';
 import { Refusal, UsageError } from '../loop/refusal.ts';
 import type { Loop } from '../loop/state.ts';
+import { storiesDone } from '../loop/story.ts';
 import { counted, lines, shellWord, someOf } from '../loop/text.ts';
 import { liveRunner } from '../store/runner-mark.ts';
 import { placeOf } from '../tree/place.ts';
@@ -27,7 +28,7 @@ export const rollback = command({
       throw new UsageError('Name a story, a checkpoint or `start`, or give --undo. Example: rollback US-003');
     }
     const open = openForRollback(caller);
-    const before = open.loop.stories.filter((story) => story.passes).map(({ id }) => id);
+    const before = storiesDone(open.loop.stories).map(({ id }) => id);
     const { length: saved } = open.loop.history.checkpoints;
     const target = checkpointNamed(open.loop, name ?? undoTarget(open.loop));
     const files = rollBack(open, target, caller.actor, undo).map(({ path }) => path);

@@ -5,6 +5,7 @@ import { gatesOf } from './gates/table.ts';
 import { idleWindow, limitReached } from './limits.ts';
 import { traitsOf } from './mode.ts';
 import type { Loop } from './state.ts';
+import { storiesDone } from './story.ts';
 import { counted } from './text.ts';
 import type { Observation } from './tree.ts';
 
@@ -81,7 +82,7 @@ export function advance(loop: Loop, seen: Observation, isBusy = false): LoopEven
     tree: seen.tree,
     work: seen.work,
     closedGates: situation.gates.filter((gate) => gate.ok).map((gate) => gate.name),
-    storiesDone: loop.stories.filter((story) => story.passes).length,
+    storiesDone: storiesDone(loop.stories).length,
   };
   const idle = !isBusy && countsIdleStops(loop) && !isProgress(loop.marks, mark);
   const exit = limitReached(loop, seen.now) ?? exitAtStop(loop, seen, idle);

@@ -43,6 +43,10 @@ export function keptStories(stories: Story[]): Story[] {
   return stories.filter((story) => !story.dropped);
 }
 
+export function storiesDone<T extends Pick<Story, 'passes'>>(stories: T[]): T[] {
+  return stories.filter((story) => story.passes);
+}
+
 export function storiesLeft(stories: Story[]): Story[] {
   return stories.filter((story) => !story.passes && !story.dropped);
 }

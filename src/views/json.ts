@@ -10,6 +10,7 @@ import { storedMode } from '../loop/mode.ts';
 import { storiesInJobs } from '../loop/run-state.ts';
 import type { Loop } from '../loop/state.ts';
 import type { Story } from '../loop/story.ts';
+import { storiesDone } from '../loop/story.ts';
 import { stepText } from './agent/step.ts';
 import { loopPath } from './format.ts';
 
@@ -127,7 +128,7 @@ function prdJson({ contract: { prd }, stories }: Loop): object {
     required_prd_json_path: prd.path,
     canonical_prd_path: prd.canonicalPath,
     prd_story_count: stories.length,
-    prd_completed_story_count: stories.filter((story) => story.passes).length,
+    prd_completed_story_count: storiesDone(stories).length,
     prd_startup_gate: 'passed',
   };
 }

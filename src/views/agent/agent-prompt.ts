@@ -4,7 +4,7 @@ import { visualReferences } from '../../loop/gates/visual.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { agentMayGoOn, traitsOf } from '../../loop/mode.ts';
 import type { Loop } from '../../loop/state.ts';
-import { keptStories, storiesLeft } from '../../loop/story.ts';
+import { keptStories, storiesDone, storiesLeft } from '../../loop/story.ts';
 import { counted, lines, oneLine, present, someOf } from '../../loop/text.ts';
 import { adviceAfterEnding, endedLine } from '../ending.ts';
 import { agentCommand, duration, render } from '../format.ts';
@@ -32,7 +32,7 @@ export function contractText({ loop, gates }: Situation): string {
 }
 
 export function storyCount({ stories }: Loop): string {
-  return `${stories.filter((story) => story.passes).length} of ${counted(keptStories(stories).length, 'story', 'stories')} done`;
+  return `${storiesDone(stories).length} of ${counted(keptStories(stories).length, 'story', 'stories')} done`;
 }
 
 /** For an agent that has just read the task, unless a plan or a PRD supplied it. */

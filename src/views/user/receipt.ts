@@ -5,7 +5,7 @@ import type { Ending, Standing } from '../../loop/ending.ts';
 import { reviewOf } from '../../loop/gates/architect.ts';
 import { isWrappingUp } from '../../loop/run-state.ts';
 import type { Loop } from '../../loop/state.ts';
-import { evidenceLabel, keptStories, type Story } from '../../loop/story.ts';
+import { evidenceLabel, keptStories, type Story, storiesDone } from '../../loop/story.ts';
 import { clip, counted, firstOf, lines, oneLine, present, printable, sentence, wholeWords } from '../../loop/text.ts';
 import { secretMask } from '../../support/secrets.ts';
 import { endingSummary, wayOn } from '../ending.ts';
@@ -99,7 +99,7 @@ export function verdictLine(loop: Loop, ending: Ending): string {
   const waivers = waiverCount(loop);
   if (isWrappingUp(loop) && ending.status === 'blocked') {
     const kept = keptStories(loop.stories);
-    const done = `${kept.filter((story) => story.passes).length} of ${kept.length} stories are done`;
+    const done = `${storiesDone(kept).length} of ${kept.length} stories are done`;
     return `Ralph: not finished: ${done}. ${sentence(wholeWords(ending.reason, 1500))}${waivers}`;
   }
   if (ending.status !== 'passed') return `Ralph: not finished, ${endingSummary(ending)}${waivers}`;

@@ -1,7 +1,7 @@
 import type { createColors } from 'picocolors';
 import type { Status } from '../../loop/ending.ts';
 import type { Loop } from '../../loop/state.ts';
-import { keptStories } from '../../loop/story.ts';
+import { keptStories, storiesDone } from '../../loop/story.ts';
 import { printable } from '../../loop/text.ts';
 
 /** Where a view is shown. Views make text safe and fit it first, and colour it last. */
@@ -62,7 +62,7 @@ export function wrap(text: string, columns: number, most = Number.POSITIVE_INFIN
 /** `██████░░░ 2/3`. It is full only when every story is done, and empty only when none is. */
 export function storyBar(loop: Loop, screen: Screen, cells: number): string {
   const stories = keptStories(loop.stories);
-  const done = stories.filter((story) => story.passes).length;
+  const done = storiesDone(stories).length;
   const full = Math.max(Math.floor((cells * done) / (stories.length || 1)), Math.min(done, 1));
   const bar = paint(screen, 'good', '█'.repeat(full)) + paint(screen, 'quiet', '░'.repeat(cells - full));
   return `${bar} ${done}/${stories.length}`;

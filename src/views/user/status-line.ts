@@ -2,7 +2,7 @@ import { lastFailure } from '../../loop/check-status.ts';
 import { isFinal } from '../../loop/ending.ts';
 import { bestScore, dormancy, runningMs } from '../../loop/limits.ts';
 import type { Loop } from '../../loop/state.ts';
-import { keptStories } from '../../loop/story.ts';
+import { keptStories, storiesDone } from '../../loop/story.ts';
 import { present } from '../../loop/text.ts';
 import { ago, dollars, duration } from '../format.ts';
 import { cut, paint, type Screen, toneOf } from './screen.ts';
@@ -45,5 +45,5 @@ function iterations({ iteration, contract, status }: Loop): string {
 }
 
 function stories(loop: Loop): string {
-  return `${loop.stories.filter((story) => story.passes).length}/${keptStories(loop.stories).length}`;
+  return `${storiesDone(loop.stories).length}/${keptStories(loop.stories).length}`;
 }

@@ -6,6 +6,7 @@ import { inFolder } from '../../../loop/gates/checks.ts';
 import { runningMs } from '../../../loop/limits.ts';
 import { traitsOf } from '../../../loop/mode.ts';
 import type { Loop } from '../../../loop/state.ts';
+import { storiesDone } from '../../../loop/story.ts';
 import { clip, printable, wholeWords } from '../../../loop/text.ts';
 import { dollars, duration } from '../../format.ts';
 import { toneOf } from '../screen.ts';
@@ -87,7 +88,7 @@ function diffView(diff: string | undefined, maxBytes: number): object | null {
 function figuresOf({ stories, changed_file_count }: Report, loop: Loop, now: number): object[] {
   const of = !isFinal(loop.status) && loop.contract.maxIterations;
   const kept = stories.filter((story) => !story.dropped_by).length;
-  const done = stories.filter((story) => story.passes).length;
+  const done = storiesDone(stories).length;
   return [
     (of !== false || loop.iteration > 0) && {
       name: traitsOf(loop).unit === 'round' ? 'Rounds' : 'Iterations',

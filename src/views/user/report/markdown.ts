@@ -1,6 +1,7 @@
 import Mustache from 'mustache';
 import template from '../../../../templates/report.md';
 import { inFolder } from '../../../loop/gates/checks.ts';
+import { storiesDone } from '../../../loop/story.ts';
 import { clip, counted, firstOf, oneLine, present, printable, wholeWords } from '../../../loop/text.ts';
 import type { Report } from './report.ts';
 
@@ -18,7 +19,7 @@ export function markdownReport(report: Report): string {
 /** Cuts the lists that grow with the task. Waivers and gaps stay whole: a reviewer must see each. */
 function shortened(report: Report): Report {
   const kept = report.stories.filter((story) => !story.dropped_by);
-  const done = kept.filter((story) => story.passes);
+  const done = storiesDone(kept);
   const trusted = done.filter((story) => story.taken_on_trust).length;
   const openFirst = kept.toSorted((a, b) => Number(a.passes) - Number(b.passes));
   return {
