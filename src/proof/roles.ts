@@ -8,10 +8,12 @@ import { memoize } from '../support/memoize.ts';
 import { parseManifest, type TreeReader } from '../support/tree-reader.ts';
 import type { ImportGraph } from '../syntax/import-graph.ts';
 import { testsIn } from './scan/baseline.ts';
-import { isHelperOf, mayBeHelper } from './test-helpers.ts';
+import { isGoHelper, isHelperOf, mayBeHelper } from './test-helpers.ts';
 
 const TEST_FOLDER =
   /(?:^|\/)(?:tests?|spec|e2e|test[-_]?(?:data|fixtures)|fixtures|__(?:tests?|snapshots|mocks|fixtures)__|[\w.]+\.Tests?)\//i;
+/** Not `testing`, which many a library offers to its users. */
+const TEST_KIT = /(?:^|[/._-])test(?:ing)?[-_]?(?:util|helper|kit|support)s?[/.]/i;
 const SNAPSHOT = /\.(?:snap|snapshot|ambr|golden)$|\.(?:approved|verified)\.\w+$/;
 /** These are modules of the crate, even in a folder named tests. */
 const RUST_MODULE = /(?:^|\/)src\/.*\.rs$/;
@@ -29,7 +31,9 @@ const AT_PROJECT_TOP = /^(.*?\/)??(?:_?vendor|vendored|\.bundle|_deps)\//;
 const MANIFESTS = ['go.mod', 'composer.json', 'Gemfile', 'Cargo.toml', 'package.json', 'pyproject.toml'];
 /** These may import a fixture without making it part of the product. */
 const DEVELOPMENT_ONLY = /^(?:scripts?|tools|bench\w*|\.\w+)\/|\.stories\.\w+$/;
-const SETUP_FILES = /(?<=\b(?:setupFiles\w*|globalSetup|globalTeardown|require)['"]?:)\s*(?:\[[^\]]*\]|[^,\n]*)/g;
+/** A `preload` at the top of a bunfig.toml serves the product too, so only the one under `[test]` counts. */
+const SETUP_FILES =
+  /(?<=\b(?:setupFiles\w*|globalSetup|globalTeardown|require)['"]?:|\[test\](?:\n(?!\[)|.)*?\bpreload *=|\bbootstrap=)\s*(?:\[[^\]]*\]|[^,\n]*)/g;
 
 /** Whether a file belongs with the tests, though it may hold none: a snapshot, a fixture, a helper or a setup file. */
 export function isTestSupport(path: string): boolean {
@@ -64,7 +68,7 @@ export function configuredSide(patterns: string[], folder: string): (path: strin
 
 function looksLikeTest(path: string): boolean {
   const language = languageOf(path);
-  return (language !== undefined && !language.inline) || isTestSupport(path);
+  return (language !== undefined && !language.inline) || isTestSupport(path) || TEST_KIT.test(path);
 }
 
 export interface RoleRules {
@@ -113,6 +117,7 @@ export function testSideIn(
   });
 
   return async (path) => {
+    if (await isGoHelper(path, graph, reader)) return true;
     const isNamedSo = looksLikeTest(path) || namedIn(setupFiles).has(path);
     const users = isNamedSo || mayBeHelper(path, reader) ? await testsUsing(path) : undefined;
     if (!users || isNamedSo) return users !== undefined;

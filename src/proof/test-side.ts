@@ -20,7 +20,7 @@ export type TestSideChange = { change: Change; merge?: (code: string, tests: str
 
 /** Their settings say how the code is built, unless a check runs them. */
 const COMPILERS = ['tsc'];
-const CONFIG = /(?:^|\/)package\.json$|\.(?:config|workspace|mocharc)\./;
+const CONFIG = /(?:^|\/)(?:package\.json$|bunfig\.toml$|phpunit\.)|\.(?:config|workspace|mocharc)\./;
 /** A Makefile also builds the code. Only the rules and variables with such a name are test side. */
 const CHECKING_NAME = /test|check|lint|spec|verify|^ci$|^\.IGNORE$/i;
 

@@ -11,6 +11,7 @@ export interface ImportGraph {
   outline(path: string): Promise<Outline>;
   /** The files that a specifier means, in the file `from`. */
   resolve(specifier: string, from: string): string[];
+  importsOf(path: string): Promise<Set<string>>;
   /** Parses only files that mention the name, and no more of them than the caller asks for. */
   importersOf(path: string, among?: (file: string) => boolean): AsyncGenerator<string>;
 }
@@ -72,7 +73,7 @@ export function importGraph(paths: string[], reader: TreeReader, mayBeRoot: (fol
     for (const file of new Set(words.flatMap(byMention)))
       if (among(file) && (await importsOf(file)).has(path)) yield file;
   }
-  return { outline, resolve, importersOf };
+  return { outline, resolve, importsOf, importersOf };
 }
 
 /** What an import calls a file. Go imports a whole folder, but for its tests. */

@@ -138,6 +138,50 @@ describe('a file that only tests import', () => {
       'is a setup file of Jest',
       { 'boot.js': 'a = 1', ...manifest({ jest: { setupFilesAfterEnv: ['<rootDir>/boot.js'] } }) },
     ],
+    ['is a setup file of Bun', { 'boot.ts': 'a = 1', 'bunfig.toml': '[test]\nroot = "."\npreload = ["./boot.ts"]' }],
+    [
+      'is a setup file of PHPUnit',
+      { 'boot.php': '<?php', 'phpunit.xml.dist': '<phpunit bootstrap="boot.php" colors="true">' },
+    ],
+    [
+      'only compares, inside an assertion',
+      {
+        'kit/b.js': 'exports.same = (a, b) => a === b;',
+        ...SUM,
+        ...jsTest(`${IMPORT} require('../kit/b')`, 'assert.ok(same(sum(2, 3), 5))'),
+      },
+    ],
+    [
+      'only compares, in Python',
+      {
+        'kit.py': 'def is_close(a, b):\n    return a == b',
+        'calc.py': '',
+        ...pyTest('import kit, calc', 'n = calc.add(1, 2)\n    assert kit.is_close(n, 3)'),
+      },
+    ],
+    [
+      'uses a framework, and runs the product inside an assertion',
+      {
+        'kit/run.js': `import 'vitest'; ${IMPORT} export const run = () => sum(2, 3);`,
+        ...SUM,
+        ...jsTest("import '../kit/run'", 'expect(run()).toBe(5)'),
+      },
+    ],
+    [
+      'is named as one',
+      {
+        'src/test-utils.js': 'export const five = () => 5;',
+        ...jsTest("import '../src/test-utils'", 'expect(f()).toBe(five())'),
+      },
+    ],
+    [
+      "takes a testing.T, in the tests' own Go package",
+      {
+        'same.go': 'package a\nimport "testing"\nfunc same(t *testing.T) { t.Fail() }',
+        'main/main.go': 'package main\nimport "example.com/m"',
+        ...goTest('x', 'same(t)'),
+      },
+    ],
     [
       'asserts, in Python',
       {
@@ -206,6 +250,34 @@ describe('a file that only tests import', () => {
     [
       'is a tested plugin',
       { 'a.js': "import 'vitest'; export const f = () => 1;", ...jsTest("import '../a'", 'expect(f()).toBe(1)') },
+    ],
+    [
+      'compares, and a test is named after it',
+      {
+        'a.js': 'exports.same = (a, b) => a === b;',
+        ...SUM,
+        ...jsTest(`${IMPORT} require('../a')`, 'assert.ok(same(sum(2, 3), 5))'),
+      },
+    ],
+    [
+      'compares, and is all that its tests import',
+      { 'b.js': 'exports.same = (a, b) => a === b;', ...jsTest("require('../b')", 'assert.ok(same(5, 5))') },
+    ],
+    [
+      "formats another module's result",
+      {
+        'b.js': 'exports.pad = (a, b) => { throw a; };',
+        ...SUM,
+        ...jsTest(`${IMPORT} require('../b')`, "assert.equal(pad(sum(2, 3), 2), '05')"),
+      },
+    ],
+    [
+      'is a Go library for tests, with tests of its own',
+      { 'a.go': 'package a\nfunc Same(t *testing.T) {}', ...goTest('x', 'Same(t)') },
+    ],
+    [
+      'is preloaded for the product too',
+      { 'boot.ts': 'a = 1', 'bunfig.toml': 'preload = ["./boot.ts"]\n[test]\nroot = "."' },
     ],
     ["is the package's main", { ...SAME, ...jsTest(REQUIRE, 'same(1, 2)'), ...manifest({ main: 'kit/same.js' }) }],
     [
