@@ -61,7 +61,7 @@ function look(ref: LoopRef, loop: Loop, cwd: string, snapshot: Snapshot): Observ
   const files = snapshot.passedOver.filter(({ path }) => !loop.passedOver.some((known) => known.path === path));
   if (files.length > 0) pendingEvents.push({ type: 'passed-over', files });
 
-  const dependencies = loop.runs.length > 0 ? installedDependencies(loop) : undefined;
+  const dependencies = loop.runs.length > 0 ? installedDependencies(loop, loop.runs.at(-1)?.environment) : undefined;
   if (dependencies !== loop.dependencies) pendingEvents.push({ type: 'dependencies-changed', tree, dependencies });
 
   const screenshot = loop.visuals.at(-1)?.screenshot;

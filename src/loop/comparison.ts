@@ -28,6 +28,8 @@ export interface Proof {
   status: 'shown' | 'not-shown' | 'unknown';
   /** Why it is unknown. */
   reason?: string;
+  /** It is unknown because the tests do not load the project's code, which an empty test would be enough for. */
+  isCodeUnloaded?: boolean;
 }
 
 /** What `verify` made of one tree's test results, beside the baseline's. The results themselves are in side files. */

@@ -53,12 +53,14 @@ export interface CheckRun extends RunResult {
   outdates?: string[];
   /** A digest of the installed dependencies, as the run left them. */
   dependencies?: string;
+  /** The Python environment that was active, which a hook cannot tell. */
+  environment?: string;
 }
 
 /** A check that ran in a scratch checkout of another tree. */
 export interface ScratchRun extends RunResult {
   command: string;
-  of: 'baseline' | 'old-tests' | 'new-tests' | 'control' | 'repeat';
+  of: 'baseline' | 'old-tests' | 'new-tests' | 'control' | 'repeat' | 'canary';
   /** The fingerprint of the tree that ran. */
   key: string;
   /** What stood in for the worktree's build, and a digest of the test files that were left out, if any. */

@@ -7,6 +7,7 @@ import { inRunOrder } from '../loop/contract.ts';
 import { oneLine } from '../loop/text.ts';
 import type { TreeScan } from '../loop/tree.ts';
 import { isExpected } from '../support/refusal.ts';
+import { isSource } from './canary.ts';
 import { folderOfCheck } from './check-runner.ts';
 import { crossTrees } from './cross-trees.ts';
 import { type Experiment, planRuns, type Subject, type TreeIds } from './experiments.ts';
@@ -51,6 +52,7 @@ export async function compareTrees(
     'old-tests': idOf('old-tests', control),
     'new-tests': newTests,
     repeat: newTests,
+    canary: trees?.canary.tree ?? 'canary',
   };
   const subjects = inRunOrder(record.contract.checks).flatMap((check): Subject[] => {
     const last = runOn(record, check.command, final.tree);
@@ -62,22 +64,33 @@ export async function compareTrees(
     const builds = runs.runner.buildsToTry(check, final);
     return [{ command: check.command, final: run, isLinter, builds, untouched: [], untouchedOnBase: [], ...files }];
   });
+  if (subjects.length === 0) return undefined;
 
   const faults = new Map(fault ? subjects.map(({ command }) => [command, fault]) : []);
-  const lacking = (): Experiment[] =>
-    subjects.flatMap((it) => (faults.has(it.command) ? [] : (planRuns(it, ids, runs).next ?? [])));
-  const isFree = !fault && change.testSide.length === 0 && lacking().length === 0;
-  for (let [next] = lacking(); effort === 'all' && trees && next; [next] = lacking()) {
-    const { command, of } = next;
-    await runs.make(next, trees[of]).catch((error) => faults.set(command, causeOf(error)));
+  const lacking = (key: 'next' | 'beforeNotShown'): Experiment | undefined =>
+    subjects.flatMap((it) => (faults.has(it.command) ? [] : (planRuns(it, ids, runs)[key] ?? [])))[0];
+  const makeAll = async (key: 'next' | 'beforeNotShown'): Promise<void> => {
+    for (let next = lacking(key); trees && next; next = lacking(key)) {
+      const { command, of } = next;
+      await runs.make(next, trees[of]).catch((error) => faults.set(command, causeOf(error)));
+    }
+  };
+  const isFree = !fault && change.testSide.length === 0 && !lacking('next');
+  const judge = (): Comparison => {
+    const all = subjects.map((it) => ({
+      ...planRuns(it, ids, runs).runs,
+      fault: faults.get(it.command),
+      history: runs.history(it.command),
+    }));
+    return compareRuns(final.tree, all, change, effort === 'all' || (effort === 'free' && isFree));
+  };
+  if (effort === 'all') await makeAll('next');
+  let comparison = judge();
+  const hasNewCode = !change.isCosmetic && change.changes.some(({ path }) => isSource(path));
+  if (comparison.proof.status === 'not-shown' && hasNewCode) {
+    await makeAll('beforeNotShown');
+    comparison = judge();
   }
-  const all = subjects.map((it) => ({
-    ...planRuns(it, ids, runs).runs,
-    fault: faults.get(it.command),
-    history: runs.history(it.command),
-  }));
-  if (all.length === 0) return undefined;
-  const comparison = compareRuns(final.tree, all, change, effort === 'all' || (effort === 'free' && isFree));
   // Without both trees, a check that went green may have done so through its tests.
   return fault
     ? { ...comparison, fixed: capped([]), wentGreen: [], proof: { status: 'unknown', reason: fault } }

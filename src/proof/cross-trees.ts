@@ -1,6 +1,7 @@
 import { toRaw } from '../git/raw-path.ts';
 import { MODE } from '../git/trees/files.ts';
 import { type StoredTree, withPathsOf } from '../git/trees/stored-tree.ts';
+import { canaryOf } from './canary.ts';
 import type { Experiment } from './experiments.ts';
 import type { TestSideChange } from './test-side.ts';
 
@@ -26,5 +27,12 @@ export function crossTrees(
     return withPathsOf(code, { ...tests, files }, paths);
   };
   const newTests = cross(base, final);
-  return { baseline: base, 'old-tests': cross(final, base), 'new-tests': newTests, control: final, repeat: newTests };
+  return {
+    baseline: base,
+    'old-tests': cross(final, base),
+    'new-tests': newTests,
+    control: final,
+    repeat: newTests,
+    canary: canaryOf(final),
+  };
 }

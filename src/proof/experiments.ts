@@ -1,6 +1,6 @@
 import { passed, statusOf } from '../loop/check-status.ts';
 import type { ScratchRun } from '../loop/evidence.ts';
-import { type CrossRuns, failuresIn, isRedBesideTests } from './verdict/cross-runs.ts';
+import { type CrossRuns, failuresIn, isRedBesideTests, missesCanary } from './verdict/cross-runs.ts';
 import { statusIn, type TestRun, testsOf, unloadedFiles } from './verdict/test-run.ts';
 
 // Which runs a verdict needs. Pure: the runs are made elsewhere, and a new kind of run begins here.
@@ -44,6 +44,8 @@ export interface EarlierRuns {
 export interface Plan {
   runs: CrossRuns;
   next?: Experiment;
+  /** One more, which is due only if no check shows the change. */
+  beforeNotShown?: Experiment;
 }
 
 /**
@@ -126,7 +128,14 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
   if (!oldTests && hasOldTests) return { runs, next: old };
   if (!newTests) return { runs, next: fresh };
   // A failure that is to be the proof may be a flake.
-  return { runs, next: mayShow && !runs.repeat ? repeat : undefined };
+  if (mayShow || !newTests.scratch) return { runs, next: mayShow && !runs.repeat ? repeat : undefined };
+  // The touched tests alone may have no need of the project's code, so it takes all of them to miss the canary.
+  for (const it of [experiment('canary', omit), experiment('canary', [])]) {
+    const canary = inScratch(it);
+    if (!canary) return { runs, beforeNotShown: it };
+    if (!missesCanary({ ...runs, canary })) return { runs };
+  }
+  return { runs: { ...runs, canary: inScratch(experiment('canary', [])) } };
 }
 
 /** The control run passes all that fails on another tree. */

@@ -22,7 +22,7 @@ import type { ScratchFolder } from '../scratch/folder.ts';
 import { isExpected } from '../support/refusal.ts';
 import { type Executed, folderOfCheck, type RunOptions } from './check-runner.ts';
 import { compareTrees, type Effort } from './compare-trees.ts';
-import { installedDependencies } from './dependencies.ts';
+import { activeEnvironment, installedDependencies } from './dependencies.ts';
 import type { Experiment } from './experiments.ts';
 import type { RunLog } from './run-log.ts';
 import { Runs } from './runs.ts';
@@ -125,7 +125,8 @@ export class Proof {
       signature: statusOf(kept) === 'failed' ? result.signature : '',
       excerpt: passed(kept) ? '' : kept.excerpt,
       durationMs: Math.round(result.durationMs),
-      dependencies: installedDependencies(this.log.record),
+      dependencies: installedDependencies(this.log.record, activeEnvironment()),
+      environment: activeEnvironment(),
     };
 
     // A check that edits the code before it tests it says nothing of the code.

@@ -66,7 +66,7 @@ export function configuredSide(patterns: string[], folder: string): (path: strin
   };
 }
 
-function looksLikeTest(path: string): boolean {
+export function looksLikeTest(path: string): boolean {
   const language = languageOf(path);
   return (language !== undefined && !language.inline) || isTestSupport(path) || TEST_KIT.test(path);
 }

@@ -18,14 +18,15 @@ import { type StoredTree, writeFiles } from '../git/trees/stored-tree.ts';
 import type { Change } from '../loop/tree.ts';
 import { isFolder, readIfPresent } from '../support/files.ts';
 import { isInside } from '../support/paths.ts';
-import { LARGEST_TEXT_BYTES, readProjectFile } from '../support/tree-reader.ts';
-import { Copier, removePath } from './copier.ts';
-import { databaseFilesIn, isDotenv, mayNameDatabase, withoutServers } from './databases.ts';
+import { readProjectFile } from '../support/tree-reader.ts';
+import { Copier, mayBeText, removePath } from './copier.ts';
+import { databaseFilesIn, isDotenv, isSettings, mayNameDatabase, withoutServers } from './databases.ts';
 import { scratchEnv } from './env.ts';
 import { nextTick } from './folder.ts';
 import { type IgnoredFile, ignoredFilesOf } from './ignored-files.ts';
 import { type Move, Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
+import { withoutLiteralServers } from './source-addresses.ts';
 
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 50;
@@ -79,7 +80,7 @@ export class ScratchCheckout {
     });
     const outside = this.outsideMoves(real, ignored, home);
     this.relocation = new Relocation([[real.root, this.root], ...outside]);
-    const copier = new Copier(this.relocation, (text) => this.withhold(text), last);
+    const copier = new Copier(this.relocation, (text, path) => this.withheldIn(path, this.withhold(text)), last);
 
     // Cargo knows by each source's time what to build again, so its own folder can stay.
     const kept = new Set([...ignored.map(({ path }) => path), ...(tree.files.has('Cargo.toml') ? ['target'] : [])]);
@@ -125,10 +126,14 @@ export class ScratchCheckout {
     });
   }
 
-  private withhold(text: string): string {
-    const safe = this.options.withServers ? text : withoutServers(text);
+  private withhold(text: string, without = withoutServers): string {
+    const safe = this.options.withServers ? text : without(text);
     this.hasWithheld ||= safe !== text;
     return safe;
+  }
+
+  private withheldIn(path: RawPath, text: string): string {
+    return this.withhold(text, (it) => withoutLiteralServers(it, SOURCE_CODE.test(path)));
   }
 
   /** What a check may write to outside the worktree: a database's file, and the active Python environment. */
@@ -136,7 +141,7 @@ export class ScratchCheckout {
     const { commands = [], scripts = [] } = this.options;
     const configs = [
       ...ignored.map(({ path }) => path).filter(mayNameDatabase),
-      ...[...this.tree.files.keys()].filter(isDotenv),
+      ...[...this.tree.files.keys()].filter(isSettings),
     ];
     const variables = Object.entries(process.env).map(([name, value]) => `${name}=${value}`);
     const texts = [...configs.map(fromRaw), ...scripts].map((path) => readProjectFile(join(root, path)));
@@ -167,14 +172,15 @@ export class ScratchCheckout {
     const [target, stat] = [locate(this.root, path), statAt(this.root, path)];
     if (stat?.isSymbolicLink())
       copier.link(`${toRaw(real)}/${path}`, `${toRaw(this.root)}/${path}`, fs.readlinkSync(target));
-    // In source code, a path as short as `/app` is more likely a route.
-    if (!stat?.isFile() || stat.size > LARGEST_TEXT_BYTES || (real.lastIndexOf('/') === 0 && SOURCE_CODE.test(path)))
-      return;
+    if (!stat?.isFile() || !mayBeText(target, stat)) return;
+    const isSource = SOURCE_CODE.test(path);
     const bytes = fs.readFileSync(target);
-    const moved = this.relocation.bytes(bytes);
-    const isSettings = isDotenv(path) || this.options.scripts?.includes(fromRaw(path));
-    const content = isSettings ? Buffer.from(this.withhold(moved.toString('latin1')), 'latin1') : moved;
-    if (content === bytes || content.equals(bytes)) return;
+    // In source code, a path as short as `/app` is more likely a route.
+    let text = (isSource && real.lastIndexOf('/') === 0 ? bytes : this.relocation.bytes(bytes)).toString('latin1');
+    if (isDotenv(path) || this.options.scripts?.includes(fromRaw(path))) text = this.withhold(text);
+    else if (isSource || mayNameDatabase(path)) text = this.withheldIn(path, text);
+    const content = Buffer.from(text, 'latin1');
+    if (content.equals(bytes)) return;
     fs.rmSync(target);
     fs.writeFileSync(target, content, { mode: stat.mode });
   }

@@ -12,7 +12,7 @@ import type { Relocation } from './relocate.ts';
 const MB = 1024 * 1024;
 /** Of data, which is all but dependencies. What does not fit is left out, never linked. */
 const DATA_LIMIT = { filesInFolder: 10_000, bytes: 512 * MB };
-const LARGEST_TEXT_BYTES = MB;
+const LARGEST_TEXT_BYTES = 128 * MB;
 const MAX_LINKS_FOLLOWED = 3;
 /** The disk is never filled to the last of this, or to the last 2% of a small one. */
 const SPARE_BYTES = 100 * MB;
@@ -35,7 +35,7 @@ export class Copier {
   /** `editConfig` is given the text of each file that may name a database. */
   constructor(
     private readonly relocation: Relocation,
-    private readonly editConfig: (text: string) => string,
+    private readonly editConfig: (text: string, path: RawPath) => string,
     private readonly last: CopyTimes | undefined,
   ) {}
 
@@ -105,10 +105,10 @@ export class Copier {
     const [input, output] = [locate('', from), locate('', to)];
     if (!isReadable(input)) return;
     this.requireRoom(to, source.size);
-    if (source.size > LARGEST_TEXT_BYTES) fs.copyFileSync(input, output, fs.constants.COPYFILE_FICLONE);
+    if (!mayBeText(input, source)) fs.copyFileSync(input, output, fs.constants.COPYFILE_FICLONE);
     else {
       const bytes = this.relocation.bytes(fs.readFileSync(input));
-      const content = isConfig ? Buffer.from(this.editConfig(bytes.toString('latin1')), 'latin1') : bytes;
+      const content = isConfig ? Buffer.from(this.editConfig(bytes.toString('latin1'), from), 'latin1') : bytes;
       fs.writeFileSync(output, content, { mode: source.mode });
     }
     fs.utimesSync(output, source.atimeMs / 1000, source.mtimeMs / 1000);
@@ -122,6 +122,15 @@ export class Copier {
     if (bavail * bsize - size < Math.min(SPARE_BYTES, (blocks * bsize) / 50))
       throw new Refusal('the temporary folder has no room for a copy of the project. Free some space, or set TMPDIR');
   }
+}
+
+/** A small file is read whole anyway. Of a large one, the start tells, as it does for git. */
+export function mayBeText(path: fs.PathLike, { size }: fs.Stats): boolean {
+  if (size <= MB || size > LARGEST_TEXT_BYTES) return size <= MB;
+  const [file, start] = [fs.openSync(path, 'r'), Buffer.alloc(8000)];
+  fs.readSync(file, start);
+  fs.closeSync(file);
+  return !start.includes(0);
 }
 
 /** It never follows a link. A folder that a check has locked is unlocked first. */

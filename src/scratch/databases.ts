@@ -9,7 +9,7 @@ export const NO_HOST = 'withheld..invalid';
 /** Clients that are given no host read these, and would otherwise find the server on this machine. */
 export const DEFAULT_HOSTS = { PGHOST: NO_HOST, MYSQL_HOST: NO_HOST };
 
-const KINDS =
+export const KINDS =
   'postgres|postgis|pgsql|mysql|maria|mongo|redis|valkey|mssql|sqlserver|oracle|cockroach|clickhouse|libsql|neo4j|cassandra|memcache|amqp';
 const OVER_HTTP = 'supabase|elastic|opensearch|couch|influx|turso|meili';
 const NAME = `[\\w.]*?(?:(?<![a-z])(?:db|pg)|database|datasource|sql|${KINDS}|${OVER_HTTP})[\\w.]*`;
@@ -19,11 +19,12 @@ const ASSIGNMENT = RegExp(`(?<![\\w.])(${NAME})([ \\t]*=[ \\t]*)("[^"\\n]*"|'[^'
 const HOST_IN_VALUE =
   /(\b(?:https?|wss?|bolt):\/\/(?:[^\s'"/]*@)?|\btcp\(|\b(?:host|hostaddr|server|socket|data source) ?= ?)[^\s'"/;&)]*/gi;
 const FILE_NAME = /\.(?:db|sqlite|duckdb|mdb)\d?$/i;
-const CONFIG = /^\.env|\.(?:env|ini|cfg|conf|properties|toml|ya?ml|json)$|(?:settings|config|database)[\w.-]*\.\w+$/i;
+const SETTINGS = /(?:settings|config|database|knexfile)[\w.-]*\.\w+$/i;
+const CONFIG_FORMAT = /\.(?:ini|cfg|conf|properties|toml|ya?ml|json|xml|prisma)$/i;
 
 export const isDotenv = (path: string): boolean => /^\.env|\.env$/.test(posix.basename(path));
-/** For an ignored file. A tracked one may be a fixture, whose URLs are the tests' input. */
-export const mayNameDatabase = (path: string): boolean => CONFIG.test(posix.basename(path));
+export const isSettings = (path: string): boolean => isDotenv(path) || SETTINGS.test(posix.basename(path));
+export const mayNameDatabase = (path: string): boolean => isSettings(path) || CONFIG_FORMAT.test(path);
 
 /** The text, with no server's address left in a URL or a database's variable. */
 export function withoutServers(text: string): string {
@@ -49,8 +50,8 @@ export function databaseFilesIn(texts: string[]): string[] {
   const paths = Array.from(expanded.matchAll(/(?:[=:"'\s]|^)\/*?(\/[^/\n"'?;=:][^\n"'?;=:]*)/g), ([, path = '']) =>
     path.trim(),
   );
-  const isDatabase = (path: string): boolean =>
-    FILE_NAME.test(path) || expanded.match(ASSIGNMENT)?.some((it) => it.includes(path)) === true;
+  const assignments = expanded.match(ASSIGNMENT) ?? [];
+  const isDatabase = (path: string): boolean => FILE_NAME.test(path) || assignments.some((it) => it.includes(path));
   return [...new Set(paths)].filter((path) => isDatabase(path) && isFile(path));
 }
 

@@ -20,14 +20,14 @@ export function testEvidence(record: ProofRecord, tree: string | null): Evidence
 }
 
 export function evaluateProof(record: ProofRecord, tree: string | null): GateResult {
-  const { status, reason } = proofOn(record, tree);
+  const { status, reason, isCodeUnloaded } = proofOn(record, tree);
   if (status === 'shown') return closed('shown (witnessed)');
-  if (status === 'not-shown') {
-    return unmet('no test shows this change', 'prove', (cmd) => {
+  if (status === 'not-shown' || isCodeUnloaded) {
+    return unmet(reason ?? 'no test shows this change', 'prove', (cmd) => {
       return `add a test that fails without your change, then run ${cmd('verify')}. If none can: ${cmd('block --reason "<why>"')}`;
     });
   }
-  // An unknown proof does not block the loop. The receipt says that it is unknown.
+  // Any other unknown proof does not block the loop. The receipt says that it is unknown.
   if (comparisonOn(record, tree)?.complete) return closed(`unknown: ${reason}`);
   return unmet('not compared yet', 'prove', (cmd) => `run ${cmd('verify')}.`);
 }

@@ -13,6 +13,7 @@ import {
   isRed,
   isRedBesideTests,
   lackedFile,
+  missesCanary,
   wasRedBesideTests,
 } from './cross-runs.ts';
 import { changedByExitCode, isShownByExitCode } from './exit-codes.ts';
@@ -138,6 +139,8 @@ function whyUnknown(
   if (runs.build === 'copied')
     return `${subject} needs an ignored build, and no known command makes it. Build it in a check`;
   if (isCosmetic) return undefined;
+  if (missesCanary(runs))
+    return `\`${command}\` passes in a copy whose code is broken, so it tests other code: an installed package, a running server, or none`;
   if (repeat && (untried ? statusIn(repeat, untried) === 'passed' : passed(repeat)))
     return `${subject} passed on the old code when it ran again, so it is flaky or rests on an ignored file`;
   if (untried) return `${subject} could not be tried on the old code${copyHint(runs)}`;

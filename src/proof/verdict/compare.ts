@@ -3,7 +3,7 @@ import { type Comparison, capped, type Names, type Proof, type TestEdit } from '
 import type { TestResult } from '../../loop/test-result.ts';
 import type { Finding } from '../../loop/tree.ts';
 import { type CheckRuns, type CheckVerdict, editedTests, type TreeChange, verdictOn } from './check-verdict.ts';
-import { withSoundRuns } from './cross-runs.ts';
+import { missesCanary, withSoundRuns } from './cross-runs.ts';
 import { itemsFor, reconcileWithResults } from './runner-findings.ts';
 import { withoutParents } from './table-rows.ts';
 import { classifyFailures, flakyTests, isOnlyKnown } from './test-history.ts';
@@ -65,5 +65,6 @@ function proofOf(verdicts: CheckVerdict[], checks: CheckRuns[], complete: boolea
   const runners = checks.filter(({ final }) => final.tests || final.unreadable).map(({ command }) => command);
   const counting = verdicts.filter(({ command }) => runners.length === 0 || runners.includes(command));
   const reason = counting.find(({ unknown }) => unknown)?.unknown;
-  return reason ? { status: 'unknown', reason } : { status: 'not-shown' };
+  if (!reason) return { status: 'not-shown' };
+  return { status: 'unknown', reason, ...(checks.some(missesCanary) && { isCodeUnloaded: true }) };
 }

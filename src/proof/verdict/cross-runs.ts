@@ -18,6 +18,8 @@ export interface CrossRuns {
   control?: TestRun;
   /** A second run of `newTests`, where that failed. */
   repeat?: TestRun;
+  /** The final tests on code that is broken throughout. */
+  canary?: TestRun;
   /** What stood in for the worktree's build in the scratch runs. */
   build?: Build;
   isLinter?: boolean;
@@ -70,6 +72,12 @@ function confirmedFailures(
 /** The same for a check that names no test. */
 export function isConfirmedRed({ control, final }: CrossRuns, run: TestRun | undefined): boolean {
   return run !== final && isRedBesideTests(run) && !run?.placeholder && (!run?.scratch || passed(control));
+}
+
+/** The check fares no worse on broken code, so the code in the checkout is not what it tests. */
+export function missesCanary({ canary, final }: CrossRuns): boolean {
+  if (!canary || canary.exitCode !== final.exitCode) return false;
+  return testsOf(final, 'passed').every((test) => statusIn(canary, test) === 'passed');
 }
 
 /** What to do about a failure that only the copy has. */

@@ -103,17 +103,46 @@ test('on the other trees, a test file that the change did not touch does not run
   expect([proof, box.read(`${box.home}/n`)]).toEqual(['shown', 'xx']);
 });
 
+describe('a new test that passes on the old code', () => {
+  const loading = (from, ...cases) => ({ 'test/sum.test.js': HEADER.replace('../sum.js', from) + cases.join('') });
+
+  test('says nothing where the tests load an installed copy', () => {
+    const files = { '.gitignore': 'node_modules\n', 'node_modules/sum.js': FIX['sum.js'], ...loading('sum', ZERO) };
+    const { agent, proof, proof_reason } = verified({ files, edit: { ...FIX, ...loading('sum', ZERO, ADDS) } });
+    expect({ proof, proof_reason }).toEqual({ proof: 'unknown', proof_reason: expect.stringContaining('installed') });
+    agent.run('start', '--require-proof');
+    expectBlock(agent, /tests other code/);
+  });
+
+  test('is not shown where any test loads the code', () => {
+    const edit = { ...FIX, 'test/empty.test.js': "require('node:test')('is empty', () => {});\n" };
+    expect(verified({ files: tests(ZERO), check: () => 'node --test', edit }).proof).toBe('not-shown');
+  });
+});
+
 describe('an install', () => {
-  test.each(['node_modules/.package-lock.json', '.venv/lib/python3.11/site-packages/pad-2.0.dist-info/RECORD'])(
-    'that writes %s makes a pass stale',
-    (path) => {
-      const { box, agent } = verified({ files: { '.gitignore': 'node_modules\n.venv\n' }, edit: FIX });
-      box.write({ [path]: '2.0' });
-      expectBlock(agent, /has not run since the installed dependencies changed/);
-      agent.run('verify');
-      expect(expectPass(agent)).toContain('Proof shown');
-    },
-  );
+  test.each([
+    'node_modules/.package-lock.json',
+    'node_modules/pad/package.json',
+    '.venv/lib/python3.11/site-packages/pad-2.0.dist-info/RECORD',
+  ])('that writes %s makes a pass stale', (path) => {
+    const { box, agent } = verified({
+      files: { '.gitignore': 'node_modules\n.venv\n', 'package.json': '{"dependencies": {"pad": "2"}}' },
+      edit: FIX,
+    });
+    box.write({ [path]: '2.0' });
+    expectBlock(agent, /has not run since the installed dependencies changed/);
+    agent.run('verify');
+    expect(expectPass(agent)).toContain('Proof shown');
+  });
+
+  test('into the active environment, outside the project, does too', () => {
+    const { box, agent } = verified({ edit: FIX });
+    const { env, ...options } = agent.shellOptions();
+    box.cli(['verify', '--force'], { ...options, env: { ...env, CONDA_PREFIX: box.path('../conda') } });
+    box.write({ '../conda/lib/python3.11/site-packages/pad-2.0.dist-info/RECORD': '' });
+    expectBlock(agent, /has not run since the installed dependencies changed/);
+  });
 
   test('by the check itself does not', () => {
     const check = () => `mkdir -p node_modules; date +%N > node_modules/.package-lock.json; ${CHECK}`;

@@ -9,9 +9,9 @@ import { CHECK, FIX } from '../../support/sum-project.mjs';
 import { contentOf } from '../../support/tree-project.ts';
 
 /** `script` runs on the old code alone, since `prove` gives the branch's own run the user's servers. */
-function withOldScript(script, ignored) {
+function withOldScript(script, ignored, tracked = {}) {
   const check = `if grep -q 'a - b' sum.js; then (${script}); fi; ${CHECK}\n`;
-  return branch(FIX, { '.gitignore': ignored.join('\n'), 'check.sh': check });
+  return branch(FIX, { '.gitignore': ignored.join('\n'), 'check.sh': check, ...tracked });
 }
 
 const prove = (box, env = {}) => box.cli(['prove', '--base', 'main', '--verify', 'sh check.sh'], { env });
@@ -32,12 +32,14 @@ test('whatever a check writes or deletes, by any path that it is given', () => {
     '$UPLOADS/3',
     '$APP_ROOT/storage/uploads/5',
     '.venv/lib/project.pth',
+    '$indexed/storage/uploads/6',
   ];
   const DEEDS = [(it) => `echo spoilt >> "${it}"`, (it) => `rm -f "${it}"`, (it) => `chmod 400 "${it}"`];
   const deedsAtEachPlace = fc.array(fc.constantFrom(...DEEDS), { minLength: PLACES.length, maxLength: PLACES.length });
   const holds = (deeds) => {
     // It stops at the first step that fails, so no path is ever read as empty.
-    const reads = 'set -eu; . ./.env; editable=$(cat .venv/lib/project.pth); named=$(cat node_modules/dep/where)';
+    const reads =
+      'set -eu; . ./.env; editable=$(cat .venv/lib/project.pth); named=$(cat node_modules/dep/where); indexed=$(tail -n 1 node_modules/dep/large)';
     const script = [reads, ...PLACES.map((it, n) => deeds[n](it)), 'touch "$HOME/done"'].join('; ');
     const box = withOldScript(script, ['storage', 'node_modules', '.venv', '.env', 'latest', 'absolute', 'outside']);
     box.write({
@@ -49,6 +51,7 @@ test('whatever a check writes or deletes, by any path that it is given', () => {
       '.venv/lib/project.pth': box.project,
       'node_modules/.prisma/client.js': 'client',
       'node_modules/dep/where': box.project,
+      'node_modules/dep/large': `${'line\n'.repeat(300_000)}${box.project}`,
       'node_modules/.store/linked/index.js': 'linked',
     });
     linkSync(box.path('../elsewhere/kept'), box.path('node_modules/dep/hard.js'));
@@ -80,10 +83,24 @@ describe('the old code drops a table', () => {
 
   testWith('postgres')('of PostgreSQL, only with `shareServices`', async () => {
     const drop = (how) => `${how} -c 'drop table if exists orders'`;
-    const ways = ['psql "$DATABASE_URL"', 'psql "$FROM_SHELL"', 'psql -h "$DB_HOST" -p $DB_PORT -U app postgres'];
-    const box = withRunners(withOldScript(`. ./.env; ${ways.map(drop).join('; ')}`, ['.env']), 'postgres').commit();
-    const port = await startPostgres(box);
+    const ways = [
+      'psql "$DATABASE_URL"',
+      'psql "$FROM_SHELL"',
+      'psql -h "$DB_HOST" -p $DB_PORT -U app postgres',
+      'psql "$(node -p "require(\'./db.js\').url")"',
+      'psql -h "$(sed -n "s/ *host: //p" config/database.yml)" -p $DB_PORT -U app postgres',
+    ];
+    const port = await freePort();
     const url = `postgres://app@127.0.0.1:${port}/postgres`;
+    const tracked = {
+      'db.js': `exports.url = '${url}';\n`,
+      'config/database.yml': 'test:\n  adapter: postgresql\n  host: 127.0.0.1\n',
+    };
+    const box = withRunners(
+      withOldScript(`. ./.env; ${ways.map(drop).join('; ')}`, ['.env'], tracked),
+      'postgres',
+    ).commit();
+    startPostgres(box, port);
     box.write({ '.env': `DATABASE_URL="${url}"\nDB_HOST=127.0.0.1\nDB_PORT=${port}\n` });
     const ask = (query) => box.run('psql', [url, '-Atc', query]).all.trim();
     ask('create table orders as select 7');
@@ -99,12 +116,16 @@ describe('the old code drops a table', () => {
   });
 });
 
-/** A server of the test's own, on loopback. Gives its port. */
-async function startPostgres(box) {
+async function freePort() {
   const probe = createServer();
   await new Promise((ready) => probe.listen(0, '127.0.0.1', ready));
   const { port } = probe.address();
   await new Promise((closed) => probe.close(closed));
+  return port;
+}
+
+/** A server of the test's own, on loopback. */
+function startPostgres(box, port) {
   const data = box.path('../postgres');
   mkdirSync(data);
   // PostgreSQL refuses to run as root.
@@ -120,7 +141,6 @@ async function startPostgres(box) {
   onTestFinished(() => run('pg_ctl', '-D', data, '-m', 'immediate', 'stop'));
   const options = `-h 127.0.0.1 -p ${port} -k ''`;
   expect(run('pg_ctl', '-D', data, '-l', `${data}/log`, '-o', options, 'start').code).toBe(0);
-  return port;
 }
 
 test("a pre-commit hook's index is not the copy's", () => {

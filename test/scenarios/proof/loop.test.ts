@@ -81,7 +81,7 @@ describe('proof', () => {
     ['a file that was missing', 'grep -q done notes.md', { 'notes.md': 'done' }, 'not-shown'],
     ['a runner that names no test', 'sh test/run.sh', { ...FIX, 'test/more.test.js': '' }, 'not-shown'],
   ])('of %s', (_, check, edit, proof) => {
-    const { box, agent } = project({ 'test/run.sh': 'test -f sum.js' });
+    const { box, agent } = project({ 'test/run.sh': 'node sum.js' });
     agent.type(`/ralph fix it --light --verify '${check}'`);
     box.write(edit);
     agent.run('verify');

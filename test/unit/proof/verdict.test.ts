@@ -62,6 +62,11 @@ describe('proof', () => {
       { proof: 'not-shown' },
     ],
     [
+      'tests that pass on broken code too',
+      { base: here('a+'), oldTests: copy('a+'), newTests: copy('a+ b+'), canary: copy('a+ b+'), final: here('a+ b+') },
+      { proof: 'unknown', reason: expect.stringContaining('tests other code') },
+    ],
+    [
       'a new test whose file does not load on the old code',
       { base: here('a+'), oldTests: copy('a+'), newTests: copy('FILE-'), control: copy('a+ b+'), final: here('a+ b+') },
       { proof: 'shown', fixed: ['b'] },

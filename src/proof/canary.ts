@@ -1,0 +1,20 @@
+import { mayDefineChecks } from '../checks/definitions.ts';
+import { fromRaw } from '../git/raw-path.ts';
+import { MODE } from '../git/trees/files.ts';
+import { type StoredTree, storedTree } from '../git/trees/stored-tree.ts';
+import { grammarOf } from '../syntax/grammars.ts';
+import { looksLikeTest } from './roles.ts';
+
+/** No language can load this, and PHP would only print it without the tag. */
+const BROKEN_SOURCE = '<?php )( ralph-hooks broke this copy, to see whether the tests load it\n';
+
+/** The tree with every source file broken. Tests that pass on it get their code from somewhere else. */
+export function canaryOf(tree: StoredTree): StoredTree {
+  const broken = { mode: MODE.executable, blob: tree.repository.writeBlob(Buffer.from(BROKEN_SOURCE)) };
+  const files = new Map(tree.files);
+  for (const [path, { absent }] of files) if (!absent && isSource(fromRaw(path))) files.set(path, broken);
+  return storedTree(tree, files, tree.repository);
+}
+
+export const isSource = (path: string): boolean =>
+  grammarOf(path) !== undefined && !looksLikeTest(path) && !mayDefineChecks(path);

@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { NO_HOST } from '../../../src/scratch/databases.ts';
+import { withoutLiteralServers } from '../../../src/scratch/source-addresses.ts';
+
+/** A host between « and » is to be withheld, and nothing else may change. */
+function expectMarkedWithheld(marked, isSource) {
+  for (const text of [marked, marked.replaceAll('\n', '\r\n')])
+    expect(withoutLiteralServers(text.replace(/[«»]/g, ''), isSource)).toBe(text.replace(/«.*?»/g, NO_HOST));
+}
+
+test.each([
+  "const url = process.env.DATABASE_URL ?? 'postgres://app:secret@«localhost»:5432/shop';",
+  "mongoose.connect('mongodb+srv://«cluster0.acme.net»/shop')",
+  'url = "jdbc:mysql://«[::1]»/shop"',
+  "new Pool({ host: '«127.0.0.1»', database: 'shop' })",
+  "DATABASES = {\n  'default': {\n    'ENGINE': 'postgresql',\n    'HOST': env('DB_HOST', '«localhost»'),\n  }\n}",
+  "const redis = new Redis({\n  host: '«cache.acme.net»',\n});",
+  "$config = ['driver' => 'mysql', 'host' => '«localhost»'];",
+  "DB_HOST = '«localhost»'",
+  "export default {\n  server: {\n    host: 'localhost',\n  },\n  db: {\n    dialect: 'mysql',\n    host: '«localhost»',\n  },\n};",
+  "url.replace('postgres://', 'postgresql://')",
+  'f"postgres://app:{secret}@{container.host}/shop"',
+  "parse('postgres://db.example.com/shop')",
+  'new Pool({ host: config.db.host, database })',
+])('in source code: %s', (text) => expectMarkedWithheld(text, true));
+
+test.each([
+  'test:\n  adapter: postgresql\n  host: «db»\n  port: 5432\nweb:\n  host: localhost\n',
+  'test:\n  adapter: mysql2\n  host: <%= ENV.fetch("DB_HOST") { "«localhost»" } %>\n',
+  '{\n  "test": {\n    "dialect": "postgres",\n    "host": "«127.0.0.1»"\n  }\n}',
+  '[database]\nhost = «localhost» # mine\n\n[web]\nhost = localhost\n',
+  'spring.redis.host=«localhost»\n',
+  'host: 0.0.0.0\ndatabase: shop.sqlite\n',
+])('in a config: %s', (text) => expectMarkedWithheld(text, false));
