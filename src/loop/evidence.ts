@@ -60,7 +60,7 @@ export interface CheckRun extends RunResult {
 /** A check that ran in a scratch checkout of another tree. */
 export interface ScratchRun extends RunResult {
   command: string;
-  of: 'baseline' | 'old-tests' | 'new-tests' | 'control' | 'repeat' | 'canary';
+  of: 'baseline' | 'old-tests' | 'new-tests' | 'control' | 'repeat' | 'old-repeat' | 'canary';
   /** The fingerprint of the tree that ran. */
   key: string;
   /** What stood in for the worktree's build, and a digest of the test files that were left out, if any. */

@@ -10,6 +10,7 @@ import { isExpected } from '../support/refusal.ts';
 import { isSource } from './canary.ts';
 import { folderOfCheck } from './check-runner.ts';
 import { crossTrees } from './cross-trees.ts';
+import { type DependencyEdits, dependencyEdits } from './dependency-edits.ts';
 import { type Experiment, planRuns, type Subject, type TreeIds } from './experiments.ts';
 import type { Runs } from './runs.ts';
 import { scanRules } from './scan/scan.ts';
@@ -27,6 +28,7 @@ export type Effort = 'none' | 'free' | 'all';
 
 interface Sides {
   change: TreeChange;
+  dependencies?: DependencyEdits;
   trees?: Record<Experiment['of'], StoredTree>;
   /** Why there are none, as when the disk is full. The checks still count. */
   fault?: string;
@@ -40,16 +42,17 @@ export async function compareTrees(
   effort: Effort,
 ): Promise<Comparison | undefined> {
   const { record } = runs.log;
-  const { trees, change, fault } = await sidesOf(runs, final, scan);
+  const { trees, change, dependencies, fault } = await sidesOf(runs, final, scan);
   const [baseline, control] = [record.baseline.tree, final.tree];
   const isCrossed = change.testSide.length > 0 || (fault !== undefined && !change.isKnown);
   // A tree that could not be made has no fingerprint, so no run is found for it.
   const idOf = (of: Experiment['of'], uncrossed: string): string => (isCrossed ? (trees?.[of].tree ?? of) : uncrossed);
-  const newTests = idOf('new-tests', baseline);
+  const [oldTests, newTests] = [idOf('old-tests', control), idOf('new-tests', baseline)];
   const ids: TreeIds = {
     baseline,
     control,
-    'old-tests': idOf('old-tests', control),
+    'old-tests': oldTests,
+    'old-repeat': oldTests,
     'new-tests': newTests,
     repeat: newTests,
     canary: trees?.canary.tree ?? 'canary',
@@ -80,6 +83,7 @@ export async function compareTrees(
     const all = subjects.map((it) => ({
       ...planRuns(it, ids, runs).runs,
       fault: faults.get(it.command),
+      dependencies,
       history: runs.history(it.command),
     }));
     return compareRuns(final.tree, all, change, effort === 'all' || (effort === 'free' && isFree));
@@ -126,7 +130,11 @@ async function sidesOf(
       suppressions: addedSuppressions(base, snapshot),
       changedLines: ({ file = '', name }) => linesOf(`${file} ${name}`),
     };
-    return { trees: crossTrees(base, runs.scratch.save(snapshot), sides), change };
+    return {
+      trees: crossTrees(base, runs.scratch.save(snapshot), sides),
+      change,
+      dependencies: dependencyEdits(base, snapshot, code),
+    };
   } catch (error) {
     return { change, fault: causeOf(error) };
   }

@@ -26,13 +26,14 @@ export function crossTrees(
     }
     return withPathsOf(code, { ...tests, files }, paths);
   };
-  const newTests = cross(base, final);
+  const [oldTests, newTests] = [cross(final, base), cross(base, final)];
   return {
     baseline: base,
-    'old-tests': cross(final, base),
+    'old-tests': oldTests,
+    'old-repeat': oldTests,
     'new-tests': newTests,
-    control: final,
     repeat: newTests,
+    control: final,
     canary: canaryOf(final),
   };
 }

@@ -101,9 +101,9 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
   const base = anywhere(baseline);
   const redFiles = new Set(failuresIn(base, final).map(({ file }) => file));
   const omit = untouched.filter((file) => !redFiles.has(file));
-  const [old, fresh, control, repeat] = (['old-tests', 'new-tests', 'control', 'repeat'] as const).map((of) =>
-    experiment(of, omit),
-  ) as [Experiment, Experiment, Experiment, Experiment];
+  const [old, fresh] = [experiment('old-tests', omit), experiment('new-tests', omit)];
+  const [oldRepeat, repeat] = [experiment('old-repeat', omit), experiment('repeat', omit)];
+  const control = experiment('control', omit);
   const [oldTests, newTests] = [old, fresh].map((it) => (it.tree === trees.baseline ? base : anywhere(it)));
   const runs: CrossRuns = {
     command,
@@ -115,6 +115,7 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
     final,
     control: inScratch(control),
     repeat: inScratch(repeat),
+    oldRepeat: inScratch(oldRepeat),
   };
 
   const isRed = (run?: TestRun): boolean =>
@@ -127,7 +128,8 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
   if (isLinter || (runs.control && !isSound(runs) && !reachedAllTests(runs))) return { runs };
   if (!oldTests && hasOldTests) return { runs, next: old };
   if (!newTests) return { runs, next: fresh };
-  // A failure that is to be the proof may be a flake.
+  // A failure that is to be a finding, or the proof, may be a flake.
+  if (!runs.oldRepeat && failsAnew(runs)) return { runs, next: oldRepeat };
   if (mayShow || !newTests.scratch) return { runs, next: mayShow && !runs.repeat ? repeat : undefined };
   // The touched tests alone may have no need of the project's code, so it takes all of them to miss the canary.
   for (const it of [experiment('canary', omit), experiment('canary', [])]) {
@@ -136,6 +138,12 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
     if (!missesCanary({ ...runs, canary })) return { runs };
   }
   return { runs: { ...runs, canary: inScratch(experiment('canary', [])) } };
+}
+
+/** An old test ran and failed on the new code, though it passed on the old. */
+function failsAnew({ base, oldTests, final }: CrossRuns): boolean {
+  if (!final.tests) return passed(base) && oldTests !== final && isRedBesideTests(oldTests);
+  return failuresIn(oldTests, final).some((it) => statusIn(oldTests, it) && statusIn(base, it) === 'passed');
 }
 
 /** The control run passes all that fails on another tree. */

@@ -65,7 +65,7 @@ export class Runs implements EarlierRuns {
   inScratch({ of, command, tree, build, omit }: Experiment): TestRun | undefined {
     const omitted = omittedKey(omit);
     const isIt = (run: ScratchRun): boolean =>
-      run.command === command && run.key === tree && run.build === build && (run.of === 'repeat') === (of === 'repeat');
+      run.command === command && run.key === tree && run.build === build && isRepeat(run.of) === isRepeat(of);
     const runs = this.log.record.scratchRuns.filter(isIt);
     return this.readWhole(
       runs.findLast((run) => run.omitted === omitted) ?? runs.findLast((run) => !run.omitted),
@@ -98,6 +98,8 @@ export class Runs implements EarlierRuns {
     return run?.results !== undefined && !found?.tests ? undefined : found;
   }
 }
+
+const isRepeat = (of: Experiment['of']): boolean => of === 'repeat' || of === 'old-repeat';
 
 function omittedKey(omit: string[]): string | undefined {
   return omit.length > 0 ? digest(omit.join('\0')) : undefined;

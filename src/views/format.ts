@@ -54,5 +54,6 @@ export const SCRATCH_TREES: Record<ScratchRun['of'], string> = {
   'new-tests': 'the old code with the new tests',
   control: 'a scratch copy of this tree',
   repeat: 'the old code with the new tests, a second time',
+  'old-repeat': 'the new code with the old tests, a second time',
   canary: 'broken code, to see that the tests load it',
 };

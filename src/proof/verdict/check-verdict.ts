@@ -141,6 +141,8 @@ function whyUnknown(
   if (isCosmetic) return undefined;
   if (missesCanary(runs))
     return `\`${command}\` passes in a copy whose code is broken, so it tests other code: an installed package, a running server, or none`;
+  if (runs.dependencies?.bumped && [newTests, repeat].some((run) => run?.scratch && passed(run)))
+    return `the old code could be run only with the new version of ${runs.dependencies.bumped}`;
   if (repeat && (untried ? statusIn(repeat, untried) === 'passed' : passed(repeat)))
     return `${subject} passed on the old code when it ran again, so it is flaky or rests on an ignored file`;
   if (untried) return `${subject} could not be tried on the old code${copyHint(runs)}`;

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { passed, statusOf } from '../../loop/check-status.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import type { Change } from '../../loop/tree.ts';
+import type { DependencyEdits } from '../dependency-edits.ts';
 import type { Build } from '../experiments.ts';
 import { statusIn, type TestRun, testsOf, unloadedFiles } from './test-run.ts';
 
@@ -18,11 +19,14 @@ export interface CrossRuns {
   control?: TestRun;
   /** A second run of `newTests`, where that failed. */
   repeat?: TestRun;
+  /** The same for `oldTests`, where a test that passed on the baseline failed there. */
+  oldRepeat?: TestRun;
   /** The final tests on code that is broken throughout. */
   canary?: TestRun;
   /** What stood in for the worktree's build in the scratch runs. */
   build?: Build;
   isLinter?: boolean;
+  dependencies?: DependencyEdits;
   /** Why a run that was due could not be made, or says nothing. */
   fault?: string;
 }
@@ -108,6 +112,11 @@ export function withSoundRuns<Runs extends CrossRuns>(runs: Runs): Runs {
   // A script that goes to the worktree by its full path has tested the wrong tree.
   if (final.tests && newTests?.scratch && passed(newTests) && !newTests.tests)
     return without(() => true, `\`${command}\` ran no test in a scratch checkout`);
+  const { dropped } = runs.dependencies ?? {};
+  const mayLackIt = (run: TestRun | undefined): boolean =>
+    run !== oldTests && Boolean(run?.scratch) && (isRedBesideTests(run) || unloadedFiles(run).size > 0);
+  if (dropped && [base, newTests].some(mayLackIt))
+    return without(mayLackIt, `the old code does not load, perhaps for lack of ${dropped}, which the change drops`);
   if ([base, oldTests, newTests, control, repeat].some((run) => run?.scratch && timedOut(run)))
     return without(timedOut, `\`${command}\` ran out of time on the other tree`);
   return runs;
@@ -129,12 +138,13 @@ export function fixedTests(runs: CrossRuns, wasEdited: TestFilter, complete: boo
 
 /** The baseline's tests that pass now, but fail in their baseline form on the final code. */
 export function changedTests(runs: CrossRuns, wasEdited: TestFilter): TestResult[] {
-  const { base, oldTests } = runs;
+  const { base, oldTests, oldRepeat } = runs;
+  const isFlake: TestFilter = (test) => [base, oldRepeat].every((run) => statusIn(run, test) === 'passed');
   // The baseline's run could not name the tests of a file that did not load, though they were there.
   const unloaded = unloadedFiles(base);
   const wasThere: TestFilter = (test) =>
     statusIn(base, test) !== undefined || unloaded.has(test.file) || (unloaded.has(undefined) && wasEdited(test));
-  const red = confirmedFailures(runs, oldTests, wasThere);
+  const red = confirmedFailures(runs, oldTests, wasThere).filter((test) => !isFlake(test));
   // Of a file that does not load in its old form, the tests that were edited are the ones to look at.
   const editedFiles = new Set(red.filter(wasEdited).map(({ file }) => file));
   return red.filter((test) => statusIn(oldTests, test) || wasEdited(test) || !editedFiles.has(test.file));

@@ -103,6 +103,22 @@ test('on the other trees, a test file that the change did not touch does not run
   expect([proof, box.read(`${box.home}/n`)]).toEqual(['shown', 'xx']);
 });
 
+test('an old test that fails once on the new code raises nothing', () => {
+  // Its third run is that of the old tests.
+  const flaky = `test('is flaky', () => {
+    fs.appendFileSync(process.env.HOME + '/n', 'x');
+    assert.notEqual(fs.readFileSync(process.env.HOME + '/n', 'utf8'), 'xxx');
+  });\nconst fs = require('node:fs');\n`;
+  const { box, proof, kinds } = verified({ files: tests(flaky), edit: { ...FIX, ...tests(flaky, ADDS) } });
+  expect({ proof, kinds, runs: box.read(`${box.home}/n`).length }).toEqual({ proof: 'shown', kinds: [], runs: 7 });
+});
+
+test('a refactor is not shown by the loss of a dependency that the old code needs', () => {
+  const manifest = (dependencies) => ({ 'package.json': JSON.stringify({ dependencies }) });
+  const base = { ...manifest({ add: '1' }), 'sum.js': "exports.sum = require('add');\n" };
+  expect(prove(branch({ ...FIX, ...manifest({}) }, base), CHECK, '--json').json).toMatchObject({ proof: 'unknown' });
+});
+
 describe('a new test that passes on the old code', () => {
   const loading = (from, ...cases) => ({ 'test/sum.test.js': HEADER.replace('../sum.js', from) + cases.join('') });
 

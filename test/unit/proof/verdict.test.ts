@@ -62,6 +62,21 @@ describe('proof', () => {
       { proof: 'not-shown' },
     ],
     [
+      'old code that does not load without a dependency that is gone',
+      { base: copy('FILE-'), final: here('a+'), dependencies: { dropped: 'pad' } },
+      { proof: 'unknown', fixed: [], reason: expect.stringContaining('pad') },
+    ],
+    [
+      'a fix that drops a dependency',
+      { base: copy('a-'), final: here('a+'), dependencies: { dropped: 'pad' } },
+      { proof: 'shown' },
+    ],
+    [
+      'a fix by a new version of a dependency',
+      { base: here('a-'), repeat: copy('a+'), final: here('a+'), dependencies: { bumped: 'pad' } },
+      { proof: 'unknown', reason: expect.stringContaining('new version of pad') },
+    ],
+    [
       'tests that pass on broken code too',
       { base: here('a+'), oldTests: copy('a+'), newTests: copy('a+ b+'), canary: copy('a+ b+'), final: here('a+ b+') },
       { proof: 'unknown', reason: expect.stringContaining('tests other code') },
@@ -130,6 +145,11 @@ describe('findings', () => {
       'a weakened test',
       { base: here('a- b+'), oldTests: copy('a- b+'), control, final: here('a+ b+') },
       ['tests-changed a'],
+    ],
+    [
+      'an old test that is red only once',
+      { base: here('a+ b+'), oldTests: copy('a- b+'), oldRepeat: copy('a+ b+'), control, final: here('a+ b+') },
+      [],
     ],
     [
       'an old test that is red only in a copy',
