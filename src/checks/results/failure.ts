@@ -30,7 +30,9 @@ export class FailureReader {
     private readonly root: string,
     private readonly mask: Mask = String,
   ) {
-    this.prefixes = [`${pathToFileURL(root)}/`, `${root}${sep}`];
+    // A test's name must be the same in a copy, though it may hold the path bare or without its first slash.
+    const partial = root.lastIndexOf('/') > 0 ? [`${root.slice(1)}/`, root] : [];
+    this.prefixes = [`${pathToFileURL(root)}/`, `${root}${sep}`, ...partial];
   }
 
   withoutRoot(text: string): string {

@@ -103,6 +103,11 @@ test('on the other trees, a test file that the change did not touch does not run
   expect([proof, box.read(`${box.home}/n`)]).toEqual(['shown', 'xx']);
 });
 
+test.each(['__filename.slice(1)', 'process.cwd()'])('a test that is named by %s is found in a copy', (name) => {
+  const edit = { ...FIX, ...tests(ZERO, ADDS.replace("'adds two numbers'", `'adds in ' + ${name}`)) };
+  expect(verified({ files: tests(ZERO), edit }).proof).toBe('shown');
+});
+
 test('an old test that fails once on the new code raises nothing', () => {
   // Its third run is that of the old tests.
   const flaky = `test('is flaky', () => {
