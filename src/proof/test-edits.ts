@@ -3,6 +3,7 @@ import { digestOfMeaning } from '../checks/meaning.ts';
 import { languageOf, suppressionsIn } from '../checks/toolchains/table.ts';
 import { changesBetween, type Tree } from '../git/snapshot.ts';
 import type { Change, FindingItem } from '../loop/tree.ts';
+import { docExamplesIn } from './doc-examples.ts';
 import { vendoredIn } from './roles.ts';
 import { type Occurrence, unmatched } from './scan/test-findings.ts';
 import { comparable, inventoryOf } from './scan/test-inventory.ts';
@@ -27,8 +28,6 @@ export function changedCases(base: Tree, final: Tree): { path: string; name: str
     const [old, now] = [bodiesIn(path, before), bodiesIn(path, after)];
     const gistOf = (body = ''): string => body.replace(/[\s'"`,;]/g, '');
     const changed = [...now.keys()].filter((name) => old.has(name) && gistOf(old.get(name)) !== gistOf(now.get(name)));
-    // No cross run can check an inline test, so each of its rows counts as edited.
-    if (languageOf(path)?.inline) return changed.map((name) => ({ path, name }));
     return changed.map((name) => ({ path, name, edit: editOf(old.get(name), now.get(name)) }));
   });
 }
@@ -89,7 +88,7 @@ function changedTexts(
 
 /** Each case's text, told by indentation, with the decorators or the table above it. Namesakes share one. */
 function bodiesIn(path: string, text: string): Map<string, string> {
-  const bodies = new Map<string, string>();
+  const bodies = docExamplesIn(path, text);
   const language = languageOf(path);
   if (!language) return bodies;
   const lines = text.split('\n');

@@ -10,6 +10,7 @@ import { parseManifest } from '../support/tree-reader.ts';
 import { grammarOf } from '../syntax/grammars.ts';
 import { importGraph } from '../syntax/import-graph.ts';
 import { configuredSide, isTestSupport, testSideIn, vendoredIn } from './roles.ts';
+import { rustTestSide } from './rust-tests.ts';
 import { isScanned } from './scan/baseline.ts';
 import { folderWithin, type ScanRules } from './scan/scan.ts';
 
@@ -56,15 +57,18 @@ export async function testSideOf(before: Tree, after: Tree, rules: SideRules): P
   });
 
   const found: TestSideChange[] = [];
+  const rustSources: Change[] = [];
   for (const change of changes) {
     const { path } = change;
     let isWhole =
       configured(path) || isCheckScript(path) || runners.some(({ files }) => files?.test(posix.basename(path)));
     // One tree is enough, or adding an import would turn a helper into code.
     for (const isTestSide of judges) isWhole ||= await isTestSide(path);
-    found.push(...(isWhole ? [{ change }] : mixedChange(change, trees, usedIn(path), runners)));
+    if (isWhole) found.push({ change });
+    else if (path.endsWith('.rs')) rustSources.push(change);
+    else found.push(...mixedChange(change, trees, usedIn(path), runners));
   }
-  return found;
+  return [...found, ...(await rustTestSide(rustSources, [before, after]))];
 }
 
 /** For a file in which only some parts are test side. Nothing when those are as they were. */

@@ -64,4 +64,7 @@ export const GRAMMARS: Grammar[] = [
   },
 ];
 
+/** Read for its inline tests, not for its imports. */
+export const RUST: Pick<Grammar, 'name' | 'imports'> = { name: 'rust', imports: '' };
+
 export const grammarOf = (path: string): Grammar | undefined => GRAMMARS.find(({ files }) => files.test(path));

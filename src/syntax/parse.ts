@@ -10,9 +10,11 @@ import type { Grammar } from './grammars.ts';
 const DIST = basename(__dirname) === 'dist' ? __dirname : join(__dirname, '../../dist');
 const readWasm = (name: string): Buffer => gunzipSync(readFileSync(join(DIST, `${name}.wasm.gz`)));
 
+type Parsable = Pick<Grammar, 'name' | 'imports'>;
+
 let started: Promise<void> | undefined;
 
-const load = memoize(async ({ name, imports }: Grammar): Promise<{ parser: Parser; imports: Query }> => {
+const load = memoize(async ({ name, imports }: Parsable): Promise<{ parser: Parser; imports: Query }> => {
   const { Language, Parser, Query } = require('@vscode/tree-sitter-wasm') as typeof TreeSitter;
   // The library's types leave out `wasmBinary`.
   started ??= Parser.init({ wasmBinary: readWasm('tree-sitter') } as never);
@@ -22,7 +24,7 @@ const load = memoize(async ({ name, imports }: Grammar): Promise<{ parser: Parse
 });
 
 /** The syntax tree lives in WebAssembly's memory, and only until `read` returns. */
-export async function parse<T>(grammar: Grammar, text: string, read: (root: Node, imports: Query) => T): Promise<T> {
+export async function parse<T>(grammar: Parsable, text: string, read: (root: Node, imports: Query) => T): Promise<T> {
   const { parser, imports } = await load(grammar);
   const tree = parser.parse(text);
   if (!tree) throw new Error(`tree-sitter could not parse ${grammar.name}`);

@@ -3,7 +3,6 @@ import { passed, statusOf } from '../../loop/check-status.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import type { Change, Finding, FindingItem } from '../../loop/tree.ts';
 import { digest } from '../../support/digest.ts';
-import { isTestSupport } from '../roles.ts';
 import {
   type CrossRuns,
   changedTests,
@@ -19,7 +18,8 @@ import {
 import { changedByExitCode, isShownByExitCode } from './exit-codes.ts';
 import { type CaseEdit, editedRows, withoutParents } from './table-rows.ts';
 import { isFlaky, type PastRun } from './test-history.ts';
-import { countRan, idOf, labelOf, statusIn, TestIndex, type TestRun, testsOf, unloadedFiles } from './test-run.ts';
+import { countRan, idOf, labelOf, statusIn, TestIndex, type TestRun, testsOf } from './test-run.ts';
+import { testsInCode } from './tests-in-code.ts';
 
 /** All that is known of one check on the tree that is judged. */
 export interface CheckRuns extends CrossRuns {
@@ -75,14 +75,12 @@ export function verdictOn(runs: CheckRuns, change: TreeChange, flaky: TestResult
   const wasEdited = (test: TestResult): boolean => edited.has(test);
   const flakyIds = new Set(flaky.map(idOf));
   const isSteady = (test: TestResult): boolean => !flakyIds.has(idOf(test));
-  const inline = inlineTests(runs, change);
+  const inline = testsInCode(runs, edited);
 
   const candidates = change.changes.length > 0 ? fixedTests(runs, wasEdited, complete) : [];
   const fixed = (change.isCosmetic ? [] : candidates).filter((test) => isSteady(test) && !inline.has(test));
-  // The old form of an inline test cannot be run. If it was red, the edit may be what made it pass.
-  const changedInline = candidates.filter(
-    (test) => inline.has(test) && wasEdited(test) && statusIn(base, test) !== 'passed',
-  );
+  // The old form of a doc test cannot be run. If it was red, the edit may be what made it pass.
+  const changedDocs = candidates.filter((test) => inline.has(test) && statusIn(base, test) === 'failed');
   const shown =
     fixed.length > 0 ||
     (final.tests || runs.isLinter ? isPlainFix(runs, change) : isShownByExitCode(runs, change, complete));
@@ -90,23 +88,13 @@ export function verdictOn(runs: CheckRuns, change: TreeChange, flaky: TestResult
   return {
     command,
     fixed,
-    changed: [...changedTests(runs, wasEdited), ...changedInline, ...untried].filter(isSteady),
+    changed: [...changedTests(runs, wasEdited), ...changedDocs, ...untried].filter(isSteady),
     changedFiles: changedByExitCode(runs, change, complete),
     shown,
     wentGreen: shown && base !== undefined && statusOf(base) === 'failed' && passed(final),
     unknown: whyUnknown(runs, change, inline, isSteady),
     suppressed: [...addedSuppressionsOf(runs, change), ...hiddenFailure(runs)],
   };
-}
-
-/** The new and edited tests that live in a source file. They go wherever the code goes. */
-function inlineTests({ base, final }: CheckRuns, { changes, testSide, editedCases }: TreeChange): Set<TestResult> {
-  const onTestSide = new Set(testSide.map(({ path }) => path));
-  const isSource = (path: string): boolean => Boolean(languageOf(path)?.inline) && !isTestSupport(path);
-  const mayHaveNew = changes.some(({ path }) => isSource(path)) && unloadedFiles(base).size === 0;
-  const added = mayHaveNew ? testsOf(final).filter((test) => !statusIn(base, test) && isSource(test.file ?? '')) : [];
-  const cases = editedCases.filter(({ path }) => !onTestSide.has(path));
-  return new Set([...added, ...editedTests(final, cases)]);
 }
 
 /** A linter or a build went from red to green, with nothing behind it changed. A new test file is not behind it. */
@@ -129,7 +117,7 @@ function whyUnknown(
   if (fault) return fault;
   const placeholder = base?.placeholder ?? newTests?.placeholder;
   if (placeholder) return `${placeholder} could not be had as it was on the base`;
-  if (inline.size > 0) return 'tests inside a source file cannot be run on the old code';
+  if (inline.size > 0) return 'doc tests, and the tests inside a new module, cannot be run on the old code';
   const unreadable = [final, base, newTests].find((run) => run?.unreadable);
   if (unreadable) return `\`${command}\`: ${unreadable.noResultsReason}`;
   const untried = (newTests?.scratch ? testsOf(final, 'passed') : failuresIn(newTests, final)).find(

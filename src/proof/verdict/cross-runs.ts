@@ -4,7 +4,7 @@ import type { TestResult } from '../../loop/test-result.ts';
 import type { Change } from '../../loop/tree.ts';
 import type { DependencyEdits } from '../dependency-edits.ts';
 import type { Build } from '../experiments.ts';
-import { statusIn, type TestRun, testsOf, unloadedFiles } from './test-run.ts';
+import { statusIn, stoppedTests, type TestRun, testsOf, unloadedFiles } from './test-run.ts';
 
 /** What one check did on each pairing of code and test side. One run stands for another when a side is untouched. */
 export interface CrossRuns {
@@ -145,9 +145,11 @@ export function changedTests(runs: CrossRuns, wasEdited: TestFilter): TestResult
   const wasThere: TestFilter = (test) =>
     statusIn(base, test) !== undefined || unloaded.has(test.file) || (unloaded.has(undefined) && wasEdited(test));
   const red = confirmedFailures(runs, oldTests, wasThere).filter((test) => !isFlake(test));
-  // Of a file that does not load in its old form, the tests that were edited are the ones to look at.
-  const editedFiles = new Set(red.filter(wasEdited).map(({ file }) => file));
-  return red.filter((test) => statusIn(oldTests, test) || wasEdited(test) || !editedFiles.has(test.file));
+  // Of a file that does not load in its old form, the tests that were edited or removed are the ones to look at.
+  const ranNone = unloadedFiles(oldTests).has(undefined);
+  const unitOf = ({ file }: TestResult): string | undefined => (ranNone ? '' : file);
+  const explained = new Set([...red.filter(wasEdited), ...stoppedTests(testsOf(base), runs.final)].map(unitOf));
+  return red.filter((test) => statusIn(oldTests, test) || wasEdited(test) || !explained.has(unitOf(test)));
 }
 
 /** The check failed on the baseline though no test did, and not for being in a scratch checkout. */

@@ -11,6 +11,7 @@ import {
   groupedBy,
   idOf,
   labelOf,
+  ownTitle,
   statusIn,
   stoppedTests,
   TestIndex,
@@ -90,10 +91,6 @@ function accountedFor(items: FindingItem[], stopped: TestIndex): TestResult[] {
   });
 }
 
-function ownTitle(name: string): string | undefined {
-  return name.split(/ > |::/).at(-1);
-}
-
 /** A red baseline may not have reached all of its tests. The run of the old tests on the final code names the rest. */
 function baselineTests({ base, oldTests, final }: CrossRuns): TestResult[] {
   if (!base || passed(base) || !oldTests?.tests || oldTests === final) return testsOf(base);
@@ -126,7 +123,7 @@ function fatesOf(runs: CrossRuns, complete: boolean): Fates {
   const isOldFormFine = (test: TestResult): boolean => {
     const status = statusIn(oldTests, test);
     if (status) return status === 'passed';
-    // It was not run: it is inline, the code gives it its name, or there was no such run.
+    // It was not run: it goes with the code, the code gives it its name, or there was no such run.
     return restHold && (test.status === 'passed' || !complete);
   };
   for (const test of stopped) {

@@ -65,7 +65,9 @@ export function countsOf(runs: (TestRun | undefined)[]): TestCounts | null {
 
 /** The test files that failed outside their tests. `undefined` is among them when the runner itself could not go on. */
 export function unloadedFiles(run: TestRun | undefined): Set<string | undefined> {
-  return new Set(testsOf(run, 'failed').flatMap(({ wholeFile, file }) => (wholeFile ? [file] : [])));
+  const files = testsOf(run, 'failed').flatMap(({ wholeFile, file }) => (wholeFile ? [file] : []));
+  // Cargo runs no test at all when one crate does not compile.
+  return new Set(files.map((file) => (file?.endsWith('Cargo.toml') ? undefined : file)));
 }
 
 /** Those of these tests that ran, and are now absent or skipped. A file that did not load may have since. */
@@ -97,6 +99,10 @@ export function labelOf({ name, file }: TestResult): string {
 export function titlesOf({ name }: TestResult): string[] {
   const bare = name.replace(/\[.*\]$| \(\d+\)$/, '');
   return [...new Set([...bare.split(' > '), ...bare.split(/ > |::|\//)].map(titleKey))];
+}
+
+export function ownTitle(name: string): string | undefined {
+  return name.split(/ > |::/).at(-1);
 }
 
 /** Go writes a subtest's spaces as underscores. */
