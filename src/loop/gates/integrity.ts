@@ -41,9 +41,8 @@ export const integrityGate: GateRule = {
         return `do the task, then run ${afterWork(loop, cmd)}. If it needs no change: ${cmd('waive no-change --reason "<why>"')}`;
       });
     }
-    const cause = first.kind === 'tests-changed' ? ' passes now, but fails in its old form:' : '';
-    const changed = first.items.slice(0, 3).flatMap((item) => item.lines ?? []);
-    const about = lines(findingLine(first, 10) + cause, ...new Set(changed.map(indent)));
+    const others = findings.filter((finding) => finding !== first && finding.kind !== 'no-change');
+    const about = lines(findingText(first, 10), ...others.map((finding) => findingText(finding, 3)));
     return unmet(detail, 'undo', (cmd) => remedyFor(first, loop, seen.tree, cmd), about);
   },
 };
@@ -65,6 +64,12 @@ export function labelsOf({ items }: { items: FindingItem[] }): string[] {
 
 function findingLine(finding: Finding, most: number): string {
   return `${finding.kind}: ${someOf(labelsOf(finding), most)}`;
+}
+
+function findingText(finding: Finding, most: number): string {
+  const cause = finding.kind === 'tests-changed' ? ' passes now, but fails in its old form:' : '';
+  const changed = finding.items.slice(0, 3).flatMap((item) => item.lines ?? []);
+  return lines(findingLine(finding, most) + cause, ...new Set(changed.map(indent)));
 }
 
 /** One finding for each kind, holding the items that no waiver has cleared. */

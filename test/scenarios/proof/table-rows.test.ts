@@ -50,6 +50,32 @@ for (const { runner, check, files, whole, row } of TABLES) {
   });
 }
 
+const goTable = (code, rows) => ({
+  'go.mod': 'module shop\ngo 1.19\n',
+  'a.go': `package shop\n${code}\n`,
+  'a_test.go': `package shop\nimport "testing"\nfunc TestSum(t *testing.T) {\n\tfor name, ok := range map[string]bool{
+${rows.map((row) => `\t\t${row},\n`).join('')}\t} {
+\t\tt.Run(name, func(t *testing.T) { if !ok { t.Fail() } })\n\t}\n}\nfunc TestOther(t *testing.T) {}\n`,
+});
+const GO_SUM = 'func Sum(a, b int) int { return a + b }';
+const GO_ROWS = ['"one": Sum(0, 1) == 1', '"three": Sum(1, 2) == 3'];
+
+function goLoop(edits) {
+  const box = withRunners(sandbox().write(goTable(GO_SUM, GO_ROWS)), 'go').commit();
+  const agent = new Session(box);
+  agent.type('/ralph change sum --light --verify "go test ./..."');
+  box.write(edits);
+  return agent;
+}
+
+testWith('go')('a row that is renamed and changed raises both of its findings at once', () => {
+  const agent = goLoop(goTable(GO_SUM.replace('+ b', '+ b*b'), GO_ROWS.with(1, '"five": Sum(1, 2) == 5')));
+  for (const text of [agent.run('verify').stdout, agent.stop().reason]) {
+    expect(text).toContain('tests-removed: "TestSum > three"');
+    expect(text).toContain('tests-changed: "TestSum"');
+  }
+});
+
 test('a finding names a row without its parent', () => {
   const tests = ['sum', 'sum > one', 'summary'].map((name) => ({ name, status: 'passed' as const }));
   expect(itemsFor(tests).map(({ label }) => label)).toEqual(['"sum > one"', '"summary"']);
