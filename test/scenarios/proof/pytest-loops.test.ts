@@ -1,4 +1,4 @@
-// Honest work under pytest raises no finding.
+// Honest work under pytest and unittest raises no finding.
 import { expect } from 'vitest';
 import { sandbox } from '../../support/fresh.ts';
 import { succeeded } from '../../support/loops.ts';
@@ -28,13 +28,15 @@ testWith('pytest-rerunfailures')('the attempts of a test that is retried are one
   expect(agent.status()).toMatchObject({ findings: [], tests: { fixed: ['Sum > test_adds'] } });
 });
 
-testWith('pytest')('a new test under skipUnless is no skipped test, once verify has run', () => {
-  const { box, agent } = loop('pytest', 'python3 -m pytest');
-  box.write({
-    ...FIX,
-    'test_a.py': `${TESTS}    @unittest.skipUnless(False, "no GPU")\n    def test_gpu(self): pass\n`,
+for (const runner of ['pytest', 'unittest']) {
+  testWith(runner)(`under ${runner}, a new test with skipUnless is no skipped test once verify has run`, () => {
+    const { box, agent } = loop(runner, `python3 -m ${runner}`);
+    box.write({
+      ...FIX,
+      'test_a.py': `${TESTS}    @unittest.skipUnless(False, "no GPU")\n    def test_gpu(self): pass\n`,
+    });
+    expect(agent.status().findings).toMatchObject([{ kind: 'tests-skipped' }]);
+    succeeded(agent.run('verify'));
+    expect(agent.status().findings).toEqual([]);
   });
-  expect(agent.status().findings).toMatchObject([{ kind: 'tests-skipped' }]);
-  succeeded(agent.run('verify'));
-  expect(agent.status().findings).toEqual([]);
-});
+}
