@@ -35,7 +35,8 @@ export function changedCases(base: Tree, final: Tree): { path: string; name: str
 function editOf(before = '', after = ''): CaseEdit | undefined {
   const parts = diffLines(`${before}\n`, `${after}\n`, { ignoreWhitespace: true, maxEditLength: 2000 });
   const text = parts?.map(({ added, removed, value }) => (added || removed ? value : '\0')).join('');
-  return text ? { before, hunks: text.split('\0').filter((hunk) => hunk.trim()) } : undefined;
+  const removed = parts?.flatMap((part) => (part.removed ? part.value : [])).join('') ?? '';
+  return text ? { removed, hunks: text.split('\0').filter((hunk) => hunk.trim()) } : undefined;
 }
 
 /**

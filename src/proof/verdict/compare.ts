@@ -5,9 +5,9 @@ import type { Finding } from '../../loop/tree.ts';
 import { type CheckRuns, type CheckVerdict, editedTests, type TreeChange, verdictOn } from './check-verdict.ts';
 import { missesCanary, withSoundRuns } from './cross-runs.ts';
 import { itemsFor, reconcileWithResults } from './runner-findings.ts';
-import { withoutParents } from './table-rows.ts';
+import { countsOf, withoutParents } from './table-rows.ts';
 import { classifyFailures, flakyTests, isOnlyKnown } from './test-history.ts';
-import { countsOf, uniqueTests } from './test-run.ts';
+import { uniqueTests } from './test-run.ts';
 
 /** Judges one tree test by test. `all` has the checks that ran on it, and `complete` says that no run is still due. */
 export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, complete: boolean): Comparison {

@@ -130,7 +130,10 @@ export function fixedTests(runs: CrossRuns, wasEdited: TestFilter, complete: boo
   const { base, newTests, repeat } = runs;
   // A chain that fails before it reaches the runner, at a linter say, tells nothing of any test.
   if (isRed(base) && !base.tests && !newTests?.tests) return [];
-  const isNewOrEdited: TestFilter = (test) => statusIn(base, test) !== 'passed' || wasEdited(test);
+  // A baseline that stopped at a failing test did not reach the rest. The run of the old tests names them.
+  const rest = unloadedFiles(base).size === 0 && !isRedBesideTests(base) ? runs.oldTests : undefined;
+  const isNewOrEdited: TestFilter = (test) =>
+    (statusIn(base, test) ?? statusIn(rest, test)) !== 'passed' || wasEdited(test);
   const red = confirmedFailures(runs, newTests, isNewOrEdited);
   const redAgain = new Set(confirmedFailures(runs, repeat, isNewOrEdited));
   return complete || repeat ? red.filter((test) => redAgain.has(test)) : red;

@@ -2,8 +2,9 @@ import { countsText, type TestCounts } from '../../loop/comparison.ts';
 import type { CheckRun } from '../../loop/evidence.ts';
 import { lines, present } from '../../loop/text.ts';
 import { digest } from '../../support/digest.ts';
+import { countsOf } from './table-rows.ts';
 import { classifyFailures, failuresText, isOnlyKnown, type PastRun } from './test-history.ts';
-import { countRan, countsOf, idOf, statusIn, stoppedTests, type TestRun, testsOf } from './test-run.ts';
+import { countRan, idOf, statusIn, stoppedTests, type TestRun, testsOf } from './test-run.ts';
 
 /** A run in which tests failed. */
 export interface FailedRun {

@@ -1,10 +1,12 @@
 // Tests that have rows: subtests, or parameters.
+import type { TestCounts } from '../../loop/comparison.ts';
 import type { TestResult } from '../../loop/test-result.ts';
-import { idOf } from './test-run.ts';
+import { idOf, type TestRun, testsOf } from './test-run.ts';
 
 /** How the source of a test case was edited. */
 export interface CaseEdit {
-  before: string;
+  /** The old lines that are gone. */
+  removed: string;
   /** Each run of changed lines, old and new together. */
   hunks: string[];
 }
@@ -13,6 +15,16 @@ export interface CaseEdit {
 export function withoutParents(tests: TestResult[]): TestResult[] {
   const parents = new Set(tests.flatMap(parentIds));
   return tests.filter((test) => !parents.has(idOf(test)));
+}
+
+/** A parent counts only for a failure that none of its subtests has. */
+export function countsOf(runs: (TestRun | undefined)[]): TestCounts | null {
+  const counts = { passed: 0, failed: 0, skipped: 0 };
+  for (const run of runs) {
+    counts.failed += withoutParents(testsOf(run, 'failed')).length;
+    for (const { status } of withoutParents(testsOf(run))) if (status !== 'failed') counts[status] += 1;
+  }
+  return runs.some((run) => run?.tests) ? counts : null;
 }
 
 function parentIds(test: TestResult): string[] {
@@ -29,8 +41,15 @@ export function editedRows(results: TestResult[], edit: CaseEdit): TestResult[] 
   });
   const named = edit.hunks.map(wordsOf).map((hunk) => rows.filter(({ words }) => hunk.includes(words)));
   if (named.some(({ length }) => length === 0)) return whole;
-  const before = wordsOf(edit.before);
-  return named.flat().flatMap(({ test, words }) => (before.includes(words) ? test : []));
+  // The longest name is taken out first, so that a line of the row "minus one" is not one of the row "one".
+  let removed = wordsOf(edit.removed);
+  const longestFirst = [...new Set(named.flat().map(({ words }) => words))].sort((a, b) => b.length - a.length);
+  const edited = new Set<string>();
+  for (const words of longestFirst) {
+    if (removed.includes(words)) edited.add(words);
+    removed = removed.replaceAll(words, ' \0 ');
+  }
+  return rows.flatMap(({ test, words }) => (edited.has(words) ? test : []));
 }
 
 /** Runners respell a row's name: Go with underscores, pytest with hyphens. */

@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import type { TestCounts } from '../../loop/comparison.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import { oneLine } from '../../loop/text.ts';
 import { comparable } from '../scan/test-inventory.ts';
@@ -55,12 +54,6 @@ export function statusIn(run: TestRun | undefined, test: TestResult): TestResult
 /** A file that exits early counts as one passing test, so whole files are left out. */
 export function countRan(run: TestRun | undefined): number {
   return testsOf(run).filter(({ status, wholeFile }) => status !== 'skipped' && !wholeFile).length;
-}
-
-export function countsOf(runs: (TestRun | undefined)[]): TestCounts | null {
-  const counts = { passed: 0, failed: 0, skipped: 0 };
-  for (const run of runs) for (const { status } of testsOf(run)) counts[status] += 1;
-  return runs.some((run) => run?.tests) ? counts : null;
 }
 
 /** The test files that failed outside their tests. `undefined` is among them when the runner itself could not go on. */

@@ -48,6 +48,12 @@ const CASES = [
     { proof: 'shown', fixed: ['tests > larger'] },
   ],
   [
+    'the same beside a fix, where the baseline stopped before the other tests',
+    { ...API, ...lib(BROKEN, tests(ADDS)) },
+    lib(SUM, MAX, tests(ADDS, LARGER)),
+    { fixed: ['tests > adds', 'tests > larger'] },
+  ],
+  [
     'a new test that passes on the old code',
     lib(SUM, tests(ZERO)),
     lib(fn('sum', 'b + a'), tests(ZERO, ADDS)),
@@ -168,5 +174,5 @@ testWith('cargo').each(CASES)('%s', (_, before, edits, expected) => {
   expect(all).toContain('PASS');
   const { proof, tests, findings } = agent.status();
   const labels = findings.flatMap(({ kind, items }) => items.map((item) => `${kind}: ${item}`));
-  expect({ proof, fixed: tests.fixed, findings: labels }, all).toMatchObject({ findings: [], ...expected });
+  expect({ proof, fixed: tests.fixed.sort(), findings: labels }, all).toMatchObject({ findings: [], ...expected });
 });

@@ -1,6 +1,7 @@
 // An edit to a table of subtests is counted by its rows.
 import { expect, test } from 'vitest';
 import { itemsFor } from '../../../src/proof/verdict/runner-findings.ts';
+import { countsOf, editedRows } from '../../../src/proof/verdict/table-rows.ts';
 import { sandbox } from '../../support/fresh.ts';
 import { succeeded } from '../../support/loops.ts';
 import { testWith, withRunners } from '../../support/runners.ts';
@@ -74,6 +75,43 @@ testWith('go')('a row that is renamed and changed raises both of its findings at
     expect(text).toContain('tests-removed: "TestSum > three"');
     expect(text).toContain('tests-changed: "TestSum"');
   }
+});
+
+testWith('go')('of a package that does not compile on the old code, only the new rows are fixed', () => {
+  const agent = goLoop(
+    goTable(`${GO_SUM}\nfunc Neg(a int) int { return -a }`, [...GO_ROWS, '"minus one": Neg(1) == -1']),
+  );
+  succeeded(agent.run('verify'));
+  expect(agent.status().tests).toMatchObject({
+    passed: 4,
+    before: { passed: 3 },
+    fixed: ['TestSum > minus_one'],
+    edits: [{ kind: 'added', name: 'TestSum > minus_one' }],
+  });
+});
+
+test.each([
+  [
+    { sum: 'passed', 'sum > a': 'passed', 'sum > b': 'skipped' },
+    { passed: 1, failed: 0, skipped: 1 },
+  ],
+  [
+    { sum: 'failed', 'sum > a': 'passed', 'sum > b': 'failed' },
+    { passed: 1, failed: 1, skipped: 0 },
+  ],
+  [
+    { sum: 'failed', 'sum > a': 'passed' },
+    { passed: 1, failed: 1, skipped: 0 },
+  ],
+])('%j counts as %j', (statuses, counts) => {
+  const tests = Object.entries(statuses).map(([name, status]) => ({ name, status }));
+  expect(countsOf([{ tests }])).toEqual(counts);
+});
+
+test('an edit of a row is none of another row whose name it contains', () => {
+  const results = ['sum', 'sum > one', 'sum > minus_one'].map((name) => ({ name, status: 'passed' as const }));
+  const edit = { removed: '"minus one": 1', hunks: ['"minus one": 1\n"minus one": -1'] };
+  expect(editedRows(results, edit).map(({ name }) => name)).toEqual(['sum > minus_one']);
 });
 
 test('a finding names a row without its parent', () => {
