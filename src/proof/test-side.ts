@@ -24,6 +24,8 @@ const COMPILERS = ['tsc'];
 const CONFIG = /(?:^|\/)(?:package\.json$|bunfig\.toml$|phpunit\.)|\.(?:config|workspace|mocharc)\./;
 /** A Makefile also builds the code. Only the rules and variables with such a name are test side. */
 const CHECKING_NAME = /test|check|lint|spec|verify|^ci$|^\.IGNORE$/i;
+/** Without them a new test does not compile on the old code, which would look like proof. */
+const DEV_DEPENDENCIES = /^\[(?:target\..*\.)?dev-dependencies\b.*(?:\n(?!\[).*)*/gm;
 
 /**
  * The changed files that are test side: tests, their helpers, snapshots, fixtures and setup files, runner configs, and
@@ -89,6 +91,7 @@ function mixedChange(change: Change, trees: Tree[], used: Set<string>, runners: 
     return changed.length > 0 ? [{ change, merge }] : [];
   }
   const parts = [...runners.flatMap(({ shared }) => (shared?.files.test(name) ? shared.part : [])), ...makeParts(used)];
+  if (name === 'Cargo.toml') parts.push(DEV_DEPENDENCIES);
   const gistOf = (text: string, part: RegExp): string => (text.match(part) ?? []).join('').replace(/\s/g, '');
   const changed = parts.filter((part) => gistOf(before, part) !== gistOf(after, part));
   const merge = (code: string, tests: string): string =>

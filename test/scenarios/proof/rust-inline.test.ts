@@ -18,6 +18,8 @@ const WEAK = check('adds', 'sum(2, 3) != 0');
 const LARGER = check('larger', 'max(2, 3) == 3');
 const API = { 'tests/api.rs': check('api', 'true') };
 const inFile = (...cases) => ({ 'src/tests.rs': `use super::*;\n${cases.join('\n')}` });
+const manifest = (name) => `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2021"\n`;
+const KIT = { 'kit/Cargo.toml': manifest('kit'), 'kit/src/lib.rs': 'pub const FIVE: i32 = 5;\n' };
 const MOD = '#[cfg(test)]\nmod tests;\n';
 const CHANGED = ['tests-changed: "tests > adds" (src/lib.rs)'];
 
@@ -57,6 +59,21 @@ const CASES = [
     'a new test that passes on the old code',
     lib(SUM, tests(ZERO)),
     lib(fn('sum', 'b + a'), tests(ZERO, ADDS)),
+    { proof: 'not-shown' },
+  ],
+  [
+    'the same with a new dev-dependency',
+    { ...KIT, ...lib(SUM, tests(ZERO)) },
+    {
+      'Cargo.toml': `${manifest('calc')}[dev-dependencies]\nkit = { path = "kit" }\n`,
+      ...lib(fn('sum', 'b + a'), tests(ZERO, ADDS.replace('5', 'kit::FIVE'))),
+    },
+    { proof: 'not-shown' },
+  ],
+  [
+    'the same in a new file that a path names',
+    lib(SUM),
+    { ...lib(fn('sum', 'b + a'), '#[path = "checks/all.rs"]\n', MOD), 'src/checks/all.rs': `use super::*;\n${ADDS}` },
     { proof: 'not-shown' },
   ],
   ['only a new test', lib(SUM, tests(ZERO)), lib(SUM, tests(ZERO, ADDS)), { proof: 'not-shown' }],
@@ -165,8 +182,7 @@ const CASES = [
 ];
 
 testWith('cargo').each(CASES)('%s', (_, before, edits, expected) => {
-  const manifest = '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n';
-  const box = withRunners(sandbox().write({ 'Cargo.toml': manifest, ...before }), 'cargo').commit();
+  const box = withRunners(sandbox().write({ 'Cargo.toml': manifest('calc'), ...before }), 'cargo').commit();
   const agent = new Session(box);
   agent.type('/ralph fix sum --light --verify "cargo test --offline"');
   for (const [path, text] of Object.entries(edits)) text === null ? box.remove(path) : box.write({ [path]: text });
