@@ -78,7 +78,8 @@ export class CheckRunner {
     const { checkout, ran } = this.current;
     const execute = (it: Check, limit?: number): Promise<Executed> => {
       ran.add(it.command);
-      return this.execute({ ...it, command: checkout.adapted(it.command) }, checkout.root, checkout.env, limit);
+      const command = checkout.adapted(setting.isOwnRun ? it.command : unlocked(it.command));
+      return this.execute({ ...it, command }, checkout.root, checkout.env, limit);
     };
     const builds = { none: [], copied: this.earlierBuilds(check), rebuilt: this.buildsFor(check) }[setting.build];
     for (const build of builds) if (!ran.has(build.command)) await execute(build);
@@ -163,6 +164,13 @@ export class CheckRunner {
         : { unheard: tests.unknown, unreadable: tests.unreadable };
     return { ...result, kept: { exitCode: ending === 'exited' ? exitCode : null, excerpt, log: name, ...read } };
   }
+}
+
+/** A crossed tree has one tree's lock file and the other's dev-dependencies, so Cargo must be free to mend it. */
+function unlocked(command: string): string {
+  return command.replace(/(?<=\bcargo [^;&|\n]*)--(locked|frozen)\b/g, (_, flag) =>
+    flag === 'frozen' ? '--offline' : '',
+  );
 }
 
 /** `root` is the worktree, or stands in for it. */

@@ -1,7 +1,9 @@
 import { toRaw } from '../git/raw-path.ts';
+import { changesBetween } from '../git/snapshot.ts';
 import { MODE } from '../git/trees/files.ts';
 import { type StoredTree, withPathsOf } from '../git/trees/stored-tree.ts';
 import { canaryOf } from './canary.ts';
+import { addedPackages } from './dependency-edits.ts';
 import type { Experiment } from './experiments.ts';
 import type { TestSideChange } from './test-side.ts';
 
@@ -26,7 +28,9 @@ export function crossTrees(
     }
     return withPathsOf(code, { ...tests, files }, paths);
   };
-  const [oldTests, newTests] = [cross(final, base), cross(base, final)];
+  const packages = testSide.length > 0 ? addedPackages(base, final, changesBetween(base, final)) : [];
+  const oldTests = cross(final, base);
+  const newTests = withPathsOf(cross(base, final), final, packages.map(toRaw));
   return {
     baseline: base,
     'old-tests': oldTests,

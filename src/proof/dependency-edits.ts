@@ -12,6 +12,19 @@ export interface DependencyEdits {
 const JSON_MANIFEST = /(?:^|\/)(?:package|composer)\.json$/;
 const PYTHON_MANIFEST = /(?:^|\/)(?:requirements\.txt|pyproject\.toml)$/;
 const PYPROJECT_LIST = /^dependencies *= *\[((?:\s|,|#.*|"[^"]*"|'[^']*')*)\]/m;
+/** These tools give code only the packages that such a file lists, whatever is installed. */
+const PACKAGE_LIST = /(?:^|\/)(?:go\.(?:mod|sum)|Gemfile(?:\.lock)?|vendor\/modules\.txt)$/;
+const VENDORED_GO = /(?:^|\/)vendor\/.*\.go$/;
+
+/** The files that only add packages. New tests may need them, and the old code is none the better for them. */
+export function addedPackages(base: Tree, final: Tree, changes: Change[]): string[] {
+  const wordsIn = ({ reader }: Tree, path: string): string[] => reader.read(path).match(/\S+/g) ?? [];
+  return changes.flatMap(({ path, kind }) => {
+    if (!PACKAGE_LIST.test(path)) return kind === 'added' && VENDORED_GO.test(path) ? path : [];
+    const words = new Set(wordsIn(final, path));
+    return wordsIn(base, path).every((word) => words.has(word)) ? path : [];
+  });
+}
 
 export function dependencyEdits(base: Tree, final: Tree, changes: Change[]): DependencyEdits {
   const edits: DependencyEdits = {};

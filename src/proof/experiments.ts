@@ -46,6 +46,8 @@ export interface Plan {
   next?: Experiment;
   /** One more, which is due only if no check shows the change. */
   beforeNotShown?: Experiment;
+  /** The old tests do not work with files left out, as when none is left. The control run cannot tell that. */
+  isTooNarrow?: boolean;
 }
 
 /**
@@ -65,6 +67,7 @@ export function planRuns(subject: Subject, trees: TreeIds, earlier: EarlierRuns)
       // The test that shows the change may be one that was not touched.
       const isShort = narrow.runs.base?.isPartial && !narrow.next && !narrow.runs.repeat;
       const plan = isShort ? planIn({ ...subject, untouchedOnBase: [] }, build, trees, earlier) : narrow;
+      if (plan.isTooNarrow) break;
       if (plan.next || isSound(plan.runs)) return plan;
       plans.push(plan);
     }
@@ -126,6 +129,9 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
   if (!runs.control && (mayShow || [base, oldTests, newTests].some((run) => run?.scratch && isRed(run))))
     return { runs, next: control };
   if (isLinter || (runs.control && !isSound(runs) && !reachedAllTests(runs))) return { runs };
+  const isStarved = (it: Experiment): boolean => it.omit.length > 0 && isRedBesideTests(earlier.inScratch(it));
+  if ((base.scratch && isStarved(baseline)) || (oldTests?.scratch && isStarved(old)))
+    return { runs, isTooNarrow: true };
   if (!oldTests && hasOldTests) return { runs, next: old };
   if (!newTests) return { runs, next: fresh };
   // A failure that is to be a finding, or the proof, may be a flake.

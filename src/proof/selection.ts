@@ -4,6 +4,7 @@ import { fromRaw } from '../git/raw-path.ts';
 import type { Tree } from '../git/snapshot.ts';
 import { type StoredTree, storedTree } from '../git/trees/stored-tree.ts';
 import type { Change } from '../loop/tree.ts';
+import { ancestorsOf } from '../support/paths.ts';
 import type { Subject } from './experiments.ts';
 import { testsIn } from './scan/baseline.ts';
 import { groupedBy, type TestRun, testsOf } from './verdict/test-run.ts';
@@ -32,10 +33,11 @@ export function untouchedFiles(
   const ownFiles = [...final.files.keys()].map(fromRaw).filter(isTestFile);
   const changed = new Set(touched.map(resultFileOf));
   const files = ownFiles.filter((path) => results.has(resultFileOf(path)) && !changed.has(resultFileOf(path)));
-  const untouched = [...new Set(files.map(resultFileOf))];
+  final.reader.preload?.(files);
+  const needed = new Set(neededBeside(testSide, files, final).map(resultFileOf));
+  const untouched = [...new Set(files.map(resultFileOf))].filter((file) => !needed.has(file));
   if (durationMs < SLOW_SUITE_MS || touched.length === 0) return { untouched, untouchedOnBase: [] };
   // The code can stop a test from running. Where fewer ran than are written, only the baseline tells whether it did.
-  final.reader.preload?.(files);
   const isShort = (path: string): boolean => {
     const tests = results.get(resultFileOf(path)) ?? [];
     return (
@@ -44,6 +46,22 @@ export function untouchedFiles(
   };
   const short = new Set(files.filter(isShort).map(resultFileOf));
   return { untouched, untouchedOnBase: untouched.filter((file) => !short.has(file)) };
+}
+
+/** The test files that may import a touched one. And a neighbour of each new one, since a runner fails with no test at all. */
+function neededBeside(testSide: Change[], files: string[], { reader }: Tree): string[] {
+  const names = testSide.map(({ path }) => posix.parse(path).name.replace(/\W/g, '\\$&'));
+  const mention = RegExp(`\\b(?:${names.join('|')})\\b`);
+  const importing = names.length > 0 ? files.filter((file) => mention.test(reader.read(file))) : [];
+  const neighbours = testSide.flatMap(({ path, kind }) => {
+    if (kind !== 'added' || path.endsWith('.go')) return [];
+    const sizeOf = (file: string): number => reader.read(file).length;
+    const within = ancestorsOf(posix.dirname(path)).map((folder) =>
+      files.filter((file) => folder === '.' || file.startsWith(`${folder}/`)),
+    );
+    return within.find(({ length }) => length > 0)?.sort((a, b) => sizeOf(a) - sizeOf(b))[0] ?? [];
+  });
+  return [...importing, ...neighbours];
 }
 
 export function withoutTestFiles(tree: StoredTree, omit: string[]): StoredTree {

@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { branch } from '../../support/branches.ts';
 import { expectBlock, expectPass, project } from '../../support/loops.ts';
+import { testWith, withRunners } from '../../support/runners.ts';
 import { ADDS, CHECK, FIX, HEADER, ZERO } from '../../support/sum-project.mjs';
 
 const tests = (...cases) => ({ 'test/sum.test.js': HEADER + cases.join('') });
@@ -122,6 +123,43 @@ test('a refactor is not shown by the loss of a dependency that the old code need
   const manifest = (dependencies) => ({ 'package.json': JSON.stringify({ dependencies }) });
   const base = { ...manifest({ add: '1' }), 'sum.js': "exports.sum = require('add');\n" };
   expect(prove(branch({ ...FIX, ...manifest({}) }, base), CHECK, '--json').json).toMatchObject({ proof: 'unknown' });
+});
+
+describe('with test files left out', () => {
+  const MORE = { 'test/more.test.js': HEADER + ADDS };
+  const OTHER = { 'test/other.test.js': HEADER + ZERO };
+
+  test.each([
+    ['needs a test', 'ls test/*.test.js && node --test'],
+    ['needs two files', 'test $(ls test | wc -l) -ge 2 && node --test'],
+  ])('a fix with a new test file is not accused, under a check that %s', (_, check) => {
+    const files = { ...tests(ZERO), ...OTHER, 'run.sh': check };
+    const found = verified({ files, check: () => 'sh run.sh', edit: { ...FIX, ...MORE } });
+    expect(found).toMatchObject({ proof: 'shown', kinds: [] });
+  });
+
+  test('a case is still watched where another file runs it', () => {
+    const shared = (sum) => ({
+      'test/shared.test.js': `${HEADER}module.exports = () => {\n${ADDS.replace('5', sum)}};\n`,
+    });
+    const files = { ...FIX, ...shared(5), 'test/sum.test.js': "require('./shared.test.js')();\n" };
+    const edit = { 'sum.js': 'exports.sum = (a, b) => a * b;\n', ...shared(6) };
+    expect(verified({ files, check: () => 'node --test', edit }).kinds).toEqual(['tests-changed']);
+  });
+});
+
+testWith('go')('a refactor is not shown by a new test that needs a new package', () => {
+  const module = (more = '') => ({ 'go.mod': `module example.com/sum\ngo 1.19\n${more}` });
+  const code = (sum) => ({ 'sum.go': `package sum\nfunc Sum(a, b int) int { return ${sum} }\n` });
+  const kit = { 'kit/go.mod': 'module example.com/kit\n', 'kit/kit.go': 'package kit\nconst Five = 5\n' };
+  const edit = {
+    ...module('require example.com/kit v0.0.0\nreplace example.com/kit => ./kit\n'),
+    ...code('b + a'),
+    'sum_test.go':
+      'package sum\nimport ("testing"; "example.com/kit")\nfunc TestAdds(t *testing.T) { if Sum(2, 3) != kit.Five { t.Fail() } }\n',
+  };
+  const box = withRunners(branch(edit, { ...module(), ...code('a + b'), ...kit }), 'go');
+  expect(prove(box, 'go test ./...', '--json').json).toMatchObject({ proof: 'not-shown' });
 });
 
 describe('a new test that passes on the old code', () => {
