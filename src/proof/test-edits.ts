@@ -41,7 +41,7 @@ function editOf(before = '', after = ''): CaseEdit | undefined {
 
 /**
  * Returns a function that gives a few `-` and `+` lines of these files: those of a test, if its body changed, or else
- * the first that changed. It takes the test's name as a runner gives it, with its file, groups or parameters.
+ * those of the likeliest file. It takes the test's name as a runner gives it, with its file, groups or parameters.
  */
 export function changedLinesIn(base: Tree, final: Tree, paths: string[]): (testName: string) => string {
   const wanted = new Set(paths);
@@ -60,9 +60,18 @@ export function changedLinesIn(base: Tree, final: Tree, paths: string[]): (testN
     const inItsFile = namesakes.filter(({ path }) => testName.includes(path));
     const own = inItsFile.length > 0 ? inItsFile : namesakes;
     const itsFiles = files.filter(({ path }) => own.some((it) => it.path === path) || testName.includes(path));
-    const { before = '', after = '' } = [...own, ...itsFiles, ...files].find((it) => it.before !== it.after) ?? {};
+    const snapshots = files.filter(({ path }) => own.some(({ title }) => comparable(path).includes(title)));
+    // A file that only grew, as by another test, is the least likely cause.
+    const edited = [...itsFiles, ...files].filter(({ before, after }) => hasLostLine(before, after));
+    const likeliest = [...own, ...snapshots.filter((it) => edited.includes(it)), ...edited, ...itsFiles, ...files];
+    const { before = '', after = '' } = likeliest.find((it) => it.before.trim() !== it.after.trim()) ?? {};
     return firstChangedLines(before, after);
   };
+}
+
+function hasLostLine(before: string, after: string): boolean {
+  const kept = new Set(after.split('\n'));
+  return before !== '' && before.split('\n').some((line) => !kept.has(line));
 }
 
 function firstChangedLines(before: string, after: string): string {

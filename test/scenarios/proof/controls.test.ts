@@ -109,6 +109,13 @@ test.each(['__filename.slice(1)', 'process.cwd()'])('a test that is named by %s 
   expect(verified({ files: tests(ZERO), edit }).proof).toBe('shown');
 });
 
+test('a finding quotes the snapshot that changed, not a test that was added', () => {
+  const matches = "test('matches', () => assert.equal(sum(2, 3), require('./fixtures/five.json')));\n";
+  const files = { ...tests(matches), 'test/fixtures/five.json': '-1\n' };
+  const { agent } = verified({ files, edit: { ...FIX, ...tests(matches, ZERO), 'test/fixtures/five.json': '5\n' } });
+  expectBlock(agent, /- -1\s+\+ 5/);
+});
+
 test('an old test that fails once on the new code raises nothing', () => {
   // Its third run is that of the old tests.
   const flaky = `test('is flaky', () => {
