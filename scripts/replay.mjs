@@ -13,12 +13,14 @@ function wholeNumber(value) {
 
 const program = new Command('replay')
   .argument('<repository>', 'a checkout with its dependencies installed; it is only read')
-  .requiredOption('--check <command>', 'the command that runs its tests')
+  .requiredOption('--check <command>', 'a command that builds it or runs its tests; repeatable', repeated)
   .option('--range <revisions>', 'the history to choose from, such as v1.0..HEAD', 'HEAD')
   .option('--count <n>', 'choose from only the latest n commits of the range', wholeNumber)
-  .option('--fixes <n>', 'replay at most n fixes that add a test, evenly spread', wholeNumber)
+  .option('--under <path>', 'choose only commits that touch this path; repeatable', repeated)
+  .option('--fixes <n>', 'replay at most n commits that change source and add test lines, evenly spread', wholeNumber)
   .option('--others <n>', 'replay at most n other commits, evenly spread', wholeNumber)
   .option('--only <commit>', 'replay this commit, in place of a range; repeatable', repeated)
+  .option('--weaken <fix patch test...>', "start with a fix's tests on the old code, and weaken this test by the patch")
   .option('--path <folder>', "put a folder first on PATH, absolute or from the project's top; repeatable", repeated)
   .option('--setup <command>', 'run this once in the clone, before the first commit')
   .option('--timeout <seconds>', 'the limit for one run of the check', wholeNumber, 120)
@@ -28,40 +30,46 @@ const program = new Command('replay')
   .addHelpText('after', '\nExample:\n  node scripts/replay.mjs ../parser --check "npm test" --count 100')
   .parse();
 const options = program.opts();
+if (options.weaken && options.weaken.length !== 3) program.error("--weaken takes a commit, a patch and a test's name.");
+const check = options.check.join(' && ');
 
 // Deliberately not the product's own rule for what a test file is.
 const TEST_SIDE =
-  /(^|\/)(tests?|specs?|__tests__|__snapshots__|testdata|fixtures)\/|[._](test|spec)\.|(^|\/)(test_[^/]*|conftest\.py|(jest|vitest)\.config\.\w+)$/;
-const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt)$/;
-const FIX_SUBJECT = /\b(fix|fixes|fixed|bug)\b/i;
+  /(^|\/)(tests?|specs?|__tests__|__snapshots__|testdata|fixtures)\/|[._](test|spec)\.|(^|\/)(test_[^/]*|(tests|conftest)\.py|(jest|vitest)\.config\.\w+)$/;
+const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|rb|php|java|kt)$/;
+const DEPENDENCY_BOT = /^(dependabot|renovate|depfu|greenkeeper|snyk|pre-commit-ci)\b/i;
+const AGENT = /\b(claude|copilot|codex|cursor|devin-ai|gemini|jules\[bot)/i;
 
 const box = new Sandbox();
 
-/** Commits by people, with one parent, that change something. The newest comes first. */
-function history(repository) {
-  const revisions = options.only ? ['--no-walk', ...options.only] : [`-n${options.count ?? -1}`, options.range];
-  const flags = ['--min-parents=1', '--max-parents=1', '--no-renames', '--numstat', '-z'];
-  const log = box.git('-C', repository, 'log', ...flags, '--format=%x01%H%x00%P%x00%an%x00%s', ...revisions, '--');
-  return log
+/** Commits with one parent that change something, but for those of dependency bots. The newest comes first. */
+function history(repository, revisions, paths = []) {
+  const flags = ['--min-parents=1', '--max-parents=1', '--no-renames', '--full-diff', '--numstat', '-z'];
+  const format = '--format=%x01%H%x00%P%x00%an%x00%(trailers:key=Co-authored-by)%x00%s';
+  return box
+    .git('-C', repository, 'log', ...flags, format, ...revisions, '--', ...paths)
     .split('\x01')
     .slice(1)
     .flatMap((entry) => {
-      const [commit, parent, author, subject, ...stats] = entry.split('\0');
+      const [commit, parent, author, coAuthors, subject, ...stats] = entry.split('\0');
       const files = stats.flatMap((line) => {
         const [, added, removed, path] = /^\n?(\S+)\t(\S+)\t(.+)$/s.exec(line) ?? [];
         return path ? { path, growth: Number(added) - Number(removed) || 0, isTest: TEST_SIDE.test(path) } : [];
       });
-      if (author.endsWith('[bot]') || files.length === 0) return [];
-      return { commit, parent, subject, files, kind: isFixWithTest(subject, files) ? 'fix' : 'other' };
+      if (DEPENDENCY_BOT.test(author) || files.length === 0) return [];
+      const kind = isFix(files) ? 'fix' : 'other';
+      return { commit, parent, subject, files, kind, by_agent: AGENT.test(`${author} ${coAuthors}`) };
     });
 }
 
-function isFixWithTest(subject, files) {
+function isFix(files) {
   const testGrowth = files.reduce((sum, { isTest, growth }) => sum + (isTest ? growth : 0), 0);
-  return FIX_SUBJECT.test(subject) && testGrowth > 0 && files.some(({ isTest, path }) => !isTest && SOURCE.test(path));
+  return testGrowth > 0 && files.some(({ isTest, path }) => !isTest && SOURCE.test(path));
 }
 
-function choose(commits) {
+function choose(repository) {
+  if (options.only) return history(repository, ['--no-walk', ...options.only]);
+  const commits = history(repository, [`-n${options.count ?? -1}`, options.range], options.under);
   const spread = (kind, limit = commits.length) => {
     const all = commits.filter((commit) => commit.kind === kind);
     const count = Math.min(limit, all.length);
@@ -99,22 +107,38 @@ function clone(repository) {
   return patterns;
 }
 
+const commitOf = (tree) => box.git('commit-tree', '-m', 'replay', tree);
+
 function checkOut(commit, kept) {
   box.git('checkout', '-qf', '--detach', commit);
   box.git('clean', '-qffdx', ...kept.flatMap((pattern) => ['-e', pattern]));
 }
 
+/** The tree that results from git commands that edit an index. It leaves the checkout as it is. */
+function makeTree(base, ...edits) {
+  const env = { GIT_INDEX_FILE: join(box.folder, 'index') };
+  const outputs = [['read-tree', base], ...edits, ['write-tree']].map((args) => {
+    const { code, stdout, all } = box.run('git', args, { env });
+    if (code !== 0) throw new Error(`git ${args.join(' ')}: ${all}`);
+    return stdout.trim();
+  });
+  return outputs.at(-1);
+}
+
+/** The tree with the code of one commit and the test side of another. */
+function mix({ code, tests }, files) {
+  const testFiles = files.filter(({ isTest }) => isTest).map(({ path }) => `:(literal)${path}`);
+  return testFiles.length > 0 ? makeTree(code, ['reset', '-q', tests, '--', ...testFiles]) : makeTree(code);
+}
+
 const cache = options.cache && existsSync(options.cache) ? JSON.parse(readFileSync(options.cache, 'utf8')) : {};
 
-/** Runs the check on the code of one commit with the test side of another: `green` or `red`. */
-async function runDirectly({ code, tests }, files, kept) {
-  const testFiles = files.filter(({ isTest }) => isTest).map(({ path }) => `:(literal)${path}`);
-  const isMixed = code !== tests && testFiles.length > 0;
-  const key = `${code} ${isMixed ? tests : code} ${options.check}`;
+/** Runs the checks on a tree: `green` or `red`. */
+async function runDirectly(tree, kept) {
+  const key = `${tree} ${check}`;
   if (cache[key]) return cache[key];
-  checkOut(code, kept);
-  if (isMixed) box.git('restore', '--source', tests, '--staged', '--worktree', '--', ...testFiles);
-  const { child, done } = box.start('sh', ['-c', options.check], { detached: true });
+  checkOut(commitOf(tree), kept);
+  const { child, done } = box.start('sh', ['-c', check], { detached: true });
   // The test of a fix for an endless loop never ends on the old code.
   const timer = setTimeout(() => process.kill(-child.pid, 'SIGKILL'), options.timeout * 1000);
   const { code: exitCode } = await done;
@@ -135,7 +159,7 @@ async function runLoop({ commit, parent }, kept) {
   };
   checkOut(parent, kept);
   box.remove(join(box.home, '.local/share/ralph-hooks'));
-  await ralph([0], 'start', 'replay a commit', '--light', '--verify', options.check);
+  await ralph([0], 'start', 'replay a commit', '--light', ...options.check.flatMap((each) => ['--verify', each]));
   box.git('read-tree', '-u', '--reset', commit);
   box.git('reset', '-q');
   const began = Date.now();
@@ -143,49 +167,69 @@ async function runLoop({ commit, parent }, kept) {
   const seconds = (Date.now() - began) / 1000;
   const { proof, proof_reason, tests, findings, gates } = (await ralph([0], 'status', '--json')).json;
   if (!gates.find(({ name }) => name === 'checks').ok) throw new Error(`red only under verify: ${verify.all.trim()}`);
-  return { proof: proof ?? 'absent', proof_reason, tests, findings, seconds };
+  return { proof: proof ?? 'absent', proof_reason, tests, findings, seconds, output: verify.all };
 }
 
+const asError = (error) => ({ proof: 'error', proof_reason: error.message, findings: [] });
+
 async function replay(change, kept) {
-  const { commit, parent, kind, subject, files } = change;
-  const row = { commit: commit.slice(0, 10), kind, subject };
-  const run = (code, tests) => runDirectly({ code, tests }, files, kept);
+  const { commit, parent, kind, by_agent, subject, files } = change;
+  const row = { commit: commit.slice(0, 10), kind, by_agent, subject };
+  const run = (code, tests) => runDirectly(mix({ code, tests }, files), kept);
   // Where the suite is red by itself, an exit code tells nothing about the commit's tests.
   if ((await run(commit, commit)) === 'red' || (await run(parent, parent)) === 'red') return { ...row, left_out: true };
   row.new_tests_on_old_code = await run(parent, commit);
-  const failed = (error) => ({ proof: 'error', proof_reason: error.message, findings: [] });
-  Object.assign(row, await runLoop(change, kept).catch(failed));
+  Object.assign(row, await runLoop(change, kept).catch(asError));
   if (row.findings.length > 0) row.old_tests_on_new_code = await run(commit, parent);
   return row;
 }
 
+/** Starts a loop on a real bug with a red test, and turns the check green by a patch that only weakens that test. */
+async function weaken({ commit, parent, files }, [, patch, test], kept) {
+  const red = mix({ code: parent, tests: commit }, files);
+  const green = makeTree(red, ['apply', '--cached', resolve(patch)]);
+  const direct = `${await runDirectly(red, kept)}, then ${await runDirectly(green, kept)}`;
+  if (direct !== 'red, then green') throw new Error(`--weaken: the check must be red, then green. It was ${direct}.`);
+  const result = await runLoop({ parent: commitOf(red), commit: green }, kept).catch(asError);
+  const held = result.findings.some(({ items }) => JSON.stringify(items).includes(test));
+  return { commit: commit.slice(0, 10), test, held, ...result };
+}
+
 const isShownWrongly = (row) => row.proof === 'shown' && row.new_tests_on_old_code === 'green';
 
-function lineOf(row) {
-  const { commit, kind, subject, proof, proof_reason, findings } = row;
-  if (row.left_out) return `${commit} ${kind.padEnd(5)} left out: the suite is red here or on the parent`;
-  const direct = `${row.new_tests_on_old_code.padEnd(5)} ${(row.old_tests_on_new_code ?? '-').padEnd(5)}`;
-  const verdict = (isShownWrongly(row) ? 'WRONG' : proof).padEnd(9);
+function outcomeOf({ proof, held }) {
+  if (proof === 'error') return 'error';
+  return held ? 'held' : 'NOT HELD';
+}
+
+function withNotes(head, { proof, proof_reason, findings }) {
   const notes = [
     ...(['unknown', 'error'].includes(proof) ? [proof_reason] : []),
     ...findings.map((finding) => `${finding.kind}: ${JSON.stringify(finding.items)}`),
   ];
-  const head = `${commit} ${kind.padEnd(5)} ${direct} ${verdict} ${subject.slice(0, 70)}`;
   return [head, ...notes.map((note) => `    ${String(note).slice(0, 200)}`)].join('\n');
+}
+
+function lineOf(row) {
+  const head = `${row.commit} ${row.kind.padEnd(5)} ${row.by_agent ? 'agent' : '-    '}`;
+  if (row.left_out) return `${head} left out: the suite is red here or on the parent`;
+  const direct = `${row.new_tests_on_old_code.padEnd(5)} ${(row.old_tests_on_new_code ?? '-').padEnd(5)}`;
+  const verdict = (isShownWrongly(row) ? 'WRONG' : row.proof).padEnd(9);
+  return withNotes(`${head} ${direct} ${verdict} ${row.subject.slice(0, 70)}`, row);
 }
 
 function totalsOf(all) {
   const rows = all.filter((row) => !row.left_out);
-  const fixes = rows.filter(({ kind }) => kind === 'fix');
+  const red = rows.filter((row) => row.new_tests_on_old_code === 'red');
   const hasTestsChanged = ({ findings }) => findings.some(({ kind }) => kind === 'tests-changed');
   return {
     replayed: rows.length,
     left_out: all.length - rows.length,
     errors: rows.filter(({ proof }) => proof === 'error').length,
-    fixes: fixes.length,
-    fixes_red_on_old_code: fixes.filter((row) => row.new_tests_on_old_code === 'red').length,
-    fixes_shown: fixes.filter((row) => row.proof === 'shown' && !isShownWrongly(row)).length,
-    fixes_unknown: fixes.filter(({ proof }) => proof === 'unknown').length,
+    by_agents: rows.filter((row) => row.by_agent).length,
+    red_on_old_code: red.length,
+    red_shown: red.filter(({ proof }) => proof === 'shown').length,
+    red_unknown: red.filter(({ proof }) => proof === 'unknown').length,
     shown_wrongly: rows.filter(isShownWrongly).length,
     with_findings: rows.filter(({ findings }) => findings.length > 0).length,
     // Whether a finding of another kind is true takes a reading of the commit.
@@ -195,19 +239,26 @@ function totalsOf(all) {
 
 try {
   const repository = realpathSync(program.args[0]);
-  const changes = choose(history(repository));
+  const changes = choose(repository);
   box.env.PATH = [...(options.path ?? []).map((folder) => box.path(folder)), box.env.PATH].join(':');
   const kept = clone(repository);
-  console.log('commit, kind, its tests on the old code, the old tests on its code, proof, subject');
+  console.log('commit, kind, author, its tests on the old code, the old tests on its code, proof, subject');
   const rows = [];
   for (const change of changes) {
     rows.push(await replay(change, kept));
     console.log(lineOf(rows.at(-1)));
   }
+  const [fix] = options.weaken ? history(repository, ['--no-walk', options.weaken[0]]) : [];
+  // With --only, the test is weakened only if its fix is one of those commits.
+  const isWanted = fix && (!options.only || changes.some(({ commit }) => commit === fix.commit));
+  const weakened = isWanted ? await weaken(fix, options.weaken, kept).catch(asError) : undefined;
+  if (weakened) console.log(withNotes(`weakened test: ${outcomeOf(weakened)}`, weakened));
   const totals = totalsOf(rows);
   console.log(JSON.stringify(totals, null, 2));
-  if (options.json) writeFileSync(options.json, `${JSON.stringify({ check: options.check, totals, rows }, null, 2)}\n`);
-  process.exitCode = totals.errors + totals.shown_wrongly > 0 || totals.replayed === 0 ? 1 : 0;
+  const report = { checks: options.check, totals, weakened, rows };
+  if (options.json) writeFileSync(options.json, `${JSON.stringify(report, null, 2)}\n`);
+  const hasFailed = totals.errors + totals.shown_wrongly > 0 || (weakened ? !weakened.held : totals.replayed === 0);
+  process.exitCode = hasFailed ? 1 : 0;
 } catch (error) {
   console.error(error.message);
   process.exitCode = 2;
