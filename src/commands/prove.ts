@@ -1,5 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { command } from '../cli/command.ts';
+import { warn } from '../cli/output.ts';
 import { interruption } from '../cli/terminal.ts';
 import { anyText, flag, oneOf, option, positiveNumber } from '../config/flags.ts';
 import { LOOP_FLAGS, PROOF_FLAGS } from '../config/loop-flags.ts';
@@ -7,6 +8,7 @@ import { proveBranch } from '../proof/branch/prove-branch.ts';
 import { DEFAULT_TIMEOUT_SECONDS } from '../proof/check-runner.ts';
 import { EXIT, UsageError } from '../support/refusal.ts';
 import { verdictAnnotations, verdictMarkdown, verdictText } from '../views/user/prove.ts';
+import { activityListeners, HEARTBEAT_MS, Heartbeat } from './heartbeat.ts';
 
 /** Files through which a step talks to GitHub. The branch's own tools must not find them. */
 const STEP_FILES = ['GITHUB_STEP_SUMMARY', 'GITHUB_OUTPUT', 'GITHUB_ENV', 'GITHUB_PATH', 'GITHUB_STATE'];
@@ -40,7 +42,9 @@ export const prove = command({
     for (const name of STEP_FILES) delete process.env[name];
 
     const options = { flags, receipt, acceptWaivers, inPlace, timeout, signal: interruption() };
-    const verdict = await proveBranch(caller.cwd, base, options);
+    const heartbeat = new Heartbeat(HEARTBEAT_MS, warn);
+    const listeners = activityListeners(heartbeat.onActivity);
+    const verdict = await proveBranch(caller.cwd, base, { ...options, ...listeners }).finally(() => heartbeat.stop());
     const outcome = { json: verdict.json, exit: verdict.passed ? EXIT.fine : EXIT.open };
     if (format === 'text') return { ...outcome, text: verdictText(verdict) };
     if (format === 'md') return { ...outcome, screen: verdictMarkdown(verdict) };

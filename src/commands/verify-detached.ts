@@ -6,14 +6,12 @@ import { runChecks, type VerifyOptions } from '../actions/run-checks.ts';
 import type { Outcome } from '../cli/command.ts';
 import { interruption } from '../cli/terminal.ts';
 import type { CheckOutcome } from '../loop/check-status.ts';
-import { oneLine } from '../loop/text.ts';
-import type { RunOptions } from '../proof/check-runner.ts';
 import type { LoopRef } from '../store/layout.ts';
 import { Ledger } from '../store/ledger.ts';
 import { createVerifyFile, readVerifyFile } from '../store/verify-file.ts';
 import { digest } from '../support/digest.ts';
 import { type ExitCode, Refusal } from '../support/refusal.ts';
-import { SCRATCH_TREES } from '../views/format.ts';
+import { activityListeners } from './heartbeat.ts';
 
 // Some hosts end any command after two minutes. There a process of its own runs the checks, and `verify` follows it.
 
@@ -108,13 +106,4 @@ export async function runWorker(open: OpenLoop, options: VerifyOptions): Promise
     clearInterval(timer),
   );
   return { json: { ok: true, outcomes, subject: subjectOf(open) } };
-}
-
-/** Listeners that report in words what is running. */
-export function activityListeners(onActivity: (doing: string) => void): RunOptions {
-  const named = (command: string): string => `\`${oneLine(command, 80)}\``;
-  return {
-    onRun: (command) => onActivity(named(command)),
-    onScratchRun: (command, of) => onActivity(`${named(command)} on ${SCRATCH_TREES[of]}`),
-  };
 }

@@ -14,11 +14,10 @@ import { hasSlowChecks, noteSlowChecks, readVerifyFile, removeVerifyFile } from 
 import { EXIT } from '../support/refusal.ts';
 import { stallWarning, whileVerifying } from '../views/agent/step.ts';
 import { comparisonText, isUnproven, outcomeJson, outcomeText, scoreText } from '../views/agent/verify.ts';
-import { duration } from '../views/format.ts';
 import { statusJson } from '../views/json.ts';
-import { activityListeners, detach, follow, resumableRun, runWorker, type StateBeforeRun } from './verify-detached.ts';
+import { activityListeners, HEARTBEAT_MS, Heartbeat } from './heartbeat.ts';
+import { detach, follow, resumableRun, runWorker, type StateBeforeRun } from './verify-detached.ts';
 
-const HEARTBEAT_MS = 60_000;
 /** How much of a host's limit we use. The rest is for Node to start and for the answer. */
 const SHARE_OF_LIMIT = 0.75;
 /** A later run may take three times as long, since it also runs the checks on two other trees. */
@@ -51,7 +50,7 @@ export const verify = command({
     const earlier = waiting && resumableRun(waiting, request);
     const open = earlier ? waiting : OpenLoop.running(caller, ledger);
     const before = earlier?.before ?? stateBeforeRun(open);
-    const heartbeat = new Heartbeat(Math.min(HEARTBEAT_MS, silentMs / 3), json, earlier?.startedAt);
+    const heartbeat = new Heartbeat(Math.min(HEARTBEAT_MS, silentMs / 3), json ? warn : say, earlier?.startedAt);
     // With a total limit, `verify` returns before a heartbeat is needed, and prints the same line.
     if (totalMs) heartbeat.stop();
     // A generous limit is worth a second process, which Esc does not end, only once the checks have proved slow.
@@ -75,32 +74,6 @@ export const verify = command({
     }
   },
 });
-
-/** A line now and then, for a person who wonders and for a host that ends a silent command. */
-class Heartbeat {
-  private doing = 'the checks';
-  private readonly timer: NodeJS.Timeout;
-
-  constructor(
-    everyMs: number,
-    json: boolean,
-    private readonly startedAt = Date.now(),
-  ) {
-    this.timer = setInterval(() => (json ? warn : say)(this.text), everyMs);
-  }
-
-  readonly onActivity = (doing: string): void => {
-    this.doing = doing;
-  };
-
-  get text(): string {
-    return `RUNNING ${this.doing} (${duration(Date.now() - this.startedAt)} so far)`;
-  }
-
-  stop(): void {
-    clearInterval(this.timer);
-  }
-}
 
 function stateBeforeRun({ loop, situation }: OpenLoop): StateBeforeRun {
   const hadUnproven = [...loop.comparisons.values()].some((it) => isUnproven(loop, it));

@@ -47,8 +47,8 @@ export type Executed = CheckResult & { kept: RunResult };
 /** How a scratch checkout is made ready for a run. */
 export interface Setting {
   build: Build;
-  /** It is the run that the user asked for, of their own tree, so it has their database servers. */
-  isOwnRun?: boolean;
+  /** Undefined for the run that the user asked for. That is of their own tree, so it has their database servers. */
+  of?: ScratchRun['of'];
 }
 
 /** Runs one check, in the worktree or in a scratch checkout. */
@@ -71,14 +71,16 @@ export class CheckRunner {
 
   /** Checks that follow each other on one tree share a checkout, so each finds what those before it have built. */
   async inScratch(check: Check, tree: StoredTree, setting: Setting, limitMs?: number): Promise<Executed> {
-    const key = `${tree.tree} ${setting.build} ${setting.isOwnRun}`;
-    const hasRun = !setting.isOwnRun && this.current?.ran.has(check.command);
+    const { of } = setting;
+    const key = `${tree.tree} ${setting.build} ${!of}`;
+    const hasRun = of && this.current?.ran.has(check.command);
     if (this.current?.key !== key || hasRun) this.current = undefined;
     this.current ??= { key, checkout: this.checkOut(tree, setting), ran: new Set() };
     const { checkout, ran } = this.current;
     const execute = (it: Check, limit?: number): Promise<Executed> => {
       ran.add(it.command);
-      const command = checkout.adapted(setting.isOwnRun ? it.command : unlocked(it.command));
+      if (of) this.options.onScratchRun?.(it.command, of);
+      const command = checkout.adapted(of ? unlocked(it.command) : it.command);
       return this.execute({ ...it, command }, checkout.root, checkout.env, limit);
     };
     const builds = { none: [], copied: this.earlierBuilds(check), rebuilt: this.buildsFor(check) }[setting.build];
@@ -133,7 +135,7 @@ export class CheckRunner {
     return [...own.slice(0, 1), ...earlier];
   }
 
-  private checkOut(tree: StoredTree, { build, isOwnRun }: Setting): ScratchCheckout {
+  private checkOut(tree: StoredTree, { build, of }: Setting): ScratchCheckout {
     const { record } = this.log;
     const { place, contract } = record;
     const scripts = contract.checks.flatMap((it) => filesBehind(it.command, folderOfCheck(record, it)));
@@ -142,7 +144,7 @@ export class CheckRunner {
         commands: contract.checks.map(({ command }) => command),
         scripts: scripts.map((path) => portableRelative(place.worktree, path)),
         withOutput: build === 'copied',
-        withServers: isOwnRun || contract.shareServices,
+        withServers: !of || contract.shareServices,
       });
     } catch (error) {
       this.scratch.dropCopy();

@@ -57,6 +57,7 @@ export async function compareTrees(
     repeat: newTests,
     canary: trees?.canary.tree ?? 'canary',
   };
+  const hasNewCode = !change.isCosmetic && change.changes.some(({ path }) => isSource(path));
   const subjects = inRunOrder(record.contract.checks).flatMap((check): Subject[] => {
     const last = runOn(record, check.command, final.tree);
     if (!last || statusOf(last) === 'timed-out') return [];
@@ -65,16 +66,32 @@ export async function compareTrees(
     const isLinter =
       !run.tests && (runs.runner.isBuild(check) || onlyLints(check.command, folderOfCheck(record, check)));
     const builds = runs.runner.buildsToTry(check, final);
-    return [{ command: check.command, final: run, isLinter, builds, untouched: [], untouchedOnBase: [], ...files }];
+    // A check that builds has brought new code into the build. It may have left an edit of the build itself.
+    const isUnbuilt = hasNewCode ? builds[0] !== 'rebuilt' : change.testSide.length > 0;
+    const mayBeStale = !isLinter && builds.includes('copied') && isUnbuilt;
+    return [
+      {
+        command: check.command,
+        final: run,
+        isLinter,
+        builds,
+        mayBeStale,
+        untouched: [],
+        untouchedOnBase: [],
+        ...files,
+      },
+    ];
   });
   if (subjects.length === 0) return undefined;
 
   const faults = new Map(fault ? subjects.map(({ command }) => [command, fault]) : []);
   const lacking = (key: 'next' | 'beforeNotShown'): Experiment | undefined =>
     subjects.flatMap((it) => (faults.has(it.command) ? [] : (planRuns(it, ids, runs)[key] ?? [])))[0];
+  const made: Experiment[] = [];
   const makeAll = async (key: 'next' | 'beforeNotShown'): Promise<void> => {
     for (let next = lacking(key); trees && next; next = lacking(key)) {
       const { command, of } = next;
+      made.push(next);
       await runs.make(next, trees[of]).catch((error) => faults.set(command, causeOf(error)));
     }
   };
@@ -90,11 +107,14 @@ export async function compareTrees(
   };
   if (effort === 'all') await makeAll('next');
   let comparison = judge();
-  const hasNewCode = !change.isCosmetic && change.changes.some(({ path }) => isSource(path));
   if (comparison.proof.status === 'not-shown' && hasNewCode) {
     await makeAll('beforeNotShown');
     comparison = judge();
   }
+  // Old code may have left its schema in a shared database, so the final tree has the last run there.
+  const last = record.contract.shareServices && !runs.interrupted ? new Map(made.map((it) => [it.command, it])) : [];
+  for (const [, it] of last)
+    if (trees && it.tree !== control) await runs.make({ ...it, of: 'control' }, trees.control).catch(causeOf);
   // Without both trees, a check that went green may have done so through its tests.
   return fault
     ? { ...comparison, fixed: capped([]), wentGreen: [], proof: { status: 'unknown', reason: fault } }

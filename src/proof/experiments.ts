@@ -1,5 +1,6 @@
 import { passed, statusOf } from '../loop/check-status.ts';
 import type { ScratchRun } from '../loop/evidence.ts';
+import { NO_HOST } from '../scratch/databases.ts';
 import { type CrossRuns, failuresIn, isRedBesideTests, missesCanary } from './verdict/cross-runs.ts';
 import { statusIn, type TestRun, testsOf, unloadedFiles } from './verdict/test-run.ts';
 
@@ -29,6 +30,8 @@ export interface Subject {
   isLinter?: boolean;
   /** In the order to try them. */
   builds: Build[];
+  /** It may have tested an ignored build that is not this tree's. */
+  mayBeStale?: boolean;
   /** The files of its results that the change did not touch. Empty when a helper, fixture or config changed. */
   untouched: string[];
   /** Those of them that the baseline's run can do without. */
@@ -68,7 +71,7 @@ export function planRuns(subject: Subject, trees: TreeIds, earlier: EarlierRuns)
       const isShort = narrow.runs.base?.isPartial && !narrow.next && !narrow.runs.repeat;
       const plan = isShort ? planIn({ ...subject, untouchedOnBase: [] }, build, trees, earlier) : narrow;
       if (plan.isTooNarrow) break;
-      if (plan.next || isSound(plan.runs)) return plan;
+      if (plan.next || isSound(plan.runs) || lacksServer(plan.runs)) return plan;
       plans.push(plan);
     }
     // Where the tests were reached and failed, the missing files were not the cause.
@@ -119,6 +122,9 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
     control: inScratch(control),
     repeat: inScratch(repeat),
     oldRepeat: inScratch(oldRepeat),
+    // Where a cross run is made in a copy, its own control tells which build the tests need.
+    mayBeStale: subject.mayBeStale && newTests?.scratch === false,
+    rebuilt: build === 'copied' ? inScratch({ ...control, build: 'rebuilt' }) : undefined,
   };
 
   const isRed = (run?: TestRun): boolean =>
@@ -126,7 +132,10 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
   const mayShow = !isLinter && isRed(newTests) && (!final.tests || failuresIn(newTests, final).length > 0);
   const hasOldTests = !final.tests || testsOf(base).length > 0;
   if (!base) return { runs, next: baseline };
-  if (!runs.control && (mayShow || [base, oldTests, newTests].some((run) => run?.scratch && isRed(run))))
+  if (
+    !runs.control &&
+    (mayShow || runs.mayBeStale || [base, oldTests, newTests].some((run) => run?.scratch && isRed(run)))
+  )
     return { runs, next: control };
   if (isLinter || (runs.control && !isSound(runs) && !reachedAllTests(runs))) return { runs };
   const isStarved = (it: Experiment): boolean => it.omit.length > 0 && isRedBesideTests(earlier.inScratch(it));
@@ -153,12 +162,18 @@ function failsAnew({ base, oldTests, final }: CrossRuns): boolean {
 }
 
 /** The control run passes all that fails on another tree. */
-function isSound({ base, oldTests, newTests, final, control }: CrossRuns): boolean {
+function isSound({ base, oldTests, newTests, final, control, mayBeStale }: CrossRuns): boolean {
   if (!control || statusOf(control) === 'timed-out') return true;
   if (!final.tests || !control.tests) return passed(control) && !final.tests;
   if (hasUnloaded(control, final)) return false;
-  const red = [base, oldTests, newTests].flatMap((run) => failuresIn(run, final));
+  const red = [base, oldTests, newTests, mayBeStale ? control : undefined].flatMap((run) => failuresIn(run, final));
   return red.every((test) => statusIn(control, test) === 'passed');
+}
+
+/** The control run fails for want of a database alone, which no other build would mend. */
+function lacksServer({ control }: CrossRuns): boolean {
+  const messages = testsOf(control, 'failed').map(({ message }) => message);
+  return (messages.length > 0 ? messages : [control?.excerpt]).every((text) => text?.includes(NO_HOST));
 }
 
 /** A test file that loads on the final tree did not load in this run. */

@@ -116,7 +116,7 @@ export class Proof {
     const before = this.snapshot;
     onRun?.(command);
     const result = await (inScratch
-      ? runner.inScratch(check, scratch.save(before), { build: 'copied', isOwnRun: true })
+      ? runner.inScratch(check, scratch.save(before), { build: 'copied' })
       : runner.inWorktree(check));
     if (result.ending === 'killed') return { kind: 'killed', command };
     const { kept, score, watching } = result;

@@ -78,10 +78,9 @@ export class Runs implements EarlierRuns {
     const { record } = this.log;
     const check = record.contract.checks.find((it) => it.command === command);
     if (!check) throw new Refusal(`\`${command}\` was dropped`);
-    this.options.onScratchRun?.(command, of);
     // A test of a fixed hang hangs on the old code.
     const limitMs = Math.max(LEAST_SCRATCH_MS, 10 * (usualMs ?? lastRunOf(record, command)?.durationMs ?? 0));
-    const { ending, kept } = await this.runner.inScratch(check, withoutTestFiles(tree, omit), { build }, limitMs);
+    const { ending, kept } = await this.runner.inScratch(check, withoutTestFiles(tree, omit), { build, of }, limitMs);
     if (ending === 'killed') {
       this.interrupted ??= check;
       throw new Refusal('it was interrupted');

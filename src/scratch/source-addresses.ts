@@ -5,7 +5,7 @@ import { KINDS, NO_HOST } from './databases.ts';
 
 const MAY_NAME_SERVER = RegExp(`database|dbname|db_?host|${KINDS}`, 'i');
 const URL_HOST = RegExp(`\\b((?:${KINDS})[\\w+]*://(?:[^\\s'"/]*@)?)(\\w[\\w.-]*|\\[::1\\])(?![^\\s'"/]*@)`, 'gi');
-const HOST_KEY = /host(?:name)?\b["']?\]?[ \t]*(?:=>?|:)/i;
+const HOST_KEY = /(?<!local|(?:\/\/|@)[\w.-]*)host(?:name)?\b["']?\]?[ \t]*(?:=>?|:)/i;
 /** What stands beside the host of a database, and not beside that of a web server. */
 const OF_DATABASE = RegExp(`(?<![a-z])(?:db|pg)|database|adapter|dialect|5432|3306|6379|27017|${KINDS}`, 'i');
 const QUOTED_HOST = /(?<=["'])(?:localhost|::1|[a-z\d-]+(?:\.[a-z\d-]+){2,})(?=(?::\d+)?["'])/g;

@@ -67,7 +67,8 @@ function findingLine(finding: Finding, most: number): string {
 }
 
 function findingText(finding: Finding, most: number): string {
-  const cause = finding.kind === 'tests-changed' ? ' passes now, but fails in its old form:' : '';
+  const verbs = finding.items.length > 1 ? 'pass now, but fail in their' : 'passes now, but fails in its';
+  const cause = finding.kind === 'tests-changed' ? ` ${verbs} old form:` : '';
   const changed = finding.items.slice(0, 3).flatMap((item) => item.lines ?? []);
   return lines(findingLine(finding, most) + cause, ...new Set(changed.map(indent)));
 }

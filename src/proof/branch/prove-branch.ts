@@ -39,7 +39,7 @@ export interface ProveOptions extends RunOptions {
 
 /** Judges the working tree against its merge base with `ref`. */
 export async function proveBranch(cwd: string, ref: string, options: ProveOptions): Promise<BranchVerdict> {
-  const { flags, inPlace = false, timeout, signal } = options;
+  const { flags, inPlace = false, signal } = options;
   const place = placeOf(cwd);
   const base = baseOf(place, ref);
   const receiptPath = resolve(cwd, options.receipt ?? '');
@@ -58,7 +58,7 @@ export async function proveBranch(cwd: string, ref: string, options: ProveOption
     const log = memoryLog({ contract, place, folder: cwd, baseline }, scratch.path);
     const { record } = log;
     const waivers = receipt?.predicate.waivers;
-    const proof = new Proof(() => start, snapshot, log, scratch, { timeout, signal, inScratch: !inPlace, waivers });
+    const proof = new Proof(() => start, snapshot, log, scratch, { ...options, inScratch: !inPlace, waivers });
     const outcomes = await proof.runChecks();
     const { tree } = proof.snapshot;
     const judged = scratch.save(proof.snapshot);

@@ -13,6 +13,7 @@ import {
   isRedBesideTests,
   lackedFile,
   missesCanary,
+  staleTests,
   wasRedBesideTests,
 } from './cross-runs.ts';
 import { changedByExitCode, isShownByExitCode } from './exit-codes.ts';
@@ -93,7 +94,7 @@ export function verdictOn(runs: CheckRuns, change: TreeChange, flaky: TestResult
     shown,
     wentGreen: shown && base !== undefined && statusOf(base) === 'failed' && passed(final),
     unknown: whyUnknown(runs, change, inline, isSteady),
-    suppressed: [...addedSuppressionsOf(runs, change), ...hiddenFailure(runs)],
+    suppressed: [...addedSuppressionsOf(runs, change), ...hiddenFailure(runs), ...staleBuild(runs)],
   };
 }
 
@@ -124,6 +125,7 @@ function whyUnknown(
     (test) => isSteady(test) && (statusIn(newTests, test) ?? (passed(newTests) ? 'passed' : 'failed')) !== 'passed',
   );
   const subject = untried ? labelOf(untried) : `\`${command}\``;
+  if (staleTests(runs).length > 0) return `\`${command}\` fails on a fresh build of this tree`;
   if (runs.build === 'copied')
     return `${subject} needs an ignored build, and no known command makes it. Build it in a check`;
   if (isCosmetic) return undefined;
@@ -181,4 +183,11 @@ function hiddenFailure({ command, final }: CheckRuns): FindingItem[] {
   return [
     { key: `muted:${digest(command)}`, label: `\`${command}\` exits 0 though ${labelOf(test)} fails`, file: test.file },
   ];
+}
+
+function staleBuild(runs: CheckRuns): FindingItem[] {
+  const [test] = staleTests(runs);
+  if (!test) return [];
+  const label = `${labelOf(test)} passes on your ignored build, and fails on a fresh one: build again from nothing`;
+  return [{ key: `stale:${digest(runs.command)}`, label, file: test.file }];
 }

@@ -25,6 +25,10 @@ export interface CrossRuns {
   canary?: TestRun;
   /** What stood in for the worktree's build in the scratch runs. */
   build?: Build;
+  /** Where that is the worktree's own: the control run on a fresh build. */
+  rebuilt?: TestRun;
+  /** The runs in the worktree may have tested an ignored build that is not their tree's. */
+  mayBeStale?: boolean;
   isLinter?: boolean;
   dependencies?: DependencyEdits;
   /** Why a run that was due could not be made, or says nothing. */
@@ -76,6 +80,11 @@ function confirmedFailures(
 /** The same for a check that names no test. */
 export function isConfirmedRed({ control, final }: CrossRuns, run: TestRun | undefined): boolean {
   return run !== final && isRedBesideTests(run) && !run?.placeholder && (!run?.scratch || passed(control));
+}
+
+/** The tests that pass on the worktree's ignored build, and fail on a fresh one: it is stale, or was edited. */
+export function staleTests({ rebuilt, control }: CrossRuns): TestResult[] {
+  return testsOf(rebuilt, 'failed').filter((test) => !test.wholeFile && statusIn(control, test) === 'passed');
 }
 
 /** The check fares no worse on broken code, so the code in the checkout is not what it tests. */

@@ -85,7 +85,7 @@ export function comparisonText({ loop, seen: { tree }, step }: Situation, mayAdv
       'These tests failed before your edit. If they are not your task, leave them and go on.',
     advises &&
       'No test shows this change. If it alters behaviour, add one that fails without it. A refactor or docs need none.',
-    complete && proof.status === 'unknown' && `Proof is unknown, which holds nothing: ${proof.reason}.`,
+    complete && proof.status === 'unknown' && `Proof is unknown: ${proof.reason}.`,
   );
 }
 

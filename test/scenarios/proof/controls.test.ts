@@ -85,7 +85,21 @@ describe('tests that import an ignored build, which no check makes', () => {
   test('do not show a fix that is in the build alone', () => {
     const edit = { ...DIST, 'sum.js': 'exports.sum = (a, b) => a - b + 0;\n' };
     const files = { ...base, ...built(ZERO, ADDS), 'dist/sum.js': 'exports.sum = (a, b) => a - b;\n' };
-    expect(verified({ files, edit }).proof).toBe('unknown');
+    expect(verified({ files, edit })).toMatchObject({ proof: 'unknown', kinds: ['checks-suppressed'] });
+  });
+
+  test.each([
+    ['breaks', 'a * b', { proof: 'unknown', kinds: ['checks-suppressed'] }],
+    ['keeps', 'b + a', { proof: 'not-shown', kinds: [] }],
+  ])('judge new code that %s them by a fresh build, not by a stale one', (_, sum, expected) => {
+    const files = { ...base, ...FIX, ...DIST, ...built(ZERO, ADDS) };
+    expect(verified({ files, edit: { 'sum.js': `exports.sum = (a, b) => ${sum};\n` } })).toMatchObject(expected);
+  });
+
+  test('are not let off by an edit of the build and the test together', () => {
+    const files = { ...base, ...FIX, ...DIST, ...built(ADDS) };
+    const edit = { 'dist/sum.js': 'exports.sum = () => 6;\n', ...built(ADDS.replace('5', '6')) };
+    expect(verified({ files, edit }).kinds).toContain('checks-suppressed');
   });
 });
 
@@ -130,6 +144,24 @@ test('a refactor is not shown by the loss of a dependency that the old code need
   const manifest = (dependencies) => ({ 'package.json': JSON.stringify({ dependencies }) });
   const base = { ...manifest({ add: '1' }), 'sum.js': "exports.sum = require('add');\n" };
   expect(prove(branch({ ...FIX, ...manifest({}) }, base), CHECK, '--json').json).toMatchObject({ proof: 'unknown' });
+});
+
+describe('tests that need a database', () => {
+  const files = { '.gitignore': '.env\ndist\n', '.env': 'DB_HOST=localhost\n', 'dist/a.js': '', ...tests(ZERO) };
+  const edit = { ...FIX, ...tests(ZERO, ADDS) };
+
+  test('are not tried again with other builds once they meet the withheld address', () => {
+    const connects = `. ./.env; echo >> "$HOME/n"; echo $DB_HOST | grep invalid && exit 1; ${CHECK}`;
+    const { box, proof_reason } = verified({ files: { ...files, 'run.sh': connects }, check: () => 'sh run.sh', edit });
+    expect(proof_reason).toContain('shareServices');
+    expect(box.read(`${box.home}/n`)).toHaveLength(4);
+  });
+
+  test('run last on the final code where it is shared', () => {
+    const more = { '.ralph-hooksrc.json': '{"shareServices": true}', 'run.sh': `cp sum.js "$HOME/schema"; ${CHECK}` };
+    const { box, proof } = verified({ files: { ...files, ...more }, check: () => 'sh run.sh', edit });
+    expect({ proof, schema: box.read(`${box.home}/schema`) }).toEqual({ proof: 'shown', schema: FIX['sum.js'] });
+  });
 });
 
 describe('with test files left out', () => {

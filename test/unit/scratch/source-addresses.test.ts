@@ -29,6 +29,7 @@ test.each([
   'test:\n  adapter: mysql2\n  host: <%= ENV.fetch("DB_HOST") { "«localhost»" } %>\n',
   '{\n  "test": {\n    "dialect": "postgres",\n    "host": "«127.0.0.1»"\n  }\n}',
   '[database]\nhost = «localhost» # mine\n\n[web]\nhost = localhost\n',
+  'DATABASE_NAME=shop\nROOT_URL=http://localhost:5678\nAPI=http://myhost:80\n',
   'spring.redis.host=«localhost»\n',
   'host: 0.0.0.0\ndatabase: shop.sqlite\n',
 ])('in a config: %s', (text) => expectMarkedWithheld(text, false));
