@@ -8,13 +8,18 @@ import { looksLikeTest } from './roles.ts';
 /** No language can load this, and PHP would only print it without the tag. */
 const BROKEN_SOURCE = '<?php )( ralph-hooks broke this copy, to see whether the tests load it\n';
 
+/** A change of these needs no canary, as a compiler reads them where they lie. They are broken with the rest. */
+const COMPILED = /\.(?:rs|kt|scala|cs|swift|c|cc|cpp)$/;
+
 /** The tree with every source file broken. Tests that pass on it get their code from somewhere else. */
 export function canaryOf(tree: StoredTree): StoredTree {
   const broken = { mode: MODE.executable, blob: tree.repository.writeBlob(Buffer.from(BROKEN_SOURCE)) };
   const files = new Map(tree.files);
-  for (const [path, { absent }] of files) if (!absent && isSource(fromRaw(path))) files.set(path, broken);
+  for (const [path, { absent }] of files) if (!absent && isBroken(fromRaw(path))) files.set(path, broken);
   return storedTree(tree, files, tree.repository);
 }
+
+const isBroken = (path: string): boolean => isSource(path) || COMPILED.test(path);
 
 export const isSource = (path: string): boolean =>
   grammarOf(path) !== undefined && !looksLikeTest(path) && !mayDefineChecks(path);

@@ -146,6 +146,7 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
   // A failure that is to be a finding, or the proof, may be a flake.
   if (!runs.oldRepeat && failsAnew(runs)) return { runs, next: oldRepeat };
   if (mayShow || !newTests.scratch) return { runs, next: mayShow && !runs.repeat ? repeat : undefined };
+  if (trees.canary === trees.control) return { runs };
   // The touched tests alone may have no need of the project's code, so it takes all of them to miss the canary.
   for (const it of [experiment('canary', omit), experiment('canary', [])]) {
     const canary = inScratch(it);

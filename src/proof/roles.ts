@@ -31,9 +31,9 @@ const AT_PROJECT_TOP = /^(.*?\/)??(?:_?vendor|vendored|\.bundle|_deps)\//;
 const MANIFESTS = ['go.mod', 'composer.json', 'Gemfile', 'Cargo.toml', 'package.json', 'pyproject.toml'];
 /** These may import a fixture without making it part of the product. */
 const DEVELOPMENT_ONLY = /^(?:scripts?|tools|bench\w*|\.\w+)\/|\.stories\.\w+$/;
-/** A `preload` at the top of a bunfig.toml serves the product too, so only the one under `[test]` counts. */
+/** Bun's `preload` outside `[test]` serves the product too, and PHPUnit's `bootstrap` may be the product itself. */
 const SETUP_FILES =
-  /(?<=\b(?:setupFiles\w*|globalSetup|globalTeardown|require)['"]?:|\[test\](?:\n(?!\[)|.)*?\bpreload *=|\bbootstrap=)\s*(?:\[[^\]]*\]|[^,\n]*)/g;
+  /(?<=\b(?:setupFiles\w*|globalSetup|globalTeardown|require)['"]?:|\[test\](?:\n(?!\[)|.)*?\bpreload *=|\bbootstrap=(?!.(?:\.\/)?(?:src|lib|app)\/))\s*(?:\[[^\]]*\]|[^,\n]*)/g;
 
 /** Whether a file belongs with the tests, though it may hold none: a snapshot, a fixture, a helper or a setup file. */
 export function isTestSupport(path: string): boolean {
