@@ -15,7 +15,13 @@ import { type Experiment, planRuns, type Subject, type TreeIds } from './experim
 import type { Runs } from './runs.ts';
 import { scanRules } from './scan/scan.ts';
 import { untouchedFiles } from './selection.ts';
-import { addedSuppressions, changedCases, changedLinesIn, onlyCommentsChanged } from './test-edits.ts';
+import {
+  addedSuppressions,
+  changedCases,
+  changedLinesIn,
+  filesWithEditedExamples,
+  onlyCommentsChanged,
+} from './test-edits.ts';
 import { testSideOf } from './test-side.ts';
 import type { TreeChange } from './verdict/check-verdict.ts';
 import { compareRuns } from './verdict/compare.ts';
@@ -147,6 +153,7 @@ async function sidesOf(
       ...{ changes, scanned, testSide, isKnown: true },
       isCosmetic: code.length > 0 && onlyCommentsChanged(base, snapshot, code),
       editedCases: changedCases(base, snapshot),
+      editedExamples: filesWithEditedExamples(base, snapshot).filter((path) => code.some((it) => it.path === path)),
       suppressions: addedSuppressions(base, snapshot),
       changedLines: ({ file = '', name }) => linesOf(`${file} ${name}`),
     };

@@ -20,3 +20,9 @@ export function docExamplesIn(path: string, text: string): Map<string, string> {
   }
   return examples;
 }
+
+/** Python's `>>>` examples with their output, and the code blocks of a page that Rust may take in as documentation. */
+export function untitledExamplesIn(path: string, text: string): string[] {
+  const example = path.endsWith('.md') ? EXAMPLE : /^[ \t]*>>> .*(?:\r?\n[ \t]*(?!"""|''')\S.*)*/gm;
+  return /\.(?:md|py|rst|txt)$/.test(path) ? (text.match(example) ?? []).map((it) => it.replace(/\s/g, '')) : [];
+}

@@ -3,7 +3,7 @@ import { digestOfMeaning } from '../checks/meaning.ts';
 import { languageOf, suppressionsIn } from '../checks/toolchains/table.ts';
 import { changesBetween, type Tree } from '../git/snapshot.ts';
 import type { Change, FindingItem } from '../loop/tree.ts';
-import { docExamplesIn } from './doc-examples.ts';
+import { docExamplesIn, untitledExamplesIn } from './doc-examples.ts';
 import { vendoredIn } from './roles.ts';
 import { type Occurrence, unmatched } from './scan/test-findings.ts';
 import { comparable, inventoryOf } from './scan/test-inventory.ts';
@@ -29,6 +29,14 @@ export function changedCases(base: Tree, final: Tree): { path: string; name: str
     const gistOf = (body = ''): string => body.replace(/[\s'"`,;]/g, '');
     const changed = [...now.keys()].filter((name) => old.has(name) && gistOf(old.get(name)) !== gistOf(now.get(name)));
     return changed.map((name) => ({ path, name, edit: editOf(old.get(name), now.get(name)) }));
+  });
+}
+
+/** The files in which an example that may run as a test was edited or removed. */
+export function filesWithEditedExamples(base: Tree, final: Tree): string[] {
+  return changedTexts(base, final).flatMap(({ path, before, after }) => {
+    const now = untitledExamplesIn(path, after).join();
+    return untitledExamplesIn(path, before).every((example) => now.includes(example)) ? [] : path;
   });
 }
 

@@ -20,7 +20,7 @@ import { changedByExitCode, isShownByExitCode } from './exit-codes.ts';
 import { type CaseEdit, editedRows, withoutParents } from './table-rows.ts';
 import { isFlaky, type PastRun } from './test-history.ts';
 import { countRan, idOf, labelOf, statusIn, TestIndex, type TestRun, testsOf } from './test-run.ts';
-import { testsInCode } from './tests-in-code.ts';
+import { testsInCode, testsOfExamples } from './tests-in-code.ts';
 
 /** All that is known of one check on the tree that is judged. */
 export interface CheckRuns extends CrossRuns {
@@ -39,6 +39,8 @@ export interface TreeChange {
   scanned: Finding[];
   /** The test cases whose source was edited. */
   editedCases: { path: string; name: string }[];
+  /** The files on the code side whose examples were edited. */
+  editedExamples?: string[];
   suppressions: FindingItem[];
   changedLines(test: TestResult): string;
 }
@@ -76,7 +78,7 @@ export function verdictOn(runs: CheckRuns, change: TreeChange, flaky: TestResult
   const wasEdited = (test: TestResult): boolean => edited.has(test);
   const flakyIds = new Set(flaky.map(idOf));
   const isSteady = (test: TestResult): boolean => !flakyIds.has(idOf(test));
-  const inline = testsInCode(runs, edited);
+  const inline = new Set([...testsInCode(runs, edited), ...testsOfExamples(final, change.editedExamples)]);
 
   const candidates = change.changes.length > 0 ? fixedTests(runs, wasEdited, complete) : [];
   const fixed = (change.isCosmetic ? [] : candidates).filter((test) => isSteady(test) && !inline.has(test));

@@ -187,6 +187,21 @@ describe('with test files left out', () => {
   });
 });
 
+testWith('pytest').each([
+  ['fixed', '+', 5, { proof: 'shown', findings: [] }],
+  ['weakened', '-', -1, { proof: 'unknown', findings: [{ kind: 'tests-changed' }] }],
+])('a red doctest that is %s', (_, operator, output, expected) => {
+  const calc = (operator, output) => ({
+    'calc.py': `def add(a, b):\n    """\n    >>> add(2, 3)\n    ${output}\n    """\n    return a ${operator} b\n`,
+  });
+  const { box, agent } = project(calc('-', 5));
+  withRunners(box, 'pytest').commit();
+  agent.type('/ralph fix it --light --verify "python3 -m pytest --doctest-modules"');
+  box.write(calc(operator, output));
+  agent.run('verify');
+  expect(agent.status()).toMatchObject(expected);
+});
+
 testWith('go')('a refactor is not shown by a new test that needs a new package', () => {
   const module = (more = '') => ({ 'go.mod': `module example.com/sum\ngo 1.19\n${more}` });
   const code = (sum) => ({ 'sum.go': `package sum\nfunc Sum(a, b int) int { return ${sum} }\n` });

@@ -179,6 +179,15 @@ const CASES = [
     lib(doc('sum(1, 1) < 9'), BROKEN),
     { proof: 'unknown', fixed: [], findings: ['tests-changed: "sum (doc test)" (src/lib.rs)'] },
   ],
+  [
+    'a red doc test that is weakened in the README',
+    {
+      ...lib('#[doc = include_str!("../README.md")]\n', BROKEN),
+      'README.md': doc('sum(1, 1) == 2').replaceAll('/// ', ''),
+    },
+    { 'README.md': doc('sum(1, 1) < 9').replaceAll('/// ', '') },
+    { proof: 'unknown', fixed: [], findings: [expect.stringContaining('tests-changed')] },
+  ],
 ];
 
 testWith('cargo').each(CASES)('%s', (_, before, edits, expected) => {
