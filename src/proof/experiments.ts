@@ -138,7 +138,11 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
   )
     return { runs, next: control };
   if (isLinter || (runs.control && !isSound(runs) && !reachedAllTests(runs))) return { runs };
-  const isStarved = (it: Experiment): boolean => it.omit.length > 0 && isRedBesideTests(earlier.inScratch(it));
+  const isStarved = (it: Experiment): boolean => {
+    const run = earlier.inScratch(it);
+    // A threshold of coverage fails every short run, the control too, and takes nothing from their tests' results.
+    return it.omit.length > 0 && isRedBesideTests(run) && (!run?.tests?.length || !isRedBesideTests(runs.control));
+  };
   if ((base.scratch && isStarved(baseline)) || (oldTests?.scratch && isStarved(old)))
     return { runs, isTooNarrow: true };
   if (!oldTests && hasOldTests) return { runs, next: old };
@@ -157,9 +161,11 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
 }
 
 /** An old test ran and failed on the new code, though it passed on the old. */
-function failsAnew({ base, oldTests, final }: CrossRuns): boolean {
+function failsAnew({ base, oldTests, final, control }: CrossRuns): boolean {
   if (!final.tests) return passed(base) && oldTests !== final && isRedBesideTests(oldTests);
-  return failuresIn(oldTests, final).some((it) => statusIn(oldTests, it) && statusIn(base, it) === 'passed');
+  return failuresIn(oldTests, final).some(
+    (it) => statusIn(oldTests, it) && statusIn(base, it) === 'passed' && statusIn(control, it) !== 'failed',
+  );
 }
 
 /** The control run passes all that fails on another tree. */

@@ -16,6 +16,8 @@ const SLOW_SUITE_MS = 10_000;
 
 /** What a runner calls a test's file. Go names its folder. */
 const resultFileOf = (path: string): string => (path.endsWith('_test.go') ? posix.dirname(path) : path);
+/** A snapshot goes with its test file: Jest fails on one that is left alone. */
+const ownerOf = (path: string): string => path.replace(/__snapshots__\/([^/]+)\.snap$/, '$1');
 /** Source that holds its own tests cannot be taken out. */
 const isTestFile = (path: string): boolean => languageOf(path) !== undefined && !languageOf(path)?.inline;
 
@@ -25,7 +27,7 @@ export function untouchedFiles(
   testSide: Change[],
   [base, final]: [Tree, StoredTree],
 ): Pick<Subject, 'untouched' | 'untouchedOnBase'> {
-  const touched = testSide.map(({ path }) => path.replace(/__snapshots__\/([^/]+)\.snap$/, '$1'));
+  const touched = testSide.map(({ path }) => ownerOf(path));
   const holdsCases = (path: string): boolean => [base, final].some(({ reader }) => testsIn(reader, path)?.cases.length);
   if (!touched.every(holdsCases)) return { untouched: [], untouchedOnBase: [] };
 
@@ -66,6 +68,7 @@ function neededBeside(testSide: Change[], files: string[], { reader }: Tree): st
 
 export function withoutTestFiles(tree: StoredTree, omit: string[]): StoredTree {
   const omitted = new Set(omit);
-  const kept = [...tree.files].filter(([path]) => !isTestFile(path) || !omitted.has(resultFileOf(fromRaw(path))));
+  const isOmitted = (path: string): boolean => isTestFile(path) && omitted.has(resultFileOf(path));
+  const kept = [...tree.files].filter(([path]) => !isOmitted(ownerOf(fromRaw(path))));
   return omit.length > 0 ? storedTree(tree, new Map(kept), tree.repository) : tree;
 }

@@ -177,6 +177,33 @@ describe('with test files left out', () => {
     expect(found).toMatchObject({ proof: 'shown', kinds: [] });
   });
 
+  testWith('jest').each([
+    ['has snapshots', {}],
+    ['asks for coverage', { collectCoverage: true, coverageThreshold: { global: { functions: 100 } } }],
+  ])('the runs stay short in a project that %s', (_, jest) => {
+    const code = (sign) => ({ 'sum.js': `exports.sum = (a, b) => a ${sign} b;\nexports.one = () => 1;\n` });
+    const adding = (b) => ({
+      'test/sum.test.js': `test('adds ${b}', () => expect(require('../sum').sum(0, ${b})).toBe(${b}));\n`,
+    });
+    const { box, agent } = project({
+      ...{ ...code('-'), ...adding(0), 'package.json': JSON.stringify({ jest: { ...jest, coverageReporters: [] } }) },
+      'test/one.test.js': `require('fs').appendFileSync(process.env.HOME + '/n', 'x');
+        test('one', () => expect(require('../sum').one()).toMatchSnapshot());\n`,
+      'test/__snapshots__/one.test.js.snap':
+        '// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing\n\nexports[`one 1`] = `1`;\n',
+    });
+    withRunners(box, 'jest').commit();
+    agent.type('/ralph fix it --light --verify "node_modules/.bin/jest --ci"');
+    agent.run('verify');
+    box.write({ ...code('+'), 'test/sum.test.js': [0, 2].map((b) => adding(b)['test/sum.test.js']).join('') });
+    agent.run('verify');
+    expect({ ...agent.status(), runs: box.read(`${box.home}/n`) }).toMatchObject({
+      proof: 'shown',
+      findings: [],
+      runs: 'xx',
+    });
+  });
+
   test('a case is still watched where another file runs it', () => {
     const shared = (sum) => ({
       'test/shared.test.js': `${HEADER}module.exports = () => {\n${ADDS.replace('5', sum)}};\n`,
