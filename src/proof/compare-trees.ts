@@ -47,47 +47,10 @@ export async function compareTrees(
   scan: TreeScan,
   effort: Effort,
 ): Promise<Comparison | undefined> {
-  const { record } = runs.log;
-  const { trees, change, dependencies, fault } = await sidesOf(runs, final, scan);
-  const [baseline, control] = [record.baseline.tree, final.tree];
-  const isCrossed = change.testSide.length > 0 || (fault !== undefined && !change.isKnown);
-  // A tree that could not be made has no fingerprint, so no run is found for it.
-  const idOf = (of: Experiment['of'], uncrossed: string): string => (isCrossed ? (trees?.[of].tree ?? of) : uncrossed);
-  const [oldTests, newTests] = [idOf('old-tests', control), idOf('new-tests', baseline)];
-  const ids: TreeIds = {
-    baseline,
-    control,
-    'old-tests': oldTests,
-    'old-repeat': oldTests,
-    'new-tests': newTests,
-    repeat: newTests,
-    canary: trees?.canary.tree ?? 'canary',
-  };
-  const hasNewCode = !change.isCosmetic && change.changes.some(({ path }) => isSource(path));
-  const subjects = inRunOrder(record.contract.checks).flatMap((check): Subject[] => {
-    const last = runOn(record, check.command, final.tree);
-    if (!last || statusOf(last) === 'timed-out') return [];
-    const run = runs.read(last);
-    const files = trees && untouchedFiles(run, last.durationMs, change.testSide, [trees.baseline, trees.control]);
-    const isLinter =
-      !run.tests && (runs.runner.isBuild(check) || onlyLints(check.command, folderOfCheck(record, check)));
-    const builds = runs.runner.buildsToTry(check, final);
-    // A check that builds has brought new code into the build. It may have left an edit of the build itself.
-    const isUnbuilt = hasNewCode ? builds[0] !== 'rebuilt' : change.testSide.length > 0;
-    const mayBeStale = !isLinter && builds.includes('copied') && isUnbuilt;
-    return [
-      {
-        command: check.command,
-        final: run,
-        isLinter,
-        builds,
-        mayBeStale,
-        untouched: [],
-        untouchedOnBase: [],
-        ...files,
-      },
-    ];
-  });
+  const sides = await sidesOf(runs, final, scan);
+  const { trees, change, dependencies, fault } = sides;
+  const ids = treeIds(sides, runs.log.record.baseline.tree, final.tree);
+  const subjects = subjectsOf(runs, final, sides);
   if (subjects.length === 0) return undefined;
 
   const faults = new Map(fault ? subjects.map(({ command }) => [command, fault]) : []);
@@ -113,18 +76,59 @@ export async function compareTrees(
   };
   if (effort === 'all') await makeAll('next');
   let comparison = judge();
-  if (comparison.proof.status === 'not-shown' && hasNewCode) {
+  if (comparison.proof.status === 'not-shown' && hasNewCode(change)) {
     await makeAll('beforeNotShown');
     comparison = judge();
   }
-  // Old code may have left its schema in a shared database, so the final tree has the last run there.
-  const last = record.contract.shareServices && !runs.interrupted ? new Map(made.map((it) => [it.command, it])) : [];
-  for (const [, it] of last)
-    if (trees && it.tree !== control) await runs.make({ ...it, of: 'control' }, trees.control).catch(causeOf);
+  if (trees && runs.log.record.contract.shareServices) await endOnFinalTree(runs, made, trees.control);
   // Without both trees, a check that went green may have done so through its tests.
   return fault
     ? { ...comparison, fixed: capped([]), wentGreen: [], proof: { status: 'unknown', reason: fault } }
     : comparison;
+}
+
+function treeIds({ trees, change, fault }: Sides, baseline: string, control: string): TreeIds {
+  const isCrossed = change.testSide.length > 0 || (fault !== undefined && !change.isKnown);
+  // A tree that could not be made has no fingerprint, so no run is found for it.
+  const idOf = (of: Experiment['of']): string => trees?.[of].tree ?? of;
+  const [old, fresh] = isCrossed ? [idOf('old-tests'), idOf('new-tests')] : [control, baseline];
+  return {
+    baseline,
+    control,
+    'old-tests': old,
+    'old-repeat': old,
+    'new-tests': fresh,
+    repeat: fresh,
+    canary: idOf('canary'),
+  };
+}
+
+function subjectsOf(runs: Runs, snapshot: Snapshot, { trees, change }: Sides): Subject[] {
+  const { record } = runs.log;
+  return inRunOrder(record.contract.checks).flatMap((check): Subject[] => {
+    const { command } = check;
+    const last = runOn(record, command, snapshot.tree);
+    if (!last || statusOf(last) === 'timed-out') return [];
+    const final = runs.read(last);
+    const files = trees && untouchedFiles(final, last.durationMs, change.testSide, [trees.baseline, trees.control]);
+    const isLinter = !final.tests && (runs.runner.isBuild(check) || onlyLints(command, folderOfCheck(record, check)));
+    const builds = runs.runner.buildsToTry(check, snapshot);
+    // A check that builds has brought new code into the build. It may have left an edit of the build itself.
+    const isUnbuilt = hasNewCode(change) ? builds[0] !== 'rebuilt' : change.testSide.length > 0;
+    const mayBeStale = !isLinter && builds.includes('copied') && isUnbuilt;
+    return [{ command, final, isLinter, builds, mayBeStale, untouched: [], untouchedOnBase: [], ...files }];
+  });
+}
+
+function hasNewCode({ isCosmetic, changes }: TreeChange): boolean {
+  return !isCosmetic && changes.some(({ path }) => isSource(path));
+}
+
+/** Old code may have left its schema in a shared database, so each check has its last run on the final tree. */
+async function endOnFinalTree(runs: Runs, made: Experiment[], final: StoredTree): Promise<void> {
+  for (const last of new Map(made.map((it) => [it.command, it])).values())
+    if (last.tree !== final.tree && !runs.interrupted)
+      await runs.make({ ...last, of: 'control' }, final).catch(causeOf);
 }
 
 async function sidesOf(

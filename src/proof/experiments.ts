@@ -1,8 +1,8 @@
-import { passed, statusOf } from '../loop/check-status.ts';
+import { passed } from '../loop/check-status.ts';
 import type { ScratchRun } from '../loop/evidence.ts';
-import { NO_HOST } from '../scratch/databases.ts';
+import { hasUnloaded, isSound, lacksServer, reachedAllTests } from './verdict/control-run.ts';
 import { type CrossRuns, failuresIn, isRedBesideTests, missesCanary } from './verdict/cross-runs.ts';
-import { statusIn, type TestRun, testsOf, unloadedFiles } from './verdict/test-run.ts';
+import { statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
 
 // Which runs a verdict needs. Pure: the runs are made elsewhere, and a new kind of run begins here.
 
@@ -151,13 +151,22 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
   if (!runs.oldRepeat && failsAnew(runs)) return { runs, next: oldRepeat };
   if (mayShow || !newTests.scratch) return { runs, next: mayShow && !runs.repeat ? repeat : undefined };
   if (trees.canary === trees.control) return { runs };
-  // The touched tests alone may have no need of the project's code, so it takes all of them to miss the canary.
-  for (const it of [experiment('canary', omit), experiment('canary', [])]) {
-    const canary = inScratch(it);
+  return planCanary(runs, [experiment('canary', omit), experiment('canary', [])], inScratch);
+}
+
+/** The touched tests alone may have no need of the project's code, so all of them must miss the canary too. */
+function planCanary(
+  runs: CrossRuns,
+  shortThenWhole: Experiment[],
+  find: (it: Experiment) => TestRun | undefined,
+): Plan {
+  let canary: TestRun | undefined;
+  for (const it of shortThenWhole) {
+    canary = find(it);
     if (!canary) return { runs, beforeNotShown: it };
-    if (!missesCanary({ ...runs, canary })) return { runs };
+    if (!missesCanary({ ...runs, canary })) break;
   }
-  return { runs: { ...runs, canary: inScratch(experiment('canary', [])) } };
+  return { runs: { ...runs, canary } };
 }
 
 /** An old test ran and failed on the new code, though it passed on the old. */
@@ -166,32 +175,6 @@ function failsAnew({ base, oldTests, final, control }: CrossRuns): boolean {
   return failuresIn(oldTests, final).some(
     (it) => statusIn(oldTests, it) && statusIn(base, it) === 'passed' && statusIn(control, it) !== 'failed',
   );
-}
-
-/** The control run passes all that fails on another tree. */
-function isSound({ base, oldTests, newTests, final, control, mayBeStale }: CrossRuns): boolean {
-  if (!control || statusOf(control) === 'timed-out') return true;
-  if (!final.tests || !control.tests) return passed(control) && !final.tests;
-  if (hasUnloaded(control, final)) return false;
-  const red = [base, oldTests, newTests, mayBeStale ? control : undefined].flatMap((run) => failuresIn(run, final));
-  return red.every((test) => statusIn(control, test) === 'passed');
-}
-
-/** The control run fails for want of a database alone, which no other build would mend. */
-function lacksServer({ control }: CrossRuns): boolean {
-  const messages = testsOf(control, 'failed').map(({ message }) => message);
-  return (messages.length > 0 ? messages : [control?.excerpt]).every((text) => text?.includes(NO_HOST));
-}
-
-/** A test file that loads on the final tree did not load in this run. */
-function hasUnloaded(run: TestRun | undefined, final: TestRun): boolean {
-  const loaded = new Set(testsOf(final).flatMap(({ file, wholeFile }) => (wholeFile ? [] : [file])));
-  return [...unloadedFiles(run)].some((file) => loaded.has(file));
-}
-
-function reachedAllTests({ final, control }: CrossRuns): boolean {
-  if (hasUnloaded(control, final)) return false;
-  return Boolean(control?.tests) && testsOf(final, 'passed').every((test) => statusIn(control, test));
 }
 
 /** The tests that were left out are taken to fare as on the final tree, so that they count for nothing either way. */

@@ -88,8 +88,6 @@ function find(runner) {
   return found.get(runner);
 }
 
-export const RUNNER_NAMES = Object.keys(FINDERS);
-
 export function hasRunner(runner) {
   return Boolean(find(runner));
 }

@@ -1,0 +1,31 @@
+// What the control run says of a setting in which the other trees were run.
+import { passed, statusOf } from '../../loop/check-status.ts';
+import { NO_HOST } from '../../scratch/databases.ts';
+import { type CrossRuns, failuresIn } from './cross-runs.ts';
+import { statusIn, type TestRun, testsOf, unloadedFiles } from './test-run.ts';
+
+/** The control run passes all that fails on another tree. */
+export function isSound({ base, oldTests, newTests, final, control, mayBeStale }: CrossRuns): boolean {
+  if (!control || statusOf(control) === 'timed-out') return true;
+  if (!final.tests || !control.tests) return passed(control) && !final.tests;
+  if (hasUnloaded(control, final)) return false;
+  const red = [base, oldTests, newTests, mayBeStale ? control : undefined].flatMap((run) => failuresIn(run, final));
+  return red.every((test) => statusIn(control, test) === 'passed');
+}
+
+/** The control run fails for want of a database alone, which no other build would mend. */
+export function lacksServer({ control }: CrossRuns): boolean {
+  const messages = testsOf(control, 'failed').map(({ message }) => message);
+  return (messages.length > 0 ? messages : [control?.excerpt]).every((text) => text?.includes(NO_HOST));
+}
+
+/** A test file that loads on the final tree did not load in this run. */
+export function hasUnloaded(run: TestRun | undefined, final: TestRun): boolean {
+  const loaded = new Set(testsOf(final).flatMap(({ file, wholeFile }) => (wholeFile ? [] : [file])));
+  return [...unloadedFiles(run)].some((file) => loaded.has(file));
+}
+
+export function reachedAllTests({ final, control }: CrossRuns): boolean {
+  if (hasUnloaded(control, final)) return false;
+  return Boolean(control?.tests) && testsOf(final, 'passed').every((test) => statusIn(control, test));
+}
