@@ -6,12 +6,13 @@ import { oneLine } from '../loop/text.ts';
 import { markRunner } from '../store/runner-mark.ts';
 import { isExpected } from '../support/refusal.ts';
 import { setAsideLine } from '../views/user/run-notes.ts';
-import { agentTurn, reviewAndAudit, verify } from './iteration.ts';
+import { agentTurn, verify } from './iteration.ts';
 import { commitAtEnding, commitRest, commitStories } from './jobs/commit.ts';
 import { mergeFinishedJobs, runJobs } from './jobs/jobs.ts';
 import { closeLeftoverJobs } from './jobs/worktrees.ts';
 import { hasWrappedUp, setAsideIfStuck } from './keep-going.ts';
 import { confirmPasses } from './passes.ts';
+import { reviewAndAudit } from './review.ts';
 import type { Run } from './run.ts';
 
 /** Takes turns until the judge, the agent or the user ends the loop. Returns what went wrong after the ending. */

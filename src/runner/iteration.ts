@@ -1,28 +1,15 @@
-import { acceptAudit } from '../actions/accept-audit.ts';
 import { runChecks } from '../actions/run-checks.ts';
 import type { Entry } from '../loop/events.ts';
-import type { Step } from '../loop/gates/gate.ts';
 import { advance } from '../loop/judge.ts';
-import { readVerdict } from '../loop/review.ts';
-import { isWrappingUp } from '../loop/run-state.ts';
 import type { Loop } from '../loop/state.ts';
 import { oneLine } from '../loop/text.ts';
 import { removeVerifyFile } from '../store/verify-file.ts';
-import { Refusal } from '../support/refusal.ts';
-import { iterationPrompt, reviewPrompt } from '../views/agent/runner-prompt.ts';
+import { iterationPrompt } from '../views/agent/runner-prompt.ts';
 import { outcomeText } from '../views/agent/verify.ts';
 import type { Run } from './run.ts';
 import { takeTurn, withinBudget } from './turn.ts';
 
-// The parts of one iteration: the checks, the review and the audit, and the agent's turn.
-
-const MAX_REVIEWERS = 3;
-
-export async function reviewAndAudit(run: Run): Promise<void> {
-  const isNext = (stage: Step['stage']): boolean => run.isActive && run.open.situation.step.stage === stage;
-  if (isNext('review')) await review(run);
-  if (isNext('complete') && !isWrappingUp(run.loop)) audit(run);
-}
+// The parts of one iteration: the checks, and the agent's turn.
 
 export async function verify(run: Run): Promise<void> {
   const { open, loop, signal, settings } = run;
@@ -35,30 +22,6 @@ export async function verify(run: Run): Promise<void> {
     open.ledger.entries.findLast(({ type }) => type === 'advanced' || type === 'resumed')?.n ?? 0;
   const outcomes = await runChecks(open, { signal, timeout: settings.timeout, failFast: true, keepFailuresAfter });
   run.remarks.push(...outcomes.filter(({ kind }) => kind === 'void').map(outcomeText));
-}
-
-async function review(run: Run): Promise<void> {
-  const { tree } = run.open.seen;
-  for (let reviewers = 1; run.open.seen.tree === tree; reviewers++) {
-    const turn = await takeTurn(run, 'architect', () => reviewPrompt(run.open.situation));
-    if (!turn) return;
-    const verdict = readVerdict(turn.message);
-    if (verdict?.tree === tree) return run.add(() => [{ type: 'reviewed', review: { ...verdict, witnessed: true } }]);
-    if (reviewers === MAX_REVIEWERS) {
-      const cause = turn.failure ? `: ${oneLine(turn.failure.text, 300)}` : '';
-      return run.end({ status: 'blocked', reason: `the architect gave no verdict on ${tree} (${turn.log})${cause}` });
-    }
-    run.add(() => [{ type: 'reviewer-sent-back', agentId: turn.log }]);
-  }
-}
-
-function audit(run: Run): void {
-  try {
-    acceptAudit(run.open);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    run.remarks.push(`The audit was refused: ${error.message}`);
-  }
 }
 
 /** Has the judge pass the loop, end it or count an iteration, and then gives the agent its turn. */
