@@ -46,8 +46,13 @@ const FLAGS = {
   reviewModel: option('--review-model', 'another model for the architect', anyText('name', 'opus')),
   keepGoing: flag('--keep-going', 'set aside a story that stalls, is blocked or asks, and take the next'),
   commit: flag('--commit', 'work on a branch, with one commit for each story'),
-  jobs: option('--jobs', 'stories at a time, each in a worktree; implies --commit', wholeNumber('3')),
-  setup: option('--setup', 'a command that prepares each of those worktrees', anyText('command', '"npm ci"')),
+  commitMessage: option(
+    '--commit-message',
+    "the subject of each commit, with the story's {id} and {title}",
+    anyText('template', '"feat: {title} ({id})"'),
+  ),
+  jobs: option('--jobs', 'stories at a time, each in a copy of the project; implies --commit', wholeNumber('3')),
+  setup: option('--setup', 'a command that prepares each of those copies', anyText('command', '"npm ci"')),
   resume: option(
     '--resume',
     'go on with a loop; words after -- answer its question',

@@ -30,6 +30,11 @@ export const ConfigFile = z.strictObject({
   allowKnownFailures: option(z.boolean(), 'Let tests that already failed at the start keep failing.', false),
   requireProof: option(z.boolean(), 'Require a test that fails without the change and passes with it.', false),
   host: option(text, 'The host that `run` starts.'),
+  commitMessage: option(
+    text,
+    "The subject of each commit of `run`, with the story's {id} and {title}.",
+    '{id}: {title}',
+  ),
   maxCost: option(z.number().check(z.positive()), 'Dollars for a whole `run`, where the host reports cost.'),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;

@@ -86,6 +86,8 @@ export type LoopEvent =
   | { type: 'slept'; cause: string; until: number }
   | { type: 'denied'; denial: Denial }
   | { type: 'story-set-aside'; id: string; why: SetAside; reason: string }
+  /** What broke, kept from a job's ledger or before the attempt is taken out. */
+  | { type: 'story-failed'; id: string; run: CheckRun }
   | { type: 'story-reopened'; id: string; reason: string }
   /** HEAD holds the stories up to that checkpoint. There is no `commit` when it held them already. */
   | { type: 'committed'; upTo: number; label: string; commit?: string }

@@ -169,6 +169,7 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     // The ending was the story's, so the loop goes on, with its stall windows cleared.
     set(loop, { status: 'running', ending: undefined, attempts: [], idleStops: 0, blocksInTurn: 0 });
   },
+  'story-failed': (loop, { id, run }) => loop.storyFailures.set(id, run),
   'story-reopened'(loop, { id }) {
     const kept = loop.history.passes.filter(({ story }) => story.id !== id);
     keepPasses(loop, kept);

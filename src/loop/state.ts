@@ -65,6 +65,8 @@ export class Loop implements ProofRecord<Dated<CheckRun>> {
   denials: Denial[] = [];
   jobs = new Map<string, Job>();
   commits = 0;
+  /** For each story that was given up, its last red run. */
+  storyFailures = new Map<string, CheckRun>();
 
   context?: { path: string; intake: Intake };
   hostObjective?: { text: string; source: Actor };

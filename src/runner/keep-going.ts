@@ -10,6 +10,7 @@ import { isWrappingUp, type SetAside } from '../loop/run-state.ts';
 import type { Loop } from '../loop/state.ts';
 import { nextStory, storiesLeft } from '../loop/story.ts';
 import { present } from '../loop/text.ts';
+import { storyFailed } from '../loop/what-broke.ts';
 import type { Run } from './run.ts';
 
 /** Whether an ending is about the current story, and not about the budget, the host or the user. */
@@ -42,11 +43,11 @@ export function setAsideIfStuck(run: Run): boolean {
   const hasEdits = tree !== base.tree && !isFromPrd;
   run.record((latest) => {
     if (!stuckStory(latest)) return [];
-    const setAside: LoopEvent = { type: 'story-set-aside', id, why, reason };
-    if (!hasEdits) return [setAside];
+    const setAside: LoopEvent[] = [...storyFailed(latest, id), { type: 'story-set-aside', id, why, reason }];
+    if (!hasEdits) return setAside;
     // With the rollback announced in the same write, a run that is killed here finishes it when it is resumed.
     const attempt = checkpointEvent(latest, { tree, cause: 'attempt', story: id });
-    return [attempt, setAside, { type: 'rollback-began', to: base.number }];
+    return [attempt, ...setAside, { type: 'rollback-began', to: base.number }];
   });
   if (run.loop.history.restoring !== undefined) rollBack(open, base, 'runner');
   return run.isActive;

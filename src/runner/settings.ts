@@ -18,6 +18,7 @@ const Settings = z.partial(
     commit: z.boolean(),
     /** Where `commit` commits. It is chosen once, when the loop begins. */
     branch: z.string(),
+    commitMessage: z.string(),
     jobs: z.number(),
     setup: z.string(),
     maxCost: z.number(),

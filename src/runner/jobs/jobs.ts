@@ -11,6 +11,7 @@ import type { Job } from '../../loop/run-state.ts';
 import type { Loop } from '../../loop/state.ts';
 import { nextStory, type Story, storiesLeft } from '../../loop/story.ts';
 import { someOf } from '../../loop/text.ts';
+import { storyFailed } from '../../loop/what-broke.ts';
 import { Proof } from '../../proof/proof.ts';
 import { memoryLog } from '../../proof/run-log.ts';
 import { ScratchFolder } from '../../scratch/folder.ts';
@@ -108,6 +109,7 @@ async function workOn(run: Run, story: Story): Promise<Loop> {
 function giveUp(run: Run, { id }: Story, job: Loop): Exit[] {
   const stuck = stuckStory(job);
   const { ending } = job;
+  run.record(() => storyFailed(job, id));
   if (stuck && run.settings.keepGoing) {
     run.add(() => [{ type: 'story-set-aside', id, why: stuck.why, reason: stuck.reason }]);
     return [];

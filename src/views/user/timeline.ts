@@ -144,6 +144,7 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
   ],
   repaired: ({ damage }) => [`the ledger was ${damage}, and has been restored`, 'warn'],
   'state-written': null,
+  'story-failed': null,
   spent: null,
   'wait-asked': null,
   attended: null,
