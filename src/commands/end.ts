@@ -9,7 +9,7 @@ import { RESUME_FLAGS } from '../config/loop-flags.ts';
 import type { Exit } from '../loop/ending.ts';
 import { resumeCommand } from '../loop/mode.ts';
 import { lines } from '../loop/text.ts';
-import { closeLeftoverJobs } from '../runner/jobs/worktrees.ts';
+import { closeLeftoverJobs } from '../runner/jobs/copies.ts';
 import { setMaxCost } from '../runner/open.ts';
 import { liveRunner } from '../store/runner-mark.ts';
 import { UsageError } from '../support/refusal.ts';

@@ -6,7 +6,7 @@ import { flag, option, wholeNumber } from '../config/flags.ts';
 import { treesOf } from '../loop/checkpoints.ts';
 import { isOpen } from '../loop/ending.ts';
 import { counted, lines, someOf } from '../loop/text.ts';
-import { closeLeftoverJobs } from '../runner/jobs/worktrees.ts';
+import { closeLeftoverJobs } from '../runner/jobs/copies.ts';
 import { copyFile, loopFile } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { loopOfSession, setMarker, unbindSession } from '../store/sessions.ts';

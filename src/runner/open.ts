@@ -17,8 +17,8 @@ import { liveRunner } from '../store/runner-mark.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
 import { dollars } from '../views/format.ts';
 import { Agent, missingProgram, type RoleCommands, requireCostReports, withDefaultHost } from './agent.ts';
-import { commitObstacles, requireBranch, switchToBranch } from './branch.ts';
-import { jobObstacles } from './jobs/worktrees.ts';
+import { commitObstacles, requireBranch, switchToBranch } from './commits/branch.ts';
+import { jobObstacles } from './jobs/copies.ts';
 import { keepUsersEdits } from './keep-going.ts';
 import { type Settings, saveSettings, settingsFor } from './settings.ts';
 

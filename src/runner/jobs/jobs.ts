@@ -18,11 +18,11 @@ import { ScratchFolder } from '../../scratch/folder.ts';
 import { loopFile } from '../../store/layout.ts';
 import { replaceFile } from '../../support/files.ts';
 import { runText } from '../../views/user/timeline.ts';
+import { commitStories } from '../commits/commit.ts';
 import { agentTurn, hasIterationsLeft, verify } from '../iteration.ts';
 import { stuckStory } from '../keep-going.ts';
 import type { Run } from '../run.ts';
-import { commitStories } from './commit.ts';
-import { inWorktree, saveWork, startJob, type Worktree } from './worktrees.ts';
+import { inWorktree, saveWork, startJob, type Worktree } from './copies.ts';
 
 type Finished = Extract<Job, { state: 'finished' }>;
 

@@ -17,9 +17,9 @@ import { prdPath } from '../../store/documents.ts';
 import { copyFile } from '../../store/layout.ts';
 import { startProcessTree } from '../../support/process-tree.ts';
 import { Refusal } from '../../support/refusal.ts';
-import { requireBranch } from '../branch.ts';
 import { committedUpTo, extendPass, reopen, timesReopened } from '../passes.ts';
 import type { Run } from '../run.ts';
+import { requireBranch } from './branch.ts';
 
 const HOOK_TIMEOUT_MS = 30 * 60_000;
 

@@ -1,9 +1,9 @@
-import { excludeFlags } from '../git/file-kinds.ts';
-import { Git } from '../git/git.ts';
-import type { Loop } from '../loop/state.ts';
-import { oneLine, present, shellWord, someOf } from '../loop/text.ts';
-import type { Place } from '../loop/tree.ts';
-import { Refusal } from '../support/refusal.ts';
+import { excludeFlags } from '../../git/file-kinds.ts';
+import { Git } from '../../git/git.ts';
+import type { Loop } from '../../loop/state.ts';
+import { oneLine, present, shellWord, someOf } from '../../loop/text.ts';
+import type { Place } from '../../loop/tree.ts';
+import { Refusal } from '../../support/refusal.ts';
 
 /** Why `--commit` cannot begin here. */
 export function commitObstacles({ place, baseline }: Loop, branch: string): string[] {
