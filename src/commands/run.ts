@@ -43,7 +43,8 @@ const FLAGS = {
   agent: option('--agent', 'any command that reads the prompt on stdin', anyText('command', '"./my-agent.sh"')),
   hostArg: repeated('--host-arg', 'one more argument for the host', anyText('argument', '--model=sonnet')),
   model: option('--model', "the model, as the host spells it (default: the host's)", anyText('name', 'sonnet')),
-  reviewModel: option('--review-model', 'another model for the architect', anyText('name', 'opus')),
+  reviewHost: option('--review-host', 'another host for the architect', oneOf('host', HEADLESS_IDS)),
+  reviewModel: option('--review-model', "the architect's model, as its host spells it", anyText('name', 'opus')),
   keepGoing: flag('--keep-going', 'set aside a story that stalls, is blocked or asks, and take the next'),
   commit: flag('--commit', 'work on a branch, with one commit for each story'),
   commitMessage: option(
@@ -120,8 +121,16 @@ export const run = command({
       ? openNew(plan)
       : openAgain({ ...caller, id }, typed.trim() || undefined, flags, commands);
     const onBranch = settings.branch ? `, on the branch ${settings.branch}` : '';
+    const { agent: worker, architect } = agent.workers;
+    const reviewed = architect.isSecondHost ? ` and reviewed by ${architect.name}` : '';
     if (!json)
-      say(lines(`Loop ${open.loop.id}, worked by ${agent.name}${onBranch}.`, contractText(open.situation), ...remarks));
+      say(
+        lines(
+          `Loop ${open.loop.id}, worked by ${worker.name}${reviewed}${onBranch}.`,
+          contractText(open.situation),
+          ...remarks,
+        ),
+      );
 
     const display = displayFor(open, json);
     const trouble = await drive(new Run(open, agent, settings, display), signal).finally(display.close);

@@ -14,6 +14,8 @@ export interface Grant {
   maxDollars?: number;
   /** As the host spells it. Left out: the host's default. */
   model?: string;
+  /** The user's own folder, when the launch is in a copy of it. */
+  copyOf?: string;
 }
 
 export interface ToolCall {

@@ -47,13 +47,6 @@ function installedHost(): HeadlessId {
   );
 }
 
-export function missingProgram({ host }: Settings): string[] {
-  const program = host && HEADLESS[host].program;
-  return present(
-    program && !findOnPath(program) && `\`${program}\` is not on PATH. Install it, or choose another --host.`,
-  );
-}
-
 export function requireCostReports({ host, maxCost }: Settings): void {
   if (maxCost === undefined || (host && HEADLESS[host].reportsCost)) return;
   throw new UsageError(
@@ -61,10 +54,37 @@ export function requireCostReports({ host, maxCost }: Settings): void {
   );
 }
 
-/** What `run` starts: a host that we know, or the user's own command. */
+export function requireReview({ reviewHost }: Settings, { light }: Contract): void {
+  if (!reviewHost || !light) return;
+  throw new UsageError('--review-host has nothing to do: a light loop has no review. Leave out one of the two.');
+}
+
+/** Who takes the turns of one role. Without a `host`, it is the user's own command. */
+export interface Worker {
+  name: string;
+  id?: HeadlessId;
+  host?: Headless;
+  model?: string;
+  hostArgs: string[];
+  /** It reviews, and is not the host that does the work. */
+  isSecondHost: boolean;
+}
+
+/** `--model` and `--host-arg` are in the working host's words, so they reach no other. */
+function workersOf({ host, model, hostArg = [], reviewHost = host, reviewModel }: Settings): Record<Role, Worker> {
+  const on = (id: HeadlessId | undefined): Pick<Worker, 'name' | 'id' | 'host'> =>
+    id ? { name: HEADLESS[id].program, id, host: HEADLESS[id] } : { name: 'the agent' };
+  const agent: Worker = { ...on(host), model, hostArgs: hostArg, isSecondHost: false };
+  const architect: Worker =
+    reviewHost === host
+      ? { ...agent, model: reviewModel ?? model }
+      : { ...on(reviewHost), model: reviewModel, hostArgs: [], isSecondHost: true };
+  return { agent, architect };
+}
+
+/** What `run` starts for each role: a host that we know, or the user's own command. */
 export class Agent {
-  readonly name: string;
-  readonly host?: Headless;
+  readonly workers: Record<Role, Worker>;
 
   constructor(
     private readonly settings: Settings,
@@ -75,13 +95,26 @@ export class Agent {
     requireCostReports(settings);
     if (!host && hostArg?.length)
       throw new UsageError('--host-arg goes with --host. Put the flag in the --agent command.');
-    this.host = host && HEADLESS[host];
-    this.name = this.host?.program ?? 'the agent';
+    this.workers = workersOf(settings);
+  }
+
+  /** Why a host cannot work in the user's folder. */
+  obstacles(_folder: string): string[] {
+    const { agent, architect } = this.workers;
+    const missing = ({ host }: Worker, flag: string): string | false | undefined =>
+      host && !findOnPath(host.program) && `\`${host.program}\` is not on PATH. Install it, or choose another ${flag}.`;
+    return present(missing(agent, '--host'), architect.isSecondHost && missing(architect, '--review-host'));
+  }
+
+  /** What the user should know before the first turn. */
+  warnings(_folder: string): string[] {
+    const { name, host } = this.workers.architect;
+    const isUncapped = this.settings.maxCost !== undefined && !host?.reportsCost;
+    return present(isUncapped && `--max-cost does not count the reviews: ${name} reports no cost.`);
   }
 
   /** What a host lets this role do unasked. */
   grant(role: Role, { checks }: Contract): Grant {
-    const { model, reviewModel = model } = this.settings;
     const spellings = [...new Set([commandName(), 'ralph-hooks'])];
     const ours = spellings.flatMap((name) => this.commands[role].map((word) => `${name} ${word}`));
     const isAgent = role === 'agent';
@@ -91,17 +124,16 @@ export class Agent {
       edits: isAgent,
       commands: [...ours, ...READING_GIT],
       checks: users.flatMap(({ command }) => command.split(/\s+&&\s+/)),
-      model: isAgent ? model : reviewModel,
+      model: this.workers[role].model,
     };
   }
 
-  commandLine(role: Role, contract: Contract, maxDollars: number | undefined): CommandLine {
-    const { host } = this;
-    const { agent = '', hostArg = [] } = this.settings;
-    const granted = { ...this.grant(role, contract), maxDollars };
-    if (!host) return { program: agent, args: [], shell: true, env: { RALPH_HOOKS_MODEL: granted.model ?? '' } };
+  commandLine(role: Role, contract: Contract, turn: Pick<Grant, 'maxDollars' | 'copyOf'>): CommandLine {
+    const { host, model = '', hostArgs } = this.workers[role];
+    if (!host) return { program: this.settings.agent ?? '', args: [], shell: true, env: { RALPH_HOOKS_MODEL: model } };
+    const granted = { ...this.grant(role, contract), ...turn };
     const env = host.env?.(granted, process.env);
-    return { program: host.program, args: host.args(granted, hostArg), shell: false, env };
+    return { program: host.program, args: host.args(granted, hostArgs), shell: false, env };
   }
 }
 

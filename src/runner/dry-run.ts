@@ -18,7 +18,7 @@ const BUILT_IN = /^(?:cd|export|set|unset|source|exit|eval|ulimit|umask|trap|wai
 /** What `run --dry-run` shows. It runs no check and no agent. */
 export function previewOf({ loop, agent, settings, obstacles, remarks }: RunPlan): RunPreview {
   const { contract } = loop;
-  const { program, args } = agent.commandLine('agent', contract, settings.maxCost);
+  const { program, args } = agent.commandLine('agent', contract, { maxDollars: settings.maxCost });
   const grant = agent.grant('agent', contract);
   const { turnMinutes = RUN_DEFAULTS.turnMinutes, jobs = 1 } = settings;
   const order = storyOrder(loop.stories, jobs);
@@ -26,8 +26,8 @@ export function previewOf({ loop, agent, settings, obstacles, remarks }: RunPlan
     host: settings.host ?? null,
     command: [program, ...args],
     model: settings.model ?? null,
-    review_model: contract.light ? null : (settings.reviewModel ?? settings.model ?? null),
-    allowed_commands: agent.host?.allowFlag ? grantedCommands(grant) : null,
+    review_model: contract.light ? null : (agent.workers.architect.model ?? null),
+    allowed_commands: agent.workers.agent.host?.allowFlag ? grantedCommands(grant) : null,
     host_args: settings.hostArg ?? [],
     checks: contract.checks,
     gates: gatesOf(loop).map(({ name }) => name),
@@ -58,7 +58,7 @@ function storyOrder(stories: Story[], jobs: number): Story[][] {
   return waves;
 }
 
-function risks({ contract, folder }: Loop, { host }: Agent, settings: Settings, stories: number): string[] {
+function risks({ contract, folder }: Loop, { workers }: Agent, settings: Settings, stories: number): string[] {
   const { checks, maxIterations } = contract;
   const programs = present(...checks.map(({ command }) => command), settings.agent, settings.setup, settings.onEnd)
     .flatMap(commandsIn)
@@ -71,7 +71,9 @@ function risks({ contract, folder }: Loop, { host }: Agent, settings: Settings, 
     ...missing.map((program) => `\`${program}\` is not on PATH.`),
     checks.length === 0 && 'There is no check, so the agent chooses its own. Example: --verify "npm test"',
     stories > maxIterations && `Each story takes an iteration, so ${stories} do not fit in ${maxIterations}.`,
-    host?.reportsCost && settings.maxCost === undefined && 'Nothing limits the cost. Example: --max-cost 20',
+    workers.agent.host?.reportsCost &&
+      settings.maxCost === undefined &&
+      'Nothing limits the cost. Example: --max-cost 20',
     (settings.jobs ?? 1) > 1 &&
       !settings.setup &&
       installed &&

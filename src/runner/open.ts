@@ -16,7 +16,7 @@ import { type Ledger, ledgerExists } from '../store/ledger.ts';
 import { liveRunner } from '../store/runner-mark.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
 import { dollars } from '../views/format.ts';
-import { Agent, missingProgram, type RoleCommands, requireCostReports, withDefaultHost } from './agent.ts';
+import { Agent, type RoleCommands, requireCostReports, requireReview, withDefaultHost } from './agent.ts';
 import { commitObstacles, requireBranch, switchToBranch } from './commits/branch.ts';
 import { jobObstacles } from './jobs/copies.ts';
 import { keepUsersEdits } from './keep-going.ts';
@@ -48,14 +48,15 @@ export function planRun({ cwd, id }: Caller, task: string, flags: NewFlags, comm
   const request: NewLoop = { flags, mode: 'runner', by: 'user', cwd, root: cwd, task, id, story: flags.story };
   const draft = draftLoop(request);
   const { loop, snapshot, prd } = draft;
+  requireReview(chosen, loop.contract);
   const settings = { ...chosen, branch: chosen.commit ? (prd?.content.branchName ?? `ralph/${loop.id}`) : undefined };
   const obstacles = present(
     ledgerExists({ root: cwd, id: loop.id }) && `A loop named ${loop.id} exists already. Choose another --id.`,
     ...(settings.branch ? commitObstacles(loop, settings.branch) : []),
     ...((settings.jobs ?? 1) > 1 ? jobObstacles(loop, snapshot) : []),
-    ...missingProgram(settings),
+    ...agent.obstacles(loop.folder),
   );
-  const remarks = [...draft.remarks, ...maxCostWarnings(config, chosen.host)];
+  const remarks = [...draft.remarks, ...maxCostWarnings(config, chosen.host), ...agent.warnings(loop.folder)];
   return { ...draft, remarks, request: { ...request, id: loop.id }, agent, settings, obstacles };
 }
 
@@ -81,7 +82,8 @@ export function openAgain(
   const config = isSameAgent || flags.agent ? undefined : loadConfig(loop.folder, loop.place.worktree);
   const settings = config ? withDefaultHost(given, config) : given;
   const agent = new Agent(settings, commands);
-  refuseIfAny(missingProgram(settings));
+  requireReview(settings, loop.contract);
+  refuseIfAny(agent.obstacles(loop.folder));
   refuseToTakeOver(ledger, settings);
   if (settings.commit && !settings.branch) {
     throw new UsageError('--commit and --jobs need a loop that began with one of them, on a clean tree.');
@@ -92,7 +94,8 @@ export function openAgain(
   const open = resumeLoop(caller, { flags, answer, holder: { mode: 'runner' } }, ledger);
   keepUsersEdits(open, ended);
   saveSettings(ref, settings);
-  return { open, agent, settings, remarks: config ? maxCostWarnings(config, settings.host) : [] };
+  const remarks = [...(config ? maxCostWarnings(config, settings.host) : []), ...agent.warnings(loop.folder)];
+  return { open, agent, settings, remarks };
 }
 
 /** `resume --max-cost`. A runner that is at work reads the new cap before its next turn. */

@@ -13,6 +13,7 @@ const Settings = z.partial(
     agent: z.string(),
     hostArg: z.array(z.string()),
     model: z.string(),
+    reviewHost: z.enum(HEADLESS_IDS),
     reviewModel: z.string(),
     keepGoing: z.boolean(),
     commit: z.boolean(),
@@ -39,14 +40,18 @@ export function saveSettings(ref: LoopRef, settings: Settings): void {
   replaceFile(copyFile(ref, FILE), JSON.stringify(settings));
 }
 
+const reviewerOf = ({ reviewHost, host, agent }: Settings): string | undefined => reviewHost ?? host ?? agent;
+
 /** What was given now, over what the loop was last run with. One agent's flags never reach another. */
 export function settingsFor(ref: LoopRef | undefined, given: Settings): Settings {
   const text = ref && readIfPresent(copyFile(ref, FILE));
   const saved = (text && Settings.safeParse(parseJson(text, copyFile(ref, FILE))).data) || {};
   const { host, agent, hostArg, model, reviewModel, maxCost, ...general } = saved;
   const changesAgent = (given.host ?? given.agent) !== undefined && (given.host !== host || given.agent !== agent);
+  const kept: Settings = changesAgent ? general : { ...general, host, agent, hostArg, model, maxCost };
   const defined = Object.entries(Settings.parse(given)).filter(([, value]) => value !== undefined);
-  const settings: Settings = { ...(changesAgent ? general : saved), ...Object.fromEntries(defined) };
+  const settings: Settings = { ...kept, ...Object.fromEntries(defined) };
+  if (reviewerOf(settings) === reviewerOf(saved)) settings.reviewModel ??= reviewModel;
   if (settings.setup && !settings.jobs)
     throw new UsageError('--setup prepares the worktrees of --jobs. Example: --jobs 3 --setup "npm ci"');
   return settings.jobs ? { ...settings, commit: true } : settings;

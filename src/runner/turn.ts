@@ -27,6 +27,7 @@ export async function takeTurn(run: Run, role: Role, prompt: () => string): Prom
   const { maxRetries = RUN_DEFAULTS.maxRetries, retryWait = RUN_DEFAULTS.retryWait } = run.settings;
   const firstWaitMs = retryWait * 1000;
   const { topLevel } = run;
+  const { name, isSecondHost } = run.agent.workers[role];
   for (let retries = 0; withinBudget(run) && run.isActive; retries++) {
     const before = run.open.seen.tree;
     const turn = await launchOnce(run, role, prompt());
@@ -41,12 +42,14 @@ export async function takeTurn(run: Run, role: Role, prompt: () => string): Prom
     if (!withinBudget(run)) break;
 
     const cause = oneLine(failure.text, 600);
+    const waitCause = isSecondHost ? `${name}: ${cause}` : cause;
     // Our clock may be a little ahead of the service's.
-    if (failure.kind === 'limit' && retries < maxRetries) await sleepUntil(run, failure.resetsAt + firstWaitMs, cause);
-    else if (failure.kind === 'retry' && retries < maxRetries) await backOff(run, firstWaitMs, retries, cause);
+    if (failure.kind === 'limit' && retries < maxRetries)
+      await sleepUntil(run, failure.resetsAt + firstWaitMs, waitCause);
+    else if (failure.kind === 'retry' && retries < maxRetries) await backOff(run, firstWaitMs, retries, waitCause);
     else {
       const after = retries > 0 ? ` after ${counted(retries, 'retry', 'retries')}` : '';
-      run.end({ status: 'blocked', reason: `${run.agent.name} failed${after}: ${cause}` });
+      run.end({ status: 'blocked', reason: `${name} failed${after}: ${cause}` });
     }
   }
   return undefined;
@@ -60,15 +63,19 @@ export function withinBudget({ topLevel, maxCost }: Run): boolean {
 }
 
 async function launchOnce(run: Run, role: Role, prompt: string): Promise<Turn> {
-  const { loop, agent, settings, signal, topLevel } = run;
+  const { loop, agent, settings, signal, topLevel, parent } = run;
+  const { name, host, isSecondHost } = agent.workers[role];
   const { ref, entries } = topLevel.open.ledger;
   const { turnMinutes = RUN_DEFAULTS.turnMinutes } = settings;
   const timeoutMs = Math.max(1, Math.min(turnMinutes * 60_000, remainingMs(loop, Date.now())));
-  const logStem = loopFile(ref, `logs/${run.parent ? loop.id : role}-${topLevel.loop.iteration}-${entries.length}`);
+  const logStem = loopFile(ref, `logs/${parent ? loop.id : role}-${topLevel.loop.iteration}-${entries.length}`);
 
-  run.doing(role === 'agent' ? `${agent.name} is working` : 'the architect is reviewing');
-  const commandLine = agent.commandLine(role, loop.contract, dollarsForTurn(run));
-  const reader = agent.host && new OutputReader(agent.host);
+  run.doing(role === 'agent' ? `${name} is working` : `${isSecondHost ? name : 'the architect'} is reviewing`);
+  const commandLine = agent.commandLine(role, loop.contract, {
+    maxDollars: dollarsForTurn(run),
+    copyOf: parent?.loop.folder,
+  });
+  const reader = host && new OutputReader(host);
   let finishedAt: number | undefined;
   const onLine = (line: string): void => {
     for (const { label } of reader?.read(line) ?? []) run.display.used(label);
@@ -86,7 +93,7 @@ async function launchOnce(run: Run, role: Role, prompt: string): Promise<Turn> {
   });
   const answer = reader?.answer(output) ?? readAnswer(undefined, output);
   // The architect is meant to be denied edits, and no flag should change that.
-  const denials = role === 'agent' ? answer.denied.map((call) => denialOf(agent.host, call)) : [];
+  const denials = role === 'agent' ? answer.denied.map((call) => denialOf(host, call)) : [];
   topLevel.record(() => [
     ...(answer.dollars ? [{ type: 'spent', dollars: answer.dollars } as const] : []),
     ...denials.map((denial) => ({ type: 'denied', denial }) as const),
