@@ -9,7 +9,7 @@ import { RESUME_FLAGS } from '../config/loop-flags.ts';
 import type { Exit } from '../loop/ending.ts';
 import { resumeCommand } from '../loop/mode.ts';
 import { lines } from '../loop/text.ts';
-import { closeLeftoverJobs } from '../runner/jobs/copies.ts';
+import { closeJobs } from '../runner/jobs/save-work.ts';
 import { setMaxCost } from '../runner/open.ts';
 import { liveRunner } from '../store/runner-mark.ts';
 import { UsageError } from '../support/refusal.ts';
@@ -25,7 +25,7 @@ function endLoop(caller: Caller, exit: Omit<Exit, 'by'>): Outcome {
   const situation = OpenLoop.end(caller, exit, ledger);
   const { loop } = situation;
   // A runner that is alive closes its own jobs.
-  if (caller.actor === 'user' && !liveRunner(ledger.ref)) closeLeftoverJobs(ledger);
+  if (caller.actor === 'user' && !liveRunner(ledger.ref)) closeJobs(ledger);
   const outcome = withNextStep(situation);
   if (caller.actor === 'user' && loop.ending) return { ...outcome, text: receipt(loop, loop.ending) };
   return loop.status === 'waiting' ? { ...outcome, text: lines(endedLine(loop), stepText(situation)) } : outcome;

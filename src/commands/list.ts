@@ -6,7 +6,7 @@ import { flag, option, wholeNumber } from '../config/flags.ts';
 import { treesOf } from '../loop/checkpoints.ts';
 import { isOpen } from '../loop/ending.ts';
 import { counted, lines, someOf } from '../loop/text.ts';
-import { closeLeftoverJobs } from '../runner/jobs/copies.ts';
+import { closeJobs } from '../runner/jobs/save-work.ts';
 import { copyFile, loopFile } from '../store/layout.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { loopOfSession, setMarker, unbindSession } from '../store/sessions.ts';
@@ -57,7 +57,7 @@ function prune({ actor, cwd }: Caller, days: number): string[] {
   const { ledgers, unreadable } = listLoops(cwd);
   const old = ledgers.filter(isOld);
   for (const ledger of old) {
-    closeLeftoverJobs(ledger);
+    closeJobs(ledger);
     remove(ledger);
   }
   for (const [root, { place }] of new Map(ledgers.map(({ ref, loop }) => [ref.root, loop]))) {

@@ -1,5 +1,6 @@
 import { dirname, isAbsolute, resolve } from 'node:path';
 import type * as z from 'zod/mini';
+import { patternFromTop } from '../support/gitignore.ts';
 import { isInside, portableRelative } from '../support/paths.ts';
 import { UsageError } from '../support/refusal.ts';
 import type { CheckObject, ConfigFile } from './config-schema.ts';
@@ -66,12 +67,4 @@ function checksOf({ path, values }: ConfigSource, worktree: string): ConfigCheck
       file: path,
     };
   });
-}
-
-/** Rewrites a .gitignore pattern of a folder for the top. One with no slash before its end matches at any depth. */
-function patternFromTop(folder: string, pattern: string): string {
-  if (folder === '' || pattern.startsWith('#')) return pattern;
-  const [negation, glob] = pattern.startsWith('!') ? ['!', pattern.slice(1)] : ['', pattern];
-  const below = glob.trimEnd().slice(0, -1).includes('/') ? glob.replace(/^\.?\//, '') : `**/${glob}`;
-  return `${negation}/${folder.replace(/[[\]*?\\]/g, '\\$&')}/${below}`;
 }

@@ -36,6 +36,11 @@ export function isLeftOutByDefault(path: string, tracked: string[] = []): boolea
   return patterns.length > 0 && matcherOf(patterns).ignores(path);
 }
 
+/** A cache or the like, which nobody wrote on purpose. */
+export function isLitter(path: string): boolean {
+  return matcherOf([...HOST_SCRATCH, ...CACHES, ...patternsIn(SYSTEM)]).ignores(path);
+}
+
 /** The patterns to lift, for a project that tracks these files. */
 export function patternsTracked(paths: string[]): string[] {
   return UNLESS_TRACKED.filter((pattern) => paths.length > 0 && matcherOf(pattern).filter(paths).length < paths.length);

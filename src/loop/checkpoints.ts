@@ -4,11 +4,13 @@ import type { EntryOf, LoopEvent } from './events.ts';
 import type { CheckRun } from './evidence.ts';
 import type { Loop } from './state.ts';
 import { addsCriteria, type Story } from './story.ts';
+import { present } from './text.ts';
 
 /** A tree that was saved, as the ledger records it. */
 export interface SavedTree {
   tree: string;
-  cause: 'start' | 'green' | 'story' | 'attempt' | 'resume' | 'before-rollback';
+  /** `resume` is a story's base with other people's work in it. `cleanup` is what `run` committed after the stories. */
+  cause: 'start' | 'green' | 'story' | 'attempt' | 'resume' | 'cleanup' | 'before-rollback';
   /** The story that passed, or that was attempted. */
   story?: string;
   /** The tree on which that work began, when it is not that of the last story to pass. */
@@ -22,8 +24,8 @@ export interface Checkpoint extends SavedTree {
   iteration: number;
   /** The stories that had passed on this tree. */
   passes: readonly Pass[];
-  /** The last `resume` checkpoint that this tree builds on. */
-  resumedFrom?: number;
+  /** The last `resume` or `cleanup` checkpoint that this tree builds on. */
+  rebasedAt?: number;
 }
 
 /** A story as it was when it passed. */
@@ -35,8 +37,8 @@ export interface History {
   checkpoints: Checkpoint[];
   /** The passes that count now, in their order. Checkpoints share these lists, so none is changed in place. */
   passes: readonly Pass[];
-  /** The last `resume` checkpoint that the present tree builds on. */
-  resumedFrom?: number;
+  /** The last `resume` or `cleanup` checkpoint that the present tree builds on. */
+  rebasedAt?: number;
   /** Where `rollback --undo` leads. */
   undoTo?: number;
   /** Set while files are being replaced, and so after a kill in the middle of that. */
@@ -53,9 +55,9 @@ export function checkpointEvent({ history }: Loop, saved: SavedTree): LoopEvent 
   return { type: 'checkpoint', number: history.checkpoints.length, ...saved };
 }
 
-/** The checkpoint on which the next story begins: the start or the last pass, with the user's edits since an ending. */
+/** The checkpoint on which the next story begins: the start or the last pass, with what others have done since. */
 export function storyBase({ history }: Loop): Checkpoint {
-  return history.checkpoints[Math.max(history.passes.at(-1)?.number ?? 0, history.resumedFrom ?? 0)] as Checkpoint;
+  return history.checkpoints[Math.max(history.passes.at(-1)?.number ?? 0, history.rebasedAt ?? 0)] as Checkpoint;
 }
 
 export function isGreen(loop: Loop, tree: string | null): boolean {
@@ -66,9 +68,9 @@ export function isGreen(loop: Loop, tree: string | null): boolean {
 
 /** The latest green tree that keeps every story that has passed, else the tree of the last pass. */
 export function lastGood(loop: Loop): Checkpoint {
-  const { checkpoints, passes, resumedFrom } = loop.history;
+  const { checkpoints, passes, rebasedAt } = loop.history;
   const isGood = (it: Checkpoint): boolean =>
-    it.cause === 'green' && it.passes === passes && it.resumedFrom === resumedFrom;
+    it.cause === 'green' && it.passes === passes && it.rebasedAt === rebasedAt;
   return checkpoints.findLast(isGood) ?? storyBase(loop);
 }
 
@@ -104,9 +106,17 @@ export function spansOf({ history }: Loop, id: string): Pick<Checkpoint, 'from' 
 }
 
 /** Every stored tree that the loop may still ask for. */
-export function treesOf({ history, runs, ending }: Loop): string[] {
-  const saved = history.checkpoints.flatMap(({ from, tree }) => [from, tree]);
-  return [...new Set([...saved, ...runs.map(({ tree }) => tree), ending?.standing?.tree ?? []].flat())];
+export function treesOf({ history, runs, ending, work, jobs }: Loop): string[] {
+  const landing = [...jobs.values()].flatMap((job) => (job.state === 'finished' && job.landing) || []);
+  const saved = [...history.checkpoints, ...landing].flatMap(({ from, tree }) => [from, tree]);
+  return [
+    ...new Set(
+      present(ending?.standing?.tree, work.tree).concat(
+        saved,
+        runs.map(({ tree }) => tree),
+      ),
+    ),
+  ];
 }
 
 export function applyCheckpoint(loop: Loop, { number, tree, cause, story: id, from }: EntryOf<'checkpoint'>): void {
@@ -114,11 +124,23 @@ export function applyCheckpoint(loop: Loop, { number, tree, cause, story: id, fr
   const checkpoint = { number, tree, cause, from: from ?? storyBase(loop).tree, iteration: loop.iteration };
   const story = cause === 'story' && loop.stories.find((it) => it.id === id);
   if (story) history.passes = [...history.passes, { ...checkpoint, story: { ...story } }];
-  if (cause === 'resume') history.resumedFrom = number;
+  if (cause === 'resume' || cause === 'cleanup') history.rebasedAt = number;
   // Other stories may have been merged since an attempt in another worktree began.
   const origin = cause === 'attempt' ? history.checkpoints.findLast((it) => it.tree === from) : undefined;
-  const { passes, resumedFrom } = origin ?? history;
-  history.checkpoints.push({ ...checkpoint, story: id, passes, resumedFrom });
+  const { passes, rebasedAt } = origin ?? history;
+  history.checkpoints.push({ ...checkpoint, story: id, passes, rebasedAt });
+}
+
+/** A pass that the runner took back was only an attempt, and no rollback brings it back as done. */
+export function takeBackPasses(loop: Loop, id: string): void {
+  const { passes, checkpoints } = loop.history;
+  const wrong = passes.filter(({ story }) => story.id === id);
+  const kept = passes.filter((pass) => !wrong.includes(pass));
+  for (const checkpoint of checkpoints.slice(wrong[0]?.number ?? Infinity)) {
+    if (checkpoint.cause === 'story' && checkpoint.story === id) checkpoint.cause = 'attempt';
+    checkpoint.passes = checkpoint.passes.filter((pass) => !wrong.includes(pass));
+  }
+  if (wrong.length > 0) keepPasses(loop, kept);
 }
 
 /** Keeps exactly these passes: other stories are reopened, and these are done again if they had been reopened. */

@@ -17,6 +17,7 @@ import { type Mode, type StoredMode, storedMode } from './mode.ts';
 import type { Denial, Job, SetAside } from './run-state.ts';
 import type { Story, StorySpec } from './story.ts';
 import type { Change, PassedOver, Place } from './tree.ts';
+import type { UncommittedFile, UnlistedFile } from './work-record.ts';
 
 /** Events are stored, so a change of shape needs a new version and a migration. */
 export const LEDGER_VERSION = 2;
@@ -81,6 +82,14 @@ export type LoopEvent =
   | { type: 'spent'; dollars: number }
   /** Under `run`: the agent's process exited, with this final message. */
   | { type: 'turn-ended'; message: string; failure?: string; log: string }
+  | { type: 'turn-began'; tree: string; head: string | null }
+  /** Our own work has led to this tree: an agent's turn, a check, a git hook or a merge. */
+  | { type: 'work-seen'; tree: string; unlisted?: UnlistedFile[] }
+  | { type: 'ignores-seen'; patterns: string[] }
+  /** Somebody else changed these files. `tree` is the one with their edits. */
+  | { type: 'others-edited'; tree: string; files: string[] }
+  | { type: 'commits-kept'; story: string; commits: string[] }
+  | { type: 'left-uncommitted'; files: UncommittedFile[]; count: number }
   | { type: 'backed-off'; cause: string; waitMs: number }
   /** A usage limit. The time up to `until` is not running time. */
   | { type: 'slept'; cause: string; until: number }

@@ -1,6 +1,6 @@
 import { Refusal } from '../support/refusal.ts';
 import { excuseKnownFailures, nothingNewFails, passed } from './check-status.ts';
-import { applyCheckpoint, keepPasses } from './checkpoints.ts';
+import { applyCheckpoint, keepPasses, takeBackPasses } from './checkpoints.ts';
 import type { Comparison } from './comparison.ts';
 import type { Entry, EntryOf } from './events.ts';
 import type { CheckRun } from './evidence.ts';
@@ -43,6 +43,11 @@ const set: (loop: Loop, fields: Partial<Loop>) => void = Object.assign;
 
 function setStory({ stories }: Loop, id: string, fields: Partial<Story>): void {
   Object.assign(stories.find((story) => story.id === id) ?? {}, fields);
+}
+
+/** Those edits are in a commit now, or belong to a story that was set aside. */
+function forgetTrackedWork({ work: { unlisted } }: Loop): void {
+  for (const [path, kind] of unlisted) if (kind === 'tracked') unlisted.delete(path);
 }
 
 // On Node 20, a spread here would nearly double the time of a long fold.
@@ -143,7 +148,10 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
   'audit-accepted': (loop, { tree, audit, n }) =>
     set(loop, { audit: dated({ tree, audit }, n, loop), auditRefusal: undefined }),
   'audit-refused': (loop, { reason }) => set(loop, { audit: undefined, auditRefusal: reason }),
-  checkpoint: applyCheckpoint,
+  checkpoint(loop, entry) {
+    applyCheckpoint(loop, entry);
+    if (loop.work.turnBeganAt !== undefined) loop.work.tree = entry.tree;
+  },
   'rollback-began'({ history }, { to, undoTo }) {
     // After a kill the tree is half restored, and the one worth getting back is still the one from before that.
     if (history.restoring === undefined) history.undoTo = undoTo ?? history.undoTo;
@@ -153,12 +161,33 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     const { history } = loop;
     history.restoredAt = n;
     history.restoring = undefined;
-    history.resumedFrom = history.checkpoints[to]?.resumedFrom;
+    history.rebasedAt = history.checkpoints[to]?.rebasedAt;
+    loop.work.tree = history.checkpoints[to]?.tree;
     if (to === history.undoTo) history.undoTo = undefined;
     keepPasses(loop, history.checkpoints[to]?.passes ?? []);
   },
   ticked: (loop) => set(loop, { completedSlices: loop.completedSlices + 1 }),
   spent: (loop, { dollars }) => set(loop, { dollars: (loop.dollars ?? 0) + dollars }),
+  'turn-began'({ work, history, lastEventAt }, { tree, head }) {
+    const passes = history.passes.length;
+    if (work.storyStart?.passes !== passes) work.storyStart = { head, passes };
+    work.tree = tree;
+    work.turnBeganAt = lastEventAt;
+  },
+  'work-seen'({ work }, { tree, unlisted = [] }) {
+    for (const { path, kind } of unlisted) work.unlisted.set(path, kind);
+    work.tree = tree;
+    work.turnBeganAt = undefined;
+  },
+  'ignores-seen': ({ work }, { patterns }) => work.ignoreRules.push(patterns),
+  'others-edited'({ work }, { tree, files }) {
+    for (const path of files) work.othersFiles.add(path);
+    work.tree = tree;
+  },
+  'commits-kept': ({ work }, { story, commits }) => work.keptCommits.push({ story, commits }),
+  'left-uncommitted'({ work }, { files, count }) {
+    work.uncommitted = { files, count };
+  },
   'turn-ended'() {},
   'backed-off'() {},
   slept: (loop, { until }) => set(loop, { sleepsUntil: until }),
@@ -166,15 +195,21 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     set(loop, { denials: [...loop.denials.filter((it) => it.call !== denial.call), denial] }),
   'story-set-aside'(loop, { id, why, reason }) {
     setStory(loop, id, { blockedBy: reason, setAside: why });
+    loop.work.storyStart = undefined;
+    forgetTrackedWork(loop);
     // The ending was the story's, so the loop goes on, with its stall windows cleared.
     set(loop, { status: 'running', ending: undefined, attempts: [], idleStops: 0, blocksInTurn: 0 });
   },
   'story-failed': (loop, { id, run }) => loop.storyFailures.set(id, run),
   'story-reopened'(loop, { id }) {
-    const kept = loop.history.passes.filter(({ story }) => story.id !== id);
-    keepPasses(loop, kept);
+    setStory(loop, id, { blockedBy: undefined, setAside: undefined });
+    takeBackPasses(loop, id);
   },
-  committed: (loop, { commit }) => set(loop, { commits: loop.commits + (commit ? 1 : 0) }),
+  committed(loop, { commit, upTo }) {
+    loop.commits += commit ? 1 : 0;
+    loop.work.committed = { passes: loop.history.passes, upTo };
+    if (upTo >= (loop.history.passes.at(-1)?.number ?? 0)) forgetTrackedWork(loop);
+  },
   job({ jobs }, { job }) {
     // The map keeps the order of the latest events, which is the order in which finished jobs are merged.
     jobs.delete(job.story);
@@ -217,7 +252,11 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     set(loop, { status: 'running', attempts: [], voids: new Map(), idleStops: 0, blocksInTurn: 0 });
     loop.plateauFromRound = loop.scores.at(-1)?.round ?? 0;
   },
-  adopted: (loop, entry) => set(loop, { mode: modeOf(entry, loop.contract), owner: entry.owner }),
+  adopted(loop, entry) {
+    set(loop, { mode: modeOf(entry, loop.contract), owner: entry.owner });
+    // No runner saw what was done in a session.
+    loop.work.tree = loop.work.turnBeganAt = undefined;
+  },
   rebound: (loop, { place, folder }) => set(loop, { place, folder }),
   repaired: (loop, { damage }) =>
     loop.pendingNotices.push(`Ralph: the ledger of ${loop.id} was ${damage}, and has been restored.`),

@@ -1,17 +1,23 @@
 import type { LoopEvent } from './events.ts';
 import type { Loop } from './state.ts';
 import { nextStory, type Story, storiesLeft } from './story.ts';
+import type { Span } from './work-record.ts';
 
-// What only `run` adds to a loop: stories that are set aside or reopened, and jobs in other worktrees.
+// What only `run` adds to a loop: stories that are set aside or reopened, and jobs in copies of the project.
 
 /** Why `--keep-going` moved on from a story. */
 export type SetAside = 'stalled' | 'blocked' | 'question';
 
 /** Where one story stands under `--jobs`. */
-export type Job = { story: string } & (
-  | { state: 'working'; folder: string }
-  /** Its work is saved as `checkpoint`, and waits to be merged. `events` are its pass and its waivers. */
-  | { state: 'finished'; checkpoint: number; proven: boolean; events: LoopEvent[] }
+export type Job = {
+  story: string;
+} /** `folder` names its copy, in which `loop` runs. Ledgers of 0.1.0 have no `loop`. */ & (
+  | { state: 'working'; folder: string; loop?: { root: string; id: string } }
+  /**
+   * Its work is saved as `checkpoint`, and waits to be merged. `events` are its pass and its waivers, and `lost`
+   * the files that it wrote and no tree holds. `landing` is the merge, once it is being written into the user's checkout.
+   */
+  | { state: 'finished'; checkpoint: number; proven: boolean; events: LoopEvent[]; lost?: string[]; landing?: Span }
   | { state: 'sent-back'; reason: string }
   | { state: 'stopped' | 'merged' }
 );

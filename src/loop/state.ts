@@ -20,6 +20,7 @@ import type { ProofRecord } from './proof-record.ts';
 import type { Denial, Job } from './run-state.ts';
 import type { Story } from './story.ts';
 import type { PassedOver, Place } from './tree.ts';
+import { WorkRecord } from './work-record.ts';
 
 /** With the number of its ledger line, and the iteration and the time at which it happened. */
 export type Dated<T> = T & { n: number; iteration: number; at: number };
@@ -65,6 +66,7 @@ export class Loop implements ProofRecord<Dated<CheckRun>> {
   denials: Denial[] = [];
   jobs = new Map<string, Job>();
   commits = 0;
+  work = new WorkRecord();
   /** For each story that was given up, its last red run. */
   storyFailures = new Map<string, CheckRun>();
 

@@ -6,7 +6,7 @@ import { isAmong } from '../git/patterns.ts';
 import { worktreesOf } from '../git/place.ts';
 import { statAt, toRaw } from '../git/raw-path.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import { takeSnapshot } from '../git/snapshot.ts';
+import { changesBetween, takeSnapshot } from '../git/snapshot.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import { lastRunOf } from '../loop/check-status.ts';
 import { type Check, checksBefore } from '../loop/contract.ts';
@@ -35,6 +35,8 @@ export interface RunOptions {
   /** No run may take longer than this says. */
   msLeft?: () => number;
   signal?: AbortSignal;
+  /** In place of our own environment, where the worktree is itself a copy. */
+  env?: NodeJS.ProcessEnv;
   /** Called before a check runs on the present tree. */
   onRun?: (command: string) => void;
   /** Called before a check runs on another tree. */
@@ -66,7 +68,7 @@ export class CheckRunner {
     // It may change the ignored files, which a checkout has copied.
     this.current = undefined;
     this.hasOutput = undefined;
-    return this.execute(check, this.log.record.place.worktree);
+    return this.execute(check, this.log.record.place.worktree, this.options.env);
   }
 
   /** Checks that follow each other on one tree share a checkout, so each finds what those before it have built. */
@@ -94,6 +96,14 @@ export class CheckRunner {
     const changes = this.current?.checkout.rewritten() ?? [];
     if (changes.length > 0) this.current = undefined;
     return changes;
+  }
+
+  /** The paths of those, and of the files that it has added. */
+  written(): string[] {
+    const checkout = this.current?.checkout;
+    if (!checkout) return [];
+    const added = changesBetween(checkout.tree, takeSnapshot(checkout.root, checkout.tree.rules));
+    return [...added.filter(({ kind }) => kind === 'added'), ...this.rewritten()].map(({ path }) => path);
   }
 
   isBuild({ command }: Check): boolean {
@@ -143,6 +153,7 @@ export class CheckRunner {
       return new ScratchCheckout(tree, takeSnapshot(place.worktree, tree.rules), this.scratch.copyHome, {
         commands: contract.checks.map(({ command }) => command),
         scripts: scripts.map((path) => portableRelative(place.worktree, path)),
+        env: this.options.env,
         withOutput: build === 'copied',
         withServers: !of || contract.shareServices,
       });

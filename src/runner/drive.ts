@@ -1,5 +1,3 @@
-import { rollBack, saveTree } from '../actions/checkpoints.ts';
-import { isFinal } from '../loop/ending.ts';
 import { storiesSetAside } from '../loop/run-state.ts';
 import { nextStory } from '../loop/story.ts';
 import { oneLine } from '../loop/text.ts';
@@ -7,10 +5,14 @@ import { markRunner } from '../store/runner-mark.ts';
 import { isExpected } from '../support/refusal.ts';
 import { setAsideLine } from '../views/user/run-notes.ts';
 import { commitAtEnding, commitRest, commitStories } from './commits/commit.ts';
+import { nameUncommitted } from './commits/uncommitted.ts';
 import { agentTurn, verify } from './iteration.ts';
-import { closeLeftoverJobs } from './jobs/copies.ts';
-import { mergeFinishedJobs, runJobs } from './jobs/jobs.ts';
-import { hasWrappedUp, setAsideIfStuck } from './keep-going.ts';
+import { runJobs } from './jobs/jobs.ts';
+import { mergeFinishedJobs } from './jobs/merge.ts';
+import { closeJobs } from './jobs/save-work.ts';
+import { hasWrappedUp, retrySetAside, setAsideIfStuck, stopIfKeptCommitsFail } from './keep-going.ts';
+import { endKilledTurn } from './own-work/own-work.ts';
+import { finishRollback } from './own-work/set-aside.ts';
 import { confirmPasses } from './passes.ts';
 import { reviewAndAudit } from './review.ts';
 import type { Run } from './run.ts';
@@ -22,13 +24,12 @@ export async function drive(run: Run, interruption: AbortSignal): Promise<string
   try {
     await run.following(async () => {
       recoverFromKill(run);
+      // One of them may be half written into the checkout, and no check should see that.
+      await mergeFinishedJobs(run);
       while (setAsideIfStuck(run) || run.isActive) await step(run);
       await commitAtEnding(run);
     });
     run.end({ status: 'paused', reason: 'interrupted', by: 'user' });
-    // A resumed run tells the user's edits from the agent's by this tree.
-    const { tree, wrongCheckout } = run.open.seen;
-    if (tree !== null && !wrongCheckout && !isFinal(run.loop.status)) saveTree(run.open.refresh());
     return undefined;
   } catch (error) {
     // A loop that ended under one of our steps refuses that step, and keeps its own ending.
@@ -38,27 +39,28 @@ export async function drive(run: Run, interruption: AbortSignal): Promise<string
     return hasPassed ? (error as Error).message : undefined;
   } finally {
     unmark();
+    nameUncommitted(run);
   }
 }
 
 function recoverFromKill(run: Run): void {
-  const { restoring, checkpoints } = run.loop.history;
-  const target = restoring === undefined ? undefined : checkpoints[restoring];
-  if (target) rollBack(run.open, target, 'runner');
-  closeLeftoverJobs(run.open.ledger);
+  endKilledTurn(run.open);
+  finishRollback(run.open);
+  closeJobs(run.open.ledger);
 }
 
 /** One iteration: checks, commits and merges, then the review and the agent's turn. */
 async function step(run: Run): Promise<void> {
   const { open, settings } = run;
   if (open.seen.tree === null || open.seen.wrongCheckout) return agentTurn(run);
+  retrySetAside(run);
   await verify(run);
+  stopIfKeptCommitsFail(run);
   // A merge or a git hook may change the tree. The next step then begins with its checks.
   const { tree } = open.seen;
   const mayProceed = (): boolean => run.isActive && open.seen.tree === tree;
   if (mayProceed() && (settings.commit || settings.keepGoing)) confirmPasses(run);
   if (mayProceed()) await commitStories(run);
-  if (mayProceed()) await mergeFinishedJobs(run);
   if (mayProceed() && (settings.jobs ?? 1) > 1 && nextStory(run.loop.stories)) return runJobs(run);
   if (!mayProceed()) return;
 

@@ -1,4 +1,5 @@
 import { runChecks } from '../actions/run-checks.ts';
+import type { CheckOutcome } from '../loop/check-status.ts';
 import type { Entry } from '../loop/events.ts';
 import { advance } from '../loop/judge.ts';
 import type { Loop } from '../loop/state.ts';
@@ -6,6 +7,7 @@ import { oneLine } from '../loop/text.ts';
 import { removeVerifyFile } from '../store/verify-file.ts';
 import { iterationPrompt } from '../views/agent/runner-prompt.ts';
 import { outcomeText } from '../views/agent/verify.ts';
+import { claimCheckEdits } from './own-work/check-edits.ts';
 import type { Run } from './run.ts';
 import { takeTurn, withinBudget } from './turn.ts';
 
@@ -20,8 +22,14 @@ export async function verify(run: Run): Promise<void> {
   // An older failure gets another go even on the same tree: what it lacked may be outside the tree.
   const keepFailuresAfter =
     open.ledger.entries.findLast(({ type }) => type === 'advanced' || type === 'resumed')?.n ?? 0;
-  const outcomes = await runChecks(open, { signal, timeout: settings.timeout, failFast: true, keepFailuresAfter });
-  run.remarks.push(...outcomes.filter(({ kind }) => kind === 'void').map(outcomeText));
+  const options = { signal, env: run.env, timeout: settings.timeout, failFast: true, keepFailuresAfter };
+  const voided = async (): Promise<CheckOutcome | undefined> =>
+    (await runChecks(open, options)).find(({ kind }) => kind === 'void');
+  let outcome = await voided();
+  // The user's edit during a check is no reason to spend a turn of the agent.
+  if (outcome && !run.parent && run.isActive && !(await claimCheckEdits(run, outcome)) && run.isActive)
+    outcome = await voided();
+  if (outcome) run.remarks.push(outcomeText(outcome));
 }
 
 /** Has the judge pass the loop, end it or count an iteration, and then gives the agent its turn. */

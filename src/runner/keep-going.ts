@@ -1,16 +1,14 @@
-import { rollBack, saveTree, storeOf } from '../actions/checkpoints.ts';
-import type { OpenLoop } from '../actions/open-loop.ts';
-import { changedPaths } from '../git/trees/files.ts';
-import { withPathsOf } from '../git/trees/stored-tree.ts';
+import { rollBack, saveTree } from '../actions/checkpoints.ts';
 import { passed, runOn } from '../loop/check-status.ts';
 import { brokenCheck, checkpointEvent, lastGood, storyBase } from '../loop/checkpoints.ts';
 import type { LoopEvent } from '../loop/events.ts';
-import type { Situation } from '../loop/judge.ts';
-import { isWrappingUp, type SetAside } from '../loop/run-state.ts';
+import { ended, type Situation } from '../loop/judge.ts';
+import { isWrappingUp, type SetAside, storiesSetAside } from '../loop/run-state.ts';
 import type { Loop } from '../loop/state.ts';
 import { nextStory, storiesLeft } from '../loop/story.ts';
-import { present } from '../loop/text.ts';
+import { present, someOf } from '../loop/text.ts';
 import { storyFailed } from '../loop/what-broke.ts';
+import { finishRollback, separateStory } from './own-work/set-aside.ts';
 import type { Run } from './run.ts';
 
 /** Whether an ending is about the current story, and not about the budget, the host or the user. */
@@ -33,43 +31,57 @@ export function setAsideIfStuck(run: Run): boolean {
   const { id = nextStory(loop.stories)?.id, why, reason } = stuck;
   if (id === undefined) {
     // Only the cleanup and the review were left, and what is done should still stand on a good tree.
-    if (isWrappingUp(loop) && brokenCheck(loop, open.seen.tree)) rollBack(open, lastGood(loop), 'runner');
+    const isBroken = isWrappingUp(loop) && brokenCheck(loop, open.seen.tree);
+    if (isBroken && separateStory(open).tangled.length === 0) rollBack(open, lastGood(open.loop), 'runner');
     return false;
   }
 
-  const base = storyBase(loop);
-  const tree = saveTree(open);
   const isFromPrd = stuck.id && !open.ledger.entries.some((it) => it.type === 'story-blocked' && it.id === id);
-  const hasEdits = tree !== base.tree && !isFromPrd;
+  const { commits = [], tangled = [] } = isFromPrd ? {} : separateStory(open);
+  if (tangled.length > 0) {
+    const cause = `its edits to ${someOf(tangled)} cannot be told from commit ${someOf(commits)}`;
+    const exit = { status: 'blocked', reason: `${id} was not set aside, as ${cause}. ${id}: ${reason}` } as const;
+    run.record((latest) => [ended(latest, open.seen, { ...exit, needs: 'those files as you want them' })]);
+    return false;
+  }
+  const [base, tree] = [storyBase(open.loop), saveTree(open)];
   run.record((latest) => {
     if (!stuckStory(latest)) return [];
     const setAside: LoopEvent[] = [...storyFailed(latest, id), { type: 'story-set-aside', id, why, reason }];
-    if (!hasEdits) return setAside;
+    if (commits.length > 0) setAside.push({ type: 'commits-kept', story: id, commits });
+    if (tree === base.tree || isFromPrd) return setAside;
     // With the rollback announced in the same write, a run that is killed here finishes it when it is resumed.
     const attempt = checkpointEvent(latest, { tree, cause: 'attempt', story: id });
     return [attempt, ...setAside, { type: 'rollback-began', to: base.number }];
   });
-  if (run.loop.history.restoring !== undefined) rollBack(open, base, 'runner');
+  finishRollback(open);
   return run.isActive;
 }
 
-/**
- * Keeps what the user has edited or committed since the ending out of the next story's diff, and of what is set aside
- * with it.
- */
-export function keepUsersEdits(open: OpenLoop, ended: { tree?: string | null; wasWrappingUp: boolean }): void {
-  const { loop, seen } = open;
-  const isUsable = ended.tree && seen.tree !== null && !seen.wrongCheckout && loop.history.restoring === undefined;
-  if (!isUsable || !nextStory(loop.stories)) return;
-  const [store, base] = [storeOf(open), storyBase(loop).tree];
-  // After the last story the tree holds the cleanup, which stays too, and no attempt.
-  const attempt = !ended.wasWrappingUp && ended.tree && store.has(ended.tree) ? ended.tree : base;
-  if (seen.tree === attempt || !store.has(base)) return;
-  const now = store.save(open.requireSnapshot());
-  // Each edited file is taken whole, so none conflicts.
-  const edited = withPathsOf(store.open(base), now, changedPaths(store.open(attempt).files, now.files));
-  store.add(edited);
-  if (edited.tree !== base) open.update((latest) => [checkpointEvent(latest, { tree: edited.tree, cause: 'resume' })]);
+/** A commit that stayed may hold the very work that was set aside, and the next story must not build on that. */
+export function stopIfKeptCommitsFail(run: Run): void {
+  const { loop, open } = run;
+  const TURNS: LoopEvent['type'][] = ['commits-kept', 'turn-began', 'resumed'];
+  const kept = open.ledger.entries.findLast(({ type }) => TURNS.includes(type));
+  const broken = kept?.type === 'commits-kept' && brokenCheck(loop, open.seen.tree);
+  if (!broken) return;
+  const commits = `commit ${someOf(kept.commits)}, made meanwhile, may be its work or yours`;
+  run.end({
+    status: 'blocked',
+    reason: `${kept.story} was set aside, but \`${broken.command}\` still fails: ${commits}`,
+    needs: 'that commit mended or reverted',
+  });
+}
+
+/** A resumed run first ends the story in hand, whose edits are in the tree. Then it tries the others again. */
+export function retrySetAside(run: Run): void {
+  if (!isWrappingUp(run.loop)) return;
+  const { entries } = run.open.ledger;
+  const sinceResume = entries.slice(entries.findLastIndex(({ type }) => type === 'resumed') + 1);
+  const isRecent = (id: string): boolean => sinceResume.some((it) => it.type === 'story-set-aside' && it.id === id);
+  const older = storiesSetAside(run.loop).filter(({ id }) => !isRecent(id));
+  if (older.length > 0)
+    run.add(() => older.map(({ id }) => ({ type: 'story-reopened', id, reason: 'the run was resumed' })));
 }
 
 /** The work that is done has been reviewed, or what it lacks is the stories that were set aside. */

@@ -1,6 +1,7 @@
 import { closeSync, fstatSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Output } from '../hosts/answer.ts';
+import { ifWritable } from '../support/files.ts';
 import { startProcessTree } from '../support/process-tree.ts';
 import type { CommandLine } from './agent.ts';
 
@@ -15,6 +16,8 @@ interface Launch extends CommandLine {
   logStem: string;
   timeoutMs: number;
   signal: AbortSignal;
+  /** A file whose time says until when the program ran, even after a kill or a power cut. */
+  endMark?: string;
   /** Gets each line of stdout as it is written. */
   onLine?: (line: string) => void;
   /** Asked several times a second. True ends the program. */
@@ -22,17 +25,18 @@ interface Launch extends CommandLine {
 }
 
 export async function launch(request: Launch): Promise<Output & { timedOut: boolean }> {
-  const { program, args, shell, folder, env, prompt, logStem, timeoutMs, onLine, shouldStop } = request;
+  const { program, args, shell, folder, env, prompt, logStem, timeoutMs, onLine, shouldStop, endMark } = request;
   mkdirSync(dirname(logStem), { recursive: true });
   if (prompt) writeFileSync(`${logStem}.prompt.md`, prompt);
   const stdout = openSync(`${logStem}.log`, 'w+');
   const stderr = openSync(`${logStem}.err.log`, 'w+');
   const stopper = new AbortController();
-  const options = { cwd: folder, env, shell, timeoutMs, signal: stopper.signal };
+  const options = { cwd: folder, env, shell, timeoutMs, endMark, signal: stopper.signal };
   const { child, done } = startProcessTree(program, args, { ...options, stdio: ['pipe', stdout, stderr] });
   const readLines = onLine && lineReader(stdout, onLine);
   const watcher = setInterval(() => {
     readLines?.(false);
+    if (endMark) ifWritable(() => writeFileSync(endMark, '\n'));
     if (request.signal.aborted || shouldStop?.()) stopper.abort();
   }, WATCH_MS);
   try {

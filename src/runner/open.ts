@@ -10,16 +10,15 @@ import { takeSnapshot } from '../git/snapshot.ts';
 import { union, userOnlyRefusal } from '../loop/amend.ts';
 import { isFinal } from '../loop/ending.ts';
 import { resumeCommand } from '../loop/mode.ts';
-import { isWrappingUp } from '../loop/run-state.ts';
 import { lines, present } from '../loop/text.ts';
 import { type Ledger, ledgerExists } from '../store/ledger.ts';
-import { liveRunner } from '../store/runner-mark.ts';
+import { claimCheckout } from '../store/runner-mark.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
 import { dollars } from '../views/format.ts';
 import { Agent, type RoleCommands, requireCostReports, requireReview, withDefaultHost } from './agent.ts';
-import { commitObstacles, requireBranch, switchToBranch } from './commits/branch.ts';
-import { jobObstacles } from './jobs/copies.ts';
-import { keepUsersEdits } from './keep-going.ts';
+import { branchRemarks, commitObstacles, requireBranch, switchToBranch } from './commits/branch.ts';
+import { requireTemplate } from './commits/message.ts';
+import { jobObstacles, jobWarnings } from './jobs/obstacles.ts';
 import { type Settings, saveSettings, settingsFor } from './settings.ts';
 
 /** A running loop that is ours to drive. Every refusal comes before the first write. */
@@ -49,19 +48,28 @@ export function planRun({ cwd, id }: Caller, task: string, flags: NewFlags, comm
   const draft = draftLoop(request);
   const { loop, snapshot, prd } = draft;
   requireReview(chosen, loop.contract);
-  const settings = { ...chosen, branch: chosen.commit ? (prd?.content.branchName ?? `ralph/${loop.id}`) : undefined };
+  const branch = chosen.commit ? (prd?.content.branchName ?? `ralph/${loop.id}`) : undefined;
+  const settings = { ...chosen, branch, commitMessage: chosen.commitMessage ?? config.commitMessage };
+  requireTemplate(settings.commitMessage);
   const obstacles = present(
     ledgerExists({ root: cwd, id: loop.id }) && `A loop named ${loop.id} exists already. Choose another --id.`,
-    ...(settings.branch ? commitObstacles(loop, settings.branch) : []),
+    ...(branch ? commitObstacles(loop, branch) : []),
     ...((settings.jobs ?? 1) > 1 ? jobObstacles(loop, snapshot) : []),
     ...agent.obstacles(loop.folder),
   );
-  const remarks = [...draft.remarks, ...maxCostWarnings(config, chosen.host), ...agent.warnings(loop.folder)];
+  const remarks = [
+    ...draft.remarks,
+    ...(branch ? branchRemarks(loop.place, branch) : []),
+    ...((settings.jobs ?? 1) > 1 ? jobWarnings(loop, snapshot, settings) : []),
+    ...maxCostWarnings(config, chosen.host),
+    ...agent.warnings(loop.folder),
+  ];
   return { ...draft, remarks, request: { ...request, id: loop.id }, agent, settings, obstacles };
 }
 
 export function openNew({ request, loop, agent, settings, obstacles, remarks: planned }: RunPlan): Opened {
   refuseIfAny(obstacles);
+  claimCheckout(loop.place.worktree, loop.id);
   if (settings.branch) switchToBranch(loop.place, settings.branch);
   const { open, remarks } = createLoop(request);
   saveSettings(open.ledger.ref, settings);
@@ -84,15 +92,18 @@ export function openAgain(
   const agent = new Agent(settings, commands);
   requireReview(settings, loop.contract);
   refuseIfAny(agent.obstacles(loop.folder));
+  requireTemplate(settings.commitMessage);
+  claimCheckout(loop.place.worktree, loop.id);
   refuseToTakeOver(ledger, settings);
   if (settings.commit && !settings.branch) {
     throw new UsageError('--commit and --jobs need a loop that began with one of them, on a clean tree.');
   }
   if (settings.branch && !isFinal(loop.status)) requireBranch(placeOf(loop.place.worktree), settings.branch);
   if ((settings.jobs ?? 1) > 1) refuseIfAny(jobObstacles(loop, takeSnapshot(loop.place.worktree, loop.baseline)));
-  const ended = { tree: loop.ending?.standing?.tree, wasWrappingUp: isWrappingUp(loop) };
+  // With no runner's note of the agent's work, as after a session, that is the tree on which the loop ended.
+  const tree = loop.work.tree ? undefined : loop.ending?.standing?.tree;
   const open = resumeLoop(caller, { flags, answer, holder: { mode: 'runner' } }, ledger);
-  keepUsersEdits(open, ended);
+  if (tree) open.ledger.update(() => [{ type: 'work-seen', tree }]);
   saveSettings(ref, settings);
   const remarks = [...(config ? maxCostWarnings(config, settings.host) : []), ...agent.warnings(loop.folder)];
   return { open, agent, settings, remarks };
@@ -111,9 +122,7 @@ function refuseIfAny(obstacles: string[]): void {
   if (obstacles.length > 0) throw new Refusal(lines(...obstacles));
 }
 
-function refuseToTakeOver({ ref, loop }: Ledger, { maxCost }: Settings): void {
-  const pid = liveRunner(ref);
-  if (pid) throw new Refusal(`Process ${pid} is running loop ${loop.id}. Watch it with: ralph-hooks status --watch`);
+function refuseToTakeOver({ loop }: Ledger, { maxCost }: Settings): void {
   if (loop.mode === 'verifier') {
     throw new Refusal(
       `Loop ${loop.id} is a --goal loop, which its agent drives. Start a new one: run --light --verify`,

@@ -1,8 +1,8 @@
-import { saveTree } from '../actions/checkpoints.ts';
 import { resultOf } from '../loop/check-status.ts';
-import { brokenCheck, checkpointEvent, isGreen } from '../loop/checkpoints.ts';
+import { brokenCheck, checkpointEvent, isGreen, storyBase } from '../loop/checkpoints.ts';
 import { counted, oneLine } from '../loop/text.ts';
-import type { Ledger } from '../store/ledger.ts';
+import { uncommittedPasses } from '../loop/work-record.ts';
+import { ownTree } from './own-work/own-work.ts';
 import type { Run } from './run.ts';
 
 /**
@@ -12,18 +12,18 @@ import type { Run } from './run.ts';
 export function confirmPasses(run: Run): void {
   const { loop, open } = run;
   const last = loop.history.passes.at(-1);
-  if (!last || last.iteration < loop.iteration || last.number <= committedUpTo(open.ledger)) return;
+  if (!last || last.iteration < loop.iteration || !uncommittedPasses(loop).includes(last)) return;
   if (loop.jobs.get(last.story.id)?.state === 'merged') return;
   const broken = brokenCheck(loop, open.seen.tree, last.story.id);
   if (!broken) extendPass(run);
   else if (!isGreen(loop, last.tree)) reopen(run, last.story.id, `\`${broken.command}\` ${resultOf(broken)} after it`);
 }
 
-/** Counts the edits since the last pass as part of that story. */
+/** Counts our own edits since the last pass as part of that story. */
 export function extendPass(run: Run): void {
   const last = run.loop.history.passes.at(-1);
-  if (!last || last.tree === run.open.seen.tree) return;
-  const tree = saveTree(run.open);
+  const tree = ownTree(run.open);
+  if (!last || storyBase(run.loop).tree === tree) return;
   run.add((loop) => [checkpointEvent(loop, { tree, cause: 'story', story: last.story.id })]);
 }
 
@@ -39,9 +39,4 @@ export function reopen(run: Run, id: string, reason: string): void {
 export function timesReopened({ open: { ledger } }: Run, id: string): number {
   const since = ledger.entries.findLastIndex(({ type }) => type === 'resumed');
   return ledger.entries.slice(since + 1).filter((entry) => entry.type === 'story-reopened' && entry.id === id).length;
-}
-
-/** The number of the last story's checkpoint that is in a commit. */
-export function committedUpTo({ entries }: Ledger): number {
-  return entries.findLast((entry) => entry.type === 'committed')?.upTo ?? 0;
 }

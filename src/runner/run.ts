@@ -22,7 +22,7 @@ export interface Display {
   close(): void;
 }
 
-/** Drives one loop in this process: the user's, or that of one job in another worktree. */
+/** Drives one loop in this process: the user's, or that of one job in a copy of the project. */
 export class Run {
   /** What the next prompt should say, beyond what the ledger holds. */
   remarks: string[] = [];
@@ -42,6 +42,8 @@ export class Run {
     readonly settings: Settings,
     readonly display: Display,
     readonly parent?: Run,
+    /** For the agent and the checks. A job's leads into its copy. */
+    readonly env = process.env,
   ) {
     const { entries } = open.ledger;
     this.shown = parent

@@ -5,8 +5,10 @@ import { counted, oneLine } from '../loop/text.ts';
 import { loopFile } from '../store/layout.ts';
 import { portableRelative } from '../support/paths.ts';
 import { clockTime, dollars, duration } from '../views/format.ts';
-import { agentEnvironment, denialOf, type Role } from './agent.ts';
+import { denialOf, type Role } from './agent.ts';
+import { agentEnvironment } from './agent-env.ts';
 import { launch } from './launch.ts';
+import { beginTurn, endTurn, turnEndMark } from './own-work/own-work.ts';
 import type { Run } from './run.ts';
 import { RUN_DEFAULTS } from './settings.ts';
 
@@ -28,10 +30,14 @@ export async function takeTurn(run: Run, role: Role, prompt: () => string): Prom
   const firstWaitMs = retryWait * 1000;
   const { topLevel } = run;
   const { name, isSecondHost } = run.agent.workers[role];
+  // All that happens in a job's copy is its story's, and nothing that a reviewer does.
+  const sharesCheckout = role === 'agent' && !run.parent;
   for (let retries = 0; withinBudget(run) && run.isActive; retries++) {
+    if (sharesCheckout) beginTurn(run.open);
     const before = run.open.seen.tree;
     const turn = await launchOnce(run, role, prompt());
     run.open.refresh();
+    if (sharesCheckout) endTurn(run.open);
     const { failure } = turn;
     const hasEdited = run.open.seen.tree !== before;
     topLevel.hasWorked ||= !failure || hasEdited;
@@ -84,8 +90,9 @@ async function launchOnce(run: Run, role: Role, prompt: string): Promise<Turn> {
   const { timedOut, ...output } = await launch({
     ...commandLine,
     folder: loop.folder,
-    env: { ...agentEnvironment(run.open.ledger, role), ...commandLine.env },
+    env: { ...agentEnvironment(run, role), ...commandLine.env },
     ...{ prompt, logStem, timeoutMs, signal },
+    endMark: role === 'agent' && !parent ? turnEndMark(ref) : undefined,
     onLine: reader && onLine,
     shouldStop: () =>
       Date.now() - (finishedAt ?? Infinity) > EXIT_GRACE_MS ||

@@ -40,6 +40,10 @@ export interface CheckoutOptions {
   withOutput?: boolean;
   /** Leave the database servers within reach. */
   withServers?: boolean;
+  /** Leave the tree's own files as they are, since they will be edited and merged back. */
+  forEditing?: boolean;
+  /** The environment to start from, in place of our own. */
+  env?: NodeJS.ProcessEnv;
 }
 
 /**
@@ -95,13 +99,14 @@ export class ScratchCheckout {
             : 'remove';
     });
     writeFiles(tree, this.root);
-    for (const path of paths) this.adapt(path, real.root, copier);
+    if (!options.forEditing) for (const path of paths) this.adapt(path, real.root, copier);
     for (const { path } of ignored) copier.copy(`${toRaw(real.root)}/${path}`, `${toRaw(this.root)}/${path}`);
     fs.mkdirSync(join(home, 'outside'), { recursive: true });
     for (const [from, to] of outside) for (const it of ['', '-wal']) copier.copy(toRaw(from + it), toRaw(to + it));
     for (const [, to] of outside) for (const it of ['-shm', '-journal']) removePath(toRaw(to + it));
     if (real.index) addRepository(this.root, real.place, real.index);
     this.env = scratchEnv(
+      options.env ?? process.env,
       { real: real.root, root: this.root, home },
       (text) => this.adapted(text),
       options.withServers,
@@ -138,14 +143,14 @@ export class ScratchCheckout {
 
   /** What a check may write to outside the worktree: a database's file, and the active Python environment. */
   private outsideMoves({ root }: Snapshot, ignored: IgnoredFile[], home: string): Move[] {
-    const { commands = [], scripts = [] } = this.options;
+    const { commands = [], scripts = [], env = process.env } = this.options;
     const configs = [
       ...ignored.map(({ path }) => path).filter(mayNameDatabase),
       ...[...this.tree.files.keys()].filter(isSettings),
     ];
-    const variables = Object.entries(process.env).map(([name, value]) => `${name}=${value}`);
+    const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
     const texts = [...configs.map(fromRaw), ...scripts].map((path) => readProjectFile(join(root, path)));
-    const environments = [process.env.VIRTUAL_ENV, process.env.UV_PROJECT_ENVIRONMENT].flatMap((it) =>
+    const environments = [env.VIRTUAL_ENV, env.UV_PROJECT_ENVIRONMENT].flatMap((it) =>
       it && isFolder(join(it, 'lib')) ? it : [],
     );
     const paths = [...new Set([...environments, ...databaseFilesIn([...variables, ...commands, ...texts])])];

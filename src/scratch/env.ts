@@ -23,29 +23,32 @@ def redirect(real, scratch):
             return path
         return scratch + os.path.realpath(path)[len(real):]
 
-    sys.path[:] = [moved(path) for path in sys.path if path != os.path.dirname(__file__)]
+    # The next one goes first: in a copy of a copy, it leads from the real tree to the first copy.
+    sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)]
+    ours = sys.modules.pop("sitecustomize")
+    try:
+        import sitecustomize
+    except ImportError:
+        sys.modules["sitecustomize"] = ours
+
+    sys.path[:] = [moved(path) for path in sys.path]
     finders = [module for name, module in sys.modules.items() if name.startswith("__editable__")]
     for finder in finders + sys.meta_path:
         for name in ("MAPPING", "NAMESPACES", "_redirections"):
             table = getattr(finder, name, None)
             if isinstance(table, dict):
                 table.update({key: moved(path) for key, path in table.items()})
-
-    ours = sys.modules.pop("sitecustomize")
-    try:
-        import sitecustomize
-    except ImportError:
-        sys.modules["sitecustomize"] = ours
 `;
 
-/** Our environment, with nothing that leads out of the copy. `adapt` is given each variable as `NAME=value`. */
+/** An environment with nothing that leads out of the copy. `adapt` is given each variable as `NAME=value`. */
 export function scratchEnv(
+  base: NodeJS.ProcessEnv,
   { real, root, home }: Record<'real' | 'root' | 'home', string>,
   adapt: (text: string) => string,
   withServers = false,
 ): NodeJS.ProcessEnv {
   const env: NodeJS.ProcessEnv = {};
-  for (const [name, value = ''] of Object.entries(process.env)) {
+  for (const [name, value = ''] of Object.entries(base)) {
     // Quoted, so that a value with spaces is read whole.
     const adapted = adapt(`${name}="${value}"`)
       .slice(name.length + 1)

@@ -1,6 +1,11 @@
 import { rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { digest } from '../support/digest.ts';
 import { readIfPresent, replaceFile } from '../support/files.ts';
+import { dataFolder } from '../support/paths.ts';
+import { Refusal } from '../support/refusal.ts';
 import { copyFile, type LoopRef } from './layout.ts';
+import { withLock } from './lock.ts';
 
 const FILE = 'runner.pid';
 const RENEW_MS = 10_000;
@@ -8,12 +13,29 @@ const STALE_MS = 60_000;
 
 /** Says that this process drives the loop, until the returned function is called. */
 export function markRunner(ref: LoopRef): () => void {
-  const renew = (): void => replaceFile(copyFile(ref, FILE), String(process.pid));
+  return keepMark(copyFile(ref, FILE), String(process.pid));
+}
+
+/** Two runs in one checkout would each take the other's edits for its own. The claim lasts as long as this process. */
+export function claimCheckout(worktree: string, id: string): void {
+  const path = join(dataFolder(), 'runners', digest(worktree));
+  withLock(path, () => {
+    const [pid, other] = readIfPresent(path)?.split(' ') ?? [];
+    if (pid && isLive(Number(pid), path, STALE_MS)) {
+      const advice = other === id ? 'Watch it with: ralph-hooks status --watch' : 'Wait for it, or use a git worktree.';
+      throw new Refusal(`Process ${pid} is running loop ${other} in this checkout. ${advice}`);
+    }
+    process.once('exit', keepMark(path, `${process.pid} ${id}`));
+  });
+}
+
+function keepMark(path: string, text: string): () => void {
+  const renew = (): void => replaceFile(path, text);
   renew();
   const timer = setInterval(renew, RENEW_MS).unref();
   return () => {
     clearInterval(timer);
-    rmSync(copyFile(ref, FILE), { force: true });
+    rmSync(path, { force: true });
   };
 }
 

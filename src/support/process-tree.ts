@@ -14,6 +14,8 @@ export interface TreeOptions extends Pick<SpawnOptions, 'cwd' | 'env' | 'stdio' 
   signal?: AbortSignal;
   /** Removed with the program, should we be killed before it ends. */
   tempFolder?: string;
+  /** A file to touch as the program is ended, should we be killed first. */
+  endMark?: string;
 }
 
 export interface TreeResult {
@@ -31,16 +33,17 @@ export interface ProcessTree {
 
 /** Starts a program in a process group of its own, so that nothing it starts outlives it. */
 export function startProcessTree(program: string, args: string[], options: TreeOptions = {}): ProcessTree {
-  const { timeoutMs, signal, tempFolder, ...spawnOptions } = options;
+  const { timeoutMs, signal, tempFolder, endMark, ...spawnOptions } = options;
   const child = spawn(program, args, { ...spawnOptions, detached: !WINDOWS, windowsHide: true });
-  return { child, done: supervise(child, timeoutMs, signal).finally(guard(child.pid, tempFolder)) };
+  return { child, done: supervise(child, timeoutMs, signal).finally(guard(child.pid, tempFolder, endMark)) };
 }
 
 /** After `kill -9` we can do nothing, so a shell waits for our end of a pipe to close, and then ends the group. */
-function guard(group: number | undefined, tempFolder = ''): () => void {
+function guard(group: number | undefined, tempFolder = '', endMark = ''): () => void {
   if (group === undefined || WINDOWS) return () => {};
-  const script = 'read -r _; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"; [ -z "$2" ] || rm -rf -- "$2"';
-  const shell = spawn('/bin/sh', ['-c', script, 'guard', String(group), tempFolder], {
+  const script = `read -r _; kill -s TERM -- "-$1"; alive=$?; [ -z "$3" ] || echo > "$3"
+    [ $alive = 0 ] && sleep 1 && kill -s KILL -- "-$1"; [ -z "$2" ] || rm -rf -- "$2"`;
+  const shell = spawn('/bin/sh', ['-c', script, 'guard', String(group), tempFolder, endMark], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });

@@ -1,7 +1,7 @@
 import { excludeFlags } from '../../git/file-kinds.ts';
 import { Git } from '../../git/git.ts';
 import type { Loop } from '../../loop/state.ts';
-import { oneLine, present, shellWord, someOf } from '../../loop/text.ts';
+import { counted, oneLine, present, shellWord, someOf } from '../../loop/text.ts';
 import type { Place } from '../../loop/tree.ts';
 import { Refusal } from '../../support/refusal.ts';
 
@@ -26,12 +26,30 @@ export function commitObstacles({ place, baseline }: Loop, branch: string): stri
   );
 }
 
-/** A branch that exists is worked on where it is, so a second night adds to the first. */
-export function switchToBranch({ worktree, branch: present }: Place, branch: string): void {
-  if (present === branch) return;
-  const git = Git.in(worktree);
-  const exists = git.attempt(['show-ref', '--verify', '--quiet', `refs/heads/${branch}`]).status === 0;
-  const { status, stderr } = git.attempt(['switch', '--quiet', ...(exists ? [] : ['--create']), branch]);
+/** How a branch that exists stands to the commit that is checked out. */
+function standingOf({ worktree }: Place, branch: string): { ahead: number; behind: number } | undefined {
+  const range = `refs/heads/${branch}...HEAD`;
+  const { status, stdout } = Git.in(worktree).attempt(['rev-list', '--left-right', '--count', range, '--']);
+  const [ahead = 0, behind = 0] = stdout.toString().split('\t').map(Number);
+  return status === 0 ? { ahead, behind } : undefined;
+}
+
+export function branchRemarks(place: Place, branch: string): string[] {
+  const { ahead, behind = 0 } = standingOf(place, branch) ?? {};
+  if (behind === 0) return [];
+  const lacks = `The branch ${branch} lacks ${counted(behind, 'commit')} of ${place.branch ?? 'HEAD'}`;
+  return [
+    ahead
+      ? `${lacks}, and has ${ahead} of its own. The run works on it as it is. To have both, merge first.`
+      : `${lacks}, and has none of its own, so it is moved up first.`,
+  ];
+}
+
+/** A branch with commits of its own is worked on where it is, so a second night adds to the first. */
+export function switchToBranch(place: Place, branch: string): void {
+  if (place.branch === branch) return;
+  const how = standingOf(place, branch)?.ahead ? [] : ['--force-create'];
+  const { status, stderr } = Git.in(place.worktree).attempt(['switch', '--quiet', ...how, branch]);
   if (status !== 0) throw new Refusal(`git could not switch to ${branch}: ${oneLine(stderr, 400)}`);
 }
 

@@ -1,48 +1,62 @@
-import { rmSync } from 'node:fs';
-import type { Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
-import { stripVTControlCharacters } from 'node:util';
-import { saveTree, storeOf } from '../../actions/checkpoints.ts';
-import { isAmong } from '../../git/patterns.ts';
+import { storeOf } from '../../actions/checkpoints.ts';
+import { valueAt } from '../../git/path-table.ts';
 import { placeOf } from '../../git/place.ts';
 import { fromRaw, type RawPath } from '../../git/raw-path.ts';
-import { takeSnapshot } from '../../git/snapshot.ts';
-import { commitTree } from '../../git/trees/commit-tree.ts';
-import { changedPaths } from '../../git/trees/files.ts';
-import { writeFiles } from '../../git/trees/stored-tree.ts';
-import { brokenCheck, storyBase } from '../../loop/checkpoints.ts';
-import type { Story } from '../../loop/story.ts';
-import { lines, oneLine } from '../../loop/text.ts';
-import { prdPath } from '../../store/documents.ts';
-import { copyFile } from '../../store/layout.ts';
-import { startProcessTree } from '../../support/process-tree.ts';
+import { type Snapshot, takeSnapshot } from '../../git/snapshot.ts';
+import { brokenCheck, checkpointEvent, storyBase } from '../../loop/checkpoints.ts';
+import { oneLine } from '../../loop/text.ts';
+import { rolledBackSpans, type Span, uncommittedPasses } from '../../loop/work-record.ts';
 import { Refusal } from '../../support/refusal.ts';
-import { committedUpTo, extendPass, reopen, timesReopened } from '../passes.ts';
+import { ignoresSeen } from '../own-work/ignored.ts';
+import { claimEdits, ownTree } from '../own-work/own-work.ts';
+import { extendPass, reopen, timesReopened } from '../passes.ts';
 import type { Run } from '../run.ts';
 import { requireBranch } from './branch.ts';
+import { CommitRefused, MessageRefused, makeCommit } from './make-commit.ts';
+import { askForMessage, otherMessage, storyMessage } from './message.ts';
+import { type Staged, stageSpans, stageUnlisted } from './stage.ts';
 
-const HOOK_TIMEOUT_MS = 30 * 60_000;
+const MAX_MESSAGES_ASKED = 2;
+const MAX_TIMES_OVERTAKEN = 5;
 
-/** One of the user's git hooks said no. */
-class CommitRefused extends Refusal {}
+interface Work {
+  spans: Span[];
+  /** With none, HEAD is amended. */
+  message?: string;
+  /** Nothing later is waiting, so the PRD's marks go in too. */
+  isLast: boolean;
+}
 
-/** Under `--commit`: one commit for each story that has passed since the last, holding the tree on which it passed. */
+/** Under `--commit`: one commit for each story that has passed since the last, with what that story changed. */
 export async function commitStories(run: Run): Promise<void> {
   const { open, settings } = run;
   if (!settings.commit) return;
-  const pending = run.loop.history.passes.filter(({ number }) => number > committedUpTo(open.ledger));
+  const pending = uncommittedPasses(run.loop);
+  let spans = rolledBackSpans(run.loop);
   for (const [index, pass] of pending.entries()) {
     const { id, title } = pass.story;
+    spans.push(pass);
     if (pending[index + 1]?.story.id === id) continue;
+    const [label, isLast] = [`${id} ${title}`, pass === pending.at(-1)];
+    // A turn may hold several stories, and what one of them ignored, the next may not.
+    open.ledger.update((loop) => ignoresSeen(loop, storeOf(open).open(pass.tree)));
+    run.doing(`committing ${oneLine(label, 60)}`);
     try {
-      await commit(run, pass.tree, storyMessage(pass.story), `${id} ${title}`, pass.number);
+      const before = ownTree(open);
+      const made = await commit(run, { spans, isLast, message: storyMessage(pass.story, settings.commitMessage) });
+      // A hook that formats files has committed its own version of them.
+      const wasRewritten = isLast && ownTree(open) !== before;
+      if (wasRewritten) extendPass(run);
+      const upTo = wasRewritten ? storyBase(run.loop).number : pass.number;
+      run.record(() => [{ type: 'committed', upTo, label, commit: made }]);
+      spans = [];
     } catch (error) {
       if (!(error instanceof CommitRefused)) throw error;
       // A linter's complaint is one that the agent can fix. A second refusal is more likely the user's to look at.
-      const mayRetry =
-        run.isActive && pass === pending.at(-1) && !run.loop.jobs.has(id) && timesReopened(run, id) === 0;
-      if (mayRetry) return reopen(run, id, error.message);
-      return run.end({ status: 'blocked', reason: `${id} is done but not committed: ${error.message}` });
+      const mayRetry = run.isActive && isLast && !run.loop.jobs.has(id) && timesReopened(run, id) === 0;
+      if (mayRetry && !(error instanceof MessageRefused)) return reopen(run, id, error.message);
+      const needs = error instanceof MessageRefused ? 'a --commit-message that the hook accepts' : undefined;
+      return run.end({ status: 'blocked', reason: `${id} is done but not committed: ${error.message}`, needs });
     }
   }
 }
@@ -53,8 +67,15 @@ export async function commitRest(run: Run): Promise<void> {
   // A hook that rewrites a file at every commit would otherwise keep this going all night.
   if (!settings.commit || run.restCommittedIn === loop.iteration) return;
   run.restCommittedIn = loop.iteration;
-  const subject = loop.history.passes.length > 0 ? 'Clean up after the stories' : oneLine(loop.contract.task, 72);
-  await commit(run, saveTree(open), subject, subject, committedUpTo(open.ledger));
+  const label = loop.history.passes.length > 0 ? 'Clean up after the stories' : oneLine(loop.contract.task, 72);
+  const from = storyBase(loop).tree;
+  const spans = [...rolledBackSpans(loop), { from, tree: ownTree(open) }];
+  const made = await commit(run, { spans, message: otherMessage(run, label), isLast: true });
+  const tree = ownTree(open);
+  run.record((latest) => [
+    ...(tree === from ? [] : [checkpointEvent(latest, { tree, from, cause: 'cleanup' })]),
+    { type: 'committed', upTo: latest.history.checkpoints.length - (tree === from ? 1 : 0), label, commit: made },
+  ]);
 }
 
 /** A story may pass in the turn that ends the loop, and the architect's approval reaches the PRD only at the pass. */
@@ -64,77 +85,54 @@ export async function commitAtEnding(run: Run): Promise<void> {
   const last = loop.history.passes.at(-1);
   if (last && !brokenCheck(loop, last.tree, last.story.id)) await commitStories(run);
   if (loop.status !== 'passed' || !loop.contract.prd) return;
-  const path = prdPath(open.ledger.ref, loop);
-  if ((await git(run, ['--literal-pathspecs', 'diff', '--quiet', 'HEAD', '--', path])).exitCode !== 1) return;
   const isOurs = placeOf(loop.place.worktree).head === run.lastCommit;
-  const how = isOurs ? ['--amend', '--no-edit'] : ['--message', 'Record the review in the PRD'];
-  await requireGit(run, ['commit', '--quiet', ...how, '--', path]);
+  const message = isOurs ? undefined : otherMessage(run, 'Record the review in the PRD');
+  await commit(run, { spans: [], message, isLast: true });
 }
 
-/** Safe to repeat: what is in HEAD already is not committed again. */
-async function commit(run: Run, tree: string, message: string, label: string, upTo: number): Promise<void> {
-  const { open, settings } = run;
-  requireBranch(placeOf(run.loop.place.worktree), settings.branch);
-  run.doing(`committing ${oneLine(label, 60)}`);
-  const isCurrent = tree === open.seen.tree;
-  await stage(run, tree, isCurrent);
-  const hasChanges = (await git(run, ['diff', '--cached', '--quiet'])).exitCode !== 0;
-  if (hasChanges) {
-    const { exitCode, output } = await git(run, ['commit', '--quiet', '--cleanup=whitespace', '--file=-'], message);
-    if (exitCode !== 0) {
-      await git(run, ['reset', '--quiet']);
-      const Failure = exitCode === 1 ? CommitRefused : Refusal;
-      throw new Failure(`git refused the commit: ${oneLine(output.slice(-1500), 1500) || `it exited ${exitCode}`}`);
+/** Returns the commit, unless HEAD held it all already. So it is safe to repeat. */
+async function commit(run: Run, work: Work): Promise<string | undefined> {
+  let { message } = work;
+  for (let asked = 0; ; asked++) {
+    try {
+      return await commitOnHead(run, { ...work, message });
+    } catch (error) {
+      if (!(error instanceof MessageRefused) || !message || asked === MAX_MESSAGES_ASKED) throw error;
+      message = await askForMessage(run, message, error.message);
+      if (!message) throw error;
     }
-    run.lastCommit = placeOf(run.loop.place.worktree).head ?? undefined;
   }
-  // A hook that formats files has committed its own version of them.
-  const wasRewritten = isCurrent && open.refresh().seen.tree !== tree;
-  if (wasRewritten && upTo > committedUpTo(open.ledger)) extendPass(run);
-  const last = wasRewritten ? storyBase(run.loop).number : upTo;
-  run.record(() => [{ type: 'committed', upTo: last, label, commit: hasChanges ? run.lastCommit : undefined }]);
 }
 
-/** From the store, since the files may have moved on. A stored tree holds none of our own files. */
-async function stage(run: Run, tree: string, isCurrent: boolean): Promise<void> {
-  const { open, loop } = run;
-  const store = storeOf(open);
-  const target = store.open(tree);
-  const now = takeSnapshot(loop.place.worktree, loop.baseline);
-  const notOurs = [...now.nested.map((folder) => `${folder}/`), ...target.passedOver.map(({ path }) => path)];
-  const committed = commitTree('HEAD', store.save(now));
-  const paths = changedPaths(committed.files, target.files).filter((path) => !isAmong(fromRaw(path), notOurs));
-  const folder = copyFile(open.ledger.ref, 'staging');
-  rmSync(folder, { recursive: true, force: true });
-  writeFiles(target, folder, paths);
-  await requireGit(run, ['reset', '--quiet']);
-  const update = (how: string[], selected: RawPath[]): Promise<void> => {
-    const list = Buffer.from(selected.join('\0'), 'latin1');
-    return requireGit(run, [`--work-tree=${folder}`, 'update-index', ...how, '-z', '--stdin'], list);
-  };
-  const deleted = paths.filter((path) => !target.files.has(path));
-  const written = paths.filter((path) => target.files.has(path));
-  await update(['--force-remove'], deleted);
-  await update(['--add', '--replace'], written);
-  rmSync(folder, { recursive: true });
-  // Tracked files that the fingerprint leaves out, such as the PRD.
-  if (isCurrent) await requireGit(run, ['add', '--update']);
+async function commitOnHead(run: Run, { spans, message, isLast }: Work): Promise<string | undefined> {
+  const { open, loop, settings } = run;
+  for (let tries = 0; tries < MAX_TIMES_OVERTAKEN; tries++) {
+    const now = takeSnapshot(loop.place.worktree, loop.baseline);
+    requireBranch(now.place, settings.branch);
+    if (!message && now.place.head !== run.lastCommit) return undefined;
+    const parts = [stageSpans(open, now, spans), ...(isLast ? [stageUnlisted(open, now)] : [])];
+    const staged: Staged = {
+      paths: parts.flatMap(({ paths }) => paths),
+      files: new Map(parts.flatMap(({ files }) => [...files])),
+    };
+    let { paths } = staged;
+    try {
+      const outcome = await makeCommit(now, staged, message);
+      if (outcome === 'overtaken') continue;
+      if (outcome === 'unchanged') return undefined;
+      ({ paths, commit: run.lastCommit } = outcome);
+      return outcome.commit;
+    } finally {
+      claimHookEdits(run, now, paths);
+    }
+  }
+  throw new Refusal('other commits keep coming first, so nothing was committed');
 }
 
-function storyMessage({ id, title, criteria }: Story): string {
-  return `${oneLine(`${id}: ${title}`, 200)}\n\n${lines(...criteria.map((it) => `- ${oneLine(it, 400)}`))}\n`;
-}
-
-async function requireGit(run: Run, args: string[], input?: Buffer): Promise<void> {
-  const { exitCode, output } = await git(run, args, input);
-  if (exitCode !== 0) throw new Refusal(`git could not commit: ${oneLine(output, 600)}`);
-}
-
-/** With the user's settings and hooks. In a process group of its own it outlives a kill, and leaves no lock behind. */
-async function git(run: Run, args: string[], input?: string | Buffer): Promise<{ exitCode: number; output: string }> {
-  const { child, done } = startProcessTree('git', args, { cwd: run.loop.place.worktree, timeoutMs: HOOK_TIMEOUT_MS });
-  child.stdin?.on('error', () => {}).end(input);
-  const outputs = [child.stdout, child.stderr].map((stream) => text(stream as Readable));
-  const [{ exitCode }, ...output] = await Promise.all([done, ...outputs]);
-  return { exitCode, output: stripVTControlCharacters(output.join('\n')) };
+/** A hook may rewrite the files of a commit, whether or not it then lets the commit pass. */
+function claimHookEdits({ open }: Run, before: Snapshot, paths: RawPath[]): void {
+  const own = storeOf(open).open(ownTree(open));
+  if (open.refresh().seen.tree === before.tree || open.seen.tree === null) return;
+  const wasOurs = (path: string): boolean => valueAt(own.listing, path) === valueAt(before.listing, path);
+  claimEdits(open, (path) => paths.includes(path) && wasOurs(fromRaw(path)));
 }

@@ -1,33 +1,24 @@
 import { setMaxListeners } from 'node:events';
 import { storeOf } from '../../actions/checkpoints.ts';
-import { takeSnapshot } from '../../git/snapshot.ts';
-import { restoreTree } from '../../git/trees/restore.ts';
-import { checkPasses, passed, quickChecks, resultOf } from '../../loop/check-status.ts';
-import { type Checkpoint, checkpointEvent } from '../../loop/checkpoints.ts';
+import type { RawPath } from '../../git/raw-path.ts';
+import { mergeTrees, switchTree } from '../../git/trees/merge-trees.ts';
 import type { Exit } from '../../loop/ending.ts';
 import { advance } from '../../loop/judge.ts';
-import { remainingMs } from '../../loop/limits.ts';
-import type { Job } from '../../loop/run-state.ts';
 import type { Loop } from '../../loop/state.ts';
-import { nextStory, type Story, storiesLeft } from '../../loop/story.ts';
-import { someOf } from '../../loop/text.ts';
+import { nextStory, type Story } from '../../loop/story.ts';
 import { storyFailed } from '../../loop/what-broke.ts';
-import { Proof } from '../../proof/proof.ts';
-import { memoryLog } from '../../proof/run-log.ts';
-import { ScratchFolder } from '../../scratch/folder.ts';
-import { loopFile } from '../../store/layout.ts';
-import { replaceFile } from '../../support/files.ts';
-import { runText } from '../../views/user/timeline.ts';
-import { commitStories } from '../commits/commit.ts';
 import { agentTurn, hasIterationsLeft, verify } from '../iteration.ts';
 import { stuckStory } from '../keep-going.ts';
 import type { Run } from '../run.ts';
-import { inWorktree, saveWork, startJob, type Worktree } from './copies.ts';
+import { Copies, type Copy } from './copies.ts';
+import { earlierAttemptRemarks } from './earlier-attempt.ts';
 
-type Finished = Extract<Job, { state: 'finished' }>;
+import { startJob } from './job-loop.ts';
+import { lookAtCheckout, merge } from './merge.ts';
+import { closeJobs, saveWork } from './save-work.ts';
 
 /**
- * Works through the stories that are open, each in a worktree of its own. The user's checkout only ever moves to a
+ * Works through the stories that are open, each in a copy of the project. The user's checkout only ever moves to a
  * tree whose checks have passed. The run's ledger says where each job stands, so after a kill this starts again.
  */
 export async function runJobs(run: Run): Promise<void> {
@@ -36,15 +27,27 @@ export async function runJobs(run: Run): Promise<void> {
   const working = new Map<string, Promise<void>>();
   const exits: Exit[] = [];
   const errors: unknown[] = [];
+  const copies = new Copies(run);
   let merges = Promise.resolve();
+  const isDone = async (story: Story): Promise<boolean> => {
+    const outcome = await workOn(run, copies, story);
+    if (run.loop.jobs.get(story.id)?.state === 'finished') return true;
+    exits.push(...giveUp(run, story, outcome));
+    return false;
+  };
+  // The other merges wait while an agent resolves a conflict, or they would make it a new one.
+  const mergeOrResolve = async (story: Story): Promise<void> => {
+    const job = run.loop.jobs.get(story.id);
+    if (job?.state === 'finished') await merge(run, copies, job);
+    const isSentBack = run.loop.jobs.get(story.id)?.state === 'sent-back';
+    if (isSentBack && run.isActive && hasIterationsLeft(run.loop) && (await isDone(story))) await mergeOrResolve(story);
+  };
   const work = async (story: Story): Promise<void> => {
     try {
-      const outcome = await workOn(run, story);
-      const job = run.loop.jobs.get(story.id);
-      if (job?.state === 'finished') {
-        merges = merges.then(() => merge(run, job));
+      if (await isDone(story)) {
+        merges = merges.then(() => mergeOrResolve(story));
         await merges;
-      } else exits.push(...giveUp(run, story, outcome));
+      }
     } catch (error) {
       // The other jobs go on until their work is saved.
       errors.push(error);
@@ -62,36 +65,36 @@ export async function runJobs(run: Run): Promise<void> {
     if (story) working.set(story.id, work(story));
     else await Promise.race(working.values());
   }
+  closeJobs(run.open.ledger);
   if (errors.length > 0) throw errors[0];
   if (exits[0]) run.end(exits[0]);
   else if (!hasIterationsLeft(run.loop) && nextStory(run.loop.stories))
     run.add((loop) => [advance(loop, run.open.seen)]);
 }
 
-/** Merges the jobs that an ending or a kill left waiting. One of them may be half merged, and it is the first. */
-export async function mergeFinishedJobs(run: Run): Promise<void> {
-  for (const job of [...run.loop.jobs.values()]) if (job.state === 'finished') await merge(run, job);
-}
-
-/** Drives a loop for this one story, from its last attempt if that still applies. Returns that loop as it ended. */
-async function workOn(run: Run, story: Story): Promise<Loop> {
+/** Drives a loop for this one story, with its last attempt merged in. Returns that loop as it ended. */
+async function workOn(run: Run, copies: Copies, story: Story): Promise<Loop> {
+  const store = storeOf(run.open);
   const last = run.loop.history.checkpoints.findLast((it) => it.story === story.id);
   // A story that has passed and is open again was rolled back, so its old work is not wanted.
   const attempt = last?.cause === 'attempt' ? last : undefined;
-  return inWorktree(run, story, attempt, async (worktree) => {
-    const { folder, conflicts } = worktree;
-    const job = startJob(run, story, worktree);
-    const before = run.loop.jobs.get(story.id);
-    const why = before?.state === 'sent-back' ? ` It was done once, but ${before.reason}.` : '';
-    if (attempt) {
-      const patch = loopFile(job.open.ledger.ref, 'earlier-attempt.diff');
-      replaceFile(patch, storeOf(run.open).diff(attempt.from, attempt.tree));
-      const where = conflicts.length > 0 ? `no longer applies. It is in ${patch}` : 'is in the files already';
-      job.remarks.push(`An earlier attempt at this story ${where}.${why}`);
-    }
-    run.record(() => [{ type: 'job', job: { story: story.id, state: 'working', folder } }]);
+  let conflicts: RawPath[] = [];
+  const prepare = ({ start }: Copy): void => {
+    const ours = store.save(start);
+    if (!attempt) return;
+    const merged = mergeTrees(store.open(attempt.from), ours, store.open(attempt.tree), ['merged meanwhile', story.id]);
+    switchTree(start.root, ours.files, merged.tree);
+    conflicts = merged.conflicts;
+  };
+  const work = async (copy: Copy): Promise<Loop> => {
+    const job = startJob(run, story, copy);
+    const { ref } = job.open.ledger;
+    if (attempt) job.remarks.push(...earlierAttemptRemarks(run.open, ref, attempt, conflicts));
+    run.record(() => [{ type: 'job', job: { story: story.id, state: 'working', folder: copy.folder, loop: ref } }]);
     try {
       await job.following(async () => {
+        // With a conflict's markers in the files, the checks can only fail.
+        if (conflicts.length > 0) await agentTurn(job);
         while (job.isActive) {
           await verify(job);
           if (job.isActive) await agentTurn(job);
@@ -102,7 +105,8 @@ async function workOn(run: Run, story: Story): Promise<Loop> {
       saveWork(run.open.ledger, job.open.ledger);
     }
     return job.loop;
-  });
+  };
+  return copies.with(lookAtCheckout(run), story.id, work, prepare);
 }
 
 /** What becomes of a story whose job did not finish. Returns the ending that this means for the run, if any. */
@@ -122,59 +126,4 @@ function giveUp(run: Run, { id }: Story, job: Loop): Exit[] {
   run.open.refresh();
   if (!ending || ending.status === 'passed' || ending.status === 'exhausted') return [];
   return [{ ...ending, status: ending.status, reason: `${id}: ${stuck?.reason ?? ending.reason}` }];
-}
-
-async function merge(run: Run, job: Finished): Promise<void> {
-  const { open } = run;
-  const work = run.loop.history.checkpoints[job.checkpoint] as Checkpoint;
-  const story = storiesLeft(run.loop.stories).find(({ id }) => id === job.story);
-  open.refresh();
-  let merged = job.proven ? work : { from: '', tree: '' };
-  // It goes round again when the user has edited the checkout meanwhile.
-  while (story && run.isActive && merged.from !== open.requireTree()) {
-    const result = await inWorktree(run, story, work, (worktree) => checkMerge(run, story, worktree));
-    open.refresh();
-    // Interrupted checks are no reason to send the job back.
-    if (!run.isActive) return;
-    if (typeof result === 'object') merged = result;
-    else return run.add(() => [{ type: 'job', job: { story: story.id, state: 'sent-back', reason: result } }]);
-  }
-  if (!story || !run.isActive) return;
-
-  const { tree } = merged;
-  restoreTree(storeOf(open), tree, open.requireSnapshot());
-  run.record((loop) => [
-    ...job.events,
-    checkpointEvent(loop, { tree, cause: 'story', story: story.id }),
-    { type: 'job', job: { story: story.id, state: 'merged' } },
-  ]);
-  open.refresh();
-  await commitStories(run);
-}
-
-/** The merged tree, saved, or why it does not count. */
-async function checkMerge(
-  run: Run,
-  story: Story,
-  { start, cwd, conflicts }: Worktree,
-): Promise<Pick<Checkpoint, 'from' | 'tree'> | string> {
-  if (conflicts.length > 0) return `it conflicts with the stories merged meanwhile, in ${someOf(conflicts, 5)}`;
-  const { loop, settings, signal } = run;
-  const [store, scratch] = [storeOf(run.open), new ScratchFolder(start.root)];
-  const contract = { ...loop.contract, checks: quickChecks(loop) };
-  const baseline = { tree: start.tree, head: null };
-  const log = memoryLog({ contract, place: start.place, folder: cwd, baseline }, scratch.path);
-  const proof = new Proof(() => store.open(start.tree), takeSnapshot(start.root, start.rules), log, scratch, {
-    ...{ signal, timeout: settings.timeout, failFast: true },
-    msLeft: () => remainingMs(run.loop, Date.now()),
-    onOutcome: (it) =>
-      run.record(() => ('run' in it ? [{ type: 'job-told', story: story.id, text: runText(it.run) }] : [])),
-  });
-  run.display.doing('running the checks', story.id);
-  // The tests are compared with the baseline's once, by the run's own loop.
-  const last = (await proof.runChecks().finally(() => scratch.remove())).at(-1);
-  if (contract.checks.every((check) => checkPasses(log.record, check, proof.snapshot.tree)))
-    return { from: start.tree, tree: store.save(proof.snapshot).tree };
-  const isRed = last?.kind === 'ran' && !passed(last.run);
-  return `${isRed ? `\`${last.command}\` ${resultOf(last.run)}` : 'the checks did not pass'} once it was merged`;
 }

@@ -7,7 +7,8 @@ export function checkpointLabel({ cause, story }: SavedTree): string {
     green: 'every check passed',
     story: `${story} passed`,
     attempt: `an attempt at ${story}`,
-    resume: 'with your edits from before the run was resumed',
+    resume: "with the edits that are not the agent's",
+    cleanup: 'after the cleanup and the review',
     'before-rollback': 'the tree before a rollback',
   }[cause];
 }

@@ -4,6 +4,7 @@ import { type Denial, isWrappingUp, type Job, storiesSetAside } from '../../loop
 import type { Loop } from '../../loop/state.ts';
 import { type Story, storiesLeft, unmetDependencies } from '../../loop/story.ts';
 import { firstOf, shellWord, someOf } from '../../loop/text.ts';
+import type { NotCommitted, WorkRecord } from '../../loop/work-record.ts';
 import type { Tone } from './screen.ts';
 
 // How the timeline, the status and the receipt word what only `run` does.
@@ -18,17 +19,43 @@ export function denialLine({ call, flag }: Denial): string {
 }
 
 export function jobLine(job: Job): [text: string, tone?: Tone] {
-  if (job.state === 'sent-back') return [`${job.story} must be done again: ${job.reason}`, 'warn'];
+  if (job.state === 'sent-back') return [`${job.story} goes back to its agent: ${job.reason}`, 'warn'];
+  if (job.state === 'finished' && job.landing) return [''];
   const text = {
-    working: 'has a worktree of its own',
+    working: 'has a copy of the project',
     finished: 'is ready to merge',
-    stopped: 'was stopped, and its worktree removed',
+    stopped: 'was stopped, and its work saved',
     merged: 'is merged, and its checks pass (witnessed)',
   }[job.state];
   return [`${job.story} ${text}`, job.state === 'merged' ? 'good' : 'plain'];
 }
 
-/** For the receipt: each story that was set aside, those that wait for one, and what the host refused. */
+export function keptCommitsLine({ story, commits }: WorkRecord['keptCommits'][number]): string {
+  return `kept, though made while the agent worked on ${story}: commit ${someOf(commits, 5)}`;
+}
+
+const NOT_COMMITTED: Record<NotCommitted, string> = {
+  secret: 'it looks like a secret',
+  ignored: 'git ignored it during the run',
+  filter: 'it has lost its git filter',
+  yours: "it has edits that are not the agent's",
+  submodule: 'it is in another repository',
+  uncounted: 'the fingerprint leaves it out',
+  lost: "it was only in a job's copy, which is gone",
+  unfinished: 'no finished story holds it',
+};
+
+function uncommittedLines({ files, count }: WorkRecord['uncommitted']): string[] {
+  const groups = Object.entries(NOT_COMMITTED).flatMap(([why, reason]) => {
+    const paths = files.filter((file) => file.why === why).map(({ path }) => path);
+    return paths.length > 0 ? `not committed, as ${reason}: ${someOf(paths, 12)}` : [];
+  });
+  return count > files.length
+    ? [...groups, `not committed: ${count - files.length} more (see \`git status\`)`]
+    : groups;
+}
+
+/** For the receipt: the stories that were set aside or wait for one, what no commit holds, and what the host refused. */
 export function runGaps(loop: Loop): string[] {
   const aside = storiesSetAside(loop);
   const waiting = storiesLeft(loop.stories).flatMap((story) => {
@@ -40,6 +67,8 @@ export function runGaps(loop: Loop): string[] {
   return [
     ...aside.map((story) => `set aside${attempt(story.id)}: ${setAsideLine(story)}`),
     ...waiting,
+    ...loop.work.keptCommits.map(keptCommitsLine),
+    ...uncommittedLines(loop.work.uncommitted),
     ...(loop.status === 'passed' ? [] : firstOf(loop.denials.map(denialLine), 5)),
   ];
 }

@@ -8,7 +8,7 @@ import { endingSummary } from '../ending.ts';
 import { clockTime, duration, SCRATCH_TREES } from '../format.ts';
 import { checkpointLabel } from './checkpoints.ts';
 import { waiverLine } from './receipt-lines.ts';
-import { denialLine, jobLine, setAsideLine } from './run-notes.ts';
+import { denialLine, jobLine, keptCommitsLine, setAsideLine } from './run-notes.ts';
 import { paint, type Screen, type Tone, toneOf, wrap } from './screen.ts';
 
 export interface Moment {
@@ -111,7 +111,11 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
   waived: ({ waiver }) => [waiverLine(waiver), 'warn'],
   'audit-accepted': ({ tree }) => [`audit accepted on ${tree}`, 'good'],
   'audit-refused': ({ reason }) => [`audit refused: ${reason}`, 'warn'],
-  checkpoint: (saved) => [`checkpoint ${checkpointName(saved)}: ${checkpointLabel(saved)}`, 'quiet'],
+  // A pass may yet be taken back.
+  checkpoint: (saved) => [
+    `checkpoint ${checkpointName(saved)}: ${saved.cause === 'story' ? `the work on ${saved.story}` : checkpointLabel(saved)}`,
+    'quiet',
+  ],
   'rollback-began': null,
   'rolled-back': ({ to, by }) => [`the ${by} went back to ${checkpointName({ number: to })}`, 'warn'],
   ticked: () => ['slice finished (reported)'],
@@ -127,6 +131,8 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
   ],
   'story-reopened': ({ id, reason }) => [`${id} is reopened: ${reason}`, 'warn'],
   committed: ({ commit, label }) => [commit ? `committed ${commit.slice(0, 7)}: ${label}` : '', 'good'],
+  'others-edited': ({ files }) => [files.length > 0 ? `not the agent's, and left alone: ${someOf(files, 5)}` : ''],
+  'commits-kept': (kept) => [keptCommitsLine(kept), 'warn'],
   job: ({ job }) => jobLine(job),
   'job-told': ({ story, text }) => [`${story}: ${text}`, 'quiet'],
   'stop-excused': ({ reason }) => [`stop allowed while waiting for ${reason}`],
@@ -145,6 +151,10 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
   repaired: ({ damage }) => [`the ledger was ${damage}, and has been restored`, 'warn'],
   'state-written': null,
   'story-failed': null,
+  'turn-began': null,
+  'work-seen': null,
+  'ignores-seen': null,
+  'left-uncommitted': null,
   spent: null,
   'wait-asked': null,
   attended: null,

@@ -25,21 +25,97 @@ test('independent stories run side by side, edits to one file merge, and a depen
   expect(box.cli(['diff', '--story', 'B']).stdout).toMatch(/^-5\n\+B$/m);
 });
 
-test.each([
-  ['conflicts', 'echo $S >> code.txt', 'true', 'conflicts with the stories merged meanwhile, in code.txt'],
-  [
-    'is red once merged',
-    '[ -e A.txt ] && touch adapted',
-    'test -e adapted -o ! -e A.txt -o ! -e B.txt',
-    'once it was merged',
-  ],
-])('a story that %s is done again on the merged tree', (_, edit, check, reason) => {
-  const box = storyProject(`${together('A', 'B')}; [ $S = B ] && ${AFTER_A}; ${edit}; ${WRITE}; ${PASS}`, ['A', 'B']);
-  const { code, all } = box.night('--jobs', '2', ...(check === 'true' ? [] : ['--verify', check]));
+test('a conflict goes to the agent with its markers and both stories, and nothing is written again', () => {
+  const box = storyProject(
+    `if grep -q '^<<<<<<<' code.txt; then cp code.txt $OUT/seen; cp $PROMPT $OUT/resolving; sed -i '/^[<|=>]\\{7\\}/d' code.txt
+    else ${together('A', 'B')}; [ $S = B ] && ${AFTER_A}; echo $S >> code.txt; ${WRITE}; fi; ${PASS}`,
+    ['A', 'B'],
+  );
+  const { code, all } = box.night('--jobs', '2');
 
   expect(code, all).toBe(0);
-  expect(box.read(box.outside('prompt.B'))).toContain(reason);
+  expect(box.read(box.outside('seen'))).toMatch(/^fine\n<{7} merged meanwhile\nA\n.*\n={7}\nB\n>{7} B\n$/);
+  expect(box.read(box.outside('resolving'))).toMatch(
+    /in code\.txt.*other side: A Write A \(A\.txt exists\).*B Write B/s,
+  );
+  expect(box.git('show', '@:code.txt', '@:B.txt')).toBe('fine\nA\nB\nB');
+  expect({ commits: box.subjects(), turns: box.launches(), litter: box.litter() }).toEqual({
+    commits: ['A: Write A', 'B: Write B'],
+    turns: 3,
+    litter: [],
+  });
+});
+
+test('a story that is red once merged goes on from the merged tree', () => {
+  const edit = '[ -e A.txt ] && touch adapted';
+  const box = storyProject(`${together('A', 'B')}; [ $S = B ] && ${AFTER_A}; ${edit}; ${WRITE}; ${PASS}`, ['A', 'B']);
+  const { code, all } = box.night('--jobs', '2', '--verify', 'test -e adapted -o ! -e A.txt -o ! -e B.txt');
+
+  expect(code, all).toBe(0);
+  expect(box.read(box.outside('prompt.B'))).toContain('once it was merged');
   expect([box.subjects(), box.launches(), box.litter()]).toEqual([['A: Write A', 'B: Write B'], 3, []]);
+});
+
+test("an edit follows another story's rename, and a job's own commits are merged too", () => {
+  const box = storyProject(
+    `${together('A', 'B')}
+    if [ $S = A ]; then git mv code.txt moved.txt; else ${AFTER_A}; echo 6 >> code.txt; fi
+    ${WRITE}; git add -A; git commit -qm mine; ${PASS}`,
+    ['A', 'B'],
+    { files: { 'code.txt': '1\n2\n3\n4\n5\n' } },
+  );
+
+  expect(box.night('--jobs', '2').code).toBe(0);
+  expect(box.git('show', '@:moved.txt')).toBe('1\n2\n3\n4\n5\n6');
+  expect([box.subjects(), box.launches(), box.litter()]).toEqual([['A: Write A', 'B: Write B'], 2, []]);
+});
+
+test("a job cannot reach the user's stash or ignored files, and their new file is in no commit", () => {
+  const box = storyProject(
+    `git stash pop; git stash clear; cat .env > $OUT/env; echo changed > data.db; : > .gitignore
+    echo mine > $OUT/project/notes.md; ${WRITE}; ${PASS}`,
+    ['A'],
+    { files: { '.gitignore': '.env\ndata.db\n' } },
+  );
+  box.write({ 'code.txt': 'stashed\n' }).git('stash');
+  box.write({ '.env': 'DATABASE_URL=postgres://localhost/shop\n', 'data.db': 'rows\n' });
+  const { code, stdout } = box.night('--jobs', '2');
+
+  expect(code, stdout).toBe(0);
+  expect(box.git('stash', 'show', '-p')).toContain('+stashed');
+  expect(box.read(box.outside('env'))).not.toContain('localhost');
+  expect(box.read('.env') + box.read('data.db')).toBe('DATABASE_URL=postgres://localhost/shop\nrows\n');
+  expect(box.git('show', '--format=', '--name-only').split('\n')).toEqual(['.gitignore', 'A.txt', 'prd.json']);
+  expect(stdout).toContain('Jobs cannot reach the database server');
+  expect(stdout).toMatch(/ignored it during the run: \.env, data\.db\n.*not the agent's: notes\.md/);
+});
+
+test.each([
+  ['in the project', '.venv'],
+  ['outside it', '../venv'],
+])("with an editable install %s, a job's checks test the job's code", (_, venv) => {
+  const box = storyProject(`echo "n = $N" > src/shop.py; ${WRITE}; ${PASS}`, ['A'], {
+    files: { 'src/shop.py': 'n = 0\n', '.gitignore': '.venv\n' },
+  });
+  box.run('/usr/bin/python3', ['-m', 'venv', '--without-pip', venv]);
+  const python = `${venv === '.venv' ? venv : box.path(venv)}/bin/python`;
+  const packages = box.run(python, ['-c', 'import site; print(site.getsitepackages()[0])']).stdout.trim();
+  box.write({ [`${packages}/shop.pth`]: `${box.path('src')}\n` });
+
+  expect(box.night('--jobs', '2', '--verify', `${python} -B -c "import shop; assert shop.n != 1"`).code).toBe(0);
+  expect(box.git('log', '--format=%s', '-Sn = 1')).toBe('');
+  expect(box.git('show', '@:src/shop.py')).toBe('n = 2');
+});
+
+test('tracked files in the folders of tools are merged, and what stays in the copy is named', () => {
+  const box = storyProject(
+    `echo new | tee .idea/style.xml fixtures/node_modules/a.js local.cfg; mkdir .vs; touch .vs/state; ${WRITE}; ${PASS}`,
+    ['A'],
+    { files: { '.idea/style.xml': 'old\n', 'fixtures/node_modules/a.js': 'old\n', '.gitignore': 'local.cfg\n' } },
+  );
+
+  expect(box.night('--jobs', '2').stdout).toContain("only in a job's copy, which is gone: .vs/state, local.cfg");
+  expect(box.git('show', '@:.idea/style.xml', '@:fixtures/node_modules/a.js')).toBe('new\nnew');
 });
 
 test('pause stops every job and keeps its work, from which the resumed run goes on', async () => {

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { mergeInto } from '../../../src/git/trees/merge-trees.ts';
+import { mergeTrees, switchTree } from '../../../src/git/trees/merge-trees.ts';
 import { project, restore, save, storeOf, tree } from '../../support/tree-project.ts';
 
 const BASE = { 'a.txt': '1\n2\n3\n4\n5\n', 'b.txt': 'b\n', 'dir/c.txt': 'c\n', 'x.bin': '\0\n2\n3\n4\n5\n' };
 
 /** Each side is a shell text that changes the base. */
 function merge(ours, theirs) {
-  const box = project(BASE);
+  const box = project(BASE).commit();
   const base = save(box);
   const after = (script) => {
     restore(box, base);
@@ -14,8 +14,10 @@ function merge(ours, theirs) {
     return save(box);
   };
   const [their, our] = [after(theirs), after(ours)];
-  const conflicts = mergeInto(box.project, storeOf(box), base, our, their);
-  return { conflicts, our, merged: tree(box), after };
+  const sides = [base, our, their].map((it) => storeOf(box).open(it));
+  const { conflicts, tree: result } = mergeTrees(...sides, ['merged', 'US-2']);
+  switchTree(box.project, sides[1].files, result);
+  return { box, conflicts, merged: tree(box), after };
 }
 
 const edit = (line, file = 'a.txt') => `perl -pi -e 's/^${line}$/edited/' ${file}`;
@@ -38,8 +40,20 @@ test.each([
   ['x.bin', edit(2, 'x.bin'), edit(5, 'x.bin')],
   ['new', 'echo one > new', 'echo two > new'],
   ['dir', 'echo d > dir/d.txt', 'rm -r dir; echo file > dir'],
-])('%s conflicts after `%s` and `%s`, and nothing is written', (path, ours, theirs) => {
-  const { conflicts, merged, our } = merge(ours, `${theirs}; echo more > more.txt`);
+])('%s conflicts after `%s` and `%s`, and the rest is merged', (path, ours, theirs) => {
+  const { conflicts, box } = merge(ours, `${theirs}; echo more > more.txt`);
 
-  expect([conflicts, merged]).toEqual([[path], our]);
+  expect(conflicts).toEqual([path]);
+  expect(box.read('more.txt')).toBe('more\n');
+});
+
+test('a conflict has markers that name both sides, unless the project merges that file by union', () => {
+  const { box, conflicts } = merge(
+    'echo "b.txt merge=union" > .gitattributes; echo one | tee -a a.txt >> b.txt',
+    'echo two | tee -a a.txt >> b.txt',
+  );
+
+  expect(conflicts).toEqual(['a.txt']);
+  expect(box.read('a.txt')).toMatch(/^5\n<{7} merged\none\n\|{7}.*\n={7}\ntwo\n>{7} US-2\n$/m);
+  expect(box.read('b.txt')).toBe('b\none\ntwo\n');
 });

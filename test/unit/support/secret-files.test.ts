@@ -1,0 +1,22 @@
+import { expect, test } from 'vitest';
+import { looksLikeSecret } from '../../../src/support/secret-files.ts';
+
+const KEY = `-----BEGIN RSA PRIVATE KEY-----\n${'MIIE'.repeat(16)}\n`;
+
+test.each([
+  ['.env', '', true],
+  ['api/.ENV.production', '', true],
+  ['prod.env', '', true],
+  ['config/master.key', '', true],
+  ['secrets.yaml', '', true],
+  ['dev.pem', KEY, true],
+  ['account.json', JSON.stringify({ private_key: KEY }), true],
+  ['.npmrc', '//example.com/:_authToken=abc', true],
+  ['.npmrc', '//example.com/:_authToken=$TOKEN', false],
+  ['.env.example', 'KEY=', false],
+  ['src/secrets.ts', "process.env.npm_config_user_agent_and_more_words; '-----BEGIN PRIVATE KEY-----'", false],
+  ['src/env.d.ts', '', false],
+  ['ca.pem', KEY.replace('RSA PRIVATE KEY', 'CERTIFICATE'), false],
+])('%s with %j looks like a secret: %s', (path, text, expected) => {
+  expect(looksLikeSecret(path, text)).toBe(expected);
+});
