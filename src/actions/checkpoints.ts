@@ -45,7 +45,7 @@ export function storyDiff(open: OpenLoop, storyId: string, options?: DiffOptions
  */
 export function rollBack(open: OpenLoop, target: Checkpoint, by: Actor | 'runner', isUndo = false): Restored {
   requireStored(open, target.tree);
-  const current = open.refresh().requireSnapshot();
+  const current = open.requireSnapshot();
   const to = target.number;
   const begin = (loop: Loop): LoopEvent[] => {
     const { restoring, checkpoints } = loop.history;

@@ -2,7 +2,7 @@ import { storiesSetAside } from '../loop/run-state.ts';
 import { nextStory } from '../loop/story.ts';
 import { oneLine } from '../loop/text.ts';
 import { markRunner } from '../store/runner-mark.ts';
-import { isExpected } from '../support/refusal.ts';
+import { FilesChanging, isExpected } from '../support/refusal.ts';
 import { setAsideLine } from '../views/user/run-notes.ts';
 import { commitAtEnding, commitRest, commitStories } from './commits/commit.ts';
 import { nameUncommitted } from './commits/uncommitted.ts';
@@ -17,18 +17,14 @@ import { confirmPasses } from './passes.ts';
 import { reviewAndAudit } from './review.ts';
 import type { Run } from './run.ts';
 
+const MAX_RESTARTS = 20;
+
 /** Takes turns until the judge, the agent or the user ends the loop. Returns what went wrong after the ending. */
 export async function drive(run: Run, interruption: AbortSignal): Promise<string | undefined> {
   interruption.addEventListener('abort', () => run.interrupt());
   const unmark = markRunner(run.open.ledger.ref);
   try {
-    await run.following(async () => {
-      recoverFromKill(run);
-      // One of them may be half written into the checkout, and no check should see that.
-      await mergeFinishedJobs(run);
-      while (setAsideIfStuck(run) || run.isActive) await step(run);
-      await commitAtEnding(run);
-    });
+    await run.following(() => work(run));
     run.end({ status: 'paused', reason: 'interrupted', by: 'user' });
     return undefined;
   } catch (error) {
@@ -43,10 +39,20 @@ export async function drive(run: Run, interruption: AbortSignal): Promise<string
   }
 }
 
-function recoverFromKill(run: Run): void {
-  endKilledTurn(run.open);
-  finishRollback(run.open);
-  closeJobs(run.open.ledger);
+/** It first finishes whatever a kill cut short, and so can start over when the user's edit gets in the way. */
+async function work(run: Run, restarts = 0): Promise<void> {
+  try {
+    endKilledTurn(run.open);
+    finishRollback(run.open);
+    closeJobs(run.open.ledger);
+    await mergeFinishedJobs(run);
+    while (setAsideIfStuck(run) || run.isActive) await step(run);
+    await commitAtEnding(run);
+  } catch (error) {
+    if (!(error instanceof FilesChanging) || restarts === MAX_RESTARTS) throw error;
+    run.open.refresh();
+    await work(run, restarts + 1);
+  }
 }
 
 /** One iteration: checks, commits and merges, then the review and the agent's turn. */

@@ -34,15 +34,17 @@ export async function launch(request: Launch): Promise<Output & { timedOut: bool
   const options = { cwd: folder, env, shell, timeoutMs, endMark, signal: stopper.signal };
   const { child, done } = startProcessTree(program, args, { ...options, stdio: ['pipe', stdout, stderr] });
   const readLines = onLine && lineReader(stdout, onLine);
+  const markTime = (): void => ifWritable(() => endMark && writeFileSync(endMark, '\n'));
   const watcher = setInterval(() => {
     readLines?.(false);
-    if (endMark) ifWritable(() => writeFileSync(endMark, '\n'));
+    markTime();
     if (request.signal.aborted || shouldStop?.()) stopper.abort();
   }, WATCH_MS);
   try {
     // An agent may leave without reading its prompt.
     child.stdin?.on('error', () => {}).end(`${prompt ?? ''}\n`);
     const { ending, exitCode } = await done;
+    markTime();
     readLines?.(true);
     return {
       // Our own signal is no failure of the program's. What it printed says whether it failed.

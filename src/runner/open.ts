@@ -73,6 +73,7 @@ export function openNew({ request, loop, agent, settings, obstacles, remarks: pl
   if (settings.branch) switchToBranch(loop.place, settings.branch);
   const { open, remarks } = createLoop(request);
   saveSettings(open.ledger.ref, settings);
+  open.ledger.update(({ baseline }) => [{ type: 'work-seen', tree: baseline.tree }]);
   return { open, agent, settings, remarks: union(remarks, planned) };
 }
 
@@ -101,7 +102,7 @@ export function openAgain(
   if (settings.branch && !isFinal(loop.status)) requireBranch(placeOf(loop.place.worktree), settings.branch);
   if ((settings.jobs ?? 1) > 1) refuseIfAny(jobObstacles(loop, takeSnapshot(loop.place.worktree, loop.baseline)));
   // With no runner's note of the agent's work, as after a session, that is the tree on which the loop ended.
-  const tree = loop.work.tree ? undefined : loop.ending?.standing?.tree;
+  const tree = !loop.work.tree && (loop.ending?.standing?.tree ?? (loop.iteration === 0 && loop.baseline.tree));
   const open = resumeLoop(caller, { flags, answer, holder: { mode: 'runner' } }, ledger);
   if (tree) open.ledger.update(() => [{ type: 'work-seen', tree }]);
   saveSettings(ref, settings);

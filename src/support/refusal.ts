@@ -15,3 +15,6 @@ export class UsageError extends Refusal {
 export function isExpected(error: unknown): error is Error {
   return error instanceof Refusal || (error instanceof Error && 'syscall' in error);
 }
+
+/** Somebody wrote a file at the very moment that we read it. Nothing was changed, so it can be tried again. */
+export class FilesChanging extends Refusal {}

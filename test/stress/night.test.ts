@@ -43,10 +43,11 @@ test('a parallel run that is killed at random loses no finished story and nothin
     const last = box.cli(args);
     const story = `${last.all}\n${box.cli(['progress']).stdout}`;
 
-    expect([box.cli(['audit']).code, box.exists(box.outside('redone')), box.litter()], story).toEqual([0, false, []]);
+    const untracked = Object.keys(mine).flatMap((name) => (name.endsWith('.md') ? `?? ${name}` : []));
+    expect([box.cli(['audit']).code, box.exists(box.outside('redone'))], story).toEqual([0, false]);
+    expect(box.litter().sort(), story).toEqual(untracked.sort());
     expect(box.git('show', '@:code.txt'), story).toBe('A done\n\n\nB done\n\n\nC done\n\n\nD done');
-    const commits = box.subjects().filter((subject) => !subject.startsWith('Clean up'));
-    expect(commits.sort(), story).toEqual(['A: Write A', 'B: Write B', 'C: Write C', 'D: Write D']);
+    expect(box.subjects().sort(), story).toEqual(['A: Write A', 'B: Write B', 'C: Write C', 'D: Write D']);
     for (const [name, content] of Object.entries(mine)) expect(box.read(name), story).toBe(content);
   }
 });

@@ -1,5 +1,5 @@
 import { readFileSync, readlinkSync } from 'node:fs';
-import { Refusal } from '../../support/refusal.ts';
+import { FilesChanging, type Refusal } from '../../support/refusal.ts';
 import { gitHash } from '../git.ts';
 import { fromRaw, locate, type RawPath, statAt } from '../raw-path.ts';
 import { type Snapshot, takeSnapshot } from '../snapshot.ts';
@@ -61,5 +61,7 @@ function bytesAt(root: string, path: RawPath, isLink: boolean): Buffer {
 }
 
 function changedMeanwhile(path: RawPath): Refusal {
-  return new Refusal(`${fromRaw(path)} changed while the tree was being saved. Stop what writes it, and try again.`);
+  return new FilesChanging(
+    `${fromRaw(path)} changed while the tree was being saved. Stop what writes it, and try again.`,
+  );
 }

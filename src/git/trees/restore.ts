@@ -5,10 +5,10 @@ import type { Change } from '../../loop/tree.ts';
 import { digest } from '../../support/digest.ts';
 import { isWritable } from '../../support/files.ts';
 import { portableRelative } from '../../support/paths.ts';
-import { Refusal } from '../../support/refusal.ts';
+import { FilesChanging, Refusal } from '../../support/refusal.ts';
 import { Git } from '../git.ts';
 import { isAmong, matcherOf } from '../patterns.ts';
-import { foldersAbove, fromRaw, locate, type RawPath, statAt } from '../raw-path.ts';
+import { foldersAbove, fromRaw, locate, type RawPath, statAt, toRaw } from '../raw-path.ts';
 import { type Snapshot, takeSnapshot } from '../snapshot.ts';
 import { changedPaths, filesIn, MODE } from './files.ts';
 import { type StoredTree, writeFiles } from './stored-tree.ts';
@@ -36,9 +36,14 @@ export function restoreTree(
   beforeChange = (): void => {},
 ): Restored {
   const target = store.open(tree);
+  const { remove, write, changes, skipped } = planRestore(target, current);
+  const timeOf = (path: RawPath): number | undefined => {
+    const stat = statAt(current.root, path);
+    return stat?.isFile() && !isBehindLink(current.root, path) ? stat.ctimeMs : undefined;
+  };
+  const times = new Map([...remove, ...write].map((path) => [path, timeOf(path)]));
   if (takeSnapshot(current.root, current.rules).tree !== current.tree)
-    throw new Refusal('Files are still changing, so nothing was restored. Stop what writes them, and try again.');
-  const { remove, write, ...restored } = planRestore(target, current);
+    throw new FilesChanging('Files are still changing, so nothing was restored. Stop what writes them, and try again.');
   requireRoom(current.root, { remove, write });
   store.save(current, new Set([...remove, ...write]));
   const staging = join(store.folder, `restoring-${digest(current.root)}`);
@@ -47,11 +52,17 @@ export function restoreTree(
     // Writing every file aside shows that all content is there, and that it fits on the disk.
     store.saving(() => writeFiles(target, staging, write));
     beforeChange();
-    apply({ remove, write }, current.root, staging);
+    // What was edited in these last moments is saved nowhere.
+    const edited = new Set([...times].flatMap(([path, time]) => (timeOf(path) === time ? [] : path)));
+    const isUnedited = (path: RawPath): boolean => !edited.has(path);
+    apply({ remove: remove.filter(isUnedited), write: write.filter(isUnedited) }, current.root, staging);
+    return {
+      changes: changes.filter(({ path }) => isUnedited(toRaw(path))),
+      skipped: [...skipped, ...Array.from(edited, fromRaw)],
+    };
   } finally {
     rmSync(staging, { recursive: true, force: true });
   }
-  return restored;
 }
 
 function planRestore(target: StoredTree, current: Snapshot): Plan & Restored {

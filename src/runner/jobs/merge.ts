@@ -45,10 +45,7 @@ export function lookAtCheckout({ open }: Run): StoredTree {
   const snapshot = open.refresh().requireSnapshot();
   keepOthersEdits(open);
   const [tree, status] = [saveTree(open), gitStatus(snapshot.root)];
-  open.ledger.update((loop) => [
-    ...ignoresSeen(loop, snapshot, status),
-    ...(loop.work.tree ? [] : [{ type: 'work-seen', tree } as const]),
-  ]);
+  open.ledger.update((loop) => ignoresSeen(loop, snapshot, status));
   return storeOf(open).open(tree);
 }
 

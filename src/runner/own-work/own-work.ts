@@ -61,7 +61,7 @@ export function endTurn(open: OpenLoop): void {
   open.ledger.update((loop) => [...ignoresSeen(loop, snapshot, status), { type: 'work-seen', tree, unlisted }]);
 }
 
-/** The agent died with the runner. What was written after that is not its work. */
+/** The agent has ended unseen, as when it died with the runner. What was written after that is not its work. */
 export function endKilledTurn(open: OpenLoop): void {
   if (!canSee(open) || open.loop.work.turnBeganAt === undefined) return;
   const endedAt = statSync(turnEndMark(open.ledger.ref), { throwIfNoEntry: false })?.mtimeMs ?? 0;

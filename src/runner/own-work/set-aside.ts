@@ -66,7 +66,7 @@ export function finishRollback(open: OpenLoop): void {
   const [now, wanted] = [store.open(saveTree(open.refresh())), store.open(target.tree)];
   const unlikeSaved = new Set(changedPaths(store.open(saved.tree).files, now.files));
   const edited = changedPaths(wanted.files, now.files).filter((path) => unlikeSaved.has(path));
-  const keepsEdits = edited.length > 0 && target.passes === passes;
+  const keepsEdits = edited.length > 0 && target.passes.at(-1) === passes.at(-1);
   if (keepsEdits) rebaseStory(open, withPathsOf(wanted, now, edited));
   rollBack(open, keepsEdits ? storyBase(open.loop) : target, 'runner');
 }
