@@ -82,6 +82,16 @@ function workersOf({ host, model, hostArg = [], reviewHost = host, reviewModel }
   return { agent, architect };
 }
 
+function missingProgram({ host }: Worker, flag: string): string | undefined {
+  if (!host || findOnPath(host.program)) return undefined;
+  return `\`${host.program}\` is not on PATH. Install it, or choose another ${flag}.`;
+}
+
+function missingTrust({ name, host, hostArgs }: Worker, folder: string): string | undefined {
+  const fix = host?.howToTrust?.(folder, process.env, hostArgs);
+  return fix && `${name} works only in a folder that you trust, and ${folder} is not listed as one. ${fix}`;
+}
+
 /** What `run` starts for each role: a host that we know, or the user's own command. */
 export class Agent {
   readonly workers: Record<Role, Worker>;
@@ -98,19 +108,31 @@ export class Agent {
     this.workers = workersOf(settings);
   }
 
-  /** Why a host cannot work in the user's folder. */
-  obstacles(_folder: string): string[] {
+  /** Why the run must not start in the user's folder. */
+  obstacles(folder: string): string[] {
     const { agent, architect } = this.workers;
-    const missing = ({ host }: Worker, flag: string): string | false | undefined =>
-      host && !findOnPath(host.program) && `\`${host.program}\` is not on PATH. Install it, or choose another ${flag}.`;
-    return present(missing(agent, '--host'), architect.isSecondHost && missing(architect, '--review-host'));
+    return present(
+      missingProgram(agent, '--host'),
+      architect.isSecondHost && missingProgram(architect, '--review-host'),
+      // The copies are under the home folder, which the host may trust though it does not trust the project.
+      this.worksInCopies && missingTrust(agent, folder),
+    );
   }
 
   /** What the user should know before the first turn. */
-  warnings(_folder: string): string[] {
-    const { name, host } = this.workers.architect;
-    const isUncapped = this.settings.maxCost !== undefined && !host?.reportsCost;
-    return present(isUncapped && `--max-cost does not count the reviews: ${name} reports no cost.`);
+  warnings(folder: string): string[] {
+    const { agent, architect } = this.workers;
+    const isUncapped = this.settings.maxCost !== undefined && !architect.host?.reportsCost;
+    return present(
+      isUncapped && `--max-cost does not count the reviews: ${architect.name} reports no cost.`,
+      // Only a warning, since the host may have trust from somewhere that we do not read.
+      !this.worksInCopies && missingTrust(agent, folder),
+      architect.isSecondHost && missingTrust(architect, folder),
+    );
+  }
+
+  private get worksInCopies(): boolean {
+    return (this.settings.jobs ?? 1) > 1;
   }
 
   /** What a host lets this role do unasked. */

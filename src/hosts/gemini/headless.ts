@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { grantedCommands, type Headless, modelArgs, toolCall, toolInput, unlessGiven, when } from '../headless.ts';
+import { isTrusted, TRUST_VARIABLE } from './trust.ts';
 
 const allowFlag = (command: string): string => `--allowed-tools=run_shell_command(${command})`;
 
@@ -8,6 +9,13 @@ export const geminiHeadless: Headless = {
   reportsCost: false,
   logsToolErrors: true,
   allowFlag,
+  howToTrust: (folder, env, userArgs) =>
+    userArgs.includes('--skip-trust') || isTrusted(folder, env)
+      ? undefined
+      : `Start \`gemini\` there and trust the folder, or set ${TRUST_VARIABLE}=true.`,
+  // A copy gets the trust of its original. `--skip-trust` would run it without the project's own settings.
+  env: ({ copyOf }, inherited): Record<string, string> =>
+    copyOf && isTrusted(copyOf, inherited) ? { [TRUST_VARIABLE]: 'true' } : {},
   args: (grant, userArgs) => [
     // Naming some commands denies every other, even to a user who has allowed them all.
     ...unlessGiven(userArgs, /^(-y|--yolo|(--approval-mode=)?yolo)$/, ...grantedCommands(grant).map(allowFlag)),
