@@ -86,6 +86,19 @@ export interface Review {
   tree: string;
   findings: string;
   witnessed: boolean;
+  /** Under `run`, when the architect had another host or model than the agent. A resume may change the agent's. */
+  hosts?: { architect: HostUsed; agent: HostUsed[] };
+}
+
+export interface HostAndModel {
+  /** Null for the user's own command. */
+  host: string | null;
+  /** Null for the host's default. */
+  model: string | null;
+}
+
+export interface HostUsed extends HostAndModel {
+  reportsCost: boolean;
 }
 
 export interface Waiver {

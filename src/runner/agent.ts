@@ -6,6 +6,7 @@ import type { Config } from '../config/merge-configs.ts';
 import type { Grant, Headless, ToolCall } from '../hosts/headless.ts';
 import { HEADLESS, HEADLESS_IDS, type HeadlessId } from '../hosts/table.ts';
 import type { Contract } from '../loop/contract.ts';
+import type { HostUsed, Review } from '../loop/evidence.ts';
 import type { Denial } from '../loop/run-state.ts';
 import { nextStory } from '../loop/story.ts';
 import { present, shellWord } from '../loop/text.ts';
@@ -82,6 +83,10 @@ function workersOf({ host, model, hostArg = [], reviewHost = host, reviewModel }
   return { agent, architect };
 }
 
+function hostUsed(id: HeadlessId | undefined, model: string | undefined): HostUsed {
+  return { host: id ?? null, model: model ?? null, reportsCost: Boolean(id && HEADLESS[id].reportsCost) };
+}
+
 function missingProgram({ host }: Worker, flag: string): string | undefined {
   if (!host || findOnPath(host.program)) return undefined;
   return `\`${host.program}\` is not on PATH. Install it, or choose another ${flag}.`;
@@ -129,6 +134,17 @@ export class Agent {
       !this.worksInCopies && missingTrust(agent, folder),
       architect.isSecondHost && missingTrust(architect, folder),
     );
+  }
+
+  /** What a review records of who did the work and who judged it. */
+  get hosts(): Review['hosts'] {
+    const { agent, architect } = this.workers;
+    const { earlierAgents = [] } = this.settings;
+    if (!architect.isSecondHost && architect.model === agent.model) return undefined;
+    return {
+      architect: hostUsed(architect.id, architect.model),
+      agent: [...earlierAgents.map(({ host, model }) => hostUsed(host, model)), hostUsed(agent.id, agent.model)],
+    };
   }
 
   private get worksInCopies(): boolean {

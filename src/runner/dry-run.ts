@@ -26,6 +26,7 @@ export function previewOf({ loop, agent, settings, obstacles, remarks }: RunPlan
     host: settings.host ?? null,
     command: [program, ...args],
     model: settings.model ?? null,
+    review_host: contract.light ? null : (agent.workers.architect.id ?? null),
     review_model: contract.light ? null : (agent.workers.architect.model ?? null),
     allowed_commands: agent.workers.agent.host?.allowFlag ? grantedCommands(grant) : null,
     host_args: settings.hostArg ?? [],

@@ -18,14 +18,17 @@ export async function reviewAndAudit(run: Run): Promise<void> {
 
 async function review(run: Run): Promise<void> {
   const { tree } = run.open.seen;
+  const { hosts, workers } = run.agent;
+  const who = workers.architect.isSecondHost ? `the architect (${workers.architect.name})` : 'the architect';
   for (let reviewers = 1; run.open.seen.tree === tree; reviewers++) {
     const turn = await takeTurn(run, 'architect', () => reviewPrompt(run.open.situation));
     if (!turn) return;
     const verdict = readVerdict(turn.message);
-    if (verdict?.tree === tree) return run.add(() => [{ type: 'reviewed', review: { ...verdict, witnessed: true } }]);
+    if (verdict?.tree === tree)
+      return run.add(() => [{ type: 'reviewed', review: { ...verdict, witnessed: true, hosts } }]);
     if (reviewers === MAX_REVIEWERS) {
       const cause = turn.failure ? `: ${oneLine(turn.failure.text, 300)}` : '';
-      return run.end({ status: 'blocked', reason: `the architect gave no verdict on ${tree} (${turn.log})${cause}` });
+      return run.end({ status: 'blocked', reason: `${who} gave no verdict on ${tree} (${turn.log})${cause}` });
     }
     run.add(() => [{ type: 'reviewer-sent-back', agentId: turn.log }]);
   }

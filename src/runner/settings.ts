@@ -15,6 +15,8 @@ const Settings = z.partial(
     model: z.string(),
     reviewHost: z.enum(HEADLESS_IDS),
     reviewModel: z.string(),
+    /** What the agent ran on before a resume changed it, for the receipt. */
+    earlierAgents: z.array(z.partial(z.object({ host: z.enum(HEADLESS_IDS), model: z.string() }))),
     keepGoing: z.boolean(),
     commit: z.boolean(),
     /** Where `commit` commits. It is chosen once, when the loop begins. */
@@ -52,6 +54,8 @@ export function settingsFor(ref: LoopRef | undefined, given: Settings): Settings
   const defined = Object.entries(Settings.parse(given)).filter(([, value]) => value !== undefined);
   const settings: Settings = { ...kept, ...Object.fromEntries(defined) };
   if (reviewerOf(settings) === reviewerOf(saved)) settings.reviewModel ??= reviewModel;
+  if ((host ?? agent) && (settings.host !== host || settings.model !== model))
+    settings.earlierAgents = [...(saved.earlierAgents ?? []), { host, model }];
   if (settings.setup && !settings.jobs)
     throw new UsageError('--setup prepares the worktrees of --jobs. Example: --jobs 3 --setup "npm ci"');
   return settings.jobs ? { ...settings, commit: true } : settings;

@@ -1,6 +1,6 @@
 import { blockedByKnownFailures } from '../check-status.ts';
 import { REVIEWER } from '../contract.ts';
-import type { Review } from '../evidence.ts';
+import type { HostAndModel, Review } from '../evidence.ts';
 import { traitsOf } from '../mode.ts';
 import type { Dated, Loop } from '../state.ts';
 import { indent } from '../text.ts';
@@ -30,9 +30,18 @@ export const architectGate: GateRule = {
   evidence(loop, tree) {
     const review = reviewOf(loop, tree);
     const verdict = review?.approved ? 'approved' : 'rejected';
-    return review ? [evidence(review.witnessed, `the architect ${verdict} tree ${tree}`)] : [];
+    return review ? [evidence(review.witnessed, `the architect ${verdict} tree ${tree}${hostsNote(review)}`)] : [];
   },
 };
+
+/** Such as " (reviewer: one host with its model; agent: another)". Empty when the two were the same. */
+export function hostsNote({ hosts }: { hosts?: { architect: HostAndModel; agent: HostAndModel[] } | null }): string {
+  return hosts ? ` (reviewer: ${hostName(hosts.architect)}; agent: ${hosts.agent.map(hostName).join(', then ')})` : '';
+}
+
+export function hostName({ host, model }: HostAndModel): string {
+  return `${host ?? 'an --agent command'}${model ? ` with ${model}` : ''}`;
+}
 
 /** Where a hook or the runner can read the verdict, the agent's report of it does not count. */
 export function needsWitnessedReview(loop: Loop): boolean {

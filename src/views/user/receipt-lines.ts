@@ -2,6 +2,7 @@ import { everyCommand, lastFailure, lastRunOf, resultOf } from '../../loop/check
 import { comparisonOn, namesText, proofOn } from '../../loop/comparison.ts';
 import { type Ending, isFinal } from '../../loop/ending.ts';
 import type { Waiver } from '../../loop/evidence.ts';
+import { hostName } from '../../loop/gates/architect.ts';
 import { runSummary } from '../../loop/gates/checks.ts';
 import type { Evidence } from '../../loop/gates/gate.ts';
 import { testEvidence } from '../../loop/gates/proof.ts';
@@ -54,11 +55,19 @@ export function testLines(record: ProofRecord, tree: string | null, mostEdits: n
 /** A limit matters only while it can still be reached, or once it has been. */
 export function usage(loop: Loop, ms = loop.runningMs, ofLimit = ''): string {
   const { unit } = traitsOf(loop);
-  const cost = loop.dollars !== undefined && dollars(loop.dollars);
+  const cost = costText(loop);
   const parts = isFinal(loop.status)
     ? [loop.iteration > 0 && counted(loop.iteration, unit), duration(ms)]
     : [`${loop.iteration} of ${counted(loop.contract.maxIterations, unit)}`, duration(ms) + ofLimit];
   return present(...parts, cost).join(', ');
+}
+
+/** Of two hosts, only one may report what it spent. */
+export function costText(loop: Loop): string | undefined {
+  if (loop.dollars === undefined) return undefined;
+  const used = loop.reviews.flatMap(({ hosts }) => (hosts ? [...hosts.agent, hosts.architect] : []));
+  const uncounted = new Set(used.filter((it) => !it.reportsCost).map((it) => hostName({ ...it, model: null })));
+  return dollars(loop.dollars) + (uncounted.size > 0 ? ` not counting ${[...uncounted].join(' and ')}` : '');
 }
 
 /** The tests that were fixed, and the counts, come first. */

@@ -2,7 +2,7 @@ import template from '../../../templates/receipt.md';
 import { everyCommand, hasWitnessedCheck } from '../../loop/check-status.ts';
 import { comparisonOn } from '../../loop/comparison.ts';
 import type { Ending, Standing } from '../../loop/ending.ts';
-import { reviewOf } from '../../loop/gates/architect.ts';
+import { hostsNote, reviewOf } from '../../loop/gates/architect.ts';
 import { isWrappingUp } from '../../loop/run-state.ts';
 import type { Loop } from '../../loop/state.ts';
 import { evidenceLabel, keptStories, type Story, storiesDone } from '../../loop/story.ts';
@@ -124,12 +124,13 @@ function reviewLines(loop: Loop, tree: string | null): string[] {
   const counting = reviewOf(loop, tree);
   const approval = loop.reviews.findLast(({ approved }) => approved);
   const rejections = loop.reviews.filter(({ approved }) => !approved).reverse();
-  const rejected = rejections.map(({ tree: its, findings }) => {
-    return `rejected ${its === tree ? 'this' : 'an earlier'} tree: ${wholeWords(findings, 400) || 'no reason given'}`;
+  const rejected = rejections.map(({ tree: its, findings, hosts }) => {
+    const which = its === tree ? 'this tree' : `an earlier tree${hostsNote({ hosts })}`;
+    return `rejected ${which}: ${wholeWords(findings, 400) || 'no reason given'}`;
   });
   const whyNot = approval?.tree === tree ? 'this tree' : `another tree (${approval?.tree})`;
   return present(
-    approval && approval !== counting && `an approval of ${whyNot} does not count`,
+    approval && approval !== counting && `an approval of ${whyNot} does not count${hostsNote(approval)}`,
     approval?.findings && `approved, and said: ${reviewerCaveats(approval.findings)}`,
     ...firstOf(rejected, MAX_REJECTIONS),
   );

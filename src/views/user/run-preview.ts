@@ -8,6 +8,7 @@ export interface RunPreview {
   host: string | null;
   command: string[];
   model: string | null;
+  review_host: string | null;
   review_model: string | null;
   /** Null when we set no rule: the host's sandbox, or the user's own command, decides. */
   allowed_commands: string[] | null;
@@ -30,7 +31,8 @@ export interface RunPreview {
 const LABEL = 13;
 
 export function previewText(preview: RunPreview): string {
-  const { host, command, model, review_model, checks, stories, max_cost, branch, jobs, problems } = preview;
+  const { host, command, model, review_host, review_model, checks, stories, max_cost, branch, jobs, problems } =
+    preview;
   const budget = present(
     counted(preview.max_iterations, 'iteration'),
     `${duration(preview.max_minutes * 60_000)} (${duration(preview.turn_minutes * 60_000)} a turn)`,
@@ -40,9 +42,11 @@ export function previewText(preview: RunPreview): string {
     wave.map(({ id, title }) => `${index + 1}. ${oneLine(`${id} ${title}`, 100)}`),
   );
   const onFailure = preview.keep_going ? 'it is set aside' : 'the run ends; --keep-going would go on';
+  const secondHost = review_host !== host && review_host;
+  const reviewModel = review_model ?? (model && secondHost && `${secondHost}'s default`);
   const sections = nonEmptySections({
-    Host: [host ?? `your command: ${command[0]}`],
-    Model: present(model, review_model !== model && review_model && `${review_model} for the review`),
+    Host: present(host ?? `your command: ${command[0]}`, secondHost && `${secondHost} for the review`),
+    Model: present(model, (secondHost || review_model !== model) && reviewModel && `${reviewModel} for the review`),
     Permissions: permissions(preview),
     Checks: checks.length > 0 ? checks.map((it) => `${it.command}${inFolder(it.folder)} (${it.by})`) : ['none'],
     Gates: [preview.gates.join(', ')],

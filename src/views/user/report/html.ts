@@ -2,13 +2,15 @@ import Mustache from 'mustache';
 import style from '../../../../templates/report.css';
 import template from '../../../../templates/report.html';
 import { isFinal } from '../../../loop/ending.ts';
+import { hostsNote } from '../../../loop/gates/architect.ts';
 import { inFolder } from '../../../loop/gates/checks.ts';
 import { runningMs } from '../../../loop/limits.ts';
 import { traitsOf } from '../../../loop/mode.ts';
 import type { Loop } from '../../../loop/state.ts';
 import { storiesDone } from '../../../loop/story.ts';
 import { clip, printable, wholeWords } from '../../../loop/text.ts';
-import { dollars, duration } from '../../format.ts';
+import { duration } from '../../format.ts';
+import { costText } from '../receipt-lines.ts';
 import { toneOf } from '../screen.ts';
 import type { Moment } from '../timeline.ts';
 import { resultGrid, scoreCurve } from './pictures.ts';
@@ -41,6 +43,7 @@ export function htmlReport(report: Report, loop: Loop, { moments, diffs, now }: 
     gates: report.gates.map((gate) => ({ ...gate, name: gate.name.replace('_', '-') })),
     stories: report.stories.map((story, index) => ({ ...story, diff: diffView(diffs[index], diffBytes) })),
     evidence: report.evidence.map(({ source, text, plain }) => ({ source, text: plain ?? text })),
+    reviews: report.reviews.map((review) => ({ ...review, hostsNote: hostsNote(review) })),
     notes: [
       ...report.waivers.map((text) => ({ name: 'waiver', text })),
       ...report.dropped_checks.map((text) => ({ name: 'dropped', text })),
@@ -97,7 +100,7 @@ function figuresOf({ stories, changed_file_count }: Report, loop: Loop, now: num
     },
     kept > 0 && { name: 'Stories', value: done, of: kept },
     { name: 'Time', value: duration(runningMs(loop, now)) },
-    loop.dollars !== undefined && { name: 'Cost', value: dollars(loop.dollars) },
+    loop.dollars !== undefined && { name: 'Cost', value: costText(loop) },
     { name: 'Files changed', value: changed_file_count },
   ].filter((figure) => figure !== false);
 }

@@ -1,5 +1,6 @@
 import Mustache from 'mustache';
 import template from '../../../../templates/report.md';
+import { hostsNote } from '../../../loop/gates/architect.ts';
 import { inFolder } from '../../../loop/gates/checks.ts';
 import { storiesDone } from '../../../loop/story.ts';
 import { clip, counted, firstOf, oneLine, present, printable, wholeWords } from '../../../loop/text.ts';
@@ -55,7 +56,9 @@ function render(report: Report): string {
       block: failure.excerpt && codeBlock(failure.excerpt),
     },
     hasChecks: report.checks.length + report.dropped_checks.length > 0,
-    reviews: reviews.slice(-MAX_REVIEWS).map((it) => ({ ...it, block: it.findings && codeBlock(it.findings) })),
+    reviews: reviews
+      .slice(-MAX_REVIEWS)
+      .map((it) => ({ ...it, hostsNote: hostsNote(it), block: it.findings && codeBlock(it.findings) })),
     earlierRejections: reviews.slice(0, -MAX_REVIEWS).filter(({ approved }) => !approved).length,
     files: files.map((file) => ({ ...file, code: codeSpan(file.path) })),
     fileTally: counted(fileCount, 'file'),

@@ -1,6 +1,6 @@
 import { hasWitnessedCheck, lastFailure, passed } from '../../../loop/check-status.ts';
 import type { Status } from '../../../loop/ending.ts';
-import type { CheckRun } from '../../../loop/evidence.ts';
+import type { CheckRun, HostAndModel, Review } from '../../../loop/evidence.ts';
 import { reviewOf } from '../../../loop/gates/architect.ts';
 import { folderOf } from '../../../loop/gates/checks.ts';
 import { type Situation, standingOf } from '../../../loop/judge.ts';
@@ -55,7 +55,8 @@ export function reportOf({ loop, seen }: Situation) {
     reviews: loop.reviews.map((review) => {
       const { iteration, approved, witnessed, tree, findings } = review;
       const counts = review === reviewOf(loop, standing.tree);
-      return { iteration, approved, witnessed, tree, findings, counts, other_tree: tree !== standing.tree };
+      const hosts = review.hosts ? hostsOf(review.hosts) : null;
+      return { iteration, approved, witnessed, tree, findings, hosts, counts, other_tree: tree !== standing.tree };
     }),
     waivers: loop.waivers.map(waiverLine),
     changed_file_count: standing.changeCount,
@@ -68,6 +69,11 @@ export function reportOf({ loop, seen }: Situation) {
 function verdictOf(status: Status): string {
   if (status === 'passed') return 'Passed';
   return status === 'running' ? 'Still running' : `Not finished: ${status}`;
+}
+
+function hostsOf({ architect, agent }: NonNullable<Review['hosts']>) {
+  const named = ({ host, model }: HostAndModel): HostAndModel => ({ host, model });
+  return { architect: named(architect), agent: agent.map(named) };
 }
 
 function failureOf(loop: Loop, { command, excerpt, log }: CheckRun) {
