@@ -9,7 +9,7 @@ const FORMATS = {
   codex: `'{"type":"item.completed","item":{"type":"agent_message","text":"%s"}}\\n'`,
 };
 const WORK = `${FIX}
-  ralph-hooks start --input '{"desired_outcome":"It is fixed","stories":[{"title":"Fix","acceptanceCriteria":["It is fixed"]}]}'
+  ralph-hooks start --input '{"desired_outcome":"It is fixed","stories":[{"title":"Mend code.txt","acceptanceCriteria":["code.txt holds the word fixed"]}]}'
   ralph-hooks story pass US-001 --evidence code.txt:1
   ralph-hooks record --input '{"kind":"deslop","status":"pass","summary":"Nothing to remove"}'`;
 
