@@ -53,6 +53,8 @@ export interface Headless {
   env?(grant: Grant, inherited: NodeJS.ProcessEnv): Record<string, string>;
   /** For a host that works only in a folder which the user trusts: how to trust this one, unless they have. */
   howToTrust?(folder: string, env: NodeJS.ProcessEnv, userArgs: string[]): string | undefined;
+  /** What it would do differently in a copy of this folder, which it has not been told to trust. */
+  warningForCopies?(folder: string, env: NodeJS.ProcessEnv): string | undefined;
   /** The value for `--host-arg` that allows this simple command. Left out for a host that denies none. */
   allowFlag?(command: string): string;
   /** A reader for each kind of JSON line that matters. Use them through `OutputReader`. */

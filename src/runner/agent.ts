@@ -127,9 +127,11 @@ export class Agent {
   /** What the user should know before the first turn. */
   warnings(folder: string): string[] {
     const { agent, architect } = this.workers;
+    const inCopies = this.worksInCopies && agent.host?.warningForCopies?.(folder, process.env);
     const isUncapped = this.settings.maxCost !== undefined && !architect.host?.reportsCost;
     return present(
       isUncapped && `--max-cost does not count the reviews: ${architect.name} reports no cost.`,
+      inCopies && `Each job works in a copy under your home folder. Unless ${agent.name} trusts that, ${inCopies}`,
       // Only a warning, since the host may have trust from somewhere that we do not read.
       !this.worksInCopies && missingTrust(agent, folder),
       architect.isSecondHost && missingTrust(architect, folder),

@@ -1,4 +1,7 @@
+import { join } from 'node:path';
+import { parse } from 'jsonc-parser';
 import * as z from 'zod/mini';
+import { readIfPresent } from '../../support/files.ts';
 import type { ErrorKind } from '../failure.ts';
 import { grantedCommands, type Headless, modelArgs, toolCall, toolInput, unlessGiven, when } from '../headless.ts';
 import { text } from '../payload.ts';
@@ -58,6 +61,10 @@ export const claudeHeadless: Headless = {
   program: 'claude',
   reportsCost: true,
   allowFlag,
+  warningForCopies: (folder) =>
+    parse(readIfPresent(join(folder, '.claude/settings.json')) ?? '')?.permissions?.allow?.length
+      ? 'it ignores the allow rules of .claude/settings.json there. Give each with --host-arg "--allowedTools=<rule>".'
+      : undefined,
   args: (grant, userArgs) => [
     ...grantedCommands(grant).map(allowFlag),
     ...['--print', '--output-format', 'stream-json', '--verbose'],

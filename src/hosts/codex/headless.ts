@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { type Headless, modelArgs, toolCall, unlessGiven, when } from '../headless.ts';
 
@@ -11,6 +13,10 @@ export const codexHeadless: Headless = {
   program: 'codex',
   reportsCost: false,
   logsToolErrors: true,
+  warningForCopies: (folder) =>
+    existsSync(join(folder, '.codex/config.toml'))
+      ? 'it ignores .codex/config.toml there. Give each setting with --host-arg "--config=<key>=<value>".'
+      : undefined,
   args: (grant, userArgs) => [
     ...['exec', '--json'],
     ...unlessGiven(userArgs, /^--skip-git-repo-check/, '--skip-git-repo-check'),

@@ -1,5 +1,7 @@
 import { CLAUDE_EVENTS } from '../claude/headless.ts';
 import { grantedCommands, type Headless, modelArgs, unlessGiven } from '../headless.ts';
+import { readSettings } from '../settings.ts';
+import { FOLDERS } from './hooks.ts';
 
 const allowFlag = (command: string): string => `--allowed-tools=run_shell_command(${command} *)`;
 
@@ -8,6 +10,12 @@ export const qwenHeadless: Headless = {
   reportsCost: false,
   logsToolErrors: true,
   allowFlag,
+  warningForCopies(folder, env) {
+    const [, users] = readSettings(FOLDERS, env, folder);
+    return users?.security?.folderTrust?.enabled
+      ? 'with security.folderTrust on, it denies every edit there. Use --commit instead of --jobs.'
+      : undefined;
+  },
   args: (grant, userArgs) => [
     ...grantedCommands(grant).map(allowFlag),
     ...['--output-format', 'stream-json'],

@@ -82,7 +82,9 @@ describe.each(Object.keys(HEADLESS))('%s', (id) => {
 
   test('it keeps its permissions, and its architect cannot edit', () => {
     const canEdit = (text) =>
-      host.env ? !text.includes('"edit":"deny"') : /acceptEdits|workspace-write|=write|auto.edit/.test(text);
+      host.program === 'opencode'
+        ? !text.includes('"edit":"deny"')
+        : /acceptEdits|workspace-write|=write|auto.edit/.test(text);
     expect(launch({})).not.toMatch(/yolo|danger|bypass|allow-all|trust|--auto/i);
     expect([launch({}), launch({ edits: false })].map(canEdit)).toEqual([true, false]);
   });
