@@ -48,7 +48,7 @@ export interface Message {
 const ARCHITECT_PROMPT = "You review another agent's work";
 
 export async function startModel(wire: Wire, answerFor: (step: Step, request: Request) => Answer) {
-  const requests: (Request & { step: Step })[] = [];
+  const requests: (Request & { step: Step; model: string })[] = [];
   let script: Script = {};
 
   async function nextStep(request: Request): Promise<Step> {
@@ -65,7 +65,8 @@ export async function startModel(wire: Wire, answerFor: (step: Step, request: Re
 
     const request = requestOf(asked);
     const step: Step = asked.aside ? { say: asked.aside } : await nextStep(request);
-    requests.push({ ...request, step });
+    // Gemini names the model in the URL.
+    requests.push({ ...request, step, model: body.model ?? /models\/([^:]+)/.exec(url)?.[1] });
     if ('httpError' in step) return send(response, step.httpError, errorBody(step.httpError));
     send(response, 200, wire.write(answerFor(step, request), step.tokens ?? 100, { url, body }));
   });

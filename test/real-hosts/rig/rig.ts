@@ -18,12 +18,18 @@ export { claude, codex, copilot, gemini, opencode, qwen };
 
 export async function rig(host: RealHost, files: Record<string, string> = {}) {
   const box = sandbox().write(files).commit();
-  const model = await startModel(host.wire, (step, request) => answerOf(host, box, step, request));
-  onTestFinished(model.close);
-  connect(box, host, model.url);
-
   const outputs: string[] = [];
-  onTestFailed(() => console.log([...model.requests.map(describeRequest), ...outputs].join('\n')));
+  onTestFailed(() => console.log(outputs.join('\n')));
+
+  /** Puts a host on PATH, with a scripted model of its own. */
+  async function addHost(added: RealHost) {
+    const its = await startModel(added.wire, (step, request) => answerOf(added, box, step, request));
+    onTestFinished(its.close);
+    onTestFailed(() => console.log(its.requests.map(describeRequest).join('\n')));
+    connect(box, added, its.url);
+    return its;
+  }
+  const model = await addHost(host);
 
   /** Runs a program to its end while the model follows the script. */
   async function play(program: string, args: string[], script: Script) {
@@ -41,6 +47,7 @@ export async function rig(host: RealHost, files: Record<string, string> = {}) {
     box,
     model,
     play,
+    addHost,
     /** One headless run of the host. */
     prompt: (text: string, script: Script, flags: string[] = []) =>
       play(programOf(host.id), [...host.headless(text), ...host.grants, ...flags], script),
@@ -61,7 +68,7 @@ function connect(box, host: RealHost, url: string) {
 
   // `run` finds the host on PATH, where the pinned one must come first.
   const bin = join(box.folder, 'bin');
-  mkdirSync(bin);
+  mkdirSync(bin, { recursive: true });
   symlinkSync(programOf(host.id), join(bin, host.id));
   const scratch = { CLAUDE_CODE_TMPDIR: box.env.TMPDIR, XDG_RUNTIME_DIR: box.env.TMPDIR };
   Object.assign(box.env, env, scratch, { PATH: `${bin}:${box.env.PATH}`, SHELL: '/bin/bash' });

@@ -8,7 +8,7 @@ const config = (url: string) => ({
     mock: {
       npm: '@ai-sdk/openai-compatible',
       options: { baseURL: `${url}/v1`, apiKey: 'dummy' },
-      models: { mock: {} },
+      models: { mock: {}, large: {} },
     },
   },
   // By default it asks about no command, which would leave our rules untested.
