@@ -18,6 +18,7 @@ import type { Denial, Job, SetAside } from './run-state.ts';
 import type { Story, StorySpec } from './story.ts';
 import type { Change, PassedOver, Place } from './tree.ts';
 import type { UncommittedFile, UnlistedFile } from './work-record.ts';
+import type { StoryFailure } from './what-broke.ts';
 
 /** Events are stored, so a change of shape needs a new version and a migration. */
 export const LEDGER_VERSION = 2;
@@ -96,7 +97,7 @@ export type LoopEvent =
   | { type: 'denied'; denial: Denial }
   | { type: 'story-set-aside'; id: string; why: SetAside; reason: string }
   /** What broke, kept from a job's ledger or before the attempt is taken out. */
-  | { type: 'story-failed'; id: string; run: CheckRun }
+  | { type: 'story-failed'; id: string; failure: StoryFailure }
   | { type: 'story-reopened'; id: string; reason: string }
   /** HEAD holds the stories up to that checkpoint. There is no `commit` when it held them already. */
   | { type: 'committed'; upTo: number; label: string; commit?: string }

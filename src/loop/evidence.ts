@@ -1,4 +1,5 @@
 import type { Actor } from './contract.ts';
+import type { TestResult } from './test-result.ts';
 import type { FindingItem, FindingKind } from './tree.ts';
 
 export const PHASES = ['starting', 'executing', 'verifying', 'fixing', 'complete'] as const;
@@ -45,7 +46,9 @@ export interface CheckRun extends RunResult {
   watching?: true;
   /** It failed, but only for tests that failed on the baseline too. */
   onlyKnown?: true;
-  /** What those failures kept from running. */
+  /** When tests failed: all that is no known failure. */
+  newFailures?: NewFailures;
+  /** What the known failures kept from running. */
   notRun?: string[];
   /** Derived from the contract, and not stored. */
   excused?: boolean;
@@ -55,6 +58,15 @@ export interface CheckRun extends RunResult {
   dependencies?: string;
   /** The Python environment that was active, which a hook cannot tell. */
   environment?: string;
+}
+
+export type FailedTest = Pick<TestResult, 'name' | 'file' | 'place' | 'message'>;
+
+export interface NewFailures {
+  count: number;
+  first: FailedTest[];
+  /** What failed beside the tests. */
+  other?: string;
 }
 
 /** A check that ran in a scratch checkout of another tree. */

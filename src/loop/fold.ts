@@ -200,7 +200,7 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     // The ending was the story's, so the loop goes on, with its stall windows cleared.
     set(loop, { status: 'running', ending: undefined, attempts: [], idleStops: 0, blocksInTurn: 0 });
   },
-  'story-failed': (loop, { id, run }) => loop.storyFailures.set(id, run),
+  'story-failed': (loop, { id, failure, n }) => loop.storyFailures.set(id, dated(failure, n, loop)),
   'story-reopened'(loop, { id }) {
     setStory(loop, id, { blockedBy: undefined, setAside: undefined });
     takeBackPasses(loop, id);

@@ -21,6 +21,7 @@ import type { Denial, Job } from './run-state.ts';
 import type { Story } from './story.ts';
 import type { PassedOver, Place } from './tree.ts';
 import { WorkRecord } from './work-record.ts';
+import type { StoryFailure } from './what-broke.ts';
 
 /** With the number of its ledger line, and the iteration and the time at which it happened. */
 export type Dated<T> = T & { n: number; iteration: number; at: number };
@@ -67,8 +68,8 @@ export class Loop implements ProofRecord<Dated<CheckRun>> {
   jobs = new Map<string, Job>();
   commits = 0;
   work = new WorkRecord();
-  /** For each story that was given up, its last red run. */
-  storyFailures = new Map<string, CheckRun>();
+  /** For each story that was given up, what its last attempt broke. */
+  storyFailures = new Map<string, Dated<StoryFailure>>();
 
   context?: { path: string; intake: Intake };
   hostObjective?: { text: string; source: Actor };

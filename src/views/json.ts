@@ -13,6 +13,7 @@ import type { Loop } from '../loop/state.ts';
 import { type Story, storiesDone } from '../loop/story.ts';
 import { stepText } from './agent/step.ts';
 import { loopPath } from './format.ts';
+import { breakageJson } from './user/breakage.ts';
 
 // Every key here is public: programs read them, so keys are added and never renamed or removed.
 
@@ -50,6 +51,7 @@ export function statusJson(situation: Situation): object {
 
   return {
     exists: true,
+    what_broke: breakageJson(loop),
     ...summaryJson(loop, seen.now),
     tree: seen.tree,
     baseline_tree: loop.baseline.tree,

@@ -1,10 +1,13 @@
 import { countsText, type TestCounts } from '../../loop/comparison.ts';
 import type { CheckRun } from '../../loop/evidence.ts';
-import { lines, present } from '../../loop/text.ts';
+import { clip, lines, present } from '../../loop/text.ts';
 import { digest } from '../../support/digest.ts';
 import { countsOf } from './table-rows.ts';
 import { classifyFailures, failuresText, isOnlyKnown, type PastRun } from './test-history.ts';
 import { countRan, idOf, statusIn, stoppedTests, type TestRun, testsOf } from './test-run.ts';
+
+/** Of the new failures, in each run's line of the ledger. */
+const MAX_KEPT = { tests: 5, messageBytes: 400 };
 
 /** A run in which tests failed. */
 export interface FailedRun {
@@ -27,7 +30,9 @@ export interface FailedRun {
 }
 
 /** The failing tests, which take the place of the output, and whether all of them failed on the baseline too. */
-export function judgeFailure(failed: FailedRun): Pick<CheckRun, 'excerpt' | 'signature' | 'onlyKnown' | 'notRun'> {
+export function judgeFailure(
+  failed: FailedRun,
+): Pick<CheckRun, 'excerpt' | 'signature' | 'newFailures' | 'onlyKnown' | 'notRun'> {
   const { run, base, partial, otherFailure } = failed;
   const failing = testsOf(run, 'failed');
   const failures = classifyFailures(run, base, failed.history);
@@ -40,7 +45,12 @@ export function judgeFailure(failed: FailedRun): Pick<CheckRun, 'excerpt' | 'sig
   // A file that does not load has no test to name, so there the cause is what tells two failures apart.
   const cause = failing.some((test) => test.wholeFile) ? failed.signature : '';
   const notRun = present(...failed.cutShort.map((command) => `\`${command}\``), partial && `some tests (${partial})`);
+  const fresh = [...failures.broken, ...failures.others];
+  const first = fresh.slice(0, MAX_KEPT.tests).map(({ name, file, place, message }) => {
+    return { name, file, place, message: message && clip(message, MAX_KEPT.messageBytes) };
+  });
   return {
+    newFailures: { count: fresh.length, first, other: otherFailure },
     excerpt: lines(
       failuresText(failures, run === base),
       otherFailure,

@@ -6,10 +6,22 @@ import { hostsNote, reviewOf } from '../../loop/gates/architect.ts';
 import { isWrappingUp } from '../../loop/run-state.ts';
 import type { Loop } from '../../loop/state.ts';
 import { evidenceLabel, keptStories, type Story, storiesDone } from '../../loop/story.ts';
-import { clip, counted, firstOf, lines, oneLine, present, printable, sentence, wholeWords } from '../../loop/text.ts';
+import {
+  clip,
+  counted,
+  firstOf,
+  indent,
+  lines,
+  oneLine,
+  present,
+  printable,
+  sentence,
+  wholeWords,
+} from '../../loop/text.ts';
 import { secretMask } from '../../support/secrets.ts';
 import { endingSummary, resumeAdvice } from '../ending.ts';
 import { nonEmptySections, render } from '../format.ts';
+import { breakageJson, breakageTexts } from './breakage.ts';
 import {
   droppedCheckLines,
   evidenceLines,
@@ -37,10 +49,20 @@ export function receipt(loop: Loop, ending: Ending): string {
   }
   return renderReceipt(loop, {
     headline: verdictLine(loop, ending),
+    broke: breakageLines(loop),
     task: wholeWords(loop.contract.task, 200),
     sections: sectionsOf(loop, ending),
     wayOn: lines(resumeAdvice(loop), keepGoingHint(loop)),
   });
+}
+
+function breakageLines(loop: Loop): string {
+  return lines(
+    ...breakageTexts(breakageJson(loop)).flatMap(({ title, summary, details, log }) => [
+      `${title} ${wholeWords(summary, LINE_BYTES)}`,
+      indent(printable(lines(...details, log))),
+    ]),
+  );
 }
 
 /** The receipt as it will read, for the agent's final message. It gives no outcome: that is the driver's to write. */

@@ -13,6 +13,7 @@ import { gistOf } from '../../support/failure-line.ts';
 import { stepText } from '../agent/step.ts';
 import { resumeAdvice } from '../ending.ts';
 import { ago, clockTime, duration } from '../format.ts';
+import { type BreakageText, breakageJson, breakageTexts } from './breakage.ts';
 import { verdictLine } from './receipt.ts';
 import { usage } from './receipt-lines.ts';
 import { cut, paint, type Screen, storyBar, toneOf, wrap } from './screen.ts';
@@ -28,12 +29,13 @@ const BAR_CELLS = 20;
 /** One screen. `abandoned`: the loop is unattended, and its runner is gone. */
 export function statusText(situation: Situation, screen: Screen = PLAIN, abandoned = false): string {
   const { loop, gates } = situation;
+  const broke = breakageTexts(breakageJson(loop));
   const parts = [
-    heading(loop, screen),
+    [...heading(loop, screen), ...broke.flatMap((it) => breakageLines(it, screen))],
     facts(situation, screen),
     // An ended loop is shown as it ended, whatever has happened to the tree since.
     (loop.ending?.standing?.gates ?? gates).flatMap((gate) => gateLines(gate, screen)),
-    failure(loop, screen),
+    failure(loop, broke, screen),
     abandoned ? [`Its runner is gone. To go on: ${resumeCommand(loop)}`] : whatNext(situation, screen),
   ];
   return parts
@@ -47,6 +49,14 @@ function heading(loop: Loop, screen: Screen): string[] {
   return [
     ...loop.pendingNotices.flatMap((notice) => wrap(notice, screen.columns)),
     ...title.map((line) => screen.colors.bold(paint(screen, toneOf(loop.status), line))),
+  ];
+}
+
+function breakageLines({ title, summary, details, log }: BreakageText, screen: Screen): string[] {
+  return [
+    ...wrap(`${title} ${summary}`, screen.columns, 2).map((line) => paint(screen, 'bad', line)),
+    ...details.map((line) => `  ${cut(line, screen.columns - 2)}`),
+    paint(screen, 'quiet', `  ${printable(log)}`),
   ];
 }
 
@@ -83,9 +93,9 @@ function gateLines({ name, ok, detail }: Gate, screen: Screen): string[] {
   });
 }
 
-function failure(loop: Loop, screen: Screen): string[] {
+function failure(loop: Loop, shownAbove: BreakageText[], screen: Screen): string[] {
   const run = lastFailure(loop);
-  if (!run) return [];
+  if (!run || shownAbove.some(({ log }) => log === run.log)) return [];
   const where = inFolder(folderOf(loop, run.command));
   const command = cut(run.command, Math.max(12, screen.columns - 33 - where.length));
   return [

@@ -10,6 +10,7 @@ import type { Loop } from '../../../loop/state.ts';
 import { storiesDone } from '../../../loop/story.ts';
 import { clip, printable, wholeWords } from '../../../loop/text.ts';
 import { duration } from '../../format.ts';
+import { breakageTexts } from '../breakage.ts';
 import { costText } from '../receipt-lines.ts';
 import { toneOf } from '../screen.ts';
 import type { Moment } from '../timeline.ts';
@@ -39,6 +40,7 @@ export function htmlReport(report: Report, loop: Loop, { moments, diffs, now }: 
     tone: toneOf(report.status),
     reason: report.status !== 'passed' && report.reason,
     began: `${new Date(loop.startedAt).toISOString().slice(0, 16).replace('T', ' ')} UTC`,
+    broke: breakageTexts(report.what_broke).map((it) => ({ ...it, details: it.details.join('\n') })),
     figures: figuresOf(report, loop, now),
     gates: report.gates.map((gate) => ({ ...gate, name: gate.name.replace('_', '-') })),
     stories: report.stories.map((story, index) => ({ ...story, diff: diffView(diffs[index], diffBytes) })),

@@ -4,6 +4,7 @@ import { hostsNote } from '../../../loop/gates/architect.ts';
 import { inFolder } from '../../../loop/gates/checks.ts';
 import { storiesDone } from '../../../loop/story.ts';
 import { clip, counted, firstOf, oneLine, present, printable, wholeWords } from '../../../loop/text.ts';
+import { breakageTexts } from '../breakage.ts';
 import type { Report } from './report.ts';
 
 /** GitHub refuses a longer description. */
@@ -32,6 +33,7 @@ function shortened(report: Report): Report {
       trusted > 0 && `Of those, taken on trust: ${trusted}.`,
     ),
     stories: openFirst.slice(0, MAX_ITEMS_WHEN_SHORTENED).map((story) => ({ ...story, criteria: [] })),
+    what_broke: report.what_broke.slice(0, MAX_ITEMS_WHEN_SHORTENED),
     changed_stories: firstOf(report.changed_stories, MAX_ITEMS_WHEN_SHORTENED),
     changed_files: report.changed_files.slice(0, MAX_ITEMS_WHEN_SHORTENED),
   };
@@ -42,6 +44,10 @@ function render(report: Report): string {
   const values = {
     ...report,
     reason: report.status !== 'passed' && report.reason,
+    broke: breakageTexts(report.what_broke).map((it) => ({
+      ...it,
+      block: it.details.length > 0 && codeBlock(it.details.join('\n')),
+    })),
     evidence: report.evidence.map(({ source, text, plain }) => ({ source, text: plain ?? text })),
     waivers: report.waivers.map(markdownText),
     taskLines: clip(report.task, MAX_BYTES.task)

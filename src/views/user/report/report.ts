@@ -10,6 +10,7 @@ import { evidenceLabel, type Story } from '../../../loop/story.ts';
 import { present } from '../../../loop/text.ts';
 import { resumeAdvice } from '../../ending.ts';
 import { summaryJson, testsJson } from '../../json.ts';
+import { breakageJson } from '../breakage.ts';
 import {
   droppedCheckLines,
   knownGaps,
@@ -36,6 +37,7 @@ export function reportOf({ loop, seen }: Situation) {
     reason: loop.ending?.reason ?? null,
     verdict: verdictOf(loop.status),
     summary: loop.status === 'passed' && !unwitnessed ? proofSentence(loop, standing.tree) : null,
+    what_broke: breakageJson(loop),
     cautions: present(
       unwitnessed && "No check was witnessed: the pass rests on the agent's report.",
       stale && 'The tree has changed since the loop passed, so this report does not cover it.',
