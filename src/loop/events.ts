@@ -17,8 +17,8 @@ import { type Mode, type StoredMode, storedMode } from './mode.ts';
 import type { Denial, Job, SetAside } from './run-state.ts';
 import type { Story, StorySpec } from './story.ts';
 import type { Change, PassedOver, Place } from './tree.ts';
-import type { UncommittedFile, UnlistedFile } from './work-record.ts';
 import type { StoryFailure } from './what-broke.ts';
+import type { UncommittedFile, UnlistedFile } from './work-record.ts';
 
 /** Events are stored, so a change of shape needs a new version and a migration. */
 export const LEDGER_VERSION = 2;

@@ -20,8 +20,8 @@ import type { ProofRecord } from './proof-record.ts';
 import type { Denial, Job } from './run-state.ts';
 import type { Story } from './story.ts';
 import type { PassedOver, Place } from './tree.ts';
-import { WorkRecord } from './work-record.ts';
 import type { StoryFailure } from './what-broke.ts';
+import { WorkRecord } from './work-record.ts';
 
 /** With the number of its ledger line, and the iteration and the time at which it happened. */
 export type Dated<T> = T & { n: number; iteration: number; at: number };

@@ -55,8 +55,8 @@ function brokenAtEnding(loop: Loop): (Breakage & { story?: string }) | undefined
 /** What fails in a run of the story in hand, and did not on the tree where that story began. */
 function brokenByStory(loop: Loop): Breakage | undefined {
   const base = storyBase(loop);
-  const earlier = [base, ...loop.storyFailures.values()].map(({ iteration }) => iteration);
-  const began = Math.max(...earlier);
+  const earlier = [...loop.history.passes.slice(-1), ...loop.storyFailures.values()];
+  const began = Math.max(0, ...earlier.map(({ iteration }) => iteration));
   // One turn may finish a story and begin the next.
   const isOwn = (run: Dated<CheckRun>): boolean => run.iteration > began || run.tree === loop.ending?.standing?.tree;
   return redRuns(loop)

@@ -1,5 +1,3 @@
-import { chmodSync } from 'node:fs';
-import { delimiter, dirname } from 'node:path';
 import { configHost } from '../actions/config-terms.ts';
 import { stepsIn } from '../checks/shell.ts';
 import type { Config } from '../config/merge-configs.ts';
@@ -8,11 +6,7 @@ import { HEADLESS, HEADLESS_IDS, type HeadlessId } from '../hosts/table.ts';
 import type { Contract } from '../loop/contract.ts';
 import type { HostUsed, Review } from '../loop/evidence.ts';
 import type { Denial } from '../loop/run-state.ts';
-import { nextStory } from '../loop/story.ts';
-import { present, shellWord } from '../loop/text.ts';
-import { copyFile } from '../store/layout.ts';
-import type { Ledger } from '../store/ledger.ts';
-import { replaceFile } from '../support/files.ts';
+import { present } from '../loop/text.ts';
 import { commandName, findOnPath } from '../support/paths.ts';
 import { UsageError } from '../support/refusal.ts';
 import type { Settings } from './settings.ts';
@@ -183,21 +177,4 @@ export function denialOf(host: Headless | undefined, { label, command = '' }: To
   const [program, next = ''] = steps.at(-1)?.words ?? [];
   const prefix = present(program, /^[a-z][\w:-]*$/i.test(next) && next).join(' ');
   return { call: label, flag: prefix ? host?.allowFlag?.(prefix) : undefined };
-}
-
-/** With `RALPH_HOOKS_LOOP` set, our hooks stay silent, and our commands know the loop and that the agent calls. */
-export function agentEnvironment({ ref, loop }: Ledger, role: Role): NodeJS.ProcessEnv {
-  // `run` needs no install, so the agent is handed the very program that is running.
-  const command = copyFile(ref, 'bin/ralph-hooks');
-  replaceFile(command, `#!/bin/sh\nexec ${process.argv.slice(0, 2).map(shellWord).join(' ')} "$@"\n`);
-  chmodSync(command, 0o755);
-  return {
-    ...process.env,
-    PATH: [dirname(command), process.env.PATH].join(delimiter),
-    PWD: loop.folder,
-    RALPH_HOOKS_LOOP: loop.id,
-    RALPH_HOOKS_ROLE: role,
-    RALPH_HOOKS_STORY: loop.contract.story ?? (role === 'agent' ? nextStory(loop.stories)?.id : undefined) ?? '',
-    RALPH_HOOKS_ITERATION: String(loop.iteration),
-  };
 }

@@ -67,7 +67,6 @@ function risks({ contract, folder }: Loop, { workers }: Agent, settings: Setting
   const missing = [...new Set(programs)].filter(
     (program) => !findOnPath(program) && !existsSync(join(folder, 'node_modules/.bin', program)),
   );
-  const installed = ['node_modules', '.venv', 'vendor'].find((name) => existsSync(join(folder, name)));
   return present(
     ...missing.map((program) => `\`${program}\` is not on PATH.`),
     checks.length === 0 && 'There is no check, so the agent chooses its own. Example: --verify "npm test"',
@@ -75,9 +74,5 @@ function risks({ contract, folder }: Loop, { workers }: Agent, settings: Setting
     workers.agent.host?.reportsCost &&
       settings.maxCost === undefined &&
       'Nothing limits the cost. Example: --max-cost 20',
-    (settings.jobs ?? 1) > 1 &&
-      !settings.setup &&
-      installed &&
-      `A new worktree has no ${installed}. Prepare each one with --setup "<command>".`,
   );
 }

@@ -50,7 +50,7 @@ export function previewText(preview: RunPreview): string {
     Permissions: permissions(preview),
     Checks: checks.length > 0 ? checks.map((it) => `${it.command}${inFolder(it.folder)} (${it.by})`) : ['none'],
     Gates: [preview.gates.join(', ')],
-    Stories: present(...order, jobs > 1 && `${jobs} at a time, each in its own worktree`),
+    Stories: present(...order, jobs > 1 && `${jobs} at a time, each in a copy of the project`),
     'If one fails': stories.length > 0 ? [onFailure] : [],
     Budget: [budget.join(', ')],
     Git: [branch ? `commits on ${branch}, and pushes nothing` : 'edits stay uncommitted; --commit would commit them'],
