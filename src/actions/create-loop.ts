@@ -12,6 +12,7 @@ import { fold } from '../loop/fold.ts';
 import type { Loop } from '../loop/state.ts';
 import { storiesLeft } from '../loop/story.ts';
 import { present, shellWord, someOf } from '../loop/text.ts';
+import { filesOfTaskList } from '../plans/folder.ts';
 import { writeCanonicalPrd } from '../plans/plan-files.ts';
 import { captureBaseline } from '../proof/scan/baseline.ts';
 import { checkLines, folderWithin, matcherOf } from '../proof/scan/scan.ts';
@@ -73,7 +74,8 @@ export function draftLoop(request: NewLoop): Draft {
   const where = { folder, worktree: place.worktree };
   const contract = { ...newContract(task, terms, config, where, inherited), plan, story: only?.id };
 
-  const leaveOut = union(before?.baseline.leaveOut ?? [], prd ? [portableRelative(place.worktree, prd.path)] : []);
+  const prdFiles = prd ? filesOfTaskList(prd.path).map((path) => portableRelative(place.worktree, path)) : [];
+  const leaveOut = union(before?.baseline.leaveOut ?? [], prdFiles);
   if (before) refuseNewExclusions(before, contract, leaveOut);
   const commands = checkLines(contract.checks, folder, place.worktree);
   const texts = [task, ...textsBehind(commands, folder, place.worktree)];

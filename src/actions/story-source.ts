@@ -2,6 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { ApprovedPlan } from '../loop/contract.ts';
 import type { NewStory } from '../loop/events.ts';
+import { unmetDependencies } from '../loop/story.ts';
 import { someOf } from '../loop/text.ts';
 import { findPlan } from '../plans/plan-pair.ts';
 import { type Prd, type PrdStory, readPrd } from '../plans/prd-read.ts';
@@ -69,13 +70,14 @@ function fromPrd(task: string, path: string, { flags }: Terms): StorySource {
 /** For `run --story`. The stories that it depends on must be done already. */
 export function singleStory(stories: NewStory[], id: string): NewStory {
   const story = stories.find((it) => it.id === id) ?? stories.find((it) => it.id.toLowerCase() === id.toLowerCase());
-  const open = stories.filter((it) => !it.arrivedDone).map((it) => it.id);
+  const left = stories.filter((it) => !it.arrivedDone);
+  const open = left.map((it) => it.id);
   if (stories.length === 0) throw new UsageError('--story goes with --prd. Example: --prd prd.json --story US-002');
   if (!story || story.arrivedDone)
     throw new Refusal(
       `${story ? `${id} is done already` : `There is no story ${id}`}. Open: ${someOf(open, 8) || 'none'}.`,
     );
-  const waitsFor = story.dependsOn.filter((other) => open.includes(other));
+  const waitsFor = unmetDependencies(story, left);
   if (waitsFor.length > 0) throw new Refusal(`${story.id} depends on ${someOf(waitsFor)}. Finish that first.`);
   return story;
 }

@@ -14,7 +14,7 @@ import { isFinal } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import type { Waiver } from '../loop/evidence.ts';
 import { cleanedUp } from '../loop/gates/cleanup.ts';
-import { evidenceLabel, type Story, specOf, unmetDependencies } from '../loop/story.ts';
+import { evidenceLabel, type Story, specOf, storiesLeft, unmetDependencies } from '../loop/story.ts';
 import { counted, lines, oneLine, someOf } from '../loop/text.ts';
 import { citedTest } from '../proof/verdict/citations.ts';
 import { readResults } from '../store/results.ts';
@@ -80,7 +80,7 @@ const pass = command({
       const story = storyNamed(loop, id);
       if (story.dropped)
         throw new Refusal(`${story.id} was dropped. If it is wanted after all, add it as a new story.`);
-      const waitsFor = unmetDependencies(story, loop.stories);
+      const waitsFor = unmetDependencies(story, storiesLeft(loop.stories));
       if (waitsFor.length > 0) throw new Refusal(`${story.id} depends on ${someOf(waitsFor)}. Finish that first.`);
       const { broken } = comparisonOn(loop, tree) ?? loop.lastComparison ?? {};
       if (broken?.count) {

@@ -12,6 +12,10 @@ export interface StorySpec {
   /** Lower goes first. */
   priority?: number;
   dependsOn: string[];
+  /** It waits for every story of a lower phase. A number, since dependencies on each would be quadratic. */
+  phase?: number;
+  /** For one that was added to its file without an id: the story above it there, or '' at the top. */
+  below?: string;
 }
 
 export interface Story extends StorySpec {
@@ -51,8 +55,9 @@ export function storiesLeft(stories: Story[]): Story[] {
   return stories.filter((story) => !story.passes && !story.dropped);
 }
 
-export function specOf({ id, title, description, details, criteria, priority, dependsOn }: StorySpec): StorySpec {
-  return { id, title, description, details, criteria, priority, dependsOn };
+export function specOf(story: StorySpec): StorySpec {
+  const { id, title, description, details, criteria, priority, dependsOn, phase, below } = story;
+  return { id, title, description, details, criteria, priority, dependsOn, phase, below };
 }
 
 /** Evidence is only reported, unless it names a test that we saw pass. */
@@ -63,17 +68,31 @@ export function evidenceLabel(cited: Citation | null | undefined): string {
   return `reported; the test "${oneLine(cited.name, 80)}" ${fate}`;
 }
 
-export function unmetDependencies(story: Story, stories: Story[]): string[] {
-  return story.dependsOn.filter((id) => stories.some((other) => other.id === id && !other.passes && !other.dropped));
+/** Those of the stories that are left for which this one waits. */
+export function unmetDependencies(story: StorySpec, left: StorySpec[]): string[] {
+  const named = new Set(story.dependsOn);
+  const limit = dueTest(left)(story) ? Number.NEGATIVE_INFINITY : (story.phase ?? 0);
+  return left.filter(({ id, phase = limit }) => named.has(id) || phase < limit).map(({ id }) => id);
 }
 
-/** The one story to work on: lowest priority among those whose dependencies are done, else file order. */
+/** A story is due in the first phase that has stories left, or sooner if one of those depends on it. */
+function dueTest(left: StorySpec[]): (story: StorySpec) => boolean {
+  const first = left.reduce((least, { phase = least }) => Math.min(least, phase), Number.POSITIVE_INFINITY);
+  if (first === Number.POSITIVE_INFINITY) return () => true;
+  const needed = new Set(left.flatMap(({ phase, dependsOn }) => (phase === first ? dependsOn : [])));
+  const byId = new Map(needed.size > 0 ? left.map((story) => [story.id, story]) : []);
+  for (const id of needed) for (const other of byId.get(id)?.dependsOn ?? []) needed.add(other);
+  return ({ id, phase = first }) => phase <= first || needed.has(id);
+}
+
+/** The one story to work on: lowest priority among those that wait for no other, else file order. */
 export function nextStory(stories: Story[]): Story | undefined {
   const rank = (story: Story): number => story.priority ?? Number.MAX_VALUE;
   const left = storiesLeft(stories);
   const waiting = new Set(left.map(({ id }) => id));
+  const isDue = dueTest(left);
   return left
-    .filter((story) => !story.blockedBy && !story.dependsOn.some((id) => waiting.has(id)))
+    .filter((story) => !story.blockedBy && isDue(story) && !story.dependsOn.some((id) => waiting.has(id)))
     .sort((a, b) => rank(a) - rank(b))[0];
 }
 

@@ -25,3 +25,10 @@ export function claimStoryId(position: number, taken: Set<string>): string {
 export function normalized(text: string): string {
   return text.normalize('NFC').replace(/\s+/g, ' ').trim();
 }
+
+/** The same for a title and for the way that another story refers to it. */
+export function titleKey(text: string): string {
+  return normalized(text.replace(/[*_`"'“”‘’[\]]/g, ''))
+    .replace(/\.$/, '')
+    .toLowerCase();
+}

@@ -4,6 +4,7 @@ import type { StorySpec } from '../loop/story.ts';
 import { counted } from '../loop/text.ts';
 import { STATE_FOLDER } from '../support/paths.ts';
 import { Refusal } from '../support/refusal.ts';
+import { withPlainSpaces } from './formats/markdown/outline.ts';
 import { refuseDeepMarkdown } from './formats/nesting.ts';
 import { normalized } from './names.ts';
 import {
@@ -39,7 +40,7 @@ export function findPlan(root: string, task = ''): FoundPlan | undefined {
 }
 
 function planTokens(root: string, file: Pick<PlanFile, 'path'>): Marked.Token[] | undefined {
-  const text = readPlanFile(root, file);
+  const text = withPlainSpaces(readPlanFile(root, file));
   if (text.startsWith(SNAPSHOT_MARK)) return undefined;
   refuseDeepMarkdown(text, file.path);
   // Loaded here, because most commands read no plan.

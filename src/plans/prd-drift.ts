@@ -20,9 +20,13 @@ const QUOTE_LENGTH = 80;
 /** How the file differs from the stories that the ledger knows. */
 export function prdDrift(known: KnownStory[], path: string): PrdDrift {
   try {
-    const inFile = openTaskList(path, known).items.flatMap((item) => (item.skipped ? [] : [item.story]));
-    refuseCycles(inFile, path);
+    const listed = openTaskList(path, known).items.filter((item) => !item.skipped);
     const before = new Map(known.map((story) => [story.id, story]));
+    const inFile = listed.map(({ id, story }, index) => {
+      const below = before.has(story.id) ? before.get(story.id)?.below : (listed[index - 1]?.story.id ?? '');
+      return id || below === undefined ? story : { ...story, below };
+    });
+    refuseCycles(inFile, path);
     const after = new Map(inFile.map((story) => [story.id, story]));
     const lost = new Map(known.map((story) => [story.id, lossesSince(story, after.get(story.id))]));
     const isIntact = ({ id }: StorySpec): boolean => !lost.get(id)?.length;
@@ -34,7 +38,10 @@ export function prdDrift(known: KnownStory[], path: string): PrdDrift {
     return {
       dropped: [...lost.values()].flat(),
       added: inFile.filter(isIntact).flatMap((story) => additionsTo(before.get(story.id), story) ?? []),
-      current: [...adopted, ...known.filter((story) => story.dropped && !after.has(story.id)).map(specOf)],
+      current: [
+        ...adopted.map(({ below: _, ...story }) => story),
+        ...known.filter((story) => story.dropped && !after.has(story.id)).map(specOf),
+      ],
     };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

@@ -25,7 +25,7 @@ export function readPrd(path: string): Prd {
   for (const { id, dependsOn } of stories) {
     const unknown = dependsOn.find((other) => !ids.has(other));
     if (unknown)
-      throw new Refusal(`${id} depends on ${unknown}, which is no story in ${path}. Correct or remove that id.`);
+      throw new Refusal(`${id} depends on ${unknown}, which is no story in ${path}. Give a story's id or title there.`);
   }
   refuseCycles(stories, path);
   const skipped = items.filter((item) => item.skipped).map(({ story }) => story.id);

@@ -1,115 +1,105 @@
+import { join } from 'node:path';
 import type { Story, StorySpec } from '../loop/story.ts';
-import { someOf } from '../loop/text.ts';
-import { digest } from '../support/digest.ts';
+import { present, someOf } from '../loop/text.ts';
+import { isFolder } from '../support/files.ts';
 import { LIMITS } from '../support/limits.ts';
 import { Refusal } from '../support/refusal.ts';
 import { readText } from '../support/text-file.ts';
-import { readChecklist } from './formats/checklist.ts';
-import type { TaskItem, TaskList } from './formats/format.ts';
+import { ADDED_FILE, namesInFolder } from './folder.ts';
+import type { Format, TaskItem, TaskList } from './formats/format.ts';
+import { looksLikeJsonLines, readJsonLines } from './formats/json-lines.ts';
+import { appendEdits, readMarkdown } from './formats/markdown/read.ts';
 import { readJson } from './formats/record-list.ts';
 import { readYaml } from './formats/yaml.ts';
-import { normalized, storyIdAt } from './names.ts';
+import { type Known, storyIds } from './story-ids.ts';
+import { phaseNumbers, storyFinder } from './story-order.ts';
 
 /** A story as the ledger holds it, or as it was just read. */
-export type KnownStory = StorySpec & Pick<Story, 'dropped' | 'original' | 'arrivedDone'>;
+export type KnownStory = Known & Pick<Story, 'dropped' | 'original' | 'arrivedDone'>;
 
-interface TaskFile extends Omit<TaskList, 'items'> {
+export interface SourceFile {
+  path: string;
   text: string;
-  items: (TaskItem & { story: StorySpec })[];
+}
+
+interface Source extends Omit<TaskList, 'items'> {
+  /** The file that `append` edits. */
+  file: SourceFile;
+  items: (TaskItem & { file: SourceFile })[];
+}
+
+interface OpenTaskList extends Source {
+  items: (Source['items'][number] & { story: StorySpec })[];
 }
 
 /** Reads a task list of any format, and gives each story the id that it has among the known ones. */
-export function openTaskList(path: string, known: KnownStory[] = []): TaskFile {
-  const text = readText(path, LIMITS.prdBytes);
-  if (text === undefined) throw new Refusal(`There is no PRD at ${path}. Put the file there, or give its path.`);
+export function openTaskList(path: string, known: KnownStory[] = []): OpenTaskList {
   const versions = known.flatMap((story) => (story.original ? [{ ...story.original, id: story.id }, story] : [story]));
-  const list = read(text, path, versions);
+  const list = isFolder(path) ? readFolder(path) : readFile(path, versions, readByName);
   const ids = storyIds(list.items, versions);
-  const isStory = new Set(ids);
+  const named = list.items.map(({ content }, index) => ({ id: ids[index] as string, ...content }));
+  const [find, phases] = [storyFinder(named), phaseNumbers(named, known)];
   const unknownIds = new Set<string>();
 
   const items = list.items.map((item, index) => {
-    const id = ids[index] as string;
-    // Task Master lets a task wait for a subtask, such as 3.2.
-    const storyOf = (name: string): string | undefined =>
-      [name, name.replace(/(?<=^\d+)\.\d+$/, '')].find((it) => isStory.has(it));
+    const story = named[index] as StorySpec;
+    const { id, phase } = story;
+    const storyOf = (name: string): string | undefined => find(name, index);
     for (const name of item.mayDependOn) if (!storyOf(name)) unknownIds.add(JSON.stringify(name));
     const dependsOn = [
-      ...item.content.dependsOn.flatMap((name) => (name !== id && storyOf(name) === id ? [] : (storyOf(name) ?? name))),
+      ...story.dependsOn.flatMap((name) => (name !== id && storyOf(name) === id ? [] : (storyOf(name) ?? name))),
       ...item.mayDependOn.flatMap((name) => storyOf(name) ?? []).filter((other) => other !== id),
     ];
-    return { ...item, story: { id, ...item.content, dependsOn: [...new Set(dependsOn)] } };
+    const order = { dependsOn: [...new Set(dependsOn)], ...(phase !== undefined && { phase: phases.get(phase) }) };
+    return { ...item, story: { ...story, ...order } };
   });
   const note =
     unknownIds.size > 0 ? [`These dependencies name no story, and order nothing: ${someOf([...unknownIds])}.`] : [];
-  return { ...list, text, items, notes: [...list.notes, ...note] };
+  return { ...list, items, notes: [...list.notes, ...note] };
 }
 
-function read(text: string, path: string, known: StorySpec[]): TaskList {
-  const isJson = /\.json$/i.test(path) || /^\s*(?:\{|\[\s*\{)/.test(text);
-  const format = /\.ya?ml$/i.test(path) ? readYaml : isJson ? readJson : readChecklist;
+function readFile(path: string, known: StorySpec[], format: Format): Source {
+  const text = readText(path, LIMITS.prdBytes);
+  if (text === undefined) throw new Refusal(`There is no PRD at ${path}. Put the file there, or give its path.`);
   try {
-    return format(text, path, known);
+    const [list, file] = [format(text, path, known), { path, text }];
+    return { ...list, file, items: list.items.map((item) => ({ ...item, file })) };
   } catch (error) {
     if (error instanceof RangeError) throw new Refusal(`${path} is nested too deeply to read. Flatten it.`);
     throw error;
   }
 }
 
-/** An item without an id gets that of the known story that it matches, or else an unused one. */
-function storyIds(items: TaskItem[], known: StorySpec[]): string[] {
-  const written = new Set(items.flatMap(({ id }) => id ?? []));
-  const unnamed = items.filter(({ id }) => !id).map(({ content }) => content);
-  const unclaimed = known.filter(({ id }) => !written.has(id));
-  const matched = matchIds(unnamed, unclaimed);
-  const taken = new Set([...written, ...known.map(({ id }) => id)]);
-  let position = 0;
-  return items.map(({ id, content }, index) => {
-    const found = id ?? matched.get(content);
-    if (found) return found;
-    position = Math.max(position, index) + 1;
-    while (taken.has(storyIdAt(position))) position += 1;
-    return storyIdAt(position);
-  });
-}
+const readByName: Format = (text, path, known) => {
+  if (/\.ya?ml$/i.test(path)) return readYaml(text, path, known);
+  if (/\.(?:jsonl|ndjson)$/i.test(path) || looksLikeJsonLines(text)) return readJsonLines(text, path, known);
+  const isJson = /\.json$/i.test(path) || /^\s*(?:\{|\[\s*\{)/.test(text);
+  return (isJson ? readJson : readMarkdown)(text, path, known);
+};
 
-type Content = TaskItem['content'];
-
-const wordingOf = (story: Content): string => digest([story.title, story.description ?? ''].map(normalized).join('\n'));
-const criteriaOf = (story: Content): string[] => story.criteria.map(normalized).sort();
-
-/** Ways to match a story to a known one, surest first. A title alone comes late, because titles repeat. */
-const MATCH_KEYS: ((story: Content) => string[])[] = [
-  (story) => [wordingOf(story) + criteriaOf(story).join('\n')],
-  (story) => {
-    const wording = wordingOf(story);
-    return criteriaOf(story).map((criterion) => wording + criterion);
-  },
-  (story) => [normalized(story.title)],
-  (story) => [criteriaOf(story).join('\n')],
-];
-
-function matchIds(stories: Content[], known: StorySpec[]): Map<Content, string> {
-  const ids = new Map<Content, string>();
-  const used = new Set<string>();
-  for (const keysOf of MATCH_KEYS) {
-    const unmatched = stories.filter((story) => !ids.has(story));
-    if (unmatched.length === 0) break;
-    // Each key's ids, with the first on top.
-    const stacks = new Map<string, string[]>();
-    for (const story of known.filter(({ id }) => !used.has(id)).reverse()) {
-      for (const key of keysOf(story)) (stacks.get(key) ?? stacks.set(key, []).get(key))?.push(story.id);
-    }
-    for (const story of unmatched) {
-      const fitting = keysOf(story).map((key) => stacks.get(key) ?? []);
-      for (const stack of fitting) while (used.has(stack.at(-1) ?? '')) stack.pop();
-      // A stock criterion fits many stories, so the rarest key decides.
-      const [rarest] = fitting.filter((stack) => stack.length > 0).sort((a, b) => a.length - b.length);
-      const id = rarest?.pop();
-      if (!id) continue;
-      ids.set(story, id);
-      used.add(id);
-    }
-  }
-  return ids;
+function readFolder(folder: string): Source {
+  const { tasks, others } = namesInFolder(folder);
+  if (tasks.length === 0)
+    throw new Refusal(
+      `${folder} is a folder with no Markdown task in it. Give the path of a file, or put tasks there.`,
+    );
+  // Each file is read alone: looking through all known stories for each would take quadratic time.
+  const lists = tasks.map((name) =>
+    readFile(join(folder, name), [], (text, path) => readMarkdown(text, path, [], true)),
+  );
+  const ids = new Set<string | undefined>();
+  const items = lists
+    .flatMap((list) => list.items)
+    .map((item) => {
+      const id = ids.has(item.id) ? undefined : item.id;
+      ids.add(id);
+      return { ...item, id };
+    });
+  const path = join(folder, ADDED_FILE);
+  const file = lists.find((list) => list.file.path === path)?.file ?? { path, text: '' };
+  const notes = present(
+    ...lists.flatMap((list, index) => list.notes.map((note) => `${tasks[index]}: ${note}`)).slice(0, 5),
+    others.length > 0 && `Not read as a task: ${someOf(others, 5)}.`,
+  );
+  return { file, items, notes, append: (stories) => appendEdits(file.text, stories) };
 }

@@ -1,5 +1,6 @@
 // Reads the fields of a parsed record, whatever the spelling of their keys.
 import type { Node } from 'jsonc-parser';
+import { memoize } from '../../support/memoize.ts';
 
 export interface Field {
   /** As the file spells it. */
@@ -8,12 +9,12 @@ export interface Field {
 }
 
 /** `dependsOn`, `depends_on` and `DependsOn` are one word, and so are `not-started` and `Not Started`. */
-export function canonical(word: string): string {
-  return word
+export const canonical: (word: string) => string = memoize((word: string) =>
+  word
     .normalize('NFKC')
     .toLowerCase()
-    .replace(/[\s_'-]|\.$/g, '');
-}
+    .replace(/[\s_'-]|\.$/g, ''),
+);
 
 export function fieldsIn(object: Node | undefined): Field[] {
   if (object?.type !== 'object') return [];

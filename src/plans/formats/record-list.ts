@@ -11,65 +11,81 @@ import { Refusal } from '../../support/refusal.ts';
 import { lineAt, readText } from '../../support/text-file.ts';
 import { type Field, fieldsIn, fieldsOf, firstText, valueAt } from './fields.ts';
 import type { Format, TaskItem, TaskList } from './format.ts';
+import { linkedIds } from './links.ts';
 import { refuseDeepJson } from './nesting.ts';
-import { contentOf, idsUnder, isSkipped, KEYS, progressOf, unknownStatusOf } from './record.ts';
+import { contentOf, idsUnder, isSkipped, KEYS, progressOf, titleOf, unknownStatusOf } from './record.ts';
 import { type Editor, RecordWriter, recordsLike } from './record-writer.ts';
 
-interface RecordFile {
+export interface RecordFile {
   text: string;
   path: string;
   root: Node;
   editor: Editor;
   /** The file has a place for the architect's approval. Other tools' files get no keys of ours. */
   takesApproval?: boolean;
+  /** It may be an issue tracker's export, in which a story is open or closed. */
+  isTracker?: boolean;
 }
 
-const LIST_KEYS = ['userStories', 'stories', 'features', 'tasks', 'items'];
+const LIST_KEYS = ['userStories', 'stories', 'features', 'tasks', 'items', 'todos', 'issues'];
 const GOAL_KEYS = ['goal', 'name', 'description', 'title', 'project'];
 
 export const readJson: Format = (text, path, known) => {
   refuseDeepJson(text, path);
   parseJson(text, path);
-  const editor: Editor = {
+  return readRecords(
+    { text, path, root: parseTree(text) as Node, editor: jsonEditor(text), takesApproval: true },
+    known,
+  );
+};
+
+export function jsonEditor(text: string): Editor {
+  return {
     replace: ({ offset, length }, value) => ({ offset, length, content: JSON.stringify(value) }),
     append: (parent, members) => append(text, parent, members),
   };
-  return readRecords({ text, path, root: parseTree(text) as Node, editor, takesApproval: true }, known);
-};
+}
 
-export function readRecords({ text, path, root, editor, takesApproval }: RecordFile, known: StorySpec[]): TaskList {
+export function readRecords(file: RecordFile, known: StorySpec[]): TaskList {
+  const { text, path, root, editor, takesApproval, isTracker } = file;
   const tags = listIn(root) ? [] : fieldsIn(root).filter(({ value }) => valueAt(value, 'tasks')?.type === 'array');
   const tag = chooseTag(tags, path, known);
   const top = tag?.value ?? root;
-  const list = listIn(top);
+  const lists = listsIn(top);
+  const list = lists.at(-1);
   if (!list) throw new Refusal(`${path} has no list of stories. Put an array under one of: ${LIST_KEYS.join(', ')}.`);
-  const records = list.children ?? [];
-  const writer = new RecordWriter(records, editor);
+  const records = lists.flatMap(({ children = [] }) => children);
+  const phases = new Map(lists.flatMap(({ children = [] }, index) => children.map((record) => [record, index + 1])));
+  const writer = new RecordWriter(records, editor, isTracker);
+  const links = linkedIds(records);
   const ids = new Set<string>();
 
   const items = records.map((record): TaskItem => {
     const refusal = (fault: string): Refusal =>
       new Refusal(`The story at line ${lineAt(text, record.offset)} of ${path} ${fault}`);
-    const [id, content] = [firstText(record, KEYS.id), contentOf(record)];
+    const [id, title] = [firstText(record, KEYS.id), titleOf(record)];
     if (id && ids.has(id)) throw refusal(`repeats the id ${id}. Give each story its own id.`);
-    if (!content) throw refusal('has no title, name or description. Write it as {"title": "..."}.');
+    if (!title) throw refusal('has no title, name or description. Write it as {"title": "..."}.');
     if (id) ids.add(id);
     return {
       id,
-      content,
-      mayDependOn: idsUnder(record, KEYS.mayDependOn),
+      content: { ...contentOf(record, title), ...(lists.length > 1 && { phase: phases.get(record) }) },
+      mayDependOn: [...idsUnder(record, KEYS.mayDependOn), ...(links.get(record) ?? [])],
       progress: progressOf(record),
       skipped: isSkipped(record),
       mark: (mark) => writer.mark(record, takesApproval && !tag ? mark : { ...mark, approval: undefined }),
     };
   });
   const unknown = [...new Set(records.flatMap((record) => unknownStatusOf(record) ?? []))];
+  const unread = fieldsIn(top).filter(({ value }) => value !== list && value.children?.some(looksLikeStory));
   return {
     goal: firstText(top, GOAL_KEYS) ?? firstText(valueAt(top, 'project'), GOAL_KEYS),
     branchName: firstText(top, ['branchName']),
     items,
     notes: present(
       tag && tags.length > 1 && `Of ${tags.length} tags, the tasks of "${tag.key}" were taken.`,
+      unread.length > 0 &&
+        `Not read as tasks: the list under ${someOf(unread.map(({ key }) => `"${key}"`))}. Move them among the stories.`,
       unknown.length > 0 && `Unknown status, counted as open: ${someOf(unknown.map((it) => JSON.stringify(it)))}.`,
     ),
     append(stories) {
@@ -77,6 +93,19 @@ export function readRecords({ text, path, root, editor, takesApproval }: RecordF
       return editor.append(list, members);
     },
   };
+}
+
+export const holdsRecords = (top: Node): boolean => listsIn(top).some(({ children }) => children?.some(titleOf));
+
+/** The one list of stories, or that of each phase. */
+function listsIn(top: Node): Node[] {
+  const list = listIn(top);
+  return list ? [list] : (valueAt(top, 'phases')?.children ?? []).flatMap((phase) => listIn(phase) ?? []);
+}
+
+function looksLikeStory(node: Node): boolean {
+  const hasTaskKey = fieldsOf(node, [...KEYS.flag, ...KEYS.status, ...KEYS.criteria]).length > 0;
+  return hasTaskKey && titleOf(node) !== undefined && !listIn(node);
 }
 
 function listIn(top: Node): Node | undefined {

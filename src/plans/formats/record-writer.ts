@@ -1,19 +1,11 @@
 import type { Edit, Node } from 'jsonc-parser';
 import type { StorySpec } from '../../loop/story.ts';
+import { normalized } from '../names.ts';
 import { fieldsOf, firstText, isOneOf, isTrue, valueAt } from './fields.ts';
 import type { Approval, ItemMark } from './format.ts';
-import {
-  approvalsOf,
-  DONE_WORDS,
-  flagOf,
-  isApproving,
-  isDone,
-  KEYS,
-  OPEN_WORDS,
-  priorityOf,
-  statusOf,
-  subtasksOf,
-} from './record.ts';
+import { isLink } from './links.ts';
+import { approvalsOf, flagOf, isApproving, isDone, KEYS, priorityOf, statusOf, subtasksOf } from './record.ts';
+import { DONE_WORDS, OPEN_WORDS } from './status.ts';
 
 /** Makes edits in the syntax of one file. */
 export interface Editor {
@@ -28,10 +20,11 @@ export class RecordWriter {
   constructor(
     private readonly records: Node[],
     private readonly editor: Editor,
+    private readonly isTracker = false,
   ) {}
 
   mark(story: Node, { done, approval, subtasks }: ItemMark): Edit[] {
-    this.#markers ??= markersOf(this.records);
+    this.#markers ??= markersOf(this.records, this.isTracker);
     const markers = this.#markers;
     const fields = doneFields(story, done, markers);
     const marked = subtasks ? subtasksOf(story).filter((subtask) => flagOf(subtask) ?? statusOf(subtask)) : [];
@@ -81,18 +74,25 @@ interface Markers {
   status: { key: string; done: string; open: string } | undefined;
 }
 
-function markersOf(records: Node[]): Markers {
+/** An issue tracker closes what is open, and would not know the word "done". */
+function markersOf(records: Node[], isTracker = false): Markers {
   const statuses = records.flatMap((record) => statusOf(record) ?? []);
   const [sample] = statuses;
-  const wordAmong = (words: readonly [string, ...string[]]): string =>
-    statuses.find((field) => isOneOf(field.value, words))?.value.value ?? withCasingOf(sample?.value.value, words[0]);
+  const closes =
+    valueAt(records[0], 'issueType') || (isTracker && statuses.some(({ value }) => isOneOf(value, ['open', 'closed'])));
+  const wordAmong = (words: readonly string[], fallback: string): string =>
+    statuses.find((field) => isOneOf(field.value, words))?.value.value ?? withCasingOf(sample?.value.value, fallback);
   return {
     flagKey: records.flatMap((record) => flagOf(record) ?? [])[0]?.key,
-    status: sample && { key: sample.key, done: wordAmong(DONE_WORDS), open: wordAmong(OPEN_WORDS) },
+    status: sample && {
+      key: sample.key,
+      done: wordAmong(DONE_WORDS, closes ? 'closed' : 'done'),
+      open: wordAmong(OPEN_WORDS, closes ? 'open' : 'pending'),
+    },
   };
 }
 
-function withCasingOf(sample: string, word: string): string {
+export function withCasingOf(sample: string, word: string): string {
   if (/^[A-Z]{2}/.test(sample)) return word.toUpperCase();
   return /^[A-Z]/.test(sample) ? word.charAt(0).toUpperCase() + word.slice(1) : word;
 }
@@ -108,17 +108,27 @@ export function recordsLike(records: Node[], stories: StorySpec[]): Record<strin
   const withIds = records.length === 0 || used('id') || stories.some((story) => story.dependsOn.length > 0);
   const numbered = sample('id', (record) => Boolean(firstText(record, KEYS.id)))?.type === 'number';
   const idOf = (id: string): string | number => (numbered && String(Number(id)) === id ? Number(id) : id);
+  const isBeads = valueAt(records[0], 'issueType') !== undefined;
+  const hasLinks = isBeads || records.some((it) => valueAt(it, 'dependencies')?.children?.some(isLink));
+  const linkOf = (id: string, other: string): unknown =>
+    hasLinks ? { issue_id: id, depends_on_id: other, type: 'blocks' } : idOf(other);
   const untitledKey = used('title') ? undefined : used('description');
   return stories.map(({ id, title, description, details, criteria, priority, dependsOn }) => ({
     ...(withIds && { [key('id')]: idOf(id) }),
     [(!description && untitledKey) || key('title')]: title,
     ...(description && { [key('description')]: description }),
     ...(details && { details }),
-    [key('criteria')]: criteria,
+    ...(isBeads && { issue_type: 'task' }),
+    // beads takes only a text there, and a line break inside a criterion would split it.
+    ...(isBeads
+      ? { acceptance_criteria: criteria.map((it) => `- ${normalized(it)}`).join('\n') }
+      : { [key('criteria')]: criteria }),
     ...(priority !== undefined && {
       [key('priority')]: sample('priority', (record) => priorityOf(record) === priority)?.value ?? priority,
     }),
-    ...((dependsOn.length > 0 || dependencyKey) && { [dependencyKey ?? 'dependsOn']: dependsOn.map(idOf) }),
+    ...((dependsOn.length > 0 || dependencyKey) && {
+      [dependencyKey ?? (hasLinks ? 'dependencies' : 'dependsOn')]: dependsOn.map((other) => linkOf(id, other)),
+    }),
     ...((flagKey || !status) && { [flagKey ?? 'passes']: false }),
     ...(status && { [status.key]: status.open }),
   }));

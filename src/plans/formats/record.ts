@@ -14,6 +14,8 @@ import {
   valueAt,
 } from './fields.ts';
 import type { Progress } from './format.ts';
+import { isLink } from './links.ts';
+import { DONE_WORDS, meaningOf, SKIP_WORDS } from './status.ts';
 
 /** The names that people give each part of a story. The first of each is the one we write by default. */
 export const KEYS = {
@@ -31,14 +33,10 @@ export const KEYS = {
   verdict: ['verdict', 'status'],
 } as const;
 
-export const DONE_WORDS = ['done', 'passed', 'complete', 'completed'] as const;
-export const OPEN_WORDS = ['pending', 'todo', 'open', 'not-started', 'backlog', 'planned', 'new', 'ready'] as const;
-const STARTED_WORDS = ['in-progress', 'started', 'doing', 'active', 'wip', 'review', 'in-review', 'failed', 'blocked'];
-const SKIP_WORDS = ['skip', 'skipped', 'cancelled', 'canceled', 'deferred', 'wontfix', 'wont-do'];
-
 /** Keys that are read for another purpose, or that say nothing about the work. */
 const OTHER_KEYS = ['verify', 'blockedReason', 'expansionPrompt', 'parentId', 'evidence', 'completionNotes'];
-const NO_DETAILS = new Set([...Object.values(KEYS).flat(), ...OTHER_KEYS].map(canonical));
+const BOOKKEEPING = ['contentHash', 'createdBy', 'sourceRepo', 'closeReason', 'assignee'];
+const NO_DETAILS = new Set([...Object.values(KEYS).flat(), ...OTHER_KEYS, ...BOOKKEEPING].map(canonical));
 const TIMESTAMP = /^\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?$/;
 
 /** Under a flag's name, anything else is the user's own data, such as the date of completion. */
@@ -53,10 +51,16 @@ const PRIORITY_WORDS = [
 ];
 
 /** Undefined when the story has no text. */
-export function contentOf(story: Node): Omit<StorySpec, 'id'> | undefined {
-  const title = firstText(story, [...KEYS.title, ...KEYS.description]);
-  if (!title) return undefined;
-  const description = firstText(story, KEYS.title) && firstText(story, KEYS.description);
+export function titleOf(story: Node): string | undefined {
+  return firstText(story, [...KEYS.title, ...KEYS.description, 'content']);
+}
+
+/** `fallback` is the title of a story that has none under a title's key. */
+export function contentOf(story: Node, fallback: string): Omit<StorySpec, 'id'> {
+  const title = firstText(story, KEYS.title) ?? fallback;
+  const described = firstText(story, KEYS.description);
+  const description = firstText(story, KEYS.title) || described !== title ? described : undefined;
+  const phase = firstText(story, ['phase'])?.match(/\d+(?:\.\d+)?/)?.[0];
   const [details, priority] = [detailsOf(story).join('\n'), priorityOf(story)];
   return {
     title,
@@ -64,12 +68,15 @@ export function contentOf(story: Node): Omit<StorySpec, 'id'> | undefined {
     ...(details && { details }),
     criteria: criteriaOf(story) ?? [description ?? title],
     ...(priority !== undefined && { priority }),
+    ...(phase && { phase: Number(phase) }),
     dependsOn: idsUnder(story, KEYS.dependsOn),
   };
 }
 
 export function idsUnder(story: Node, keys: readonly string[]): string[] {
-  return fieldsOf(story, keys).flatMap((field) => textsOf(field.value, KEYS.id));
+  return fieldsOf(story, keys)
+    .flatMap(({ value }) => (value.type === 'array' ? (value.children ?? []) : value))
+    .flatMap((node) => (isLink(node) ? [] : textsOf(node, KEYS.id)));
 }
 
 /** What the story says in words under any other key, such as `testStrategy`, and then its subtasks. */
@@ -105,8 +112,15 @@ export function subtasksOf(story: Node): Node[] {
 
 function criteriaOf(story: Node): string[] | undefined {
   return [...fieldsOf(story, KEYS.criteria), ...fieldsOf(valueAt(story, 'verify'), ['checks'])]
-    .map((field) => textsOf(field.value, ['text', 'criterion', 'description', 'title']))
+    .map(({ value }) => listInText(story, value) ?? textsOf(value, ['text', 'criterion', 'description', 'title']))
     .find((criteria) => criteria.length > 0);
+}
+
+/** beads keeps an issue's criteria in one text, as a Markdown list. */
+function listInText(story: Node, node: Node): string[] | undefined {
+  const [intro, ...items] = textOf(node)?.split(/^[-*] +(?:\[[ xX]\] +)?/m) ?? [];
+  if (!valueAt(story, 'issueType')) return undefined;
+  return intro === '' ? items.map((item) => item.trim()).filter(Boolean) : undefined;
 }
 
 export function priorityOf(story: Node): number | undefined {
@@ -126,8 +140,8 @@ export function statusOf(story: Node): Field | undefined {
 }
 
 export function unknownStatusOf(story: Node): string | undefined {
-  const status = statusOf(story)?.value;
-  return isOneOf(status, [...DONE_WORDS, ...OPEN_WORDS, ...STARTED_WORDS, ...SKIP_WORDS]) ? undefined : textOf(status);
+  const status = textOf(statusOf(story)?.value);
+  return meaningOf(status) ? undefined : status;
 }
 
 export function isDone(story: Node): boolean {

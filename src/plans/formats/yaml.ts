@@ -5,11 +5,13 @@ import { Refusal } from '../../support/refusal.ts';
 import { lineAt, lineBreakOf } from '../../support/text-file.ts';
 import type { Format } from './format.ts';
 import { refuseDeepYaml } from './nesting.ts';
-import { readRecords } from './record-list.ts';
+import { type RecordFile, readRecords } from './record-list.ts';
 import type { Editor } from './record-writer.ts';
 
+export const readYaml: Format = (text, path, known) => readRecords(parseYaml(text, path), known);
+
 /** Reads YAML into the tree that JSON has, so that both are read and marked by the same rules. */
-export const readYaml: Format = (saved, path, known) => {
+export function parseYaml(saved: string, path: string): RecordFile {
   // YAML takes a no-break space or a lone CR for text. Each swap keeps every offset.
   const text = saved.replace(/\p{Zs}/gu, ' ').replace(/\r(?!\n)/g, '\n');
   const yaml: typeof Yaml = require('yaml');
@@ -34,8 +36,8 @@ export const readYaml: Format = (saved, path, known) => {
     });
     return { ...place, type: 'object', children };
   };
-  return readRecords({ text, path, root: nodeOf(contents, 0), editor: editorOf(text, yaml) }, known);
-};
+  return { text, path, root: nodeOf(contents, 0), editor: editorOf(text, yaml) };
+}
 
 function scalarOf(scalar: Yaml.Scalar | null): Pick<Node, 'type' | 'value'> {
   const { value = null, source } = scalar ?? {};

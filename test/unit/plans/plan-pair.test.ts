@@ -110,6 +110,11 @@ test('the skill’s templates make a plan that is found', () => {
 
 const prdOf = (title, done = false) => ({ stories: [{ id: 'A', title, criteria: ['crème'], dependsOn: [], done }] });
 
+test.each(['\u00A0\u00A0', '\u2003\u2003', '\u200B  '])('a list may be indented with %j', (indent) => {
+  const { stories } = foundIn(plan('x', `${CRITERIA}${indent}- One\n${indent}-\u00A0Two\n`));
+  expect(stories).toMatchObject([{ title: 'It works', criteria: ['One', 'Two'] }]);
+});
+
 test('a snapshot is reused until the stories change', () => {
   const box = sandbox();
   const path = writeCanonicalPrd(box.project, prdOf('one'), 'Add notes!', NOW);
