@@ -119,6 +119,8 @@ test.each([
   ['## Task 1: a\n## Task 2: b\n## Progress\n- [ ] Task 1\n- [ ] b', ['1 a', '2 b']],
   ['## User Story 1\n- [ ] T001 a\n- [ ] T002 b', ['T001 a', 'T002 b']],
   ['## Bug fixes\n- [ ] a\n## Task list\n- [ ] b\n## Features\n- [ ] c', ['US-001 a', 'US-002 b', 'US-003 c']],
+  ['### Task 1: a\n```md\n```sh\nx\n```\n## Step 1: y\n- [ ] z\n```\n### Task 2: b', ['1 a', '2 b']],
+  ['## Fix 404 errors\n- [ ] a\n- [ ] b\n## Fix 2: c\n- [ ] x', ['US-001 a', 'US-002 b', '2 c']],
   ['---\ntitle: a\n---\ntext\n\n- [ ] x\n- [ ] y', ['US-001 a']],
   ['---\nTitle: a\ndescription: text\n---\n', ['US-001 a']],
   ['---\nstatus: open\n---\n# a\ntext', ['US-001 a']],

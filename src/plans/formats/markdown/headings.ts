@@ -22,6 +22,11 @@ export interface TaskHeadings {
 export function taskHeadings(root: Section): TaskHeadings {
   const top = titleOf(root) ?? root;
   const hasIds = boxedUnder(root).some(({ text }) => hasTaskId(text));
+  const named = sectionsIn(root).filter((section) => section !== top && namesTask(section.heading));
+  const inNamed = new Set(named.flatMap(sectionsIn));
+  // Beside "Task 1", a step with no box has slipped out of its task or of a quote.
+  const isStray = (section: Section): boolean =>
+    named.length > 0 && !inNamed.has(section) && !section.box && boxedUnder(section).length === 0;
   const isNamed = (section: Section): boolean => {
     const { heading, box } = section;
     if (!box && !namesTask(heading) && !isStep(heading)) return false;
@@ -30,7 +35,8 @@ export function taskHeadings(root: Section): TaskHeadings {
     if (boxed.length === 0) return !hasIds || Boolean(box) || hasTaskId(heading);
     return !boxed.some(({ text }) => hasTaskId(text)) && !section.children.some(isPhaseOfTasks);
   };
-  const isTask = (section: Section): boolean => isNamed(section) || hasShapeOfTask(section, section === top);
+  const isTask = (section: Section): boolean =>
+    !isStray(section) && (isNamed(section) || hasShapeOfTask(section, section === top));
   const certain = innermost(root, isTask);
 
   const likely = sectionsIn(root).flatMap((parent) => likelyTasksUnder(parent, parent === top));
@@ -46,7 +52,7 @@ export function taskHeadings(root: Section): TaskHeadings {
   const isRead = new Set(found.flatMap(sectionsIn));
   const doubtful = sectionsIn(root).filter(
     (section) =>
-      (isLikely.has(section) || namesTask(section.heading)) &&
+      (isLikely.has(section) || namesTask(section.heading) || (section.depth <= 6 && isStep(section.heading))) &&
       !sectionsIn(section).some((it) => isRead.has(it)) &&
       boxedUnder(section).length === 0,
   );

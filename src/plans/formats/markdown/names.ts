@@ -6,12 +6,14 @@ const ID =
 const OUR_ID = / <!-- id: (.+) -->$/;
 
 const NUMBER = String.raw`[ #-]*([a-z]{0,2}-?\d+(?:[.-]\d+)*[a-z]?\b|(?:[a-z]|[ivx]+|one|two|three|four|five|six)(?= ?(?:[:.)–—-]|$)))`;
-const named = (words: string): RegExp => RegExp(`^(?:${words})(?=[ #\\d-])${NUMBER}[ :.)–—-]*`, 'i');
-const TASK = named('task|(?:user )?story|ticket|issue|bug|fix|feature|item|todo');
+/** A word and its number. The `common` words also begin sentences, as in "Fix 404 errors", so they need punctuation. */
+const named = (words: string, common = words): RegExp =>
+  RegExp(`^(?:${words}|(?:${common})(?=[ #]+[\\w.]+(?: ?[:.)–—(]| - |$)))(?=[ #\\d-])${NUMBER}[ :.)–—-]*`, 'i');
+const TASK = named('task|(?:user )?story|ticket', 'issue|bug|fix|feature|item|todo');
 const UNNUMBERED_TASK = /^(?:task|(?:user )?story|todo) ?: */i;
 const TASK_ID = /^\[?(T\d+[a-z]?|(?:US|T|TASK|STORY)-\d+[a-z]?)\b[\] :.)–—-]*/i;
 const STEP = named('(?:sub-?)?step');
-const PHASE = named('phase|stage|milestone|wave|sprint|part|chunk|batch|group|iteration|week|day');
+const PHASE = named('phase|stage|milestone|wave|sprint', 'part|chunk|batch|group|iteration|week|day');
 const NUMBERED = /^(\d+(?:\.\d+)+|\d+(?=[.):]))[.):]? +/;
 
 const label = (words: string): RegExp => RegExp(`^(?:[\\d.]+ )?(?:${words})(?: \\(.*\\))? ?:?$`, 'i');

@@ -2,6 +2,7 @@
 import type * as Marked from 'marked';
 import { normalized } from '../../names.ts';
 import { refuseDeepMarkdown } from '../nesting.ts';
+import { withNestedFences } from './fences.ts';
 import { isPhase, isStep, namesTask } from './names.ts';
 
 /** What stands between the brackets of a box or after `Status:`, and where. */
@@ -71,10 +72,10 @@ export function withPlainSpaces(text: string): string {
     .replace(/\r\n?/g, '\n');
 }
 
-/** Reads from `start`, where the front matter ends. */
-export function outlineOf(text: string, path: string, start: number): Outline {
+/** Reads from `start`, where the front matter ends. `isStrict` takes fences by the rules, not as they were meant. */
+export function outlineOf(text: string, path: string, start: number, isStrict = false): Outline {
   const source = text.slice(0, start).replace(/[^\r\n]/g, ' ') + text.slice(start).replaceAll('\0', ' ');
-  const { tokens, boxes } = lex(source, path);
+  const { tokens, boxes } = lex(source, path, isStrict);
   const statuses = source.matchAll(STATUS);
   const [root, added] = [emptySection('', 0), emptySection(ADDED_HEADING, 2)];
   const open = [root];
@@ -119,7 +120,7 @@ function depthOfBoldLine(line: string): number | undefined {
   return rank < 0 ? undefined : 7 + rank;
 }
 
-function lex(source: string, path: string): { tokens: Marked.MarkedToken[]; boxes: Box[] } {
+function lex(source: string, path: string, isStrict: boolean): { tokens: Marked.MarkedToken[]; boxes: Box[] } {
   const boxes: Box[] = [];
   let [line, counted] = [1, 0];
   const tagged = source.replace(BOX, (match, indent: string, bullet = '', mark: string, start: number) => {
@@ -129,7 +130,7 @@ function lex(source: string, path: string): { tokens: Marked.MarkedToken[]; boxe
     boxes.push({ mark, offset: end - mark.length - 1, line, isStarred: /^\\?\*\s/.test(source.slice(end, end + 3)) });
     return `${indent}${bullet.startsWith('#') ? bullet : '-'} \0${boxes.length - 1}\0`;
   });
-  const plain = withPlainSpaces(tagged);
+  const plain = isStrict ? withPlainSpaces(tagged) : withNestedFences(withPlainSpaces(tagged));
   refuseDeepMarkdown(plain, path);
   const { Lexer }: typeof Marked = require('marked');
   return { tokens: new Lexer({ gfm: false }).blockTokens(plain) as Marked.MarkedToken[], boxes };

@@ -23,7 +23,7 @@ export function readMarkdown(text: string, path: string, known: StorySpec[], isI
   const { yaml, end } = splitFrontMatter(text);
   const { front, fault } = readFrontMatter(yaml, path);
   const outline = outlineOf(text, path, end);
-  const { root, added } = outline;
+  const { root } = outline;
   if (front && holdsRecords(front.root) && boxedUnder(root).length === 0) return readRecords(front, known);
 
   const title = root.children.find(({ depth }) => depth === 1)?.heading;
@@ -42,9 +42,9 @@ export function readMarkdown(text: string, path: string, known: StorySpec[], isI
   const best = isOneTask ? read(whole, new Set([whole])) : read(root, found.tasks);
   if (isOneTask && front && best.items[0]) best.items[0] = withFrontMatter(best.items[0], front);
   if (isOneTask && isInFolder && best.items[0]) best.items[0].id ??= parse(path).name;
-  const hasHeadings = isOneTask || found.tasks.size > 0;
-  const { items, notes } = hasHeadings ? readingOfLoop(known, best, () => read(root, new Set())) : best;
-  if (items.length === 0 && boxedUnder(added).length === 0) {
+  const byBoxes = (): Reading => readTasks(outlineOf(text, path, end, true), new Set(), title, known);
+  const { items, notes } = readingOfLoop(known, best, byBoxes);
+  if (items.length === 0) {
     throw new Refusal(
       fault ??
         `${path} has no checklist. Write each task as a line, "- [ ] Export as CSV", or a heading, "## Task 1: Export as CSV".`,

@@ -65,7 +65,7 @@ function withoutRepeats(steps: Step[]): Step[] {
 function inPhases(steps: Step[]): Task[] {
   const tasks = steps.filter((step) => step !== 'barrier');
   const idOf = (task: Task): string => ('item' in task ? itemName : headingName)(textOf(task)).id ?? '';
-  const isParallel = (task: Task): boolean => textOf(task).includes('[P]');
+  const isParallel = (task: Task): boolean => /\[P\]/i.test(textOf(task));
   const subtasks = tasks.flatMap((task) => ('item' in task ? task.item.children.filter(({ box }) => box) : []));
   const hasGroups = [...tasks.map(idOf), ...subtasks.map(({ text }) => itemName(text).id)].some((id) =>
     id?.includes('.'),
