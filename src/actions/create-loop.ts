@@ -19,7 +19,7 @@ import { checkLines, folderWithin, matcherOf } from '../proof/scan/scan.ts';
 import { readBaseline } from '../store/baseline.ts';
 import { EMPTY_CHAIN, extend } from '../store/chain.ts';
 import { loopsAround } from '../store/find.ts';
-import { ensureStateFolder } from '../store/layout.ts';
+import { ensureStateFolder, keepOutOfGit } from '../store/layout.ts';
 import { Ledger } from '../store/ledger.ts';
 import { bindSession, LOOP_ID } from '../store/sessions.ts';
 import { treeStoreOf } from '../store/trees.ts';
@@ -115,6 +115,7 @@ export function createLoop(request: NewLoop): { open: OpenLoop; remarks: string[
   const { id, contract, baseline } = events[0] as Started;
   if (prd) {
     const canonicalPath = writeCanonicalPrd(root, prd.content, loop.contract.task, new Date());
+    keepOutOfGit(root, canonicalPath);
     contract.prd = { path: portableRelative(root, prd.path), canonicalPath };
   }
   const unstored = predecessor ? undefined : storeBaseline(root, snapshot);

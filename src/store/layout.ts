@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { literalPattern } from '../git/patterns.ts';
 import { digest } from '../support/digest.ts';
 import { namesIn, readIfPresent, replaceFile } from '../support/files.ts';
 import { dataFolder, STATE_FOLDER } from '../support/paths.ts';
@@ -29,6 +30,14 @@ export function ensureStateFolder(root: string): void {
   const missing = Object.entries(IGNORE_FILES).filter(([name]) => !existsSync(join(stateFolder(root), name)));
   if (missing.length > 0) mkdirSync(stateFolder(root), { recursive: true });
   for (const [name, content] of missing) writeFileSync(join(stateFolder(root), name), content);
+}
+
+/** For a file of our own in a folder whose other files are worth committing. `path` is relative to the root. */
+export function keepOutOfGit(root: string, path: string): void {
+  ensureStateFolder(root);
+  const file = join(stateFolder(root), '.gitignore');
+  const [text, line] = [readIfPresent(file) ?? '', literalPattern(path.slice(STATE_FOLDER.length))];
+  if (!text.split(/\r?\n/).includes(line)) replaceFile(file, `${text.trimEnd()}\n${line}\n`);
 }
 
 export function loopFile({ root, id }: LoopRef, name = ''): string {
