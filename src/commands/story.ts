@@ -76,7 +76,7 @@ const pass = command({
     const runs = open.loop.contract.checks.flatMap(({ command }) => runOn(open.loop, command, tree)?.results ?? []);
     const tests = runs.flatMap((name) => readResults(open.ledger.ref, name) ?? []);
     const cited = evidence.map((text) => citedTest(text, tests));
-    open.add((loop, { changes }) => {
+    const warning = recordPass(open, (loop, { changes }) => {
       const story = storyNamed(loop, id);
       if (story.dropped)
         throw new Refusal(`${story.id} was dropped. If it is wanted after all, add it as a new story.`);
@@ -105,9 +105,23 @@ const pass = command({
     const doubts = cited.flatMap((it, index) =>
       it && it.status !== 'passed' ? `Evidence ${index + 1} is only ${evidenceLabel(it)}.` : [],
     );
-    return withNextStep(open.situation, `${storyCount(open.loop)}.`, ...doubts);
+    return { ...withNextStep(open.situation, `${storyCount(open.loop)}.`, ...doubts), warning };
   },
 });
+
+/** A pass that is in the ledger has happened. A write that fails after it is a warning, which is returned. */
+function recordPass(open: OpenLoop, decide: Parameters<OpenLoop['add']>[0]): string | undefined {
+  const before = open.ledger.entries.length;
+  let cause: string | undefined;
+  try {
+    cause = open.add(decide).ledger.unwritten;
+  } catch (error) {
+    const hasPassed = open.ledger.entries.slice(before).some(({ type }) => type === 'story-passed');
+    if (!hasPassed || !(error instanceof Error && 'syscall' in error)) throw error;
+    cause = error.message;
+  }
+  return cause && `Warning: the story has passed, but a file could not be written yet (${oneLine(cause, 300)}).`;
+}
 
 const block = command({
   name: 'story block',

@@ -30,13 +30,14 @@ export function extend(chain: Chain, events: LoopEvent[], now: Date): Chain {
 
 /**
  * The lines that follow on from each other, taken from the copy first. So a line that was cut, edited or added by
- * hand drops out, while lines that only one of the two files has are kept.
+ * hand drops out, while lines that only one of the two files has are kept. What was `checked` is not checked again.
  */
-export function mend(ledger: string, copy: string): Chain {
-  const lines: string[] = [];
-  const entries: Entry[] = [];
-  let sum = '';
-  const texts = ledger.startsWith(copy) ? [ledger] : [copy, ledger];
+export function mend(ledger: string, copy: string, checked = EMPTY_CHAIN): Chain {
+  const isWhole = begins(ledger, copy);
+  const start = isWhole && begins(ledger, checked.text) ? checked : EMPTY_CHAIN;
+  const [lines, entries] = [[start.text], [...start.entries]];
+  let { sum } = start;
+  const texts = isWhole ? [ledger.slice(start.text.length)] : [copy, ledger];
   // Trimming drops the BOM that an editor may add.
   for (const line of texts.flatMap((text) => text.trimStart().split(/\r?\n/))) {
     const body = line.slice(0, -TAIL_LENGTH);
@@ -48,6 +49,9 @@ export function mend(ledger: string, copy: string): Chain {
   }
   return { entries, text: lines.join(''), sum };
 }
+
+/** `startsWith` compares character by character, which is many times slower on a long ledger. */
+export const begins = (text: string, start: string): boolean => text.slice(0, start.length) === start;
 
 /** Read before any checksum, since a later format may compute those differently. */
 export function refuseNewerVersion(text: string, path: string): void {

@@ -6,7 +6,7 @@ import { reviewOf } from '../loop/gates/architect.ts';
 import type { Loop } from '../loop/state.ts';
 import type { Story } from '../loop/story.ts';
 import { appendStories, markStories, ownPrdText } from '../plans/prd-write.ts';
-import { replaceFile } from '../support/files.ts';
+import { ifWritable, replaceFile } from '../support/files.ts';
 import { Refusal } from '../support/refusal.ts';
 import { contextSnapshot, sessionInstructions } from '../views/agent/documents.ts';
 import { receipt } from '../views/user/receipt.ts';
@@ -29,14 +29,35 @@ export function writeStories(ref: LoopRef, loop: Loop, added: readonly Entry[]):
   else if (written.length > 0) appendStories(path, written);
 }
 
-/** The files that people and agents read. All derive from the ledger, so a deleted one is written again. */
-export function writeDocuments(ref: LoopRef, loop: Loop, entries: readonly Entry[], added: readonly Entry[]): void {
-  const happened = (type: Entry['type']): boolean => added.some((entry) => entry.type === type);
-  const { context, ending } = loop;
-
+/**
+ * The files that people and agents read. All derive from the ledger, so a deleted one is written again. Returns why
+ * one could not be written, as on a full disk.
+ */
+export function writeDocuments(
+  ref: LoopRef,
+  loop: Loop,
+  entries: readonly Entry[],
+  added: readonly Entry[],
+): string | undefined {
+  // It is written last and removed on a failure, which needs no space. So its absence says that all may be behind.
   const progress = loopFile(ref, 'progress.md');
-  if (existsSync(progress)) appendFileSync(progress, timelineMarkdown(entries, entries.length - added.length));
-  else replaceFile(progress, `# Progress of ${loop.id}\n\n${timelineMarkdown(entries)}`);
+  const isBehind = !existsSync(progress);
+  try {
+    writeOthers(ref, loop, added, isBehind ? entries : added);
+    if (isBehind) replaceFile(progress, `# Progress of ${loop.id}\n\n${timelineMarkdown(entries)}`);
+    else if (added.length > 0) appendFileSync(progress, timelineMarkdown(entries, entries.length - added.length));
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    ifWritable(() => rmSync(progress, { force: true }));
+    return error.message;
+  }
+}
+
+function writeOthers(ref: LoopRef, loop: Loop, added: readonly Entry[], unwritten: readonly Entry[]): void {
+  const happened = (type: Entry['type']): boolean => unwritten.some((entry) => entry.type === type);
+  const { context, ending } = loop;
+  if (happened('ended') && !isOpen(loop.status)) discardKeptCopy(ref);
 
   writeIfStale(loopFile(ref, 'task.md'), false, () => loop.contract.task);
   writeIfStale(loopFile(ref, 'session-instructions.md'), happened('amended'), () => sessionInstructions(loop));
@@ -46,10 +67,8 @@ export function writeDocuments(ref: LoopRef, loop: Loop, entries: readonly Entry
     writeIfStale(loopFile(ref, 'receipt.md'), happened('ended') || happened('spent'), () => receipt(loop, ending));
   else if (happened('resumed') || happened('story-set-aside')) rmSync(loopFile(ref, 'receipt.md'), { force: true });
 
-  if (happened('ended') && !isOpen(loop.status)) discardKeptCopy(ref);
-
   const passed = happened('ended') && loop.status === 'passed';
-  if (loop.contract.prd && (passed || added.some(isAboutStories))) markPrd(ref, loop, added);
+  if (loop.contract.prd && (passed || unwritten.some(isAboutStories))) markPrd(ref, loop, added);
 }
 
 function isAboutStories({ type }: Entry): boolean {

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import type { Entry, LoopEvent } from '../loop/events.ts';
 import { fold } from '../loop/fold.ts';
 import type { Loop } from '../loop/state.ts';
@@ -6,7 +6,7 @@ import { needsHooks } from '../loop/stop.ts';
 import { ifWritable, readIfPresent, replaceFile } from '../support/files.ts';
 import { Refusal } from '../support/refusal.ts';
 import { mirrorBaseline, writeBaseline } from './baseline.ts';
-import { type Chain, EMPTY_CHAIN, extend, mend, refuseNewerVersion } from './chain.ts';
+import { begins, type Chain, EMPTY_CHAIN, extend, mend, refuseNewerVersion } from './chain.ts';
 import { writeDocuments, writeStories } from './documents.ts';
 import { copyFile, ensureStateFolder, type LoopRef, loopFile, registerRoot } from './layout.ts';
 import { withLock } from './lock.ts';
@@ -24,6 +24,8 @@ interface LedgerFiles {
 /** One loop's append-only history on disk, with its copy in the home folder. */
 export class Ledger {
   loop: Loop;
+  /** Why the documents or the PRD lag behind the last update. The next one catches up. */
+  unwritten?: string;
 
   private constructor(
     readonly ref: LoopRef,
@@ -94,36 +96,45 @@ export class Ledger {
     const before = this.files.chain;
     const chain = events.length > 0 ? extend(before, events, new Date()) : before;
     const added = chain.entries.slice(before.entries.length);
-    this.load({ ...this.files, ledger: chain.text, chain });
-    writeStories(this.ref, this.loop, added);
-    if (added.length > 0) {
-      const path = loopFile(this.ref, LEDGER);
-      appendFileSync(path, chain.text.slice(before.text.length));
-      // Two processes can both take over a dead one's lock. Only the one whose lines came first may succeed.
-      if (!readIfPresent(path)?.startsWith(chain.text)) {
-        throw new Refusal('Another process wrote to the ledger at the same moment. Run the command again.');
-      }
-    }
+    const loop = added.length > 0 ? fold(chain.entries) : this.loop;
+    writeStories(this.ref, loop, added);
+    if (added.length > 0) appendLines(loopFile(this.ref, LEDGER), before.text, chain.text.slice(before.text.length));
+    this.files = { ...this.files, ledger: chain.text, chain };
+    this.loop = loop;
     this.publish(added);
   }
 
-  /** Brings everything that follows from the ledger up to date. */
+  /** Brings everything that follows from the ledger up to date. What the ledger holds has happened, even if this fails. */
   private publish(added: readonly Entry[]): void {
     ifWritable(() => this.updateCopy());
     setMarker(this.ref, needsHooks(this.loop) ? this.loop.owner?.session : undefined);
-    writeDocuments(this.ref, this.loop, this.entries, added);
+    this.unwritten = writeDocuments(this.ref, this.loop, this.entries, added);
   }
 
   private updateCopy(): void {
     const { copy, chain } = this.files;
     const path = copyFile(this.ref, LEDGER);
-    if (copy && chain.text.startsWith(copy)) appendFileSync(path, chain.text.slice(copy.length));
+    if (copy && begins(chain.text, copy)) appendFileSync(path, chain.text.slice(copy.length));
     else {
       registerRoot(this.ref.root);
       mirrorBaseline(loopFile(this.ref), copyFile(this.ref));
       replaceFile(path, chain.text);
     }
     this.files = { ...this.files, copy: chain.text };
+  }
+}
+
+/** All of the lines or none: on a disk that fills up, the first of them would otherwise count alone. */
+function appendLines(path: string, before: string, lines: string): void {
+  try {
+    appendFileSync(path, lines);
+  } catch (error) {
+    ifWritable(() => truncateSync(path, Buffer.byteLength(before)));
+    throw error;
+  }
+  // Two processes can both take over a dead one's lock. Only the one whose lines came first may succeed.
+  if (!readFileSync(path).subarray(Buffer.byteLength(before)).toString().startsWith(lines)) {
+    throw new Refusal('Another process wrote to the ledger at the same moment. Run the command again.');
   }
 }
 
@@ -138,7 +149,7 @@ function read(ref: LoopRef, last?: LedgerFiles): LedgerFiles {
   const ledger = readIfPresent(path);
   if (last && last.ledger === ledger && last.copy === copy) return last;
   refuseNewerVersion(ledger ?? copy, path);
-  const chain = mend(ledger ?? '', copy);
+  const chain = mend(ledger ?? '', copy, last?.chain);
   if (chain.entries.length === 0) {
     throw new Refusal(`${path} is damaged from its first line, and has no copy. Remove its folder and start again.`);
   }
