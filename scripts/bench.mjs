@@ -9,6 +9,7 @@ import { COPY_CASES } from './bench-copy.mjs';
 import { NIGHT_CASES } from './bench-night.mjs';
 import { PROOF_CASES } from './bench-proof.mjs';
 import { PROVE_CASES } from './bench-prove.mjs';
+import { STORY_CASES } from './bench-stories.mjs';
 import { PAIRS, peakMemory, ratioToNode, sideBySide, timeOf } from './measure.mjs';
 import { RELEASE, releasedCli } from './release.mjs';
 
@@ -127,24 +128,6 @@ function smallTask(box) {
   return amount(Buffer.byteLength(said.join('')) / 1000, 'KB', 2);
 }
 
-/** How much longer three commands take on ten times the stories. Linear time gives 10x at the most. */
-function storyScaling(box) {
-  const [few, many] = [800, 8000].map((count) => {
-    const id = `list-${count}`;
-    const list = Array.from({ length: count }, (_, n) => `- [ ] Do thing number ${n}\n`).join('');
-    box.write({ ...SUM_PROJECT, [`${id}.md`]: list }).commit();
-    const calls = [
-      ['start', '--prd', `${id}.md`, '--verify', CHECK],
-      ['story', 'pass', 'US-001', '--evidence', 'seen'],
-      ['status'],
-    ];
-    const start = performance.now();
-    for (const args of calls) if (box.cli([...args, '--id', id]).code !== 0) throw new Error(`${args[0]} failed.`);
-    return performance.now() - start;
-  });
-  return times({ ratio: many / few, ms: many });
-}
-
 const CASES = [
   ['Stop, no loop', '0.15x', (box) => idle(box, 'stop')],
   ['Ordinary prompt, no loop', '0.15x', (box) => idle(box, 'prompt')],
@@ -168,7 +151,7 @@ const CASES = [
     (box) => amount((Buffer.byteLength(working(box).stop().reason) - TASK.length) / 1000, 'KB', 2),
   ],
   ['Our output in a small task', '4 KB', smallTask],
-  ['8,000 stories against 800: start, pass one, status', '10x', storyScaling],
+  ...STORY_CASES,
   ...PROOF_CASES,
   ...COPY_CASES,
   ['Installed runtime', 'none', (box) => runtimeSize(installed(box))],

@@ -35,7 +35,9 @@ interface OpenTaskList extends Source {
 /** Reads a task list of any format, and gives each story the id that it has among the known ones. */
 export function openTaskList(path: string, known: KnownStory[] = []): OpenTaskList {
   const versions = known.flatMap((story) => (story.original ? [{ ...story.original, id: story.id }, story] : [story]));
-  const list = isFolder(path) ? readFolder(path) : readFile(path, versions, readByName);
+  // Without known stories, the tag that is read depends on another file.
+  const format = known.length > 0 ? unlessUnchanged(readByName) : readByName;
+  const list = isFolder(path) ? readFolder(path) : readFile(path, versions, format);
   const ids = storyIds(list.items, versions);
   const named = list.items.map(({ content }, index) => ({ id: ids[index] as string, ...content }));
   const [find, phases] = [storyFinder(named), phaseNumbers(named, known)];
@@ -70,6 +72,21 @@ function readFile(path: string, known: StorySpec[], format: Format): Source {
   }
 }
 
+const LAST_READ = new Map<string, { text: string; words: string; list: TaskList }>();
+
+/** A run looks at its PRD some ten times for each story, and only one of those finds it changed. */
+function unlessUnchanged(format: Format): Format {
+  return (text, path, known) => {
+    const words = known.map(({ title, criteria }) => `${title}\n${criteria.join('\n')}`).join('\0');
+    const last = LAST_READ.get(path);
+    const list = last?.text === text && last.words === words ? last.list : format(text, path, known);
+    LAST_READ.set(path, { text, words, list });
+    return list;
+  };
+}
+
+const readTaskFile = unlessUnchanged((text, path) => readMarkdown(text, path, [], true));
+
 const readByName: Format = (text, path, known) => {
   if (/\.ya?ml$/i.test(path)) return readYaml(text, path, known);
   if (/\.(?:jsonl|ndjson)$/i.test(path) || looksLikeJsonLines(text)) return readJsonLines(text, path, known);
@@ -84,9 +101,7 @@ function readFolder(folder: string): Source {
       `${folder} is a folder with no Markdown task in it. Give the path of a file, or put tasks there.`,
     );
   // Each file is read alone: looking through all known stories for each would take quadratic time.
-  const lists = tasks.map((name) =>
-    readFile(join(folder, name), [], (text, path) => readMarkdown(text, path, [], true)),
-  );
+  const lists = tasks.map((name) => readFile(join(folder, name), [], readTaskFile));
   const ids = new Set<string | undefined>();
   const items = lists
     .flatMap((list) => list.items)

@@ -156,8 +156,9 @@ export class TreeStore {
 
   private capture(snapshot: Snapshot, copy?: Set<RawPath>): StoredTree {
     const tree = captureTree(snapshot, this.folder, copy);
-    const refs = namesIn(join(this.folder, TREE_REFS)).map((name) => `${TREE_REFS}/${name}`);
-    const latest = refs.sort((a, b) => timeOf(join(this.folder, a)) - timeOf(join(this.folder, b))).at(-1);
+    const refs = join(this.folder, TREE_REFS);
+    const dated = namesIn(refs).map((name) => ({ ref: `${TREE_REFS}/${name}`, time: timeOf(`${refs}/${name}`) }));
+    const latest = dated.sort((a, b) => a.time - b.time).at(-1)?.ref;
     const inTree = new Set(Array.from(tree.files.values(), ({ blob }) => blob));
     for (const place of snapshot.repositories) copyRecentCommits(tree.repository, place, inTree);
     if (!latest && snapshot.place.head) tree.repository.packFoldersOf(snapshot.place.head);
