@@ -1,10 +1,9 @@
 // JSON Lines: one story on each line, as beads writes them.
-import { type Node, type ParseError, parseTree } from 'jsonc-parser';
+import type { Node } from 'jsonc-parser';
 import { Refusal } from '../../support/refusal.ts';
 import { lineAt, lineBreakOf } from '../../support/text-file.ts';
 import type { Format } from './format.ts';
-import { refuseDeepJson } from './nesting.ts';
-import { jsonEditor, readRecords } from './record-list.ts';
+import { jsonEditor, jsonTree, readRecords } from './record-list.ts';
 import type { Editor } from './record-writer.ts';
 
 /** Whatever the file is called: a whole object on the first line, and another one below. */
@@ -12,10 +11,8 @@ export const looksLikeJsonLines = (text: string): boolean => /^\s*\{.*\}[^\S\r\n
 
 export const readJsonLines: Format = (text, path, known) => {
   const children = Array.from(text.matchAll(/[^\s][^\r\n]*/g), ({ 0: line, index }) => {
-    refuseDeepJson(line, path);
-    const errors: ParseError[] = [];
-    const record = parseTree(line, errors, { disallowComments: true });
-    if (record && errors.length === 0) return shifted(record, index);
+    const record = jsonTree(line, path);
+    if (record) return shifted(record, index);
     throw new Refusal(
       `${path} is not valid JSON Lines at line ${lineAt(text, index)}. Put one whole object on each line.`,
     );

@@ -1,5 +1,5 @@
 // Reading takes time that grows much faster than the depth, so depth is measured first.
-import { visit } from 'jsonc-parser';
+import type { Node } from 'jsonc-parser';
 import type * as Yaml from 'yaml';
 import { LIMITS } from '../../support/limits.ts';
 import { Refusal } from '../../support/refusal.ts';
@@ -22,13 +22,11 @@ export function refuseDeepMarkdown(text: string, path: string): void {
   }
 }
 
-export function refuseDeepJson(text: string, path: string): void {
-  let depth = 0;
-  const enter = (): void => {
-    if (++depth > LIMITS.nesting) throw tooDeep(path);
-  };
-  const leave = (): void => void depth--;
-  visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
+/** Parsing JSON is quick at any depth, so here the tree is measured. */
+export function refuseDeepJson({ type, children = [] }: Node, path: string, above = 0): void {
+  const depth = type === 'object' || type === 'array' ? above + 1 : above;
+  if (depth > LIMITS.nesting) throw tooDeep(path);
+  for (const child of children) refuseDeepJson(child, path, depth);
 }
 
 export function refuseDeepYaml(text: string, path: string, { Lexer, Parser }: typeof Yaml): void {

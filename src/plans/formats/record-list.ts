@@ -1,7 +1,7 @@
 // Task lists whose stories are records: PRDs in JSON, Task Master's tagged JSON, and YAML.
 
 import { dirname, join } from 'node:path';
-import { type Node, parseTree } from 'jsonc-parser';
+import { type Node, type ParseError, parseTree } from 'jsonc-parser';
 import type { StorySpec } from '../../loop/story.ts';
 import { present, someOf } from '../../loop/text.ts';
 import { parseJson } from '../../support/json.ts';
@@ -31,13 +31,19 @@ const LIST_KEYS = ['userStories', 'stories', 'features', 'tasks', 'items', 'todo
 const GOAL_KEYS = ['goal', 'name', 'description', 'title', 'project'];
 
 export const readJson: Format = (text, path, known) => {
-  refuseDeepJson(text, path);
-  parseJson(text, path);
-  return readRecords(
-    { text, path, root: parseTree(text) as Node, editor: jsonEditor(text), takesApproval: true },
-    known,
-  );
+  const root = jsonTree(text, path);
+  // It names the line. Only a broken file is parsed twice.
+  if (!root) parseJson(text, path);
+  return readRecords({ text, path, root: root as Node, editor: jsonEditor(text), takesApproval: true }, known);
 };
+
+/** Undefined when the text is no JSON. */
+export function jsonTree(text: string, path: string): Node | undefined {
+  const errors: ParseError[] = [];
+  const root = parseTree(text, errors, { disallowComments: true });
+  if (root) refuseDeepJson(root, path);
+  return errors.length === 0 ? root : undefined;
+}
 
 export function jsonEditor(text: string): Editor {
   return {
