@@ -45,3 +45,11 @@ test('damage with no copy leaves the lines before it, and invents none', () => {
   });
   fc.assert(property, { seed: 1, numRuns: 2000 });
 });
+
+test('lines that were checked before change nothing in the result', () => {
+  const add = (chain, reason) => extend(chain, [{ type: 'wait-asked', reason }], new Date(0));
+  const checked = add(EMPTY_CHAIN, 'one');
+  const { text } = add(checked, 'two');
+  for (const ledger of [text, text.slice(0, -9), text.replace('one', 'won'), ''])
+    for (const copy of ['', checked.text, text]) expect(mend(ledger, copy, checked)).toEqual(mend(ledger, copy));
+});
