@@ -51,7 +51,7 @@ export const LOOP_FLAGS = {
   readOnly: flag('--read-only', 'the tree must end as it began'),
   prd: option(
     '--prd',
-    'take the stories from a JSON, YAML or Markdown task list (default .ralph-hooks/prd.json)',
+    'take the stories from a task list in Markdown, JSON, JSON Lines or YAML, or a folder of tasks (default .ralph-hooks/prd.json)',
     optionalText('file', 'prd.json'),
   ),
   reopen: flag('--reopen', 'redo PRD stories that are marked done without approval'),

@@ -14,6 +14,9 @@ import { timelineMarkdown } from '../views/user/timeline.ts';
 import { discardKeptCopy } from './kept-copy.ts';
 import { type LoopRef, loopFile } from './layout.ts';
 
+/** The runner adds the last three after the ending too. */
+const IN_RECEIPT: Entry['type'][] = ['ended', 'spent', 'committed', 'left-uncommitted'];
+
 /** The user's PRD, or else the one that the loop keeps for itself. */
 export function prdPath(ref: LoopRef, { contract }: Loop): string {
   return contract.prd ? resolve(ref.root, contract.prd.path) : loopFile(ref, 'prd.json');
@@ -43,7 +46,7 @@ export function writeDocuments(
   const progress = loopFile(ref, 'progress.md');
   const isBehind = !existsSync(progress);
   try {
-    writeOthers(ref, loop, added, isBehind ? entries : added);
+    writeOthers(ref, loop, entries, added, isBehind);
     if (isBehind) replaceFile(progress, `# Progress of ${loop.id}\n\n${timelineMarkdown(entries)}`);
     else if (added.length > 0) appendFileSync(progress, timelineMarkdown(entries, entries.length - added.length));
     return undefined;
@@ -54,7 +57,14 @@ export function writeDocuments(
   }
 }
 
-function writeOthers(ref: LoopRef, loop: Loop, added: readonly Entry[], unwritten: readonly Entry[]): void {
+function writeOthers(
+  ref: LoopRef,
+  loop: Loop,
+  entries: readonly Entry[],
+  added: readonly Entry[],
+  isBehind: boolean,
+): void {
+  const unwritten = isBehind ? entries : added;
   const happened = (type: Entry['type']): boolean => unwritten.some((entry) => entry.type === type);
   const { context, ending } = loop;
   if (happened('ended') && !isOpen(loop.status)) discardKeptCopy(ref);
@@ -63,12 +73,11 @@ function writeOthers(ref: LoopRef, loop: Loop, added: readonly Entry[], unwritte
   writeIfStale(loopFile(ref, 'session-instructions.md'), happened('amended'), () => sessionInstructions(loop));
   if (context)
     writeIfStale(join(ref.root, context.path), happened('intake-taken'), () => contextSnapshot(loop, context.intake));
-  if (ending)
-    writeIfStale(loopFile(ref, 'receipt.md'), happened('ended') || happened('spent'), () => receipt(loop, ending));
+  if (ending) writeIfStale(loopFile(ref, 'receipt.md'), IN_RECEIPT.some(happened), () => receipt(loop, ending));
   else if (happened('resumed') || happened('story-set-aside')) rmSync(loopFile(ref, 'receipt.md'), { force: true });
 
   const passed = happened('ended') && loop.status === 'passed';
-  if (loop.contract.prd && (passed || unwritten.some(isAboutStories))) markPrd(ref, loop, added);
+  if (loop.contract.prd && (passed || unwritten.some(isAboutStories))) markPrd(ref, loop, entries, added);
 }
 
 function isAboutStories({ type }: Entry): boolean {
@@ -76,8 +85,8 @@ function isAboutStories({ type }: Entry): boolean {
 }
 
 /** Ticks what has passed. It unticks only at the start, or what this loop had ticked: other marks are the user's. */
-function markPrd(ref: LoopRef, loop: Loop, added: readonly Entry[]): void {
-  const ticked = new Set(loop.history.checkpoints.flatMap(({ cause, story }) => (cause === 'story' ? [story] : [])));
+function markPrd(ref: LoopRef, loop: Loop, entries: readonly Entry[], added: readonly Entry[]): void {
+  const ticked = new Set(entries.flatMap((entry) => (entry.type === 'story-passed' ? entry.id : [])));
   const isOurs = ({ id, passes }: Story): boolean => passes || ticked.has(id) || added[0]?.type === 'started';
   const tree = loop.status === 'passed' ? loop.ending?.standing?.tree : undefined;
   const review = reviewOf(loop, tree ?? null);

@@ -25,6 +25,7 @@ test('what was ignored is never committed, though the agent overwrites .gitignor
   expect(everCommitted(box)).toEqual(['.gitignore', 'A.txt', 'prd.json', 'sub/.gitignore']);
   expect(stdout).toContain('as git ignored it during the run: local.ini, notes, sub/late.cfg, uploads/a.png');
   expect(box.read('local.ini')).toBe('mine\n');
+  expect(box.read('.ralph-hooks/loops/night/receipt.md')).toContain('uploads/a.png');
 });
 
 test('a secret stays where it is, whether its story passes or is set aside', () => {
@@ -233,6 +234,7 @@ test('a pass that was taken back is only an attempt, and the first resume tries 
   box.night('--keep-going', '--stall-window', '2', '--max-iterations', '3');
 
   expect(box.cli(['progress']).stdout).not.toMatch(/c\d.*A passed/);
+  expect(JSON.parse(box.read('prd.json')).userStories[0].passes).toBe(false);
   expect(box.cli(['rollback', 'A']).stderr).toContain('A has not passed');
   box.write({ [box.outside('mended')]: '' });
   expect(box.cli(['run', '--resume', '--add', '5']).code).toBe(0);
