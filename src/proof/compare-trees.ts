@@ -162,7 +162,7 @@ async function sidesOf(
       changedLines: ({ file = '', name }) => linesOf(`${file} ${name}`),
     };
     return {
-      trees: crossTrees(base, runs.scratch.save(snapshot), sides),
+      trees: crossTrees(base, runs.scratch.save(snapshot, base.repository.folder), sides),
       change,
       dependencies: dependencyEdits(base, snapshot, code),
     };

@@ -47,9 +47,10 @@ export class ScratchFolder {
     return this.kept?.path ?? this.path;
   }
 
-  /** Keeps a tree for as long as this folder lasts. */
-  save(snapshot: Snapshot): StoredTree {
-    if (this.saved?.tree !== snapshot.tree) this.saved = captureTree(snapshot, join(this.path, 'trees'));
+  /** Keeps a tree for as long as this folder lasts. What the repository `store` has is not copied. */
+  save(snapshot: Snapshot, store?: string): StoredTree {
+    if (this.saved?.tree !== snapshot.tree)
+      this.saved = captureTree(snapshot, join(this.path, 'trees'), undefined, store);
     return this.saved;
   }
 

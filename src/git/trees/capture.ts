@@ -1,4 +1,4 @@
-import { readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, readFileSync, readlinkSync } from 'node:fs';
 import { FilesChanging, type Refusal } from '../../support/refusal.ts';
 import { gitHash } from '../git.ts';
 import { fromRaw, locate, type RawPath, statAt } from '../raw-path.ts';
@@ -9,12 +9,14 @@ import { type StoredTree, storedTree } from './stored-tree.ts';
 
 /**
  * Copies a snapshot's uncommitted content, and the files in `copy`, into the repository at `folder`. The rest is
- * borrowed from the project's own. Call it before the worktree changes again.
+ * borrowed from the project's own, and from `store`, which must outlast it. Call it before the worktree changes again.
  */
-export function captureTree(snapshot: Snapshot, folder: string, copy = new Set<RawPath>()): StoredTree {
+export function captureTree(snapshot: Snapshot, folder: string, copy = new Set<RawPath>(), store?: string): StoredTree {
   const { root, rules, repositories } = snapshot;
   const files = filesIn(snapshot.listing);
-  const borrowed = repositories.flatMap((it) => it.repository ?? []);
+  const borrowed = [...repositories.flatMap((it) => it.repository ?? []), ...(store ? [store] : [])];
+  const isStored = (blob: string): boolean =>
+    store !== undefined && existsSync(`${store}/objects/${blob.slice(0, 2)}/${blob.slice(2)}`);
   const repository = new Repository(folder, borrowed).create(files.values().next().value?.blob.length);
   const committed = committedSizes(snapshot, repository);
   let secondLook: StoredFiles | undefined;
@@ -41,7 +43,10 @@ export function captureTree(snapshot: Snapshot, folder: string, copy = new Set<R
       if (hasChanged) throw changedMeanwhile(path);
     }
     if (!bytes) return { ...listed, absent: true };
-    const isKept = content && mode === listed.mode && (isBorrowed || repository.writeBlob(content) === listed.blob);
+    const isKept =
+      content &&
+      mode === listed.mode &&
+      (isBorrowed || isStored(listed.blob) || repository.writeBlob(content) === listed.blob);
     if (!isKept) return { ...file, mode, blob: repository.writeBlob(bytes), listedAs: identityOf(listed) };
     return content === bytes ? file : { ...file, crlf: true };
   };
