@@ -1,3 +1,4 @@
+import { ignoredByAny } from '../git/patterns.ts';
 import { type Restored, restoreTree } from '../git/trees/restore.ts';
 import type { DiffOptions, TreeStore } from '../git/trees/tree-store.ts';
 import { type Checkpoint, checkpointEvent, spansOf, storyBase } from '../loop/checkpoints.ts';
@@ -24,7 +25,7 @@ export function saveTree(open: OpenLoop): string {
 /** The change from the baseline to the tree as it is. */
 export function loopDiff(open: OpenLoop, options?: DiffOptions): Buffer {
   requireStored(open, open.loop.baseline.tree);
-  return storeOf(open).diff(open.loop.baseline.tree, saveTree(open), options);
+  return storeOf(open).diff(open.loop.baseline.tree, saveTree(open), withoutIgnored(open.loop, options));
 }
 
 /** What a story changed, or its attempt so far. Undefined when no work on it is known, or its trees are not stored. */
@@ -36,7 +37,12 @@ export function storyDiff(open: OpenLoop, storyId: string, options?: DiffOptions
   const hasEdits = seen.tree && !seen.wrongCheckout && seen.tree !== from;
   const spans = isCurrent && hasEdits ? [{ from, tree: saveTree(open) }] : spansOf(loop, storyId);
   if (spans.length === 0 || !spans.every((span) => store.has(span.from) && store.has(span.tree))) return undefined;
-  return Buffer.concat(spans.map((span) => store.diff(span.from, span.tree, options)));
+  return Buffer.concat(spans.map((span) => store.diff(span.from, span.tree, withoutIgnored(loop, options))));
+}
+
+/** An agent that rewrites `.gitignore` must not bring the user's `.env` into a diff or a report. */
+function withoutIgnored({ work }: Loop, options?: DiffOptions): DiffOptions {
+  return { ...options, hides: ignoredByAny(work.ignoreRules) };
 }
 
 /**

@@ -32,8 +32,10 @@ export const rollback = command({
     const before = storiesDone(open.loop.stories).map(({ id }) => id);
     const { length: saved } = open.loop.history.checkpoints;
     const target = checkpointNamed(open.loop, name ?? undoTarget(open.loop));
+    const { othersFiles } = open.loop.work;
     const { changes, skipped } = rollBack(open, target, caller.actor, undo);
     const files = changes.map(({ path }) => path);
+    const yours = undo ? [] : files.filter((path) => othersFiles.has(path));
 
     const { loop, situation } = open;
     const reopened = loop.stories.filter(({ id, passes }) => !passes && before.includes(id)).map(({ id }) => id);
@@ -43,6 +45,7 @@ export const rollback = command({
       text: lines(
         `${kept ? 'Back' : 'Already'} at ${checkpointName(target)}: ${checkpointLabel(target)}.`,
         files.length > 0 && `${counted(files.length, 'file')} restored or removed: ${someOf(files, 5)}`,
+        yours.length > 0 && `Among them, with edits that were not the agent's: ${someOf(yours, 20)}`,
         skipped.length > 0 && `Left as they are, being ignored, too large to save or a clone: ${someOf(skipped, 5)}`,
         reopened.length > 0 && `Reopened: ${someOf(reopened, 10)}`,
         kept && `The tree as it was is saved as ${checkpointName(kept)}. To get it back: ${wayBack}`,

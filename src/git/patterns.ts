@@ -4,6 +4,12 @@ export function matcherOf(patterns: string | string[]): Ignore {
   return ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
 }
 
+/** Whether any of these sets of patterns ignores a path. */
+export function ignoredByAny(sets: string[][]): (path: string) => boolean {
+  const matchers = sets.map(matcherOf);
+  return (path) => matchers.some((matcher) => matcher.ignores(path));
+}
+
 /** Whether a path is one of these files, or is in one of these folders, which end in a slash. */
 export function isAmong(path: string, places: string[]): boolean {
   return places.some((place) => (place.endsWith('/') ? `${path}/`.startsWith(place) : path === place));

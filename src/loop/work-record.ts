@@ -8,7 +8,7 @@ export type Span = Pick<Checkpoint, 'from' | 'tree'>;
 
 /** Why a file is in none of the run's commits. */
 export type NotCommitted =
-  'ignored' | 'secret' | 'filter' | 'yours' | 'submodule' | 'uncounted' | 'lost' | 'unfinished';
+  'exposed' | 'ignored' | 'secret' | 'filter' | 'yours' | 'submodule' | 'uncounted' | 'lost' | 'unfinished';
 
 export interface UncommittedFile {
   path: string;

@@ -60,7 +60,7 @@ export function planRun({ cwd, id }: Caller, task: string, flags: NewFlags, comm
   const remarks = [
     ...draft.remarks,
     ...(branch ? branchRemarks(loop.place, branch) : []),
-    ...((settings.jobs ?? 1) > 1 ? jobWarnings(loop, snapshot, settings) : []),
+    ...((settings.jobs ?? 1) > 1 ? jobWarnings(loop, snapshot) : []),
     ...maxCostWarnings(config, chosen.host),
     ...agent.warnings(loop.folder),
   ];

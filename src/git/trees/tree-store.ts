@@ -5,7 +5,7 @@ import type { Place } from '../../loop/tree.ts';
 import { isWritable, makePrivateFolder, namesIn, replaceFile } from '../../support/files.ts';
 import { portableRelative } from '../../support/paths.ts';
 import { Refusal } from '../../support/refusal.ts';
-import type { RawPath } from '../raw-path.ts';
+import { fromRaw, type RawPath } from '../raw-path.ts';
 import type { Snapshot, Tree } from '../snapshot.ts';
 import { captureTree } from './capture.ts';
 import { filesIn, MODE, type StoredFile, type StoredFiles } from './files.ts';
@@ -34,6 +34,8 @@ export interface DiffOptions {
   paths?: string[];
   /** With the content of binary files, for `git apply`. */
   binary?: boolean;
+  /** Tells the new files to leave out. */
+  hides?: (path: string) => boolean;
 }
 
 /**
@@ -84,10 +86,13 @@ export class TreeStore {
   }
 
   /** A patch in git's format. */
-  diff(from: string, to: string, { paths = [], binary }: DiffOptions = {}): Buffer {
+  diff(from: string, to: string, { paths = [], binary, hides }: DiffOptions = {}): Buffer {
     const { git } = this.open(from).repository.borrowing(this.open(to).repository.borrowed);
     const options = ['-p', '-M', '--no-ext-diff', '--no-textconv', ...(binary ? ['--binary'] : [])];
-    const trees = [from, to].map((tree) => this.filesRef(tree));
+    const [before, after] = [this.open(from), this.open(to)];
+    const shown = [...after.files].filter(([path]) => before.files.has(path) || !hides?.(fromRaw(path)));
+    const isWhole = shown.length === after.files.size;
+    const trees = [this.filesRef(from), isWhole ? this.filesRef(to) : after.repository.writeTree(new Map(shown))];
     const literal = paths.map((path) => `:(literal)${path}`);
     return git.withSettings({ 'core.quotePath': 'false' }).run(['diff-tree', ...options, ...trees, '--', ...literal]);
   }

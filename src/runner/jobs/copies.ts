@@ -1,15 +1,16 @@
+import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, realpathSync } from 'node:fs';
+import { mkdirSync, realpathSync, renameSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { Git } from '../../git/git.ts';
-import { toRaw } from '../../git/raw-path.ts';
 import { changesBetween, type Snapshot, takeSnapshot } from '../../git/snapshot.ts';
 import type { StoredTree } from '../../git/trees/stored-tree.ts';
-import { someOf } from '../../loop/text.ts';
+import { oneLine, someOf } from '../../loop/text.ts';
 import { DEFAULT_TIMEOUT_SECONDS } from '../../proof/check-runner.ts';
 import { ScratchCheckout } from '../../scratch/checkout.ts';
-import { removePath } from '../../scratch/copier.ts';
 import { copyFile, type LoopRef, loopFile } from '../../store/layout.ts';
+import { makePrivateFolder, namesIn } from '../../support/files.ts';
+import { dataFolder } from '../../support/paths.ts';
 import { Refusal } from '../../support/refusal.ts';
 import { launch } from '../launch.ts';
 import type { Run } from '../run.ts';
@@ -33,19 +34,10 @@ export class Copies {
 
   constructor(private readonly run: Run) {}
 
-  /** Gives `use` a copy that holds `tree`. `prepare` changes its files before `--setup` runs. */
-  async with<T>(
-    tree: StoredTree,
-    story: string,
-    use: (copy: Copy) => Promise<T>,
-    prepare?: (copy: Copy) => void,
-  ): Promise<T> {
-    const { run } = this;
+  async with<T>(tree: StoredTree, story: string, use: (copy: Copy) => Promise<T>): Promise<T> {
     const folder = this.free.pop() ?? `job-${randomBytes(3).toString('hex')}`;
-    const copy = this.make(tree, folder);
-    prepare?.(copy);
-    await setUp(run, story, copy);
-    const result = await use(copy);
+    this.run.display.doing('copying the project', story);
+    const result = await use(this.make(tree, folder));
     this.free.push(folder);
     return result;
   }
@@ -71,14 +63,30 @@ export function copiesHome(ref: LoopRef): string {
   return join(realpathSync(copyFile(ref)), 'jobs');
 }
 
+/** They are gone a moment later, since an ending must not wait for 100,000 files. */
 export function removeCopies(ref: LoopRef): void {
-  removePath(toRaw(copyFile(ref, 'jobs')));
+  const [home, trash] = [copyFile(ref, 'jobs'), join(dataFolder(), 'trash')];
+  for (const name of namesIn(home)) {
+    makePrivateFolder(trash);
+    renameSync(join(home, name), join(trash, randomBytes(6).toString('hex')));
+  }
+  const doomed = namesIn(trash).map((name) => join(trash, name));
+  if (doomed.length === 0) return;
+  const options = { cwd: '/', detached: true, stdio: 'ignore' } as const;
+  spawn('/bin/sh', ['-c', 'chmod -R u+rwx "$@"; rm -rf "$@"', 'sh', ...doomed], options)
+    .on('error', () => {})
+    .unref();
 }
 
-async function setUp(run: Run, story: string, { folder, start, cwd, env: base }: Copy): Promise<void> {
+/** Runs `--setup` in a copy. Returns how it failed, which may be the fault of a story's code. */
+export async function setUp(
+  run: Run,
+  story: string,
+  { folder, start, cwd, env: base }: Copy,
+): Promise<string | undefined> {
   const { settings, loop, open, signal, display } = run;
   const { setup, timeout = DEFAULT_TIMEOUT_SECONDS } = settings;
-  if (!setup) return;
+  if (!setup) return undefined;
   const look = (): Snapshot => takeSnapshot(start.root, start.rules);
   const before = look();
   const logStem = loopFile(open.ledger.ref, `logs/${folder}-setup`);
@@ -86,9 +94,10 @@ async function setUp(run: Run, story: string, { folder, start, cwd, env: base }:
   display.doing('running the setup', story);
   const command = { program: setup, args: [], shell: true, folder: cwd, env };
   const { exitCode, stderr } = await launch({ ...command, logStem, timeoutMs: timeout * 1000, signal });
-  if (signal.aborted) return;
-  if (exitCode !== 0) throw new Refusal(`--setup exited ${exitCode} (${logStem}.log): ${stderr.slice(-300)}`);
+  if (signal.aborted) return undefined;
+  if (exitCode !== 0) return `--setup exited ${exitCode} (${logStem}.log): ${oneLine(stderr.slice(-300), 300)}`;
   const written = changesBetween(before, look()).map(({ path }) => path);
   if (written.length > 0)
     throw new Refusal(`--setup changed ${someOf(written)}, which would be merged. It may write only ignored files`);
+  return undefined;
 }

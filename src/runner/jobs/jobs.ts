@@ -1,16 +1,17 @@
 import { setMaxListeners } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
 import { storeOf } from '../../actions/checkpoints.ts';
-import type { RawPath } from '../../git/raw-path.ts';
 import { mergeTrees, switchTree } from '../../git/trees/merge-trees.ts';
 import type { Exit } from '../../loop/ending.ts';
 import { advance } from '../../loop/judge.ts';
 import type { Loop } from '../../loop/state.ts';
 import { nextStory, type Story } from '../../loop/story.ts';
 import { storyFailed } from '../../loop/what-broke.ts';
+import { Refusal } from '../../support/refusal.ts';
 import { agentTurn, hasIterationsLeft, verify } from '../iteration.ts';
 import { stuckStory } from '../keep-going.ts';
 import type { Run } from '../run.ts';
-import { Copies, type Copy } from './copies.ts';
+import { Copies, type Copy, setUp } from './copies.ts';
 import { earlierAttemptRemarks } from './earlier-attempt.ts';
 
 import { startJob } from './job-loop.ts';
@@ -63,7 +64,8 @@ export async function runJobs(run: Run): Promise<void> {
   run.doing('working on the stories');
   for (let story = storyToStart(); story || working.size > 0; story = storyToStart()) {
     if (story) working.set(story.id, work(story));
-    else await Promise.race(working.values());
+    // Making a copy holds up the process, so a signal is let in between two.
+    await (story ? setImmediate() : Promise.race(working.values()));
   }
   closeJobs(run.open.ledger);
   if (errors.length > 0) throw errors[0];
@@ -78,15 +80,16 @@ async function workOn(run: Run, copies: Copies, story: Story): Promise<Loop> {
   const last = run.loop.history.checkpoints.findLast((it) => it.story === story.id);
   // A story that has passed and is open again was rolled back, so its old work is not wanted.
   const attempt = last?.cause === 'attempt' ? last : undefined;
-  let conflicts: RawPath[] = [];
-  const prepare = ({ start }: Copy): void => {
-    const ours = store.save(start);
-    if (!attempt) return;
-    const merged = mergeTrees(store.open(attempt.from), ours, store.open(attempt.tree), ['merged meanwhile', story.id]);
-    switchTree(start.root, ours.files, merged.tree);
-    conflicts = merged.conflicts;
-  };
   const work = async (copy: Copy): Promise<Loop> => {
+    const ours = store.save(copy.start);
+    const labels = ['merged meanwhile', story.id];
+    const { tree = ours, conflicts = [] } = attempt
+      ? mergeTrees(store.open(attempt.from), ours, store.open(attempt.tree), labels)
+      : {};
+    if (attempt) switchTree(copy.start.root, ours.files, tree);
+    // A build fails on a conflict's markers or on half-done work. That is the agent's to mend.
+    let setupFailure = await setUp(run, story.id, copy);
+    if (setupFailure && !attempt) throw new Refusal(setupFailure);
     const job = startJob(run, story, copy);
     const { ref } = job.open.ledger;
     if (attempt) job.remarks.push(...earlierAttemptRemarks(run.open, ref, attempt, conflicts));
@@ -96,6 +99,8 @@ async function workOn(run: Run, copies: Copies, story: Story): Promise<Loop> {
         // With a conflict's markers in the files, the checks can only fail.
         if (conflicts.length > 0) await agentTurn(job);
         while (job.isActive) {
+          setupFailure &&= await setUp(run, story.id, copy);
+          if (setupFailure) job.remarks.push(setupFailure);
           await verify(job);
           if (job.isActive) await agentTurn(job);
         }
@@ -106,7 +111,7 @@ async function workOn(run: Run, copies: Copies, story: Story): Promise<Loop> {
     }
     return job.loop;
   };
-  return copies.with(lookAtCheckout(run), story.id, work, prepare);
+  return copies.with(lookAtCheckout(run), story.id, work);
 }
 
 /** What becomes of a story whose job did not finish. Returns the ending that this means for the run, if any. */

@@ -21,7 +21,7 @@ import { commitStories } from '../commits/commit.ts';
 import { ignoresSeen } from '../own-work/ignored.ts';
 import { keepOthersEdits } from '../own-work/own-work.ts';
 import type { Run } from '../run.ts';
-import { Copies, type Copy } from './copies.ts';
+import { Copies, type Copy, setUp } from './copies.ts';
 import { closeJobs } from './save-work.ts';
 
 type Finished = Extract<Job, { state: 'finished' }>;
@@ -100,7 +100,10 @@ async function land(run: Run, { story, events, lost = [] }: Finished, landing: S
 }
 
 /** Why the merged tree does not count, if it does not. */
-async function checkMerge(run: Run, story: string, { start, cwd, env }: Copy): Promise<string | undefined> {
+async function checkMerge(run: Run, story: string, copy: Copy): Promise<string | undefined> {
+  const { start, cwd, env } = copy;
+  const setupFailure = await setUp(run, story, copy);
+  if (setupFailure) return `once it was merged, ${setupFailure}`;
   const { loop, settings, signal, open } = run;
   const [store, scratch] = [storeOf(open), new ScratchFolder(start.root)];
   const contract = { ...loop.contract, checks: quickChecks(loop) };

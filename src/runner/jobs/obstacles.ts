@@ -6,7 +6,6 @@ import type { Loop } from '../../loop/state.ts';
 import { present, someOf } from '../../loop/text.ts';
 import { isDotenv, withoutServers } from '../../scratch/databases.ts';
 import { ignoredFilesOf } from '../../scratch/ignored-files.ts';
-import type { Settings } from '../settings.ts';
 
 /** Why `--jobs` cannot work for this loop. */
 export function jobObstacles(loop: Loop, { repositories }: Snapshot): string[] {
@@ -23,17 +22,18 @@ export function jobObstacles(loop: Loop, { repositories }: Snapshot): string[] {
 }
 
 /** What the checks will miss in a job's copy. */
-export function jobWarnings({ contract }: Loop, snapshot: Snapshot, { setup }: Settings): string[] {
+export function jobWarnings({ contract }: Loop, snapshot: Snapshot): string[] {
   const ignored = ignoredFilesOf(snapshot);
-  const builds = ignored.flatMap(({ path, kind }) => (kind === 'output' ? fromRaw(path) : []));
+  const builds = ignored.flatMap(({ path, kind }) =>
+    kind === 'output' && !path.startsWith('.husky/') ? fromRaw(path) : [],
+  );
   const settings = [
     ...ignored.flatMap(({ path }) => (isDotenv(path) ? snapshot.reader.read(fromRaw(path)) : [])),
     ...Object.entries(process.env).map(([name, value]) => `${name}=${value}`),
   ];
   return present(
     builds.length > 0 &&
-      !setup &&
-      `A job's copy has no ${someOf(builds)}, which is a build of other code. If the checks need it and do not make it, add --setup "<build>".`,
+      `A job's copy lacks your build (${someOf(builds)}), and after a merge yours is out of date. If the tests need it, make the build the first check: --verify "<build>"`,
     !contract.shareServices &&
       settings.some((text) => withoutServers(text) !== text) &&
       'Jobs cannot reach the database server that your settings name. If it holds only test data and they can share it, set `shareServices` in the config.',

@@ -1,5 +1,6 @@
 import { cpSync, existsSync, rmSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
+import { ignoredByAny } from '../../git/patterns.ts';
 import { fromRaw, statAt } from '../../git/raw-path.ts';
 import { takeSnapshot } from '../../git/snapshot.ts';
 import { gitStatus } from '../../git/status.ts';
@@ -12,7 +13,6 @@ import { discardKeptCopy } from '../../store/kept-copy.ts';
 import { copiesFolder, loopFile, stateFolder } from '../../store/layout.ts';
 import { Ledger, ledgerExists } from '../../store/ledger.ts';
 import { treeStoreOf } from '../../store/trees.ts';
-import { everIgnored } from '../own-work/ignored.ts';
 import { unlistedWork } from '../own-work/own-work.ts';
 import { copiesHome, removeCopies } from './copies.ts';
 
@@ -39,7 +39,7 @@ export function saveWork(parent: Ledger, { ref, loop, entries }: Ledger): void {
   // The agent may have committed, and its repository goes with the copy.
   const whole = store.save(snapshot, new Set(changed));
   // A job that rewrites `.gitignore` brings our copies of the user's ignored files to light.
-  const wasIgnored = everIgnored(parent.loop);
+  const wasIgnored = ignoredByAny(parent.loop.work.ignoreRules);
   const copied = changed.filter(
     (path) => !start.files.has(path) && wasIgnored(fromRaw(path)) && statAt(parent.loop.place.worktree, path),
   );

@@ -1,22 +1,16 @@
 import { posix } from 'node:path';
 import { rowsOf } from '../../git/path-table.ts';
-import { literalPattern, matcherOf } from '../../git/patterns.ts';
+import { ignoredByAny, literalPattern, matcherOf } from '../../git/patterns.ts';
 import type { Tree } from '../../git/snapshot.ts';
 import type { StatusEntry } from '../../git/status.ts';
 import type { LoopEvent } from '../../loop/events.ts';
 import type { Loop } from '../../loop/state.ts';
 import { patternFromTop } from '../../support/gitignore.ts';
 
-/** Tells whether a path was ignored at any time that the run has seen. */
-export function everIgnored({ work }: Loop): (path: string) => boolean {
-  const matchers = work.ignoreRules.map(matcherOf);
-  return (path) => matchers.some((matcher) => matcher.ignores(path));
-}
-
 /** What is new in a tree's ignore files. `status` adds what is ignored from elsewhere, such as `info/exclude`. */
 export function ignoresSeen(loop: Loop, tree: Tree, status: StatusEntry[] = []): LoopEvent[] {
   const ofTree = ignorePatternsOf(tree);
-  const [wasIgnored, inTree] = [everIgnored(loop), matcherOf(ofTree)];
+  const [wasIgnored, inTree] = [ignoredByAny(loop.work.ignoreRules), matcherOf(ofTree)];
   const others = status
     .filter(({ path, state }) => state === 'ignored' && !wasIgnored(path) && !inTree.ignores(path))
     .map(({ path }) => `/${literalPattern(path)}`);

@@ -3,7 +3,7 @@ import { saveTree, storeOf } from '../../actions/checkpoints.ts';
 import type { OpenLoop } from '../../actions/open-loop.ts';
 import { ignoreLineFor, isLitter } from '../../git/file-kinds.ts';
 import { valueAt } from '../../git/path-table.ts';
-import { isAmong } from '../../git/patterns.ts';
+import { ignoredByAny, isAmong } from '../../git/patterns.ts';
 import { foldersAbove, fromRaw, type RawPath, statAt, toRaw } from '../../git/raw-path.ts';
 import type { Snapshot, Tree } from '../../git/snapshot.ts';
 import { gitStatus, type StatusEntry } from '../../git/status.ts';
@@ -16,7 +16,7 @@ import type { UnlistedFile } from '../../loop/work-record.ts';
 import { isDependencyFolder } from '../../scratch/ignored-files.ts';
 import { copyFile, type LoopRef } from '../../store/layout.ts';
 import { looksLikeSecret } from '../../support/secret-files.ts';
-import { everIgnored, ignoresSeen } from './ignored.ts';
+import { ignoresSeen } from './ignored.ts';
 
 // What belongs to a story: what changed during an agent's turn, and what its checks and git hooks then made of that.
 // Every other change goes into the story's base, so that it is neither committed with the story nor set aside with it.
@@ -30,7 +30,7 @@ export function whyWithheld(
   loop: Loop,
   { reader }: Pick<Tree, 'reader'>,
 ): (path: string) => 'ignored' | 'secret' | undefined {
-  const wasIgnored = everIgnored(loop);
+  const wasIgnored = ignoredByAny(loop.work.ignoreRules);
   return (path) => (wasIgnored(path) ? 'ignored' : looksLikeSecret(path, reader.read(path)) ? 'secret' : undefined);
 }
 

@@ -36,7 +36,8 @@ export function keptCommitsLine({ story, commits }: WorkRecord['keptCommits'][nu
 
 const NOT_COMMITTED: Record<NotCommitted, string> = {
   secret: 'it looks like a secret',
-  ignored: 'git ignored it during the run',
+  exposed: 'git ignored it, and no longer does (mend .gitignore before you `git add`)',
+  ignored: 'git ignores it',
   filter: 'it has lost its git filter',
   yours: "it has edits that are not the agent's",
   submodule: 'it is in another repository',

@@ -31,7 +31,7 @@ test('a conflict goes to the agent with its markers and both stories, and nothin
     else ${together('A', 'B')}; [ $S = B ] && ${AFTER_A}; echo $S >> code.txt; ${WRITE}; fi; ${PASS}`,
     ['A', 'B'],
   );
-  const { code, all } = box.night('--jobs', '2');
+  const { code, all } = box.night('--jobs', '2', '--setup', "! grep -q '^<<<' code.txt");
 
   expect(code, all).toBe(0);
   expect(box.read(box.outside('seen'))).toMatch(/^fine\n<{7} merged meanwhile\nA\n.*\n={7}\nB\n>{7} B\n$/);
@@ -87,7 +87,7 @@ test("a job cannot reach the user's stash or ignored files, and their new file i
   expect(box.read('.env') + box.read('data.db')).toBe('DATABASE_URL=postgres://localhost/shop\nrows\n');
   expect(box.git('show', '--format=', '--name-only').split('\n')).toEqual(['.gitignore', 'A.txt', 'prd.json']);
   expect(stdout).toContain('Jobs cannot reach the database server');
-  expect(stdout).toMatch(/ignored it during the run: \.env, data\.db\n.*not the agent's: notes\.md/);
+  expect(stdout).toMatch(/no longer does.*: \.env, data\.db\n.*not the agent's: notes\.md/);
 });
 
 test.each([

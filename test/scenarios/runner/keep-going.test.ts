@@ -59,7 +59,7 @@ test("a story that is set aside a second time does not take the user's work of t
   expect([box.git('show', '@:mine.txt'), box.exists('B.txt'), box.litter()]).toEqual(['mine', false, []]);
   expect(box.cli(['diff', '--story', 'B']).stdout).not.toContain('mine');
 
-  box.cli(['rollback', 'A']);
+  expect(box.cli(['rollback', 'A']).stdout).toContain("edits that were not the agent's: mine.txt");
   box.cli(['run', '--resume']);
   expect(box.exists('mine.txt')).toBe(false);
 });

@@ -23,9 +23,10 @@ test('what was ignored is never committed, though the agent overwrites .gitignor
   const { stdout } = box.night('--commit');
 
   expect(everCommitted(box)).toEqual(['.gitignore', 'A.txt', 'prd.json', 'sub/.gitignore']);
-  expect(stdout).toContain('as git ignored it during the run: local.ini, notes, sub/late.cfg, uploads/a.png');
+  expect(stdout).toContain('before you `git add`): local.ini, notes, sub/late.cfg, uploads/');
   expect(box.read('local.ini')).toBe('mine\n');
-  expect(box.read('.ralph-hooks/loops/night/receipt.md')).toContain('uploads/a.png');
+  expect(box.read('.ralph-hooks/loops/night/receipt.md')).toContain('uploads/');
+  expect(box.cli(['diff']).stdout + box.cli(['diff', '--story', 'A']).stdout).not.toContain('mine');
 });
 
 test('a secret stays where it is, whether its story passes or is set aside', () => {
@@ -40,7 +41,7 @@ test('a secret stays where it is, whether its story passes or is set aside', () 
 
   expect(everCommitted(box)).toEqual(['.env.example', 'B.txt', 'prd.json']);
   expect(box.litter()).toEqual(['?? .env.local', '?? site.cfg', '?? token.js']);
-  expect(stdout).toMatch(/looks like a secret: \.env\.local, token\.js\n.*during the run: site\.cfg/);
+  expect(stdout).toMatch(/looks like a secret: \.env\.local, token\.js\n.*no longer does.*: site\.cfg/);
 });
 
 test("the user's edits before a resume stay uncommitted and staged, even in a file of the story", () => {
@@ -179,7 +180,7 @@ test('what a story changed is committed or named: tracked files that do not coun
 
   expect(everCommitted(box)).toEqual(['A.txt', 'docs/a.md', 'prd.json']);
   expect(stdout).toMatch(
-    /during the run: local\.cfg\n.*another repository: lib\n.*leaves it out: t\/node_modules\/a\.js/,
+    /git ignores it: local\.cfg\n.*another repository: lib\n.*leaves it out: t\/node_modules\/a\.js/,
   );
 });
 
