@@ -77,7 +77,7 @@ describe('unittest', () => {
   test("the user's sitecustomize runs, with a scratch run's before or after ours", async () => {
     const box = projectWith(['unittest'], { ...FILES, 'site/sitecustomize.py': 'print("customized")\n' });
     const places = { real: box.path('../real'), root: box.project, home: box.path('../support') };
-    const scratch = scratchEnv(places, String).PYTHONPATH;
+    const scratch = scratchEnv(process.env, places, String).PYTHONPATH;
     for (const path of [`${scratch}:$PYTHONPATH:site`, `$PYTHONPATH:${scratch}:site`]) {
       const result = await run(box, `env "PYTHONPATH=${path}" python3 -m unittest inner`);
       expect(statuses(result)).toEqual({ 'inner.py: Inner > test_inner': 'passed' });
