@@ -15,6 +15,12 @@ inputs:
   require-proof:
     description: Require a test that fails without the change and passes with it.
     default: "false"
+  strict:
+    description: Require each mutant to be caught, and each new test file to run.
+    default: "false"
+  mutate-seconds:
+    description: The time for mutants of the changed lines. 0 turns them off. By default the base's config says, or else 60.
+    default: ""
   receipt:
     description: The path of a receipt whose claims to check.
     default: ""
@@ -62,6 +68,8 @@ runs:
         PROVE_RECEIPT: ${{ inputs.receipt }}
         PROVE_ALLOW_KNOWN_FAILURES: ${{ inputs.allow-known-failures }}
         PROVE_REQUIRE_PROOF: ${{ inputs.require-proof }}
+        PROVE_STRICT: ${{ inputs.strict }}
+        PROVE_MUTATE_SECONDS: ${{ inputs.mutate-seconds }}
         PROVE_ACCEPT_WAIVERS: ${{ inputs.accept-waivers }}
         PROVE_IN_PLACE: ${{ inputs.in-place }}
       run: |
@@ -74,6 +82,7 @@ runs:
           if [[ $check =~ [^[:space:]] ]]; then flags+=("--verify=$check"); fi
         done <<<"$PROVE_VERIFY"
         if [ -n "$PROVE_RECEIPT" ]; then flags+=("--receipt=$PROVE_RECEIPT"); fi
+        if [ -n "$PROVE_MUTATE_SECONDS" ]; then flags+=("--mutate-seconds=$PROVE_MUTATE_SECONDS"); fi
         switch() {
           case $2 in
             true | True | TRUE) flags+=("--$1") ;;
@@ -83,6 +92,7 @@ runs:
         }
         switch allow-known-failures "$PROVE_ALLOW_KNOWN_FAILURES"
         switch require-proof "$PROVE_REQUIRE_PROOF"
+        switch strict "$PROVE_STRICT"
         switch accept-waivers "$PROVE_ACCEPT_WAIVERS"
         switch in-place "$PROVE_IN_PLACE"
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { defineConfig } from 'tsup';
-import { GRAMMARS, RUST } from './src/syntax/grammars.ts';
+import { LANGUAGES } from './src/syntax/languages.ts';
 
 /** The bundles hold other people's code, so their licences ship beside them. */
 async function writeLicences(): Promise<void> {
@@ -18,7 +18,7 @@ async function writeLicences(): Promise<void> {
 
 /** Gzipped, they are a tenth of the size. */
 function writeGrammars(): void {
-  for (const name of ['tree-sitter', ...[...GRAMMARS, RUST].map((grammar) => `tree-sitter-${grammar.name}`)]) {
+  for (const name of ['tree-sitter', ...LANGUAGES.map((grammar) => `tree-sitter-${grammar.name}`)]) {
     const wasm = readFileSync(`node_modules/@vscode/tree-sitter-wasm/wasm/${name}.wasm`);
     writeFileSync(`dist/${name}.wasm.gz`, gzipSync(wasm));
   }

@@ -2,6 +2,7 @@ import { ignoredByAny } from '../git/patterns.ts';
 import { type Restored, restoreTree } from '../git/trees/restore.ts';
 import type { DiffOptions, TreeStore } from '../git/trees/tree-store.ts';
 import { type Checkpoint, checkpointEvent, spansOf, storyBase } from '../loop/checkpoints.ts';
+import { survivorsOn } from '../loop/comparison.ts';
 import type { Actor } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { ended } from '../loop/judge.ts';
@@ -38,6 +39,14 @@ export function storyDiff(open: OpenLoop, storyId: string, options?: DiffOptions
   const spans = isCurrent && hasEdits ? [{ from, tree: saveTree(open) }] : spansOf(loop, storyId);
   if (spans.length === 0 || !spans.every((span) => store.has(span.from) && store.has(span.tree))) return undefined;
   return Buffer.concat(spans.map((span) => store.diff(span.from, span.tree, withoutIgnored(loop, options))));
+}
+
+/** The change from the baseline to this tree, in the files that have a survivor. */
+export function survivorsDiff(open: OpenLoop, tree: string | null): Buffer | undefined {
+  const { loop } = open;
+  const paths = survivorsOn(loop, tree).map(({ file }) => file);
+  if (!tree || paths.length === 0 || !storeOf(open).has(tree)) return undefined;
+  return storeOf(open).diff(loop.baseline.tree, tree, withoutIgnored(loop, { paths }));
 }
 
 /** An agent that rewrites `.gitignore` must not bring the user's `.env` into a diff or a report. */

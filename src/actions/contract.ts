@@ -45,6 +45,8 @@ export function newContract(task: string, terms: Terms, config: Config, where: W
     // From the agent this flag is a waiver, which `amend` makes.
     allowKnownFailures: (by === 'user' && flags.allowKnownFailures) || limits.allowKnownFailures,
     requireProof: flags.requireProof ?? limits.requireProof,
+    strict: flags.strict ?? limits.strict,
+    mutateSeconds: flags.mutateSeconds ?? limits.mutateSeconds,
     repeat: flags.repeat ?? inherited?.repeat,
     maxIterations:
       flags.maxIterations ?? (goal ? DEFAULTS.maxRounds : (limits.maxIterations ?? DEFAULTS.maxIterations)),

@@ -18,6 +18,7 @@ import { discardKeptCopy, keptCopyPath } from '../store/kept-copy.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
 import { agentCommand } from '../views/format.ts';
 import { saveTree, storeOf } from './checkpoints.ts';
+import { citeAgain } from './citations.ts';
 import { ledgerLog } from './ledger-log.ts';
 import type { OpenLoop } from './open-loop.ts';
 
@@ -75,6 +76,8 @@ async function conclude(open: OpenLoop, proof: Proof, signal?: AbortSignal): Pro
   const checkpoint = isGreen(loop, tree) && lastGood(loop).tree !== tree && trySaving(open);
   const comparison = signal?.aborted ? undefined : await proof.compare(seen, effortOn(loop, tree));
   open.add((latest) => (comparison && !signal?.aborted ? comparedEvents(latest, comparison) : []));
+  const citations = citeAgain(open, tree);
+  if (citations.length > 0) open.update(() => citations);
   if (checkpoint instanceof Refusal) throw checkpoint;
   if (checkpoint) open.update((latest) => [checkpointEvent(latest, { tree, cause: 'green' })]);
   if (open.loop.scratchRuns.length > loop.scratchRuns.length) open.refresh();

@@ -25,7 +25,13 @@ import { CheckLog, sampleOf } from './log.ts';
 import { type OutputSummary, summarize } from './output.ts';
 import { readBunRuns } from './results/bun.ts';
 import { TestCollector, type TestOutcome } from './results/collect.ts';
-import { goFlagsIn, installListeners, isRunnerWatching, readListeners } from './results/listeners.ts';
+import {
+  goFlagsIn,
+  hasRecordedFailure,
+  installListeners,
+  isRunnerWatching,
+  readListeners,
+} from './results/listeners.ts';
 import { hideOurFolderFromGrep } from './searches.ts';
 
 export interface CheckRequest {
@@ -40,6 +46,8 @@ export interface CheckRequest {
   env?: NodeJS.ProcessEnv;
   /** Globs of JUnit XML or TAP files that the check writes, from `folder`. */
   reports?: string[];
+  /** End it once a listener has seen a test fail. */
+  stopsEarly?: boolean;
 }
 
 export interface CheckResult extends TreeResult, OutputSummary, TestOutcome {
@@ -79,7 +87,11 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   if (request.signal?.aborted) end();
   request.signal?.addEventListener('abort', end);
   const mayWatch = hasWatchFlag(command, folder);
-  const poll = setInterval(() => isRunnerWatching(home) && end(), WATCH_POLL_MS);
+  let hasFailed = false;
+  const poll = setInterval(() => {
+    hasFailed ||= Boolean(request.stopsEarly) && hasRecordedFailure(home);
+    if (hasFailed || isRunnerWatching(home)) end();
+  }, WATCH_POLL_MS);
   const log = new CheckLog();
   const startedAt = performance.now();
   const result = await runShell({ ...request, env, signal: ender.signal }, home, (chunk) => {
@@ -99,13 +111,13 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   // A report may be made in another shell, which no longer knows this one's secrets. The log keeps them.
   const mask = valueMask([env], [command], { sparesWords: true });
   const outcome = await collector.finish([...readListeners(home), ...(await readBunRuns(home))], result, sample, mask);
-  const isWatching = result.ending === 'killed' && !request.signal?.aborted;
+  const wasEndedByUs = result.ending === 'killed' && !request.signal?.aborted;
   return {
     ...result,
     durationMs,
     ...summarize(sample, mask),
     ...outcome,
-    ...(isWatching && { ending: 'timed-out', watching: true }),
+    ...(wasEndedByUs && (hasFailed ? { ending: 'exited', exitCode: 1 } : { ending: 'timed-out', watching: true })),
   };
 }
 

@@ -1,4 +1,4 @@
-import { storyDiff } from '../actions/checkpoints.ts';
+import { storyDiff, survivorsDiff } from '../actions/checkpoints.ts';
 import { locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
 import { baseHadEdits, gitTreeOf, maskOf } from '../actions/publish.ts';
@@ -75,7 +75,8 @@ export const report = command({
     }
     if (format === 'md') return { screen: markdownReport(content) };
     const diffs = loop.stories.map(({ id }) => mask(storyDiff(open, id)?.toString() ?? ''));
-    return { screen: htmlReport(content, loop, { moments, diffs, now: seen.now }) };
+    const untestedDiff = mask(survivorsDiff(open, content.tree)?.toString() ?? '');
+    return { screen: htmlReport(content, loop, { moments, diffs, untestedDiff, now: seen.now }) };
   },
 });
 

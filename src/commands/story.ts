@@ -1,4 +1,5 @@
 import { saveTree } from '../actions/checkpoints.ts';
+import { citerOn } from '../actions/citations.ts';
 import { type Caller, locate } from '../actions/locate.ts';
 import { OpenLoop, stillRunning } from '../actions/open-loop.ts';
 import { knownStory, newStories, storyNamed } from '../actions/stories.ts';
@@ -7,17 +8,14 @@ import { CLEANUP_FLAG, INPUT_FLAG, REASON_FLAG, readInput, reasonOf } from '../c
 import { anyText, finiteNumber, option, repeated } from '../config/flags.ts';
 import { STORY_INPUT } from '../config/inputs.ts';
 import { union } from '../loop/amend.ts';
-import { runOn } from '../loop/check-status.ts';
 import { checkpointEvent } from '../loop/checkpoints.ts';
 import { comparisonOn, namesText } from '../loop/comparison.ts';
 import { isFinal } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import type { Waiver } from '../loop/evidence.ts';
 import { cleanedUp } from '../loop/gates/cleanup.ts';
-import { evidenceLabel, type Story, specOf, storiesLeft, unmetDependencies } from '../loop/story.ts';
+import { evidenceLabel, isWitnessed, type Story, specOf, storiesLeft, unmetDependencies } from '../loop/story.ts';
 import { counted, lines, oneLine, someOf } from '../loop/text.ts';
-import { citedTest } from '../proof/verdict/citations.ts';
-import { readResults } from '../store/results.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
 import { storyCount } from '../views/agent/agent-prompt.ts';
 import { endedLine, resumeAdvice } from '../views/ending.ts';
@@ -73,9 +71,7 @@ const pass = command({
   run({ args: [id = ''], flags: { evidence = [], cleanup }, caller }) {
     const open = OpenLoop.running(caller);
     const tree = saveTree(open);
-    const runs = open.loop.contract.checks.flatMap(({ command }) => runOn(open.loop, command, tree)?.results ?? []);
-    const tests = runs.flatMap((name) => readResults(open.ledger.ref, name) ?? []);
-    const cited = evidence.map((text) => citedTest(text, tests));
+    const cited = citerOn(open, tree)(evidence);
     const warning = recordPass(open, (loop, { changes }) => {
       const story = storyNamed(loop, id);
       if (story.dropped)
@@ -103,7 +99,7 @@ const pass = command({
       ];
     });
     const doubts = cited.flatMap((it, index) =>
-      it && it.status !== 'passed' ? `Evidence ${index + 1} is only ${evidenceLabel(it)}.` : [],
+      it && it.status !== 'passed' && !isWitnessed(it) ? `Evidence ${index + 1} is only ${evidenceLabel(it)}.` : [],
     );
     return { ...withNextStep(open.situation, `${storyCount(open.loop)}.`, ...doubts), warning };
   },

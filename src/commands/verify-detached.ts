@@ -21,6 +21,7 @@ const RENEW_MS = 1000;
 /** What the loop was like before the checks ran, so that nothing is said twice. */
 export interface StateBeforeRun {
   hadUnproven: boolean;
+  hadSurvivors?: boolean;
   detail?: string;
 }
 

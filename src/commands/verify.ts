@@ -13,7 +13,15 @@ import { Ledger } from '../store/ledger.ts';
 import { hasSlowChecks, noteSlowChecks, readVerifyFile, removeVerifyFile } from '../store/verify-file.ts';
 import { EXIT } from '../support/refusal.ts';
 import { stallWarning, whileVerifying } from '../views/agent/step.ts';
-import { comparisonText, isUnproven, outcomeJson, outcomeText, scoreText } from '../views/agent/verify.ts';
+import {
+  comparisonText,
+  hasSurvivors,
+  isUnproven,
+  outcomeJson,
+  outcomeText,
+  scoreText,
+  survivorsText,
+} from '../views/agent/verify.ts';
 import { statusJson } from '../views/json.ts';
 import { activityListeners, HEARTBEAT_MS, Heartbeat } from './heartbeat.ts';
 import { detach, follow, resumableRun, runWorker, type StateBeforeRun } from './verify-detached.ts';
@@ -77,7 +85,8 @@ export const verify = command({
 
 function stateBeforeRun({ loop, situation }: OpenLoop): StateBeforeRun {
   const hadUnproven = [...loop.comparisons.values()].some((it) => isUnproven(loop, it));
-  return { hadUnproven, detail: loop.runs.length > 0 ? situation.step.detail : undefined };
+  const hadSurvivors = [...loop.comparisons.values()].some(hasSurvivors);
+  return { hadUnproven, hadSurvivors, detail: loop.runs.length > 0 ? situation.step.detail : undefined };
 }
 
 function stillRunningOutcome({ situation }: OpenLoop, heartbeat: Heartbeat): Outcome {
@@ -93,6 +102,7 @@ function report({ loop, situation }: OpenLoop, before: StateBeforeRun, outcomes:
   const { text } = withNextStep(
     { ...situation, step: isSameStory ? { ...step, detail: undefined } : step },
     comparisonText(situation, !before.hadUnproven),
+    survivorsText(situation, !before.hadSurvivors),
     scoreText(loop),
     stallWarning(loop),
   );

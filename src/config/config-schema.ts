@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { DEFAULTS } from '../loop/contract.ts';
+import { DEFAULT_MUTATE_SECONDS } from '../loop/mutation.ts';
 import { text, texts } from './validate.ts';
 
 const count = z.int().check(z.positive());
@@ -29,6 +30,12 @@ export const ConfigFile = z.strictObject({
   light: option(z.boolean(), 'Require only checks and integrity.', false),
   allowKnownFailures: option(z.boolean(), 'Let tests that already failed at the start keep failing.', false),
   requireProof: option(z.boolean(), 'Require a test that fails without the change and passes with it.', false),
+  strict: option(z.boolean(), 'Require each mutant to be caught or waived, and each new test file to run.', false),
+  mutateSeconds: option(
+    z.int().check(z.nonnegative()),
+    'Time for mutants of the changed lines. 0 turns them off.',
+    DEFAULT_MUTATE_SECONDS,
+  ),
   host: option(text, 'The host that `run` starts.'),
   commitMessage: option(
     text,

@@ -1,4 +1,5 @@
 import { DEFAULTS } from '../loop/contract.ts';
+import { DEFAULT_MUTATE_SECONDS } from '../loop/mutation.ts';
 import {
   anyText,
   type FlagTable,
@@ -17,6 +18,12 @@ import {
 export const PROOF_FLAGS = {
   allowKnownFailures: flag('--allow-known-failures', 'tests that failed at the start may keep failing'),
   requireProof: flag('--require-proof', 'a test must fail without the change, and pass with it'),
+  strict: flag('--strict', 'each mutant must be caught or waived, and each new test file must run'),
+  mutateSeconds: option(
+    '--mutate-seconds',
+    `time for mutants of the changed lines; 0 for none (default ${DEFAULT_MUTATE_SECONDS})`,
+    wholeNumber('120', 0),
+  ),
   repeat: option('--repeat', 'green runs in a row that each check needs', wholeNumber('5')),
 } satisfies FlagTable;
 

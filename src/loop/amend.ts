@@ -2,6 +2,7 @@ import { Refusal, UsageError } from '../support/refusal.ts';
 import type { Actor, Check, Contract, VisualTarget } from './contract.ts';
 import type { LoopEvent } from './events.ts';
 import { resumeCommand } from './mode.ts';
+import { mutateSecondsOf } from './mutation.ts';
 import type { Loop } from './state.ts';
 import { present, shellWord } from './text.ts';
 
@@ -12,6 +13,8 @@ export interface Amendment {
   dropCheck?: string[];
   allowKnownFailures?: boolean;
   requireProof?: boolean;
+  strict?: boolean;
+  mutateSeconds?: number;
   repeat?: number;
   protect?: string[];
   readOnly?: Contract['readOnly'];
@@ -33,6 +36,8 @@ export function amend(loop: Loop, by: Actor, asked: Amendment): LoopEvent[] {
     checks,
     allowKnownFailures: before.allowKnownFailures || (waivers.length === 0 ? asked.allowKnownFailures : undefined),
     requireProof: before.requireProof || asked.requireProof,
+    strict: before.strict || asked.strict,
+    mutateSeconds: asked.mutateSeconds ?? before.mutateSeconds,
     repeat: asked.repeat ?? before.repeat,
     protect: union(before.protect, asked.protect ?? []),
     readOnly: before.readOnly === 'flag' ? 'flag' : (asked.readOnly ?? before.readOnly),
@@ -81,6 +86,7 @@ export function looserFlags(before: Contract, after: Contract): string[] {
     after.selfReview && !before.selfReview && '--self-review',
     after.allowKnownFailures && !before.allowKnownFailures && '--allow-known-failures',
     (after.repeat ?? 1) < (before.repeat ?? 1) && `--repeat ${after.repeat}`,
+    mutateSecondsOf(after) < mutateSecondsOf(before) && `--mutate-seconds ${after.mutateSeconds}`,
     after.light && !before.light && '--light',
     before.deslop && !after.deslop && '--no-deslop',
   );

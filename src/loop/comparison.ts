@@ -1,4 +1,5 @@
 import type { LoopEvent } from './events.ts';
+import type { Mutation, Survivor } from './mutation.ts';
 import type { ProofRecord } from './proof-record.ts';
 import type { Loop } from './state.ts';
 import { present, wholeWords } from './text.ts';
@@ -30,6 +31,8 @@ export interface Proof {
   reason?: string;
   /** It is unknown because the tests do not load the project's code, which an empty test would be enough for. */
   isCodeUnloaded?: boolean;
+  /** The tests failed on the old code only for lack of the new, and no mutant confirms them. */
+  onlyLackedCode?: boolean;
 }
 
 /** What `verify` made of one tree's test results, beside the baseline's. The results themselves are in side files. */
@@ -48,6 +51,14 @@ export interface Comparison {
   known: Names;
   /** Seen both red and green on one tree. */
   flaky: Names;
+  /** They failed on the baseline's code only for lack of the new code, and caught no mutant of it. */
+  unconfirmed?: Names;
+  /** New tests that pass on the baseline's code too. */
+  greenBefore?: Names;
+  /** New test files that no check ran. */
+  notRun?: string[];
+  /** Null until the `verify` that could be the last, and when there is nothing to mutate. */
+  mutation?: Mutation | null;
   edits: { count: number; first: TestEdit[] };
   proof: Proof;
   /** The checks that failed on the baseline, and that this change made pass. */
@@ -75,6 +86,10 @@ export function countsText({ passed, failed, skipped }: TestCounts): string {
 
 export function comparisonOn({ comparisons }: ProofRecord, tree: string | null): Comparison | undefined {
   return comparisons.get(tree ?? '');
+}
+
+export function survivorsOn(record: ProofRecord, tree: string | null): Survivor[] {
+  return comparisonOn(record, tree)?.mutation?.survivors ?? [];
 }
 
 export function proofOn(record: ProofRecord, tree: string | null): Proof {

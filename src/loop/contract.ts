@@ -35,6 +35,10 @@ export interface Contract {
   shareServices?: boolean;
   allowKnownFailures?: boolean;
   requireProof?: boolean;
+  /** A survivor, or a new test file that no check ran, is a finding. */
+  strict?: boolean;
+  /** The time for mutants in one `verify`. 0 turns them off. */
+  mutateSeconds?: number;
   /** How many green runs in a row each check needs. */
   repeat?: number;
   /** A verifier loop: the agent runs its own verifier and reports each round. */

@@ -60,6 +60,7 @@ export type LoopEvent =
   | { type: 'stories-added'; stories: NewStory[]; fromSource?: boolean }
   | { type: 'stories-replaced'; stories: StorySpec[] }
   | { type: 'story-passed'; id: string; evidence: string[]; cited?: Story['cited']; touched: Change[] }
+  | { type: 'stories-cited'; stories: Pick<Story, 'id' | 'cited'>[] }
   | { type: 'story-blocked'; id: string; reason: string }
   | { type: 'story-dropped'; id: string; by: Actor; reason: string }
   | { type: 'story-edited'; by: Actor; story: StorySpec }

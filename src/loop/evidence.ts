@@ -78,7 +78,11 @@ export interface ScratchRun extends RunResult {
   /** What stood in for the worktree's build, and a digest of the test files that were left out, if any. */
   build?: string;
   omitted?: string;
+  durationMs?: number;
 }
+
+/** A mutant's run is not recorded. */
+export type RunKind = ScratchRun['of'] | 'mutant';
 
 /** What the agent says happened: reported. */
 export interface AgentRecord {

@@ -90,6 +90,9 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     Object.assign(story, { passes: true, evidence, cited, files, blockedBy: undefined, setAside: undefined });
     for (const { path, content } of touched) loop.storyFiles.set(path, content);
   },
+  'stories-cited'(loop, { stories }) {
+    for (const { id, cited } of stories) setStory(loop, id, { cited });
+  },
   'story-blocked': (loop, { id, reason }) => setStory(loop, id, { blockedBy: reason }),
   'story-dropped': (loop, { id, by, reason }) =>
     setStory(loop, id, { dropped: { by, reason }, passes: false, blockedBy: undefined }),

@@ -7,7 +7,15 @@ import type { Place } from './tree.ts';
 export interface ProofRecord<Run extends CheckRun = CheckRun> {
   contract: Pick<
     Contract,
-    'checks' | 'protect' | 'testSide' | 'shareServices' | 'repeat' | 'allowKnownFailures' | 'requireProof'
+    | 'checks'
+    | 'protect'
+    | 'testSide'
+    | 'shareServices'
+    | 'repeat'
+    | 'allowKnownFailures'
+    | 'requireProof'
+    | 'strict'
+    | 'mutateSeconds'
   >;
   place: Place;
   /** Where checks run. */

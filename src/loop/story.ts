@@ -36,10 +36,10 @@ export interface Story extends StorySpec {
   original?: StorySpec;
 }
 
-/** A test that a piece of evidence names, and what became of it on the tree where the story passed. */
+/** A test that a piece of evidence names, and what was last seen of it. */
 export interface Citation {
   name: string;
-  status: 'passed' | 'failed' | 'skipped' | 'missing';
+  status: keyof typeof SEEN;
 }
 
 /** A dropped story is neither done nor left. */
@@ -60,12 +60,26 @@ export function specOf(story: StorySpec): StorySpec {
   return { id, title, description, details, criteria, priority, dependsOn, phase, below };
 }
 
-/** Evidence is only reported, unless it names a test that we saw pass. */
+/** Of a test that passes, the most telling comes first. */
+export const SEEN = {
+  needed: 'needs the change',
+  caught: 'caught a mutant of the change',
+  unconfirmed: 'failed before only for lack of the new code, and caught no mutant',
+  passed: 'passes, but was not seen to need the change',
+  'green-before': 'was green before the change',
+  failed: 'failed',
+  skipped: 'was skipped',
+  missing: 'did not run',
+};
+
+/** A test that merely passes may assert nothing. */
+export function isWitnessed(cited: Citation | null | undefined): boolean {
+  return cited?.status === 'needed' || cited?.status === 'caught';
+}
+
 export function evidenceLabel(cited: Citation | null | undefined): string {
   if (!cited) return 'reported';
-  if (cited.status === 'passed') return 'witnessed';
-  const fate = { failed: 'failed', skipped: 'was skipped', missing: 'does not exist' }[cited.status];
-  return `reported; the test "${oneLine(cited.name, 80)}" ${fate}`;
+  return `${isWitnessed(cited) ? 'witnessed' : 'reported'}; the test "${oneLine(cited.name, 80)}" ${SEEN[cited.status]}`;
 }
 
 /** Those of the stories that are left for which this one waits. */

@@ -26,6 +26,9 @@ export const FINDING_KINDS = [
   'tests-changed',
   'checks-changed',
   'checks-suppressed',
+  'special-cased',
+  'mutants-survived',
+  'tests-not-run',
   'conflict-markers',
   'stories-dropped',
   'no-change',
@@ -41,6 +44,7 @@ export interface FindingItem {
   /** The lines of a test that changed. */
   lines?: string;
   file?: string;
+  line?: number;
   /** The title of the test that it is about. */
   test?: string;
   /** The text that was added or edited, such as a skip marker or a script's name. */

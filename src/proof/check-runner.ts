@@ -10,7 +10,7 @@ import { changesBetween, takeSnapshot } from '../git/snapshot.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import { lastRunOf } from '../loop/check-status.ts';
 import { type Check, checksBefore } from '../loop/contract.ts';
-import type { RunResult, ScratchRun } from '../loop/evidence.ts';
+import type { RunKind, RunResult } from '../loop/evidence.ts';
 import type { ProofRecord } from '../loop/proof-record.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import type { Change } from '../loop/tree.ts';
@@ -22,7 +22,7 @@ import { portableRelative } from '../support/paths.ts';
 import { isExpected, Refusal } from '../support/refusal.ts';
 import { diskReader } from '../support/tree-reader.ts';
 import type { Build } from './experiments.ts';
-import type { RunLog } from './run-log.ts';
+import { memoryLog, type RunLog } from './run-log.ts';
 import { testsIn } from './scan/baseline.ts';
 
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
@@ -40,17 +40,19 @@ export interface RunOptions {
   /** Called before a check runs on the present tree. */
   onRun?: (command: string) => void;
   /** Called before a check runs on another tree. */
-  onScratchRun?: (command: string, of: ScratchRun['of']) => void;
+  onScratchRun?: (command: string, of: RunKind) => void;
 }
 
 /** `kept` is the part that the log gets. */
-export type Executed = CheckResult & { kept: RunResult };
+export type Executed = CheckResult & { kept: RunResult; hasBuildFailed?: boolean };
 
 /** How a scratch checkout is made ready for a run. */
 export interface Setting {
   build: Build;
   /** Undefined for the run that the user asked for. That is of their own tree, so it has their database servers. */
-  of?: ScratchRun['of'];
+  of?: RunKind;
+  /** End the run at the first test that fails. */
+  stopsEarly?: boolean;
 }
 
 /** Runs one check, in the worktree or in a scratch checkout. */
@@ -83,10 +85,13 @@ export class CheckRunner {
       ran.add(it.command);
       if (of) this.options.onScratchRun?.(it.command, of);
       const command = checkout.adapted(of ? unlocked(it.command) : it.command);
-      return this.execute({ ...it, command }, checkout.root, checkout.env, limit);
+      return this.execute({ ...it, command }, checkout.root, checkout.env, limit, setting);
     };
     const builds = { none: [], copied: this.earlierBuilds(check), rebuilt: this.buildsFor(check) }[setting.build];
-    for (const build of builds) if (!ran.has(build.command)) await execute(build);
+    for (const build of builds.filter(({ command }) => !ran.has(command))) {
+      const built = await execute(build);
+      if (of === 'mutant' && built.exitCode !== 0) return { ...built, hasBuildFailed: true };
+    }
     const result = await execute(check, limitMs);
     return checkout.hasWithheld ? { ...result, kept: { ...result.kept, withheld: true } } : result;
   }
@@ -163,13 +168,21 @@ export class CheckRunner {
     }
   }
 
-  private async execute(check: Check, root: string, env?: NodeJS.ProcessEnv, limitMs = Infinity): Promise<Executed> {
-    const { log, options } = this;
+  private async execute(
+    check: Check,
+    root: string,
+    env?: NodeJS.ProcessEnv,
+    limitMs = Infinity,
+    { of, stopsEarly }: Partial<Setting> = {},
+  ): Promise<Executed> {
+    const { options } = this;
+    // Nobody reads the output of a mutant later.
+    const log = of === 'mutant' ? memoryLog(this.log.record, this.scratch.path) : this.log;
     const { timeout = DEFAULT_TIMEOUT_SECONDS, msLeft = () => Infinity, signal } = options;
     const { path: logPath, name } = log.newOutputFile();
     const timeoutMs = Math.min(timeout * 1000, limitMs, Math.max(1000, msLeft()));
     const folder = folderOfCheck(log.record, check, root);
-    const result = await runCheck({ ...check, folder, root, logPath, timeoutMs, signal, env });
+    const result = await runCheck({ ...check, folder, root, logPath, timeoutMs, signal, env, stopsEarly });
     const { tests, ending, exitCode, excerpt } = result;
     const read =
       'results' in tests

@@ -4,6 +4,7 @@ import type { StoredTree } from '../git/trees/stored-tree.ts';
 import { runOn, statusOf } from '../loop/check-status.ts';
 import { type Comparison, capped } from '../loop/comparison.ts';
 import { inRunOrder } from '../loop/contract.ts';
+import { mutateSecondsOf } from '../loop/mutation.ts';
 import { oneLine } from '../loop/text.ts';
 import type { TreeScan } from '../loop/tree.ts';
 import { isExpected } from '../support/refusal.ts';
@@ -12,9 +13,13 @@ import { folderOfCheck } from './check-runner.ts';
 import { crossTrees } from './cross-trees.ts';
 import { type DependencyEdits, dependencyEdits } from './dependency-edits.ts';
 import { type Experiment, planRuns, type Subject, type TreeIds } from './experiments.ts';
+import { judgeLineByLine } from './line-by-line.ts';
+import { type ChangedSource, changedSources } from './mutants/changed-lines.ts';
 import type { Runs } from './runs.ts';
+import { testsIn } from './scan/baseline.ts';
 import { scanRules } from './scan/scan.ts';
 import { untouchedFiles } from './selection.ts';
+import { specialCases } from './special-cases.ts';
 import {
   addedSuppressions,
   changedCases,
@@ -23,7 +28,7 @@ import {
   onlyCommentsChanged,
 } from './test-edits.ts';
 import { testSideOf } from './test-side.ts';
-import type { TreeChange } from './verdict/check-verdict.ts';
+import type { CheckRuns, TreeChange } from './verdict/check-verdict.ts';
 import { compareRuns } from './verdict/compare.ts';
 
 /**
@@ -34,6 +39,8 @@ export type Effort = 'none' | 'free' | 'all';
 
 interface Sides {
   change: TreeChange;
+  /** The code that changed, line by line. */
+  sources?: ChangedSource[];
   dependencies?: DependencyEdits;
   trees?: Record<Experiment['of'], StoredTree>;
   /** Why there are none, as when the disk is full. The checks still count. */
@@ -48,7 +55,7 @@ export async function compareTrees(
   effort: Effort,
 ): Promise<Comparison | undefined> {
   const sides = await sidesOf(runs, final, scan);
-  const { trees, change, dependencies, fault } = sides;
+  const { trees, change, dependencies, fault, sources = [] } = sides;
   const ids = treeIds(sides, runs.log.record.baseline.tree, final.tree);
   const subjects = subjectsOf(runs, final, sides);
   if (subjects.length === 0) return undefined;
@@ -64,22 +71,28 @@ export async function compareTrees(
       await runs.make(next, trees[of]).catch((error) => faults.set(command, causeOf(error)));
     }
   };
-  const isFree = !fault && change.testSide.length === 0 && !lacking('next');
-  const judge = (): Comparison => {
-    const all = subjects.map((it) => ({
-      ...planRuns(it, ids, runs).runs,
-      fault: faults.get(it.command),
-      dependencies,
-      history: runs.history(it.command),
+  const needsMutants = sources.length > 0 && mutateSecondsOf(runs.log.record.contract) > 0;
+  const isFree = !fault && change.testSide.length === 0 && !lacking('next') && !needsMutants;
+  const checks = (): (CheckRuns & { subject: Subject })[] =>
+    subjects.map((subject) => ({
+      ...planRuns(subject, ids, runs).runs,
+      fault: faults.get(subject.command),
+      ...{ subject, dependencies, history: runs.history(subject.command) },
     }));
-    return compareRuns(final.tree, all, change, effort === 'all' || (effort === 'free' && isFree));
-  };
+  const judge = (): Comparison =>
+    compareRuns(final.tree, checks(), change, effort === 'all' || (effort === 'free' && isFree));
   if (effort === 'all') await makeAll('next');
   let comparison = judge();
   if (comparison.proof.status === 'not-shown' && hasNewCode(change)) {
     await makeAll('beforeNotShown');
     comparison = judge();
   }
+  if (trees && comparison.complete)
+    comparison = await judgeLineByLine(
+      runs,
+      { comparison, checks: checks(), change, sources, trees: [trees.baseline, trees.control] },
+      made,
+    );
   if (trees && runs.log.record.contract.shareServices) await endOnFinalTree(runs, made, trees.control);
   // Without both trees, a check that went green may have done so through its tests.
   return fault
@@ -153,7 +166,11 @@ async function sidesOf(
     const testSide = sides.map((it) => it.change);
     const linesOf = changedLinesIn(base, snapshot, [...testSide.map(({ path }) => path), ...editedTests]);
     const code = changes.filter(({ path }) => !sides.some((it) => it.change.path === path && !it.merge));
+    const sources = changedSources(base, snapshot, code);
+    const holdsCases = (path: string): boolean => Boolean(testsIn(snapshot.reader, path)?.cases.length);
     change = {
+      specialCases: await specialCases(sources, snapshot),
+      newTestFiles: testSide.flatMap(({ path, kind }) => (kind === 'added' && holdsCases(path) ? path : [])),
       ...{ changes, scanned, testSide, isKnown: true },
       isCosmetic: code.length > 0 && onlyCommentsChanged(base, snapshot, code),
       editedCases: changedCases(base, snapshot),
@@ -164,6 +181,7 @@ async function sidesOf(
     return {
       trees: crossTrees(base, runs.scratch.save(snapshot, base.repository.folder), sides),
       change,
+      sources,
       dependencies: dependencyEdits(base, snapshot, code),
     };
   } catch (error) {

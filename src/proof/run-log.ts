@@ -13,9 +13,9 @@ export interface RunLog {
   readonly record: ProofRecord;
   add(event: RunEvent): void;
   /** Returns their name, which is equal for equal results. */
-  writeResults(results: TestResult[]): string;
+  writeResults(results: object): string;
   /** Undefined when they are lost. */
-  readResults(name: string): TestResult[] | undefined;
+  readResults<Results = TestResult[]>(name: string): Results | undefined;
   /** A new file for a check's output, and how to name it to people. */
   newOutputFile(): { path: string; name: string };
 }
@@ -32,7 +32,7 @@ export function memoryLog(
     comparisons: new Map(),
     waivers: [],
   };
-  const kept = new Map<string, TestResult[]>();
+  const kept = new Map<string, object>();
   return {
     record,
     add(event) {
@@ -47,7 +47,7 @@ export function memoryLog(
       kept.set(name, results);
       return name;
     },
-    readResults: (name) => kept.get(name),
+    readResults: <Results>(name: string) => kept.get(name) as Results | undefined,
     newOutputFile: () => ({ path: join(folder, `${randomUUID()}.log`), name: '' }),
   };
 }

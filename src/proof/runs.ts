@@ -32,8 +32,8 @@ export class Runs implements EarlierRuns {
     this.runner = new CheckRunner(log, scratch, options);
   }
 
-  read(run: RunResult, scratch = false): TestRun {
-    const { exitCode, excerpt, results, unheard, unreadable, placeholder, withheld } = run;
+  read(run: RunResult & { durationMs?: number }, scratch = false): TestRun {
+    const { exitCode, excerpt, results, unheard, unreadable, placeholder, withheld, durationMs } = run;
     const tests = results === undefined ? undefined : this.log.readResults(results);
     const isLost = results !== undefined && !tests;
     const noResultsReason = isLost ? 'its results were not kept' : unheard;
@@ -46,6 +46,7 @@ export class Runs implements EarlierRuns {
       unreadable: isLost || unreadable,
       placeholder,
       withheld,
+      durationMs,
     };
   }
 
@@ -61,26 +62,38 @@ export class Runs implements EarlierRuns {
     );
   }
 
-  /** A run of all the tests serves for one of some. A repeat is never the run that it repeats. */
-  inScratch({ of, command, tree, build, omit }: Experiment): TestRun | undefined {
+  /** A run of all the tests serves for one of some, unless `exactly`. A repeat is never the run that it repeats. */
+  inScratch({ of, command, tree, build, omit }: Experiment, { exactly = false } = {}): TestRun | undefined {
     const omitted = omittedKey(omit);
     const isIt = (run: ScratchRun): boolean =>
       run.command === command && run.key === tree && run.build === build && isRepeat(run.of) === isRepeat(of);
     const runs = this.log.record.scratchRuns.filter(isIt);
     return this.readWhole(
-      runs.findLast((run) => run.omitted === omitted) ?? runs.findLast((run) => !run.omitted),
+      runs.findLast((run) => run.omitted === omitted) ?? runs.findLast((run) => !run.omitted && !exactly),
       true,
     );
   }
 
   /** Throws a Refusal, or a system's error, when the run cannot be made. */
-  async make({ of, command, build, omit }: Experiment, tree: StoredTree, usualMs?: number): Promise<void> {
+  async make(
+    { of, command, build, omit }: Experiment,
+    tree: StoredTree,
+    usualMs?: number,
+    mostMs = Infinity,
+  ): Promise<void> {
     const { record } = this.log;
     const check = record.contract.checks.find((it) => it.command === command);
     if (!check) throw new Refusal(`\`${command}\` was dropped`);
     // A test of a fixed hang hangs on the old code.
     const limitMs = Math.max(LEAST_SCRATCH_MS, 10 * (usualMs ?? lastRunOf(record, command)?.durationMs ?? 0));
-    const { ending, kept } = await this.runner.inScratch(check, withoutTestFiles(tree, omit), { build, of }, limitMs);
+    const { ending, kept, durationMs } = await this.runner.inScratch(
+      check,
+      withoutTestFiles(tree, omit),
+      { build, of },
+      Math.min(limitMs, mostMs),
+    );
+    // It was only cut short, and a later proof must not take it for a hang.
+    if (ending === 'timed-out' && mostMs < limitMs) return;
     if (ending === 'killed') {
       this.interrupted ??= check;
       throw new Refusal('it was interrupted');
@@ -88,7 +101,10 @@ export class Runs implements EarlierRuns {
     const [path] = [...tree.files].find(([, file]) => file.placeholder) ?? [];
     const excerpt = passed(kept) ? '' : clip(kept.excerpt, 600);
     const setting = { of, key: tree.tree, build, omitted: omittedKey(omit), placeholder: path && fromRaw(path) };
-    this.log.add({ type: 'scratch-ran', run: { ...kept, command, excerpt, ...setting } });
+    this.log.add({
+      type: 'scratch-ran',
+      run: { ...kept, command, excerpt, durationMs: Math.round(durationMs), ...setting },
+    });
   }
 
   /** A run whose results are lost is made again. */

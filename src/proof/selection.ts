@@ -52,9 +52,11 @@ export function untouchedFiles(
 
 /** The test files that may import a touched one. And a neighbour of each new one, since a runner fails with no test at all. */
 function neededBeside(testSide: Change[], files: string[], { reader }: Tree): string[] {
-  const names = testSide.map(({ path }) => posix.parse(path).name.replace(/\W/g, '\\$&'));
-  const mention = RegExp(`\\b(?:${names.join('|')})\\b`);
-  const importing = names.length > 0 ? files.filter((file) => mention.test(reader.read(file))) : [];
+  const importing = filesMentioning(
+    testSide.map(({ path }) => posix.parse(path).name),
+    files,
+    { reader },
+  );
   const neighbours = testSide.flatMap(({ path, kind }) => {
     if (kind !== 'added' || path.endsWith('.go')) return [];
     const sizeOf = (file: string): number => reader.read(file).length;
@@ -64,6 +66,11 @@ function neededBeside(testSide: Change[], files: string[], { reader }: Tree): st
     return within.find(({ length }) => length > 0)?.sort((a, b) => sizeOf(a) - sizeOf(b))[0] ?? [];
   });
   return [...importing, ...neighbours];
+}
+
+export function filesMentioning(names: string[], files: string[], { reader }: Pick<Tree, 'reader'>): string[] {
+  const mention = RegExp(`\\b(?:${names.map((name) => name.replace(/\W/g, '\\$&')).join('|')})\\b`);
+  return names.length > 0 ? files.filter((file) => mention.test(reader.read(file))) : [];
 }
 
 export function withoutTestFiles(tree: StoredTree, omit: string[]): StoredTree {

@@ -77,6 +77,14 @@ export function changedLinesIn(base: Tree, final: Tree, paths: string[]): (testN
   };
 }
 
+/** Every test and every other line of the file is as it was, but for its imports. */
+export function onlyGainedCases(path: string, before: string, after: string): boolean {
+  const withoutImports = (text: string): string => text.replace(/^.*\b(?:import|require)\b.*$/gm, '');
+  const now = bodiesIn(path, after);
+  const areCasesKept = [...bodiesIn(path, before)].every(([name, body]) => now.get(name)?.trim() === body.trim());
+  return areCasesKept && !hasLostLine(withoutImports(before), `${withoutImports(after)}\n`);
+}
+
 function hasLostLine(before: string, after: string): boolean {
   const kept = new Set(after.split('\n'));
   return before !== '' && before.split('\n').some((line) => !kept.has(line));

@@ -1,5 +1,6 @@
 import type { Node, QueryMatch } from '@vscode/tree-sitter-wasm';
 import { grammarOf } from './grammars.ts';
+import { fieldOf } from './node-kinds.ts';
 import { parse } from './parse.ts';
 
 /** A call or a function. */
@@ -45,7 +46,7 @@ function spanOf(node: Node, text: string): Span {
   const { startIndex: start, endIndex: end } = node;
   const parent = node.parent?.type === 'await_expression' ? node.parent.parent : node.parent;
   // A function with no name of its own has that of the variable or key that holds it.
-  const name = fieldOf(node, ['name', 'method', 'function']) ?? fieldOf(parent, ['name', 'left', 'key']);
+  const name = fieldOf(node, 'name', 'method', 'function') ?? fieldOf(parent, 'name', 'left', 'key');
   return {
     name: name?.text.slice(-80).match(/\w+[?!]?$/)?.[0] ?? '',
     head: text.slice(start, Math.min(end, start + 80)),
@@ -53,8 +54,4 @@ function spanOf(node: Node, text: string): Span {
     argumentCount: node.childForFieldName('arguments')?.namedChildCount ?? 0,
     isStatement: STATEMENT_PARENTS.includes(parent?.type ?? ''),
   };
-}
-
-function fieldOf(node: Node | null, names: string[]): Node | null | undefined {
-  return names.map((name) => node?.childForFieldName(name)).find(Boolean);
 }

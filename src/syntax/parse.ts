@@ -14,18 +14,19 @@ type Parsable = Pick<Grammar, 'name' | 'imports'>;
 
 let started: Promise<void> | undefined;
 
-const load = memoize(async ({ name, imports }: Parsable): Promise<{ parser: Parser; imports: Query }> => {
+const load = memoize(async (name: string): Promise<(imports: string) => { parser: Parser; imports: Query }> => {
   const { Language, Parser, Query } = require('@vscode/tree-sitter-wasm') as typeof TreeSitter;
   // The library's types leave out `wasmBinary`.
   started ??= Parser.init({ wasmBinary: readWasm('tree-sitter') } as never);
   await started;
   const language = await Language.load(readWasm(`tree-sitter-${name}`));
-  return { parser: new Parser().setLanguage(language), imports: new Query(language, imports) };
+  const parser = new Parser().setLanguage(language);
+  return memoize((imports: string) => ({ parser, imports: new Query(language, imports) }));
 });
 
 /** The syntax tree lives in WebAssembly's memory, and only until `read` returns. */
 export async function parse<T>(grammar: Parsable, text: string, read: (root: Node, imports: Query) => T): Promise<T> {
-  const { parser, imports } = await load(grammar);
+  const { parser, imports } = (await load(grammar.name))(grammar.imports);
   const tree = parser.parse(text);
   if (!tree) throw new Error(`tree-sitter could not parse ${grammar.name}`);
   try {

@@ -1,5 +1,5 @@
 import Mustache from 'mustache';
-import type { ScratchRun } from '../loop/evidence.ts';
+import type { RunKind } from '../loop/evidence.ts';
 import { traitsOf } from '../loop/mode.ts';
 import type { Loop } from '../loop/state.ts';
 import { commandName, STATE_FOLDER } from '../support/paths.ts';
@@ -48,7 +48,7 @@ export function loopPath(loop: Loop, name: string): string {
   return `${STATE_FOLDER}/loops/${loop.id}/${name}`;
 }
 
-export const SCRATCH_TREES: Record<ScratchRun['of'], string> = {
+export const SCRATCH_TREES: Record<RunKind, string> = {
   baseline: 'the baseline',
   'old-tests': 'the new code with the old tests',
   'new-tests': 'the old code with the new tests',
@@ -56,4 +56,5 @@ export const SCRATCH_TREES: Record<ScratchRun['of'], string> = {
   repeat: 'the old code with the new tests, a second time',
   'old-repeat': 'the new code with the old tests, a second time',
   canary: 'broken code, to see that the tests load it',
+  mutant: 'a mutant of the changed code',
 };

@@ -10,7 +10,7 @@ import { storedMode } from '../loop/mode.ts';
 import type { ProofRecord } from '../loop/proof-record.ts';
 import { storiesInJobs } from '../loop/run-state.ts';
 import type { Loop } from '../loop/state.ts';
-import { type Story, storiesDone } from '../loop/story.ts';
+import { isWitnessed, type Story, storiesDone } from '../loop/story.ts';
 import { stepText } from './agent/step.ts';
 import { loopPath } from './format.ts';
 import { breakageJson } from './user/breakage.ts';
@@ -95,8 +95,15 @@ export function testsJson(record: ProofRecord, tree: string | null): object {
     ...{ fixed: it.fixed.first, broken: it.broken.first, known: it.known.first, flaky: it.flaky.first },
     totals: { fixed: it.fixed.count, broken: it.broken.count, known: it.known.count, flaky: it.flaky.count },
     edits: it.edits.first,
+    green_before: it.greenBefore?.first ?? [],
+    not_run: it.notRun ?? [],
   };
-  return { proof: status, proof_reason: reason, tests: tests ?? null };
+  const { tried = 0, caught = 0, untried = 0, reasons = [], survivors = [] } = it?.mutation ?? {};
+  const mutants = {
+    ...{ tried, caught, untried, untried_reasons: reasons },
+    survivors: survivors.map(({ file, line, subject, effect }) => ({ file, line, change: `${subject} ${effect}` })),
+  };
+  return { proof: status, proof_reason: reason, tests: tests ?? null, mutants };
 }
 
 function gateOfAudit({ loop, seen }: Situation): 'passed' | 'blocked' | null {
@@ -106,7 +113,7 @@ function gateOfAudit({ loop, seen }: Situation): 'passed' | 'blocked' | null {
 
 export function storyJson(story: Story): object {
   const { id, title, passes, criteria, evidence, files } = story;
-  const sources = evidence.map((_, index) => (story.cited?.[index]?.status === 'passed' ? 'witnessed' : 'reported'));
+  const sources = evidence.map((_, index) => (isWitnessed(story.cited?.[index]) ? 'witnessed' : 'reported'));
   return {
     id,
     title,

@@ -130,6 +130,11 @@ export function isRunnerWatching(home: string): boolean {
   return existsSync(join(home, 'watching'));
 }
 
+export function hasRecordedFailure(home: string): boolean {
+  const files = namesIn(home).filter((name) => name.endsWith('.jsonl'));
+  return files.some((name) => /"status": ?"failed".*\n/.test(readFileSync(join(home, name), 'utf8')));
+}
+
 export function readListeners(home: string): RunnerReport[] {
   const names = namesIn(home).filter((name) => name.endsWith('.jsonl'));
   const reports = names.sort().map((name) => reportIn(readFileSync(join(home, name), 'utf8')));

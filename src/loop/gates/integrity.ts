@@ -1,4 +1,5 @@
-import { comparisonOn } from '../comparison.ts';
+import { comparisonOn, survivorsOn } from '../comparison.ts';
+import { survivorText } from '../mutation.ts';
 import type { ProofRecord } from '../proof-record.ts';
 import type { Loop } from '../state.ts';
 import { counted, indent, lines, someOf } from '../text.ts';
@@ -14,6 +15,9 @@ const REMEDIES: Record<Exclude<FindingKind, 'no-change' | 'protected'>, [isRight
   'tests-changed': ['the task changes what these tests should expect', 'put them back as they were, and fix the code'],
   'checks-changed': ['the task calls for this change to the checks', 'put it back'],
   'checks-suppressed': ['the task calls for silencing these', 'fix what the check found instead'],
+  'special-cased': ['the task calls for this very value here', 'solve the general case'],
+  'mutants-survived': ['no test can or should tell', 'add a test for each'],
+  'tests-not-run': ['these are meant to run elsewhere', 'make a check run them'],
   'conflict-markers': ['these markers belong in the file', 'resolve the conflict'],
   'stories-dropped': ['the user changed these stories', 'put them back as they were'],
 };
@@ -85,7 +89,7 @@ export const NO_CHANGE: Finding = { kind: 'no-change', items: [{ key: 'no-change
 /** These findings and the comparison's, less the items that a waiver or the test results clear. */
 export function unwaivedFindings(record: ProofRecord, tree: string | null, scanned: Finding[]): Finding[] {
   const { findings = [], cleared: overridden = [] } = comparisonOn(record, tree) ?? {};
-  const raised = [...scanned, ...findings];
+  const raised = [...scanned, ...findings, ...(record.contract.strict ? strictFindings(record, tree) : [])];
   return FINDING_KINDS.map((kind) => {
     const waivers = record.waivers.filter(({ finding }) => finding === kind && kind !== 'protected');
     const cleared = new Set(waivers.flatMap((waiver) => waiver.items.map((item) => item.key)));
@@ -93,6 +97,20 @@ export function unwaivedFindings(record: ProofRecord, tree: string | null, scann
     const items = raised.filter((finding) => finding.kind === kind).flatMap((finding) => finding.items);
     return { kind, items: items.filter((item) => !cleared.has(item.key)) };
   }).filter((finding) => finding.items.length > 0);
+}
+
+function strictFindings(record: ProofRecord, tree: string | null): Finding[] {
+  const survivors = survivorsOn(record, tree).map((it) => ({
+    key: it.key,
+    label: survivorText(it),
+    file: it.file,
+    line: it.line,
+  }));
+  const notRun = (comparisonOn(record, tree)?.notRun ?? []).map((file) => ({ key: file, label: file, file }));
+  return [
+    { kind: 'mutants-survived', items: survivors },
+    { kind: 'tests-not-run', items: notRun },
+  ];
 }
 
 function droppedChecks(loop: Loop): Finding {

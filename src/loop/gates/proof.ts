@@ -1,4 +1,5 @@
 import { comparisonOn, countsText, namesText, proofOn } from '../comparison.ts';
+import { mutationText } from '../mutation.ts';
 import type { ProofRecord } from '../proof-record.ts';
 import { counted, present } from '../text.ts';
 import { closed, type Evidence, evidence, type GateResult, type GateRule, unmet } from './gate.ts';
@@ -11,11 +12,12 @@ export const proofGate: GateRule = {
 };
 
 export function testEvidence(record: ProofRecord, tree: string | null): Evidence[] {
-  const { fixed, counts, before } = comparisonOn(record, tree) ?? {};
+  const { fixed, counts, before, mutation } = comparisonOn(record, tree) ?? {};
   const verbs = fixed?.count === 1 ? 'fails without the change and passes' : 'fail without the change and pass';
   return present(
     fixed?.count && `${counted(fixed.count, 'test')} ${verbs} with it: ${namesText(fixed, 5)}`,
     counts && `tests: ${countsText(counts)}${before ? ` (before: ${countsText(before)})` : ''}`,
+    mutation?.tried && mutationText(mutation),
   ).map((text) => evidence(true, text));
 }
 

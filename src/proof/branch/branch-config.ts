@@ -4,7 +4,7 @@ import { refuseIfCannotFail } from '../../checks/cannot-fail.ts';
 import { configChecks, type Where } from '../../checks/config-checks.ts';
 import { suggestChecks } from '../../checks/toolchains/table.ts';
 import { CONFIG_PLACES, loadConfig, RC } from '../../config/config-file.ts';
-import type { LoopFlags } from '../../config/loop-flags.ts';
+import type { LoopFlags, PROOF_FLAGS } from '../../config/loop-flags.ts';
 import type { Config } from '../../config/merge-configs.ts';
 import { type Base, filesAt } from '../../git/base.ts';
 import { Git } from '../../git/git.ts';
@@ -15,7 +15,7 @@ import { replaceFile } from '../../support/files.ts';
 import { isInside, portableRelative } from '../../support/paths.ts';
 import { Refusal, UsageError } from '../../support/refusal.ts';
 
-export type BranchFlags = Pick<LoopFlags, 'verify' | 'protect' | 'allowKnownFailures' | 'requireProof' | 'repeat'>;
+export type BranchFlags = Pick<LoopFlags, 'verify' | 'protect' | keyof typeof PROOF_FLAGS>;
 
 interface Branch {
   place: Place;
@@ -49,6 +49,8 @@ export function branchTerms(
     repeat: flags.repeat,
     allowKnownFailures: flags.allowKnownFailures || config.allowKnownFailures,
     requireProof: flags.requireProof ?? config.requireProof,
+    strict: flags.strict ?? config.strict,
+    mutateSeconds: flags.mutateSeconds ?? config.mutateSeconds,
   };
   return { contract, ignore: config.ignore ?? [], warnings: config.warnings };
 }

@@ -16,7 +16,13 @@ export function placedFindings(findings: Finding[], before: Tree, after: Tree): 
         return { kind, label, lines, file: null, line: null };
       const text = after.reader.read(file);
       if (!edits.has(file)) edits.set(file, editedLines(before.reader.read(file), text));
-      return { kind, label, lines, file, line: lineOf(item, text.trimEnd().split('\n'), edits.get(file) ?? []) };
+      return {
+        kind,
+        label,
+        lines,
+        file,
+        line: item.line ?? lineOf(item, text.trimEnd().split('\n'), edits.get(file) ?? []),
+      };
     }),
   );
 }

@@ -42,6 +42,8 @@ export interface TreeChange {
   /** The files on the code side whose examples were edited. */
   editedExamples?: string[];
   suppressions: FindingItem[];
+  specialCases?: FindingItem[];
+  newTestFiles?: string[];
   changedLines(test: TestResult): string;
 }
 

@@ -1,4 +1,5 @@
-import type { Citation } from '../../loop/story.ts';
+import type { Comparison, Names } from '../../loop/comparison.ts';
+import { type Citation, SEEN } from '../../loop/story.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import { titleKey, titlesOf } from './test-run.ts';
 
@@ -7,8 +8,8 @@ const TEST_FUNCTION = /\b(?:test_\w+|Test[A-Z]\w*)\b(?![./]\w)/g;
 /** A shorter title, such as "works", would be found in any sentence. */
 const SHORTEST_TITLE = 8;
 
-/** The test that a piece of evidence names. Of several, the one that fared worst. */
-export function citedTest(evidence: string, tests: TestResult[]): Citation | null {
+/** The test that a piece of evidence names. Of several, one that failed, or else the most telling. */
+export function citedTest(evidence: string, tests: TestResult[], comparison?: Comparison): Citation | null {
   if (tests.length === 0) return null;
   const quoted = [...evidence.matchAll(QUOTED_TEST)].map((match) => match.slice(1).join(''));
   const named = [
@@ -29,8 +30,29 @@ export function citedTest(evidence: string, tests: TestResult[]): Citation | nul
   const [missing] = [...unfound].filter(
     (key) => !found.some(({ name }) => key.includes(titleKey(name.split(' > ').at(-1) ?? ''))),
   );
+  const order = Object.keys(SEEN);
+  const cited = found.map(
+    ({ name, status }): Citation => ({ name, status: status === 'passed' ? seenOf(name, comparison) : status }),
+  );
   const worst =
-    found.find(({ status }) => status === 'failed') ?? found.find(({ status }) => status === 'passed') ?? found[0];
+    cited.find(({ status }) => status === 'failed') ??
+    cited.sort((a, b) => order.indexOf(a.status) - order.indexOf(b.status))[0];
   if (missing && worst?.status !== 'failed') return { name: keys.get(missing) ?? '', status: 'missing' };
-  return worst ? { name: worst.name, status: worst.status } : null;
+  return worst ?? null;
+}
+
+/** Of a test that passes. */
+function seenOf(name: string, comparison: Comparison | undefined): Citation['status'] {
+  if (!comparison?.complete) return 'passed';
+  const { fixed, unconfirmed, mutation, edits, greenBefore, flaky, proof } = comparison;
+  // A test with subtests is listed by those.
+  const has = (names?: Names): boolean =>
+    Boolean(names?.first.some((it) => it === name || it.startsWith(`${name}/`) || it.startsWith(`${name} > `)));
+  if (has(fixed) && !has(unconfirmed)) return 'needed';
+  if (has(mutation?.catchers)) return 'caught';
+  if (has(unconfirmed)) return 'unconfirmed';
+  const areListsWhole = [edits, fixed].every(({ count, first }) => count === first.length);
+  const isUnchanged =
+    areListsWhole && proof.status !== 'unknown' && !has(flaky) && !edits.first.some((it) => it.name === name);
+  return has(greenBefore) || isUnchanged ? 'green-before' : 'passed';
 }

@@ -7,7 +7,7 @@ import { missesCanary, withSoundRuns } from './cross-runs.ts';
 import { itemsFor, reconcileWithResults } from './runner-findings.ts';
 import { countsOf, withoutParents } from './table-rows.ts';
 import { classifyFailures, flakyTests, isOnlyKnown } from './test-history.ts';
-import { uniqueTests } from './test-run.ts';
+import { statusIn, TestIndex, testsOf, uniqueTests } from './test-run.ts';
 
 /** Judges one tree test by test. `all` has the checks that ran on it, and `complete` says that no run is still due. */
 export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, complete: boolean): Comparison {
@@ -33,7 +33,11 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
     ...reconciled.findings,
     { kind: 'tests-changed', items: [...itemsFor(changed, change.changedLines), ...fileItems] },
     { kind: 'checks-suppressed', items: [...suppressed.values()] },
+    { kind: 'special-cased', items: change.specialCases ?? [] },
   ];
+  const added = reconciled.edits.filter(({ kind }) => kind === 'added');
+  const passedBefore = (test: TestEdit): boolean =>
+    checks.some(({ newTests }) => statusIn(newTests, { ...test, status: 'passed' }) === 'passed');
   return {
     tree,
     complete,
@@ -43,6 +47,10 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
     broken: namesOf(checks.flatMap(({ failures }) => failures.broken)),
     known: namesOf(checks.flatMap(({ failures }) => failures.known)),
     flaky: namesOf(flaky),
+    unconfirmed: capped([]),
+    greenBefore: capped(added.filter(passedBefore).map(({ name }) => name)),
+    notRun: green.length === checks.length ? filesNotRun(checks, change) : [],
+    mutation: null,
     edits: capped([
       ...edited.map(({ name, file }): TestEdit => ({ kind: 'changed', name, file })),
       ...reconciled.edits,
@@ -52,6 +60,13 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
     findings: findings.filter(({ items }) => items.length > 0),
     cleared: green.length === checks.length ? reconciled.cleared : [],
   };
+}
+
+/** Where some check names no test, it may have run any of them. */
+function filesNotRun(checks: CheckRuns[], { newTestFiles = [] }: TreeChange): string[] {
+  if (newTestFiles.length === 0 || checks.some(({ final, isLinter }) => !final.tests && !isLinter)) return [];
+  const index = new TestIndex(checks.flatMap(({ final }) => testsOf(final)));
+  return newTestFiles.filter((path) => !index.covers(path));
 }
 
 function namesOf(tests: TestResult[]): Names {

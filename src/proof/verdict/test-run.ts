@@ -14,6 +14,7 @@ export interface TestRun {
   /** A file whose true content the tree lacked, so that no failure there can be believed. */
   placeholder?: string;
   scratch: boolean;
+  durationMs?: number;
   /** A database server was kept out of its reach. */
   withheld?: boolean;
   /** Some test files were left out, and their results are the final tree's. */

@@ -32,6 +32,8 @@ export function startJob(run: Run, story: Story, { start, cwd, env }: Copy): Run
     ...{ task, stallWindow, protect, testSide, keepPolicy, plateauWindow, allowKnownFailures, repeat },
     ...{ light: true, deslop: false, selfReview: false, goal: false },
     story: story.id,
+    // The run's own loop tries the mutants, once all is merged.
+    mutateSeconds: 0,
     checks: quickChecks(loop),
     maxIterations: Math.max(1, loop.contract.maxIterations - loop.iteration),
     maxMinutes: remainingMs(loop, Date.now()) / 60_000,

@@ -5,7 +5,7 @@ import { isWrappingUp, storiesSetAside } from '../../loop/run-state.ts';
 import { evidenceLabel, keptStories, type Story } from '../../loop/story.ts';
 import { clip, firstOf, oneLine, present } from '../../loop/text.ts';
 import { agentCommand, nonEmptySections, render } from '../format.ts';
-import { evidenceLines, testLines, waiverLine } from '../user/receipt-lines.ts';
+import { evidenceLines, NO_FILE, survivorLines, testLines, waiverLine } from '../user/receipt-lines.ts';
 import { taskText } from './continuation.ts';
 
 const MAX_FILES = 100;
@@ -22,6 +22,7 @@ export function reviewerBrief({ loop, seen }: Situation): string {
   const rejections = loop.reviews.filter((review) => !review.approved).slice(-3);
   const reviewed = loop.stories.filter((story) => story.passes || story.dropped || !isWrappingUp(loop));
   const sections: Record<string, string[]> = {
+    'Untested: judge whether each needs a test': survivorLines(loop, seen.tree, 40),
     'Only this story is under review': present(loop.contract.story),
     Sources: present(loop.context?.path, prd?.path, plan?.sourcePath, ...(plan?.testSpecPaths ?? [])),
     'Answers from the user': loop.answers.map((it) => oneLine(`${it.question} -> ${it.answer}`, 600)),
@@ -48,11 +49,23 @@ export function reviewerBrief({ loop, seen }: Situation): string {
 }
 
 /** What the criteria do not say of a story. */
-function aboutStory({ id, title, description, details, criteria, dropped, original, arrivedDone }: Story): string[] {
+function aboutStory({
+  id,
+  title,
+  description,
+  details,
+  criteria,
+  dropped,
+  original,
+  arrivedDone,
+  passes,
+  files,
+}: Story): string[] {
   if (dropped) return [`${id} ${oneLine(title)}: dropped by the ${dropped.by}: ${oneLine(dropped.reason, 300)}`];
   const about = present(
     description && !criteria.includes(description) && oneLine(description, 400),
     details && oneLine(details, 1200),
+    passes && files.length === 0 && `(${NO_FILE})`,
     original && `(edited; it was "${oneLine(original.title)}": ${oneLine(original.criteria.join('; '), 400)})`,
   );
   return about.length > 0 && !arrivedDone ? [`${id} ${oneLine(title)}: ${about.join(' ')}`] : [];

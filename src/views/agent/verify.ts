@@ -13,7 +13,8 @@ import type { Situation } from '../../loop/judge.ts';
 import { bestScore } from '../../loop/limits.ts';
 import type { Loop } from '../../loop/state.ts';
 import { indent, lines, oneLine, someOf } from '../../loop/text.ts';
-import { duration } from '../format.ts';
+import { agentCommand, duration } from '../format.ts';
+import { survivorLines } from '../user/receipt-lines.ts';
 
 export function outcomeText(outcome: CheckOutcome): string {
   const command = `\`${oneLine(outcome.command)}\`${inFolder(outcome.folder)}`;
@@ -63,6 +64,25 @@ export function outcomeJson(outcome: CheckOutcome): object {
 
 export function isUnproven(loop: Loop, { complete, proof, tree }: Comparison): boolean {
   return complete && proof.status === 'not-shown' && tree !== loop.baseline.tree;
+}
+
+export const hasSurvivors = ({ mutation }: Comparison): boolean => Boolean(mutation?.survivors.length);
+
+/** The agent is asked once. Under `--strict` they are findings, which say the same. */
+export function survivorsText({ loop, seen: { tree } }: Situation, mayAsk: boolean): string {
+  const { mutation, notRun = [] } = comparisonOn(loop, tree) ?? {};
+  if (loop.contract.strict) return '';
+  const places = (mutation?.survivors ?? []).map(({ file, line }) => `${file}:${line}`);
+  const why = agentCommand(loop, 'record gap "<why it needs none>"');
+  const ask = lines(
+    'Untested:',
+    ...survivorLines(loop, tree, 10).map((it) => `- ${it}`),
+    `Add a test for each, or say why not: \`${why}\``,
+  );
+  return lines(
+    places.length > 0 && (mayAsk ? ask : `Untested: ${someOf(places, 5)}`),
+    notRun.length > 0 && `No check runs ${someOf(notRun)}.`,
+  );
 }
 
 /** What the comparison with the baseline adds to the checks' own lines. The advice on proof is given once. */

@@ -1,9 +1,11 @@
 import { blockedByKnownFailures, type CheckOutcome, checkPasses, isPass, resultOf } from '../../loop/check-status.ts';
 import type { CheckedClaim } from '../../loop/claims.ts';
+import { survivorsOn } from '../../loop/comparison.ts';
 import type { Actor } from '../../loop/contract.ts';
 import type { Gate } from '../../loop/ending.ts';
 import { checkEvidence, inFolder } from '../../loop/gates/checks.ts';
 import { evaluateProof, testEvidence } from '../../loop/gates/proof.ts';
+import { type Survivor, survivorText } from '../../loop/mutation.ts';
 import type { ProofRecord } from '../../loop/proof-record.ts';
 import { counted, firstOf, indent, lines, oneLine, present, printable, someOf, wholeWords } from '../../loop/text.ts';
 import type { FindingKind } from '../../loop/tree.ts';
@@ -63,6 +65,8 @@ export interface BranchVerdict {
   advice: string[];
   failures: string[];
   findings: PlacedFinding[];
+  /** Empty when they are among the findings. */
+  survivors: Survivor[];
   json: object;
 }
 
@@ -86,9 +90,11 @@ export function branchVerdict(record: ProofRecord, proved: Proved): BranchVerdic
   const plain = (title: string, texts: string[]): Section => ({ title, items: texts.map((text) => ({ text })) });
   const others = record.contract.checks.filter(({ command }) => !failed.some((it) => it.command === command));
   const evidence = [...testEvidence(record, tree), ...others.flatMap((check) => checkEvidence(record, check, tree))];
+  const survivors = findings.some(({ kind }) => kind === 'mutants-survived') ? [] : survivorsOn(record, tree);
   const sections = [
     { title: 'Failed', items: failures },
     { title: 'Findings', items: findings.map((it) => ({ text: findingText(it), block: it.lines ?? undefined })) },
+    plain('Untested', survivors.map(survivorText)),
     plain(
       'Evidence',
       evidence.map(({ text }) => wholeWords(text, LINE_BYTES)),
@@ -115,6 +121,7 @@ export function branchVerdict(record: ProofRecord, proved: Proved): BranchVerdic
     advice: adviceOn(record, tree, proved),
     failures: failures.map(({ text, block }) => lines(text, block)),
     findings,
+    survivors,
     json: {
       ...statementOf(record, { gitTree, tree }, { passed }),
       ...{ passed, base: base.ref, base_commit: base.mergeBase, tree, gates },
@@ -166,7 +173,7 @@ function failureOf(outcome: CheckOutcome): Section['items'][number] {
 }
 
 function findingText({ kind, label, file, line }: PlacedFinding): string {
-  if (!file) return `${kind}: ${label}`;
+  if (!file || label.includes(`${file}:${line}`)) return `${kind}: ${label}`;
   const at = label.lastIndexOf(file);
   const where = `${file}:${line}`;
   return `${kind}: ${at < 0 ? `${label} (${where})` : label.slice(0, at) + where + label.slice(at + file.length)}`;
@@ -221,7 +228,7 @@ export function verdictMarkdown({ headline, about, sections, advice }: BranchVer
 }
 
 /** GitHub's workflow commands. Whatever the branch wrote is escaped, so it can begin no command of its own. */
-export function verdictAnnotations({ findings, failures }: BranchVerdict): string {
+export function verdictAnnotations({ findings, failures, survivors }: BranchVerdict): string {
   const data = (text: string): string => printable(text).replace(/[%\r\n]/g, encodeURIComponent);
   const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
   return lines(
@@ -230,5 +237,11 @@ export function verdictAnnotations({ findings, failures }: BranchVerdict): strin
       const where = file ? `file=${property(file)},line=${line},` : '';
       return `::error ${where}title=Ralph%3A ${kind}::${data(lines(label, changed))}`;
     }),
+    ...survivors
+      .slice(0, MAX_ITEMS)
+      .map(
+        (it) =>
+          `::warning file=${property(it.file)},line=${it.line},title=Ralph%3A untested::${data(survivorText(it))}`,
+      ),
   );
 }

@@ -1,5 +1,5 @@
 import { everyCommand, lastFailure, lastRunOf, resultOf } from '../../loop/check-status.ts';
-import { comparisonOn, namesText, proofOn } from '../../loop/comparison.ts';
+import { comparisonOn, namesText, proofOn, survivorsOn } from '../../loop/comparison.ts';
 import { type Ending, isFinal } from '../../loop/ending.ts';
 import type { Waiver } from '../../loop/evidence.ts';
 import { hostName } from '../../loop/gates/architect.ts';
@@ -8,10 +8,11 @@ import type { Evidence } from '../../loop/gates/gate.ts';
 import { testEvidence } from '../../loop/gates/proof.ts';
 import { evidenceOf } from '../../loop/gates/table.ts';
 import { traitsOf } from '../../loop/mode.ts';
+import { mutationText, survivorText } from '../../loop/mutation.ts';
 import type { ProofRecord } from '../../loop/proof-record.ts';
 import type { Loop } from '../../loop/state.ts';
 import type { Story } from '../../loop/story.ts';
-import { counted, firstOf, oneLine, present, wholeWords } from '../../loop/text.ts';
+import { counted, firstOf, oneLine, present, someOf, wholeWords } from '../../loop/text.ts';
 import type { FindingItem } from '../../loop/tree.ts';
 import { dollars, duration } from '../format.ts';
 import { runGaps } from './run-notes.ts';
@@ -23,21 +24,35 @@ export const LINE_BYTES = 1000;
 
 export const NO_PROOF = 'no test shows this change';
 
-/** The proof, and the number of waivers. */
+export const NO_FILE = 'it changed no file';
+
+/** A reviewer can be asked again until one says yes. */
+export function secondOpinion({ reviews }: Loop, tree: string | null): string {
+  const rejections = reviews.filter((it) => it.tree === tree && !it.approved).length;
+  return rejections > 0 ? ` This same tree was rejected by ${counted(rejections, 'earlier review')}.` : '';
+}
+
+/** The proof, the places that no test checks, and the number of waivers. */
 export function proofSentence(record: ProofRecord, tree: string | null): string {
-  const fixed = comparisonOn(record, tree)?.fixed.count;
+  const { fixed, mutation } = comparisonOn(record, tree) ?? {};
+  const { caught = 0, tried = 0, survivors = [] } = mutation ?? {};
   const proof = {
-    shown: fixed ? `Proof shown by ${counted(fixed, 'test')}` : 'Proof shown by a check',
-    'not-shown': `But ${NO_PROOF}`,
+    shown: fixed?.count ? `Proof shown by ${counted(fixed.count, 'test')}` : 'Proof shown by a check',
+    'not-shown': `But ${NO_PROOF}${caught > 0 ? `, though the tests caught ${caught} of ${counted(tried, 'mutant')}` : ''}`,
     unknown: 'Proof unknown',
   }[proofOn(record, tree).status];
-  return `${proof}; ${record.waivers.length > 0 ? counted(record.waivers.length, 'waiver') : 'no waivers'}.`;
+  const waivers = record.waivers.length > 0 ? counted(record.waivers.length, 'waiver') : 'no waivers';
+  return `${present(proof, survivors.length && counted(survivors.length, 'untested place'), waivers).join('; ')}.`;
+}
+
+export function survivorLines(record: ProofRecord, tree: string | null, most: number): string[] {
+  return firstOf(survivorsOn(record, tree).map(survivorText), most);
 }
 
 /** What a reviewer should know of the tests, beside the evidence: the proof's gaps, old failures, flakes and edits. */
 export function testLines(record: ProofRecord, tree: string | null, mostEdits: number): string[] {
-  const { known, broken, flaky, edits, complete } = comparisonOn(record, tree) ?? {};
-  const { status, reason } = proofOn(record, tree);
+  const { known, broken, flaky, edits, complete, greenBefore, notRun, mutation } = comparisonOn(record, tree) ?? {};
+  const { status, reason, onlyLackedCode } = proofOn(record, tree);
   const editLines = (edits?.first ?? []).map(({ kind, name, file, from }) => {
     const quoted = (text: string): string => `"${wholeWords(text, 300)}"`;
     return `${kind}: ${from ? `${quoted(from)} to ` : ''}${quoted(name)}${file ? ` (${oneLine(file, LINE_BYTES)})` : ''}`;
@@ -45,6 +60,11 @@ export function testLines(record: ProofRecord, tree: string | null, mostEdits: n
   return present(
     complete && status === 'not-shown' && tree !== record.baseline.tree && NO_PROOF,
     complete && status === 'unknown' && `proof unknown: ${reason}`,
+    onlyLackedCode &&
+      `the tests failed on the old code only because the new code was not there, and ${mutation?.tried ? 'they caught no mutant' : 'no mutant was tried'}`,
+    mutation && !mutation.tried && mutationText(mutation),
+    notRun?.length && `new, and run by no check: ${someOf(notRun, 10)}`,
+    greenBefore?.count && `new, and green before the change: ${namesText(greenBefore, 10)}`,
     broken?.count && `broken: ${namesText(broken, 10)}`,
     known?.count && `known failures, as before the change: ${namesText(known, 10)}`,
     flaky?.count && `flaky: ${namesText(flaky, 10)}`,

@@ -28,9 +28,12 @@ import {
   knownGaps,
   LINE_BYTES,
   MAX_STORIES,
+  NO_FILE,
   NO_PROOF,
   proofSentence,
+  secondOpinion,
   storyChangeLine,
+  survivorLines,
   testLines,
   usage,
   waiverLine,
@@ -98,6 +101,7 @@ function sectionsOf(loop: Loop, ending: Partial<Ending>): ReturnType<typeof nonE
   const tests = testLines(loop, tree, 8).filter((line) => line !== NO_PROOF || ending.status !== 'passed');
   return nonEmptySections({
     Evidence: evidenceLines(loop, tree),
+    Untested: survivorLines(loop, tree, 12),
     Review: reviewLines(loop, tree),
     'Dropped checks': droppedCheckLines(loop),
     Tests: [...tests, ...firstOf(edited, 8)],
@@ -121,8 +125,8 @@ export function verdictLine(loop: Loop, ending: Ending): string {
 
 /** What follows "passed" in a headline: the proof, and the waivers. */
 function proofSuffix(loop: Loop, tree: string | null): string {
-  if (hasWitnessedCheck(loop, tree)) return `. ${proofSentence(loop, tree)}`;
-  return ` with no witnessed check, on the agent's report.${waiverCount(loop)}`;
+  if (hasWitnessedCheck(loop, tree)) return `. ${proofSentence(loop, tree)}${secondOpinion(loop, tree)}`;
+  return ` with no witnessed check, on the agent's report.${waiverCount(loop)}${secondOpinion(loop, tree)}`;
 }
 
 function waiverCount({ waivers }: Loop): string {
@@ -167,9 +171,9 @@ function done(loop: Loop, { standing }: Partial<Ending>): string[] {
   return present(...stories, `${counted(standing.changeCount, 'file')} changed: ${files.join(', ')}`, commits);
 }
 
-function storyLine({ id, title, evidence, cited, arrivedDone }: Story): string {
+function storyLine({ id, title, evidence, cited, arrivedDone, files }: Story): string {
   const arrived =
     arrivedDone === 'approved' ? 'approved before this loop' : 'marked done in the PRD, and taken on trust';
   const items = evidence.map((text, index) => `${evidenceLabel(cited?.[index])}: ${wholeWords(text, 400)}`);
-  return `${wholeWords(`${id} ${title}`, 200)} (${items.join('; ') || `reported: ${arrived}`})`;
+  return `${wholeWords(`${id} ${title}`, 200)} (${items.join('; ') || `reported: ${arrived}`})${files.length > 0 || arrivedDone ? '' : `; ${NO_FILE}`}`;
 }

@@ -2,6 +2,7 @@ import { passed, resultOf } from '../../loop/check-status.ts';
 import { checkpointName } from '../../loop/checkpoints.ts';
 import type { Entry, EntryOf } from '../../loop/events.ts';
 import type { CheckRun } from '../../loop/evidence.ts';
+import { isWitnessed } from '../../loop/story.ts';
 import { counted, someOf, wholeWords } from '../../loop/text.ts';
 import { passedOverText } from '../../loop/tree.ts';
 import { endingSummary } from '../ending.ts';
@@ -81,7 +82,7 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
   ],
   'stories-replaced': () => ['the stories now follow the edited PRD'],
   'story-passed': ({ id, evidence, cited }) => [
-    `${id} passed (${cited?.every((it) => it?.status === 'passed') ? 'witnessed' : 'reported'}): ${evidence.join('; ')}`,
+    `${id} passed (${cited?.every(isWitnessed) ? 'witnessed' : 'reported'}): ${evidence.join('; ')}`,
     'good',
   ],
   'story-blocked': ({ id, reason }) => [`${id} blocked (reported): ${reason}`, 'warn'],
@@ -155,6 +156,7 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
   'work-seen': null,
   'ignores-seen': null,
   'left-uncommitted': null,
+  'stories-cited': null,
   spent: null,
   'wait-asked': null,
   attended: null,

@@ -1,11 +1,13 @@
 import Mustache from 'mustache';
 import style from '../../../../templates/report.css';
 import template from '../../../../templates/report.html';
+import { survivorsOn } from '../../../loop/comparison.ts';
 import { isFinal } from '../../../loop/ending.ts';
 import { hostsNote } from '../../../loop/gates/architect.ts';
 import { inFolder } from '../../../loop/gates/checks.ts';
 import { runningMs } from '../../../loop/limits.ts';
 import { traitsOf } from '../../../loop/mode.ts';
+import { type Survivor, survivorText } from '../../../loop/mutation.ts';
 import type { Loop } from '../../../loop/state.ts';
 import { storiesDone } from '../../../loop/story.ts';
 import { clip, printable, wholeWords } from '../../../loop/text.ts';
@@ -25,11 +27,13 @@ interface PageExtras {
   moments: Moment[];
   /** Beside each of the report's stories. */
   diffs: (string | undefined)[];
+  /** The loop's whole change to the files that have a survivor. */
+  untestedDiff?: string;
   now: number;
 }
 
 /** One file, with no script and nothing to fetch. */
-export function htmlReport(report: Report, loop: Loop, { moments, diffs, now }: PageExtras): string {
+export function htmlReport(report: Report, loop: Loop, { moments, diffs, untestedDiff, now }: PageExtras): string {
   const diffBytes = Math.min(DIFF_BYTES.story, DIFF_BYTES.all / diffs.filter(Boolean).length);
   const title = wholeWords(report.task, TITLE_BYTES);
   const values = {
@@ -44,6 +48,7 @@ export function htmlReport(report: Report, loop: Loop, { moments, diffs, now }: 
     figures: figuresOf(report, loop, now),
     gates: report.gates.map((gate) => ({ ...gate, name: gate.name.replace('_', '-') })),
     stories: report.stories.map((story, index) => ({ ...story, diff: diffView(diffs[index], diffBytes) })),
+    untestedDiff: diffView(untestedDiff, DIFF_BYTES.all, survivorsOn(loop, report.tree)),
     evidence: report.evidence.map(({ source, text, plain }) => ({ source, text: plain ?? text })),
     reviews: report.reviews.map((review) => ({ ...review, hostsNote: hostsNote(review) })),
     notes: [
@@ -69,9 +74,9 @@ function asText(value: unknown): string {
   return Mustache.escape(printable(String(value)));
 }
 
-function diffView(diff: string | undefined, maxBytes: number): object | null {
+function diffView(diff: string | undefined, maxBytes: number, survivors: Survivor[] = []): object | null {
   if (!diff) return null;
-  let isHeader = false;
+  let [isHeader, file, line] = [false, '', 0];
   const all = diff
     .trimEnd()
     .split('\n')
@@ -79,7 +84,16 @@ function diffView(diff: string | undefined, maxBytes: number): object | null {
       isHeader = text.startsWith('diff --git ') || (isHeader && !text.startsWith('@@'));
       if (isHeader && /^(index|---|\+\+\+) /.test(text)) return [];
       const kind = isHeader ? 'file' : ({ '+': 'added', '-': 'removed', '@': 'quiet' }[text.charAt(0)] ?? 'same');
-      return { kind, text: clip(isHeader ? text.replace(/^diff --git "?a\/.* "?b\//, '') : text, 500) };
+      const shown = isHeader ? text.replace(/^diff --git "?a\/.* "?b\//, '') : text;
+      if (text.startsWith('diff --git ')) file = shown;
+      if (kind === 'quiet') line = Number(/\+(\d+)/.exec(text)?.[1]) - 1;
+      const isInFile = kind === 'added' || (kind === 'same' && !text.startsWith('\\'));
+      if (isInFile) line++;
+      const marks = survivors.filter((it) => isInFile && it.file === file && it.line === line);
+      return [
+        { kind, text: clip(shown, 500) },
+        ...marks.map((it) => ({ kind: 'survivor', text: `▲ ${survivorText(it)}` })),
+      ];
     });
   let room = maxBytes;
   const shown = all.filter(({ text }) => {

@@ -15,8 +15,10 @@ import {
   droppedCheckLines,
   knownGaps,
   proofSentence,
+  secondOpinion,
   shownEvidence,
   storyChangeLine,
+  survivorLines,
   testLines,
   usage,
   waiverLine,
@@ -36,7 +38,10 @@ export function reportOf({ loop, seen }: Situation) {
     status: loop.status,
     reason: loop.ending?.reason ?? null,
     verdict: verdictOf(loop.status),
-    summary: loop.status === 'passed' && !unwitnessed ? proofSentence(loop, standing.tree) : null,
+    summary:
+      loop.status === 'passed' && !unwitnessed
+        ? proofSentence(loop, standing.tree) + secondOpinion(loop, standing.tree)
+        : null,
     what_broke: breakageJson(loop),
     cautions: present(
       unwitnessed && "No check was witnessed: the pass rests on the agent's report.",
@@ -49,6 +54,7 @@ export function reportOf({ loop, seen }: Situation) {
     changed_stories: loop.stories.flatMap(storyChangeLine),
     evidence: shownEvidence(loop, standing.tree),
     ...testsJson(loop, standing.tree),
+    untested: survivorLines(loop, standing.tree, 50),
     test_notes: testLines(loop, standing.tree, 30),
     dropped_checks: droppedCheckLines(loop),
     checks: checksByIteration(loop),

@@ -1,0 +1,149 @@
+import { toRaw } from '../../git/raw-path.ts';
+import { MODE } from '../../git/trees/files.ts';
+import { type StoredTree, storedTree } from '../../git/trees/stored-tree.ts';
+import { passed, statusOf } from '../../loop/check-status.ts';
+import type { Check } from '../../loop/contract.ts';
+import { Refusal } from '../../support/refusal.ts';
+import type { Build, Experiment } from '../experiments.ts';
+import type { Runs } from '../runs.ts';
+import { withoutTestFiles } from '../selection.ts';
+import { hasUnloaded } from '../verdict/control-run.ts';
+import { statusIn, type TestRun, testsOf } from '../verdict/test-run.ts';
+import { type Fate, fateOf } from './fate.ts';
+import { mutatedText, type PlannedMutant } from './plan.ts';
+
+/** A mutant that takes this much longer than usual hangs. It must be compiled, which the control may have been spared. */
+const HANG = { times: 3, moreMs: 4000, moreMsCompiled: 20_000 };
+/** A shorter run goes on to its end, so that it names every test that catches the mutant. */
+const STOP_EARLY_AFTER_MS = 5000;
+/** Where more of the tests than this cannot run in a copy, "no test fails" would say too much. */
+const MOST_TESTS_LOST = 0.1;
+
+export const OUT_OF_TIME = 'out of time';
+export const UNBUILT = 'did not build';
+
+/** A check that runs tests, and is green on the final tree. */
+export interface Suite {
+  check: Check;
+  final: TestRun;
+  durationMs: number;
+  /** In the order to try them. */
+  builds: Build[];
+  /** The test files that are not the change's own. */
+  others: string[];
+}
+
+/** Runs mutants of the final tree in the scratch checkout. A Refusal says why one is neither caught nor missed. */
+export class MutantRunner {
+  /** A run was cut off at its first failure, so other tests may have caught that mutant too. */
+  hasStoppedEarly = false;
+  readonly made: Experiment[] = [];
+  private readonly builds = new Map<Suite, Build>();
+
+  constructor(
+    private readonly runs: Runs,
+    private readonly final: StoredTree,
+    private readonly deadline: number,
+  ) {}
+
+  get msLeft(): number {
+    const { signal, msLeft = () => Infinity } = this.runs.options;
+    return signal?.aborted ? -1 : Math.min(this.deadline - Date.now(), msLeft());
+  }
+
+  /** Undefined when the change's own test files do not work without the others. */
+  async withOwnTests(suite: Suite, mutant: PlannedMutant): Promise<Fate | undefined> {
+    const setting = await this.soundSetting(suite, suite.others);
+    if (!setting) return undefined;
+    return fateOf(
+      await this.run(suite, setting, [mutant]),
+      await this.control(suite, setting),
+      mutant.language.isCompiled,
+    );
+  }
+
+  async withAllTests(suite: Suite, mutants: PlannedMutant[]): Promise<Fate> {
+    const build = this.builds.get(suite);
+    const setting = build ? this.settingOf(suite, build, []) : await this.soundSetting(suite, []);
+    if (!setting) throw new Refusal(`\`${suite.check.command}\` does not test this code in a copy`);
+    const run = await this.run(suite, setting, mutants);
+    const passing = testsOf(suite.final, 'passed');
+    const lost = passing.filter((test) => statusIn(run, test) !== 'passed');
+    // A run in which every test passes needs no control.
+    if (passed(run) && lost.length === 0) return { fate: 'missed' };
+    const fate = fateOf(run, await this.control(suite, setting), mutants[0]?.language.isCompiled);
+    const isOwn = ({ file = '' }): boolean => suite.others.length > 0 && !suite.others.includes(file);
+    const mayBeBlind = lost.length > (run.withheld ? 0 : MOST_TESTS_LOST * passing.length) || lost.some(isOwn);
+    if (fate.fate === 'missed' && mayBeBlind) throw new Refusal('some tests do not work in a copy');
+    return fate;
+  }
+
+  private settingOf({ check }: Suite, build: Build, omit: string[]): Experiment {
+    return { of: 'control', command: check.command, tree: this.final.tree, build, omit };
+  }
+
+  private async control(suite: Suite, setting: Experiment): Promise<TestRun> {
+    const find = (): TestRun | undefined => this.runs.inScratch(setting, { exactly: true });
+    if (!find() && this.msLeft > (setting.omit.length > 0 ? 0 : suite.durationMs))
+      await this.runs.make(setting, this.final, undefined, this.msLeft);
+    const control = find();
+    if (!control) throw new Refusal(OUT_OF_TIME);
+    return control;
+  }
+
+  /** The first build with which the tests load the copy's own code, and most of them pass. */
+  private async soundSetting(suite: Suite, omit: string[]): Promise<Experiment | undefined> {
+    for (const build of suite.builds.filter((it) => it !== 'copied')) {
+      const setting = this.settingOf(suite, build, omit);
+      const control = await this.control(suite, setting);
+      const mostPass = testsOf(control, 'passed').length > testsOf(control, 'failed').length;
+      if (suite.final.tests ? !mostPass || hasUnloaded(control, suite.final) : !passed(control)) continue;
+      this.builds.set(suite, build);
+      return setting;
+    }
+    return undefined;
+  }
+
+  private async run(suite: Suite, setting: Experiment, mutants: PlannedMutant[]): Promise<TestRun> {
+    const control = this.runs.inScratch(setting, { exactly: true });
+    const usualMs = control?.durationMs ?? suite.durationMs;
+    if (this.msLeft < usualMs) throw new Refusal(OUT_OF_TIME);
+    const hangMs = HANG.times * usualMs + (mutants[0]?.language.isCompiled ? HANG.moreMsCompiled : HANG.moreMs);
+    const limitMs = Math.min(hangMs, this.msLeft);
+    const stopsEarly = usualMs > STOP_EARLY_AFTER_MS && passed(control);
+    const tree = withoutTestFiles(this.treeWith(mutants), setting.omit);
+    this.made.push({ ...setting, tree: tree.tree });
+    const result = await this.runs.runner.inScratch(
+      suite.check,
+      tree,
+      { build: setting.build, of: 'mutant', stopsEarly },
+      limitMs,
+    );
+    if (result.ending === 'killed') {
+      this.runs.interrupted ??= suite.check;
+      throw new Refusal('it was interrupted');
+    }
+    if (result.hasBuildFailed) throw new Refusal(UNBUILT);
+    if (statusOf(result.kept) === 'timed-out' && limitMs < hangMs) throw new Refusal(OUT_OF_TIME);
+    this.hasStoppedEarly ||= stopsEarly;
+    return { ...result.kept, tests: 'results' in result.tests ? result.tests.results : undefined, scratch: true };
+  }
+
+  private treeWith(mutants: PlannedMutant[]): StoredTree {
+    const { final } = this;
+    const files = new Map(final.files);
+    for (const file of new Set(mutants.map((it) => it.file))) {
+      const text = mutatedText(
+        final.reader.read(file),
+        mutants.filter((it) => it.file === file),
+      );
+      const { mode = MODE.plain, crlf } = files.get(toRaw(file)) ?? {};
+      files.set(toRaw(file), {
+        mode: mode === MODE.link ? MODE.plain : mode,
+        crlf,
+        blob: final.repository.writeBlob(Buffer.from(text)),
+      });
+    }
+    return storedTree(final, files, final.repository);
+  }
+}
