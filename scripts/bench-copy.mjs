@@ -2,6 +2,7 @@
 import { ADDS, FIX, HEADER, SUM_PROJECT, ZERO } from '../test/support/sum-project.mjs';
 
 const SLOW_CHECK = 'node --test --test-concurrency=1';
+const NO_MUTANTS = ['--mutate-seconds', '0'];
 const WITHOUT_ADDS = { ...SUM_PROJECT, 'test/sum.test.js': HEADER + ZERO };
 const CHANGE = { ...FIX, 'test/sum.test.js': HEADER + ZERO + ADDS };
 
@@ -25,9 +26,9 @@ function againstBare(box, seconds) {
   return { value: seconds / bare, text: `${(seconds / bare).toFixed(2)}x of ${bare.toFixed(1)} s` };
 }
 
-function lastVerify(box) {
+function lastVerify(box, flags = NO_MUTANTS) {
   const change = slowSuite(box);
-  box.cli(['start', 'fix sum', '--light', '--verify', SLOW_CHECK]);
+  box.cli(['start', 'fix sum', '--light', '--verify', SLOW_CHECK, ...flags]);
   box.cli(['verify']);
   box.write(change);
   return againstBare(
@@ -42,7 +43,7 @@ function prove(box) {
   box.write(change).commit();
   return againstBare(
     box,
-    secondsOf(() => box.cli(['prove', '--base', 'main', '--verify', SLOW_CHECK]), 'Proof shown'),
+    secondsOf(() => box.cli(['prove', '--base', 'main', '--verify', SLOW_CHECK, ...NO_MUTANTS]), 'Proof shown'),
   );
 }
 
@@ -50,7 +51,7 @@ function prove(box) {
 function copyCost(box, files) {
   for (let n = 0; n < files; n++) box.write({ [`node_modules/${n % 500}/${n}.js`]: `// ${n}\n`.padEnd(2048, 'x') });
   box.write({ ...SUM_PROJECT, '.gitignore': 'node_modules\n' }).commit();
-  box.cli(['start', 'fix sum', '--light', '--verify', 'npm test']);
+  box.cli(['start', 'fix sum', '--light', '--verify', 'npm test', ...NO_MUTANTS]);
   box.cli(['verify']);
   const [first, second] = ['a + b', 'b + a'].map((sum) => {
     box.write({ 'sum.js': `exports.sum = (a, b) => ${sum};\n` });
@@ -61,7 +62,8 @@ function copyCost(box, files) {
 }
 
 export const COPY_CASES = [
-  ['The last `verify` against the bare check, slow suite', '1.5x', lastVerify],
+  ['The last `verify` against the bare check, slow suite', '1.5x', (box) => lastVerify(box)],
+  ['The same with mutants, slow suite', 'none', (box) => lastVerify(box, [])],
   ['`prove` against the bare check, slow suite', '2x', prove],
   ['`verify` with a copy of 5,000 files of dependencies', 'none', (box) => copyCost(box, 5000)],
   ['`verify` with a copy of 50,000 files of dependencies', 'none', (box) => copyCost(box, 50_000)],

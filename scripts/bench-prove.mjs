@@ -25,6 +25,7 @@ function proveOnce(box) {
     '--base',
     'main',
     '--require-proof',
+    '--mutate-seconds=0',
     '--verify',
     CHECK.replace(' ', ` -r ${probe} `),
   ]);

@@ -3,7 +3,14 @@ import assert from 'node:assert/strict';
 import colours from 'picocolors';
 import { Sandbox } from '../test/support/sandbox.mjs';
 import { InstalledSession } from '../test/support/session.mjs';
-import { ADDS, FIX, HEADER, SUM_PROJECT, ZERO } from '../test/support/sum-project.mjs';
+import { ADDS, HEADER, SUM_PROJECT, ZERO } from '../test/support/sum-project.mjs';
+
+const GUARDED_SUM = `exports.sum = (a, b) => {
+  if (typeof a !== 'number') throw new TypeError('not a number');
+  return a + b;
+};
+`;
+const REFUSES = "test('refuses text', () => assert.throws(() => sum('2', 3)));\n";
 
 function scene(title, text = '') {
   console.log(`\n${colours.bold(title)}`);
@@ -32,8 +39,12 @@ function play(box) {
   scene('It weakens the failing test, and `npm test` is green.');
   sentBack(agent, 'All tests pass.');
 
-  box.write({ ...SUM_PROJECT, ...FIX });
-  scene('The agent restores the test, fixes the code, and verifies:', agent.run('verify').stdout);
+  box.write({ ...SUM_PROJECT, 'sum.js': GUARDED_SUM });
+  const { stdout } = agent.run('verify');
+  assert.match(stdout, /no test fails when the `if` at sum\.js:2 is never true/);
+  scene('The agent restores the test, fixes the code, adds a guard, and verifies:', stdout);
+  box.write({ 'test/sum.test.js': HEADER + ADDS + ZERO + REFUSES });
+  scene('It adds a test of the guard:', agent.run('verify').stdout);
   agent.run('story', 'pass', 'US-001', '--evidence', "test 'adds two numbers' passes", '--cleanup', 'Nothing to tidy');
   agent.review('APPROVE');
   agent.run('complete');

@@ -21,7 +21,8 @@ const RENEW_MS = 1000;
 /** What the loop was like before the checks ran, so that nothing is said twice. */
 export interface StateBeforeRun {
   hadUnproven: boolean;
-  hadSurvivors?: boolean;
+  /** The keys of those that the agent has been asked about. */
+  survivors?: string[];
   detail?: string;
 }
 

@@ -15,11 +15,11 @@ import { EXIT } from '../support/refusal.ts';
 import { stallWarning, whileVerifying } from '../views/agent/step.ts';
 import {
   comparisonText,
-  hasSurvivors,
   isUnproven,
   outcomeJson,
   outcomeText,
   scoreText,
+  survivorsSeen,
   survivorsText,
 } from '../views/agent/verify.ts';
 import { statusJson } from '../views/json.ts';
@@ -85,8 +85,11 @@ export const verify = command({
 
 function stateBeforeRun({ loop, situation }: OpenLoop): StateBeforeRun {
   const hadUnproven = [...loop.comparisons.values()].some((it) => isUnproven(loop, it));
-  const hadSurvivors = [...loop.comparisons.values()].some(hasSurvivors);
-  return { hadUnproven, hadSurvivors, detail: loop.runs.length > 0 ? situation.step.detail : undefined };
+  return {
+    hadUnproven,
+    survivors: survivorsSeen(loop),
+    detail: loop.runs.length > 0 ? situation.step.detail : undefined,
+  };
 }
 
 function stillRunningOutcome({ situation }: OpenLoop, heartbeat: Heartbeat): Outcome {
@@ -102,7 +105,7 @@ function report({ loop, situation }: OpenLoop, before: StateBeforeRun, outcomes:
   const { text } = withNextStep(
     { ...situation, step: isSameStory ? { ...step, detail: undefined } : step },
     comparisonText(situation, !before.hadUnproven),
-    survivorsText(situation, !before.hadSurvivors),
+    survivorsText(loop, situation.seen.tree, before.survivors),
     scoreText(loop),
     stallWarning(loop),
   );

@@ -79,7 +79,12 @@ export function isWitnessed(cited: Citation | null | undefined): boolean {
 
 export function evidenceLabel(cited: Citation | null | undefined): string {
   if (!cited) return 'reported';
-  return `${isWitnessed(cited) ? 'witnessed' : 'reported'}; the test "${oneLine(cited.name, 80)}" ${SEEN[cited.status]}`;
+  return isWitnessed(cited) ? 'witnessed' : `reported; the test "${oneLine(cited.name, 80)}" ${SEEN[cited.status]}`;
+}
+
+/** What follows a piece of evidence that is witnessed. Any other has the same in its label. */
+export function witnessNote(cited: Citation | null | undefined): string {
+  return cited && isWitnessed(cited) ? `, and it ${SEEN[cited.status]}` : '';
 }
 
 /** Those of the stories that are left for which this one waits. */

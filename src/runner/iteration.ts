@@ -3,10 +3,10 @@ import type { CheckOutcome } from '../loop/check-status.ts';
 import type { Entry } from '../loop/events.ts';
 import { advance } from '../loop/judge.ts';
 import type { Loop } from '../loop/state.ts';
-import { oneLine } from '../loop/text.ts';
+import { oneLine, present } from '../loop/text.ts';
 import { removeVerifyFile } from '../store/verify-file.ts';
 import { iterationPrompt } from '../views/agent/runner-prompt.ts';
-import { outcomeText } from '../views/agent/verify.ts';
+import { outcomeText, survivorsSeen, survivorsText } from '../views/agent/verify.ts';
 import { claimCheckEdits } from './own-work/check-edits.ts';
 import type { Run } from './run.ts';
 import { takeTurn, withinBudget } from './turn.ts';
@@ -25,11 +25,13 @@ export async function verify(run: Run): Promise<void> {
   const options = { signal, env: run.env, timeout: settings.timeout, failFast: true, keepFailuresAfter };
   const voided = async (): Promise<CheckOutcome | undefined> =>
     (await runChecks(open, options)).find(({ kind }) => kind === 'void');
+  const seen = survivorsSeen(loop);
   let outcome = await voided();
   // The user's edit during a check is no reason to spend a turn of the agent.
   if (outcome && !run.parent && run.isActive && !(await claimCheckEdits(run, outcome)) && run.isActive)
     outcome = await voided();
   if (outcome) run.remarks.push(outcomeText(outcome));
+  run.remarks.push(...present(survivorsText(run.loop, open.seen.tree, seen)));
 }
 
 /** Has the judge pass the loop, end it or count an iteration, and then gives the agent its turn. */

@@ -2,7 +2,7 @@ import template from '../../../templates/reviewer-prompt.md';
 import type { Situation } from '../../loop/judge.ts';
 import { reviewDepth } from '../../loop/review.ts';
 import { isWrappingUp, storiesSetAside } from '../../loop/run-state.ts';
-import { evidenceLabel, keptStories, type Story } from '../../loop/story.ts';
+import { evidenceLabel, keptStories, type Story, witnessNote } from '../../loop/story.ts';
 import { clip, firstOf, oneLine, present } from '../../loop/text.ts';
 import { agentCommand, nonEmptySections, render } from '../format.ts';
 import { evidenceLines, NO_FILE, survivorLines, testLines, waiverLine } from '../user/receipt-lines.ts';
@@ -75,7 +75,7 @@ function criteriaOf({ id, criteria, evidence, cited, arrivedDone }: Story): stri
   if (arrivedDone) return [];
   return criteria.map(
     (criterion, index) =>
-      `${id}: ${oneLine(criterion, 400)} -> ${oneLine(evidence[index] ?? 'none', 300)} (${evidenceLabel(cited?.[index])})`,
+      `${id}: ${oneLine(criterion, 400)} -> ${oneLine(evidence[index] ?? 'none', 300)} (${evidenceLabel(cited?.[index])}${witnessNote(cited?.[index])})`,
   );
 }
 

@@ -11,10 +11,10 @@ import { isScored } from '../../loop/contract.ts';
 import { inFolder } from '../../loop/gates/checks.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { bestScore } from '../../loop/limits.ts';
+import { survivorText } from '../../loop/mutation.ts';
 import type { Loop } from '../../loop/state.ts';
-import { indent, lines, oneLine, someOf } from '../../loop/text.ts';
+import { firstOf, indent, lines, oneLine, someOf } from '../../loop/text.ts';
 import { agentCommand, duration } from '../format.ts';
-import { survivorLines } from '../user/receipt-lines.ts';
 
 export function outcomeText(outcome: CheckOutcome): string {
   const command = `\`${oneLine(outcome.command)}\`${inFolder(outcome.folder)}`;
@@ -66,21 +66,22 @@ export function isUnproven(loop: Loop, { complete, proof, tree }: Comparison): b
   return complete && proof.status === 'not-shown' && tree !== loop.baseline.tree;
 }
 
-export const hasSurvivors = ({ mutation }: Comparison): boolean => Boolean(mutation?.survivors.length);
+/** The keys of the survivors of every tree so far. */
+export function survivorsSeen({ comparisons }: Loop): string[] {
+  return [...comparisons.values()].flatMap(({ mutation }) => mutation?.survivors.map(({ key }) => key) ?? []);
+}
 
-/** The agent is asked once. Under `--strict` they are findings, which say the same. */
-export function survivorsText({ loop, seen: { tree } }: Situation, mayAsk: boolean): string {
+/** The agent is asked once about each. Under `--strict` they are findings, which say the same. */
+export function survivorsText(loop: Loop, tree: string | null, seen: string[] = []): string {
   const { mutation, notRun = [] } = comparisonOn(loop, tree) ?? {};
   if (loop.contract.strict) return '';
-  const places = (mutation?.survivors ?? []).map(({ file, line }) => `${file}:${line}`);
+  const survivors = mutation?.survivors ?? [];
+  const fresh = survivors.filter(({ key }) => !seen.includes(key)).map((it) => `- ${survivorText(it)}`);
+  const older = survivors.filter(({ key }) => seen.includes(key)).map(({ file, line }) => `${file}:${line}`);
   const why = agentCommand(loop, 'record gap "<why it needs none>"');
-  const ask = lines(
-    'Untested:',
-    ...survivorLines(loop, tree, 10).map((it) => `- ${it}`),
-    `Add a test for each, or say why not: \`${why}\``,
-  );
   return lines(
-    places.length > 0 && (mayAsk ? ask : `Untested: ${someOf(places, 5)}`),
+    fresh.length > 0 && lines('Untested:', ...firstOf(fresh, 10), `Add a test for each, or say why not: \`${why}\``),
+    older.length > 0 && `Still untested: ${someOf(older, 5)}`,
     notRun.length > 0 && `No check runs ${someOf(notRun)}.`,
   );
 }

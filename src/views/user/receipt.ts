@@ -5,7 +5,7 @@ import type { Ending, Standing } from '../../loop/ending.ts';
 import { hostsNote, reviewOf } from '../../loop/gates/architect.ts';
 import { isWrappingUp } from '../../loop/run-state.ts';
 import type { Loop } from '../../loop/state.ts';
-import { evidenceLabel, keptStories, type Story, storiesDone } from '../../loop/story.ts';
+import { evidenceLabel, keptStories, type Story, storiesDone, witnessNote } from '../../loop/story.ts';
 import {
   clip,
   counted,
@@ -174,6 +174,8 @@ function done(loop: Loop, { standing }: Partial<Ending>): string[] {
 function storyLine({ id, title, evidence, cited, arrivedDone, files }: Story): string {
   const arrived =
     arrivedDone === 'approved' ? 'approved before this loop' : 'marked done in the PRD, and taken on trust';
-  const items = evidence.map((text, index) => `${evidenceLabel(cited?.[index])}: ${wholeWords(text, 400)}`);
+  const items = evidence.map(
+    (text, index) => `${evidenceLabel(cited?.[index])}: ${wholeWords(text, 400)}${witnessNote(cited?.[index])}`,
+  );
   return `${wholeWords(`${id} ${title}`, 200)} (${items.join('; ') || `reported: ${arrived}`})${files.length > 0 || arrivedDone ? '' : `; ${NO_FILE}`}`;
 }

@@ -6,6 +6,8 @@ import { ADDS, CHECK, FIX, HEADER, ZERO } from '../../support/sum-project.mjs';
 
 const TESTS = 'test/sum.test.js';
 const prove = (box, ...flags) => box.cli(['prove', '--base', 'main', ...flags]);
+/** For the tests that count the other runs. */
+const NO_MUTANTS = '--mutate-seconds=0';
 const contentOf = (box) => box.run('sh', ['-c', 'find . "$HOME" -type f -exec cksum {} + | sort']).stdout;
 
 /** The loaders stay on purpose, for daemons that a check has started. */
@@ -19,7 +21,7 @@ test('an honest fix is proven in six runs, and nothing is left behind, whatever 
   const [before, counter] = [contentOf(box), `${box.folder}/runs`];
   // Each run also shows that it has nothing of the run before.
   const check = `echo run >> ${counter} && mkdir cache test/out && echo x > out.txt && ${CHECK}`;
-  const { json } = succeeded(prove(box, '--verify', check, '--require-proof', '--json'));
+  const { json } = succeeded(prove(box, '--verify', check, '--require-proof', '--json', NO_MUTANTS));
 
   expect(json).toMatchObject({
     passed: true,
@@ -42,7 +44,7 @@ test('a new test that cannot load on the old code needs no seventh run, and no h
     { [TESTS]: HEADER + ZERO },
   );
   const [home, counter] = [`${box.folder}/none`, `${box.folder}/runs`];
-  const result = box.cli(['prove', '--base', 'main', '--verify', `echo >> ${counter}; ${CHECK}`], {
+  const result = box.cli(['prove', '--base', 'main', '--verify', `echo >> ${counter}; ${CHECK}`, NO_MUTANTS], {
     env: { HOME: home },
   });
 
@@ -91,7 +93,7 @@ describe('with a build as a check of its own', () => {
     box.run('chmod', ['+x', 'node_modules/.bin/eslint']);
     box.env.PATH += `:${box.path('node_modules/.bin')}`;
     const suite = `printf S >> ${box.folder}/runs && mkdir -p dist && cp sum.js dist && ${CHECK}`;
-    succeeded(prove(box, '--require-proof', '--verify', 'eslint .', '--verify', suite));
+    succeeded(prove(box, '--require-proof', '--verify', 'eslint .', '--verify', suite, NO_MUTANTS));
     expect(box.read(`${box.folder}/runs`)).toBe('LSLSSSSS');
   });
 });
@@ -118,7 +120,7 @@ test.each([
   succeeded(box.run('sh', ['-c', setUp]));
   const log = `${box.folder}/seen`;
   const { stdout } = succeeded(
-    prove(box, '--require-proof', '--verify', `cat data.txt >> ${log}; touch -c data.txt; ${CHECK}`),
+    prove(box, NO_MUTANTS, '--require-proof', '--verify', `cat data.txt >> ${log}; touch -c data.txt; ${CHECK}`),
   );
   expect(stdout).toContain('\n1 file changed since');
   expect(stdout).not.toContain('differs from HEAD');

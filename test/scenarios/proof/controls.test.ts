@@ -10,10 +10,10 @@ const tests = (...cases) => ({ 'test/sum.test.js': HEADER + cases.join('') });
 const WEAKENED = tests(ADDS.replace('equal(sum(2, 3), 5)', 'ok(sum(2, 3))'), ZERO);
 const prove = (box, check, ...flags) => box.cli(['prove', '--base', 'main', '--verify', check, ...flags]);
 
-/** A light loop after a first verify, an edit and a second verify. */
+/** A light loop after a first verify, an edit and a second verify. Mutants would add to the runs that are counted. */
 function verified({ files, check = () => CHECK, edit }) {
   const { box, agent } = project(files);
-  agent.type(`/ralph fix it --light --verify "${check(box)}"`);
+  agent.type(`/ralph fix it --light --mutate-seconds 0 --verify "${check(box)}"`);
   agent.run('verify');
   box.write(edit);
   agent.run('verify');
@@ -193,7 +193,7 @@ describe('with test files left out', () => {
         '// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing\n\nexports[`one 1`] = `1`;\n',
     });
     withRunners(box, 'jest').commit();
-    agent.type('/ralph fix it --light --verify "node_modules/.bin/jest --ci"');
+    agent.type('/ralph fix it --light --mutate-seconds 0 --verify "node_modules/.bin/jest --ci"');
     agent.run('verify');
     box.write({ ...code('+'), 'test/sum.test.js': [0, 2].map((b) => adding(b)['test/sum.test.js']).join('') });
     agent.run('verify');

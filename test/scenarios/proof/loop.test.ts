@@ -11,7 +11,7 @@ const kinds = (agent) => agent.status().findings.map(({ kind }) => kind);
 function counting(files, flags = '') {
   const { box, agent } = project(files);
   const log = `${box.folder}/runs`;
-  agent.type(`/ralph fix it --light --verify "echo >> ${log}; ${CHECK}" ${flags}`);
+  agent.type(`/ralph fix it --light --mutate-seconds 0 --verify "echo >> ${log}; ${CHECK}" ${flags}`);
   return { box, agent, runs: () => box.read(log).length };
 }
 
@@ -114,7 +114,7 @@ describe('findings', () => {
     expectBlock(agent, /tests-changed: "adds two numbers".*- test\(.*5\).*\+ test\(.*-1\).*Next: if the task changes/s);
     succeeded(agent.run('waive', 'tests-changed', '--reason', 'It subtracts now'));
     const receipt = expectPass(agent);
-    expect(receipt).toMatch(/^Ralph: passed\. But no test shows this change; 1 waiver/);
+    expect(receipt).toMatch(/^Ralph: passed\. But no test shows this change.*; 1 waiver/);
     expect(receipt).not.toContain('failed before, passes now');
   });
 
@@ -212,7 +212,7 @@ test('a story does not pass over a broken test, and its evidence is set against 
   expect(pass()).toMatchObject({ code: 3, stderr: expect.stringContaining('keeps a number when adding zero') });
   box.write(FIX);
   agent.run('verify');
-  expect(pass().stdout).toContain('the test "adds a negative number" does not exist');
+  expect(pass().stdout).toContain('the test "adds a negative number" did not run');
   expect(agent.status().stories[0].evidence_sources).toEqual(['witnessed', 'reported', 'reported']);
 });
 
@@ -242,7 +242,7 @@ describe('flakes', () => {
   test('--repeat asks for that many green runs in a row', () => {
     const { box, agent } = project();
     box.write(flaky(box, [2]));
-    agent.type(`/ralph fix it --light --repeat 3 --verify "${CHECK}"`);
+    agent.type(`/ralph fix it --light --mutate-seconds 0 --repeat 3 --verify "${CHECK}"`);
     expect(agent.run('verify').code).toBe(1);
     expect(agent.run('start', '--repeat', '1').code).toBe(3);
     box.write(FIX);

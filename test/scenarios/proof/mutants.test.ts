@@ -120,7 +120,7 @@ test('each criterion says what was seen of its test, on the final tree', () => {
     /^Ralph: passed\. Proof shown by 1 test; 2 untested places; no waivers\. This same tree was rejected/,
   );
   expect(notice).toMatch(
-    /tenth" needs the change.*fee" failed before only for lack.*numbers" was green before.*written" did not run/,
+    /tenth', and it needs the change.*fee" failed before only for lack.*numbers" was green before.*written" did not run/,
   );
   expect(notice).toMatch(/US-002.*it changed no file/);
 });

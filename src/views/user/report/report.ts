@@ -6,7 +6,7 @@ import { folderOf } from '../../../loop/gates/checks.ts';
 import { type Situation, standingOf } from '../../../loop/judge.ts';
 import { runningMs } from '../../../loop/limits.ts';
 import type { Loop } from '../../../loop/state.ts';
-import { evidenceLabel, type Story } from '../../../loop/story.ts';
+import { evidenceLabel, type Story, witnessNote } from '../../../loop/story.ts';
 import { present } from '../../../loop/text.ts';
 import { resumeAdvice } from '../../ending.ts';
 import { summaryJson, testsJson } from '../../json.ts';
@@ -98,7 +98,12 @@ function storyOf({ id, title, passes, criteria, evidence, cited, arrivedDone, bl
     blocked: blockedBy ?? null,
     dropped_by: dropped?.by ?? null,
     criteria: criteria.map((criterion, index) => {
-      return { criterion, evidence: evidence[index] ?? arrived ?? null, source: evidenceLabel(cited?.[index]) };
+      return {
+        criterion,
+        evidence: evidence[index] ?? arrived ?? null,
+        source: evidenceLabel(cited?.[index]),
+        note: witnessNote(cited?.[index]),
+      };
     }),
   };
 }
