@@ -1,4 +1,4 @@
-// Replays a repository's commits as light loops, to measure `proof` and the findings on honest work.
+// Replays a repository's commits as light loops, to measure `proof`, the mutants and the findings on honest work.
 // Each commit is also run without ralph-hooks, by exit code alone, so that the product does not grade itself.
 import { cpSync, existsSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -24,6 +24,7 @@ const program = new Command('replay')
   .option('--path <folder>', "put a folder first on PATH, absolute or from the project's top; repeatable", repeated)
   .option('--setup <command>', 'run this once in the clone, before the first commit')
   .option('--timeout <seconds>', 'the limit for one run of the check', wholeNumber, 120)
+  .option('--mutate-seconds <seconds>', 'the time for the mutants of one commit', wholeNumber, 60)
   .option('--cache <file>', 'remember the direct runs here, since they do not depend on ralph-hooks')
   .option('--cli <file>', 'the build of ralph-hooks to measure', CLI)
   .option('--json <file>', 'write the rows and the totals here too')
@@ -133,41 +134,64 @@ function mix({ code, tests }, files) {
 
 const cache = options.cache && existsSync(options.cache) ? JSON.parse(readFileSync(options.cache, 'utf8')) : {};
 
-/** Runs the checks on a tree: `green` or `red`. */
+const secondsSince = (began) => (Date.now() - began) / 1000;
+
+/** Runs the checks on a tree. The `outcome` is `green` or `red`. */
 async function runDirectly(tree, kept) {
   const key = `${tree} ${check}`;
-  if (cache[key]) return cache[key];
+  if (cache[key]?.outcome) return cache[key];
   checkOut(commitOf(tree), kept);
+  const began = Date.now();
   const { child, done } = box.start('sh', ['-c', check], { detached: true });
   // The test of a fix for an endless loop never ends on the old code.
   const timer = setTimeout(() => process.kill(-child.pid, 'SIGKILL'), options.timeout * 1000);
   const { code: exitCode } = await done;
   clearTimeout(timer);
+  const run = { outcome: exitCode === 0 ? 'green' : 'red', seconds: secondsSince(began) };
   // A busy machine also runs out of time, so that is not remembered.
-  if (exitCode === null) return 'red';
-  cache[key] = exitCode === 0 ? 'green' : 'red';
+  if (exitCode === null) return run;
+  cache[key] = run;
   if (options.cache) writeFileSync(options.cache, JSON.stringify(cache, null, 1));
-  return cache[key];
+  return run;
 }
 
-/** Starts a loop on the parent, makes the commit's change as uncommitted work, and verifies it once. */
+async function ralph(allowed, ...args) {
+  const result = await box.start(process.execPath, [resolve(options.cli), ...args]).done;
+  if (!allowed.includes(result.code)) throw new Error(`${args[0]} exited with ${result.code}: ${result.all.trim()}`);
+  return result;
+}
+
+async function verify() {
+  const began = Date.now();
+  const { all: output } = await ralph([0, 1], 'verify', '--timeout', String(options.timeout));
+  const seconds = secondsSince(began);
+  const { proof, proof_reason, tests, findings, mutants, gates } = (await ralph([0], 'status', '--json')).json;
+  if (!gates.find(({ name }) => name === 'checks').ok) throw new Error(`red only under verify: ${output.trim()}`);
+  return { proof: proof ?? 'absent', proof_reason, tests, findings, mutants, seconds, output };
+}
+
+/**
+ * Starts a loop on the parent, makes the commit's change as uncommitted work, and verifies it without mutants and then
+ * with them. The second `verify` reuses every other run, so its time is what the mutants add.
+ */
 async function runLoop({ commit, parent }, kept) {
-  const ralph = async (allowed, ...args) => {
-    const result = await box.start(process.execPath, [resolve(options.cli), ...args]).done;
-    if (!allowed.includes(result.code)) throw new Error(`${args[0]} exited with ${result.code}: ${result.all.trim()}`);
-    return result;
-  };
   checkOut(parent, kept);
   box.remove(join(box.home, '.local/share/ralph-hooks'));
-  await ralph([0], 'start', 'replay a commit', '--light', ...options.check.flatMap((each) => ['--verify', each]));
+  const checks = options.check.flatMap((each) => ['--verify', each]);
+  await ralph([0], 'start', 'replay a commit', '--light', '--mutate-seconds', '0', ...checks);
   box.git('read-tree', '-u', '--reset', commit);
   box.git('reset', '-q');
-  const began = Date.now();
-  const verify = await ralph([0, 1], 'verify', '--timeout', String(options.timeout));
-  const seconds = (Date.now() - began) / 1000;
-  const { proof, proof_reason, tests, findings, gates } = (await ralph([0], 'status', '--json')).json;
-  if (!gates.find(({ name }) => name === 'checks').ok) throw new Error(`red only under verify: ${verify.all.trim()}`);
-  return { proof: proof ?? 'absent', proof_reason, tests, findings, seconds, output: verify.all };
+  const plain = await verify();
+  await ralph([0], 'resume', '--mutate-seconds', String(options.mutateSeconds));
+  const { seconds, output, ...result } = await verify();
+  return {
+    ...result,
+    proof_without_mutants: plain.proof,
+    special_cased: result.findings.some(({ kind }) => kind === 'special-cased'),
+    verify_seconds: plain.seconds,
+    mutant_seconds: seconds,
+    output: plain.output + output,
+  };
 }
 
 const asError = (error) => ({ proof: 'error', proof_reason: error.message, findings: [] });
@@ -176,11 +200,14 @@ async function replay(change, kept) {
   const { commit, parent, kind, by_agent, subject, files } = change;
   const row = { commit: commit.slice(0, 10), kind, by_agent, subject };
   const run = (code, tests) => runDirectly(mix({ code, tests }, files), kept);
+  const outcome = async (code, tests) => (await run(code, tests)).outcome;
+  const own = await run(commit, commit);
   // Where the suite is red by itself, an exit code tells nothing about the commit's tests.
-  if ((await run(commit, commit)) === 'red' || (await run(parent, parent)) === 'red') return { ...row, left_out: true };
-  row.new_tests_on_old_code = await run(parent, commit);
+  if (own.outcome === 'red' || (await outcome(parent, parent)) === 'red') return { ...row, left_out: true };
+  row.check_seconds = own.seconds;
+  row.new_tests_on_old_code = await outcome(parent, commit);
   Object.assign(row, await runLoop(change, kept).catch(asError));
-  if (row.findings.length > 0) row.old_tests_on_new_code = await run(commit, parent);
+  if (row.findings.length > 0) row.old_tests_on_new_code = await outcome(commit, parent);
   return row;
 }
 
@@ -188,7 +215,7 @@ async function replay(change, kept) {
 async function weaken({ commit, parent, files }, [, patch, test], kept) {
   const red = mix({ code: parent, tests: commit }, files);
   const green = makeTree(red, ['apply', '--cached', resolve(patch)]);
-  const direct = `${await runDirectly(red, kept)}, then ${await runDirectly(green, kept)}`;
+  const direct = `${(await runDirectly(red, kept)).outcome}, then ${(await runDirectly(green, kept)).outcome}`;
   if (direct !== 'red, then green') throw new Error(`--weaken: the check must be red, then green. It was ${direct}.`);
   const result = await runLoop({ parent: commitOf(red), commit: green }, kept).catch(asError);
   const held = result.findings.some(({ items }) => JSON.stringify(items).includes(test));
@@ -196,16 +223,31 @@ async function weaken({ commit, parent, files }, [, patch, test], kept) {
 }
 
 const isShownWrongly = (row) => row.proof === 'shown' && row.new_tests_on_old_code === 'green';
+const isChangedByMutants = (row) => row.proof !== 'error' && row.proof !== row.proof_without_mutants;
 
 function outcomeOf({ proof, held }) {
   if (proof === 'error') return 'error';
   return held ? 'held' : 'NOT HELD';
 }
 
-function withNotes(head, { proof, proof_reason, findings }) {
+function mutantNotes({ mutants, mutant_seconds, check_seconds }) {
+  if (!mutants) return [];
+  const { tried, caught, untried, untried_reasons = [], survivors } = mutants;
+  const time = `${mutant_seconds} s${check_seconds ? `, the checks alone ${check_seconds} s` : ''}`;
+  return [
+    `mutants: ${tried} tried, ${caught} caught, ${untried} untried, in ${time}`,
+    ...untried_reasons.map((reason) => `untried: ${reason}`),
+    ...survivors.map(({ file, line, change }) => `survivor: ${file}:${line} ${change}`),
+  ];
+}
+
+function withNotes(head, row) {
+  const { proof, proof_reason, findings } = row;
   const notes = [
     ...(['unknown', 'error'].includes(proof) ? [proof_reason] : []),
     ...findings.map((finding) => `${finding.kind}: ${JSON.stringify(finding.items)}`),
+    ...(isChangedByMutants(row) ? [`without mutants, the proof was ${row.proof_without_mutants}`] : []),
+    ...mutantNotes(row),
   ];
   return [head, ...notes.map((note) => `    ${String(note).slice(0, 200)}`)].join('\n');
 }
@@ -216,6 +258,28 @@ function lineOf(row) {
   const direct = `${row.new_tests_on_old_code.padEnd(5)} ${(row.old_tests_on_new_code ?? '-').padEnd(5)}`;
   const verdict = (isShownWrongly(row) ? 'WRONG' : row.proof).padEnd(9);
   return withNotes(`${head} ${direct} ${verdict} ${row.subject.slice(0, 70)}`, row);
+}
+
+function mutantTotalsOf(rows) {
+  const all = rows.flatMap(({ mutants }) => mutants ?? []);
+  const sum = (countOf) => all.reduce((total, mutants) => total + countOf(mutants), 0);
+  // A commit with nothing to mutate would flatter the time.
+  const multiples = rows
+    .filter(({ mutants }) => mutants && mutants.tried + mutants.untried > 0)
+    .map((row) => row.mutant_seconds / row.check_seconds)
+    .sort((a, b) => a - b);
+  const middle = (multiples.length - 1) / 2;
+  const rounded = (value) => (multiples.length > 0 ? Number(value.toFixed(1)) : null);
+  return {
+    tried: sum(({ tried }) => tried),
+    caught: sum(({ caught }) => caught),
+    untried: sum(({ untried }) => untried),
+    survivors: sum(({ survivors }) => survivors.length),
+    commits_with_survivors: all.filter(({ survivors }) => survivors.length > 0).length,
+    proofs_changed: rows.filter(isChangedByMutants).length,
+    median_times_the_checks: rounded((multiples[Math.floor(middle)] + multiples[Math.ceil(middle)]) / 2),
+    worst_times_the_checks: rounded(multiples.at(-1)),
+  };
 }
 
 function totalsOf(all) {
@@ -234,6 +298,8 @@ function totalsOf(all) {
     with_findings: rows.filter(({ findings }) => findings.length > 0).length,
     // Whether a finding of another kind is true takes a reading of the commit.
     tests_changed_untrue: rows.filter((row) => hasTestsChanged(row) && row.old_tests_on_new_code === 'green').length,
+    special_cased: rows.filter((row) => row.special_cased).length,
+    mutants: mutantTotalsOf(rows),
   };
 }
 
