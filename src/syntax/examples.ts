@@ -107,7 +107,7 @@ function rowExample(row: Node): Example {
 }
 
 export function fixedAnswersIn(language: Language, text: string): Promise<FixedAnswer[]> {
-  return parse({ name: language.name, imports: '' }, text, (root) => [
+  return parse({ name: language.name, imports: '' }, language.codeIn?.(text) ?? text, (root) => [
     ...nodesOf(root, [...IFS, ...TERNARIES]).flatMap(branchAnswer),
     ...nodesOf(root, CASES).flatMap(caseAnswer),
     ...nodesOf(root, [...ENTRIES, 'array']).flatMap(entryAnswer),

@@ -1,10 +1,13 @@
 import type { Node } from '@vscode/tree-sitter-wasm';
+import { COMPONENT, scriptsIn } from './components.ts';
 
 /** How to break one language's code on purpose. Node kinds are in `node-kinds.ts`, since grammars mostly share them. */
 export interface Language {
   /** As in `tree-sitter-<name>.wasm`. */
   name: string;
   files: RegExp;
+  /** For a file that is only partly code. */
+  codeIn?(text: string): string;
   /** A statement that ends this function at once, with the emptiest value of its type. */
   leave(fn: Node): string;
   /** A statement that fails on the spot. */
@@ -61,6 +64,7 @@ function goZeros(fn: Node): string {
 export const LANGUAGES: Language[] = [
   { name: 'javascript', files: /\.(?:[cm]?js|jsx)$/, ...ECMASCRIPT },
   { name: 'typescript', files: /(?<!\.d)\.[cm]?ts$/, ...ECMASCRIPT },
+  { name: 'typescript', files: COMPONENT, ...ECMASCRIPT, header: '', codeIn: scriptsIn },
   { name: 'tsx', files: /\.tsx$/, ...ECMASCRIPT },
   {
     name: 'python',

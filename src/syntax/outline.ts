@@ -1,4 +1,5 @@
 import type { Node, QueryMatch } from '@vscode/tree-sitter-wasm';
+import { COMPONENT, scriptsIn } from './components.ts';
 import { grammarOf } from './grammars.ts';
 import { fieldOf } from './node-kinds.ts';
 import { parse } from './parse.ts';
@@ -18,13 +19,12 @@ export interface Span {
 /** Imports are written with slashes in every language, and a relative one starts with a dot. */
 export type Outline = { imports: string[]; calls: Span[]; functions: Span[] };
 
-const SCRIPT_TAG = /(?<=<script\b[^>]*>).*?(?=<\/script>)/gs;
 const STATEMENT_PARENTS = ['expression_statement', 'arrow_function', 'body_statement', 'block_body'];
 
 export async function outlineOf(path: string, source: string): Promise<Outline> {
   const grammar = grammarOf(path);
   if (!grammar) return { imports: [], calls: [], functions: [] };
-  const text = /\.(?:vue|svelte)$/.test(path) ? (source.match(SCRIPT_TAG) ?? []).join('\n') : source;
+  const text = COMPONENT.test(path) ? scriptsIn(source) : source;
   return parse(grammar, text, (root, imports) => {
     const spans = (kinds: string[]): Span[] =>
       root.descendantsOfType(kinds).flatMap((it) => (it ? spanOf(it, text) : []));

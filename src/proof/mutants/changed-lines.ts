@@ -14,8 +14,7 @@ export interface ChangedSource {
   lines: Set<number>;
 }
 
-const OTHER_LANGUAGES =
-  /\.(?:vue|svelte|astro|kt|scala|swift|c|cc|cpp|m|dart|exs?|erl|hs|ml|fs|lua|pl|r|jl|clj|zig|sh)$/i;
+const OTHER_LANGUAGES = /\.(?:astro|kt|scala|swift|c|cc|cpp|m|dart|exs?|erl|hs|ml|fs|lua|pl|r|jl|clj|zig|sh)$/i;
 /** Nobody tests these line by line. */
 const NOT_PRODUCT =
   /^(?:scripts?|tools|docs?|bench\w*|\.\w+)\/|(?:^|\/)(?:_?examples?|migrations|migrate)\/|\.(?:stories|min|config|pb|gen|generated)\.\w+$/;

@@ -23,18 +23,20 @@ export interface MutantPlan {
 }
 
 export async function planMutants(targets: Target[], { reader }: Pick<Tree, 'reader'>): Promise<MutantPlan> {
-  const [unknown, unparsed]: [string[], string[]] = [[], []];
+  const [unknown, unparsed, markup]: [string[], string[], string[]] = [[], [], []];
   const mutants: PlannedMutant[] = [];
   for (const { path: file, scope } of targets) {
     const [language, text] = [mutableLanguageOf(file), reader.read(file)];
     // A file that is not UTF-8 could not be written back as it was.
     const found = language && !text.includes('\uFFFD') ? await mutantsIn(language, text, scope) : undefined;
     if (!language || !found) (language ? unparsed : unknown).push(file);
+    else if (language.codeIn && found.length === 0) markup.push(file);
     else mutants.push(...withKeys(found, file, text).map((mutant) => ({ ...mutant, file, language })));
   }
   const skipped = [
     ...unknown.map(() => `no mutants are known for the language of ${someOf(unknown)}`),
     ...unparsed.map(() => `${someOf(unparsed)} did not parse`),
+    ...markup.map(() => `no mutants are known for the markup of ${someOf(markup)}`),
   ];
   return { mutants: spread(mutants), skipped };
 }

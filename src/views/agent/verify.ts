@@ -11,7 +11,7 @@ import { isScored } from '../../loop/contract.ts';
 import { inFolder } from '../../loop/gates/checks.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { bestScore } from '../../loop/limits.ts';
-import { survivorText } from '../../loop/mutation.ts';
+import { mutationText, survivorText } from '../../loop/mutation.ts';
 import type { Loop } from '../../loop/state.ts';
 import { firstOf, indent, lines, oneLine, someOf } from '../../loop/text.ts';
 import { agentCommand, duration } from '../format.ts';
@@ -82,6 +82,7 @@ export function survivorsText(loop: Loop, tree: string | null, seen: string[] = 
   return lines(
     fresh.length > 0 && lines('Untested:', ...firstOf(fresh, 10), `Add a test for each, or say why not: \`${why}\``),
     older.length > 0 && `Still untested: ${someOf(older, 5)}`,
+    mutation && mutation.untried > 0 && `Mutants: ${mutationText(mutation)}.`,
     notRun.length > 0 && `No check runs ${someOf(notRun)}.`,
   );
 }

@@ -23,6 +23,8 @@ const SOURCES = {
   'a.ts':
     'export const fee = (n: number): number => {\n if (n < 0) throw new Error("no");\n count(n);\n return n * 2;\n};\n',
   'a.tsx': 'function fee(n: number) {\n if (n < 0) return <b />;\n count(n);\n return n * 2;\n}\n',
+  'a.vue':
+    '<template>é {{ 3 }}</template><script setup lang="ts">function fee(n: number) {\n if (n < 0) throw new Error("no");\n count(n);\n return n * 2;\n}</script>\n<style>a { top: 2 }</style>\n',
   'a.py': 'def fee(n):\n    if n < 0: raise ValueError("no")\n    count(n)\n    return n * 2\n',
   'a.go':
     'package a; func fee(n int) (int, error) {\n if n < 0 { return 0, errNo }\n count(n)\n return n * 2, nil\n}\n',
@@ -111,6 +113,7 @@ test('each function gets a mutant before any gets a second', async () => {
 
 test.each([
   ['a.js', 'function (', 'a.js did not parse'],
+  ['a.svelte', '{#if n > 2}<b />{/if}', 'no mutants are known for the markup of a.svelte'],
   ['a.kt', 'fun f() = 1', 'no mutants are known for the language of a.kt'],
 ])('%s is untried, and says so', async (path, text, reason) => {
   expect(await plan(path, text)).toEqual({ mutants: [], skipped: [reason] });
