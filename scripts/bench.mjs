@@ -99,11 +99,6 @@ function hugeOutput(box) {
   return amount(peakMemory(box, [process.execPath, [CLI, 'verify'], agent.shellOptions()]), 'MB');
 }
 
-function afterStop(agent) {
-  agent.stop();
-  return agent;
-}
-
 function runtimeSize({ box }) {
   const folder = join(box.home, '.local/share/ralph-hooks');
   const paths = readdirSync(folder, { recursive: true });
@@ -155,7 +150,6 @@ const CASES = [
   ...PROOF_CASES,
   ...COPY_CASES,
   ['Installed runtime', 'none', (box) => runtimeSize(installed(box))],
-  ['The same, with the code cache of a first stop', 'none', (box) => runtimeSize(afterStop(working(box)))],
   ...NIGHT_CASES,
   ...PROVE_CASES,
 ];

@@ -1,5 +1,5 @@
 import type { Names } from './comparison.ts';
-import { counted, oneLine } from './text.ts';
+import { counted, oneLine, someOf } from './text.ts';
 
 export const DEFAULT_MUTATE_SECONDS = 60;
 
@@ -25,6 +25,10 @@ export interface Mutation {
   untried: number;
   /** Why some went untried. */
   reasons: string[];
+  /** The functions that got no mutant at all. */
+  untriedFunctions?: string[];
+  /** Only tests changed, so the mutants are of the code that they test. */
+  isOfOldCode?: boolean;
   survivors: Survivor[];
   /** The tests that caught one. */
   catchers: Names;
@@ -38,7 +42,9 @@ export function survivorText({ file, line, subject, effect }: Survivor): string 
   return `no test fails when ${subject} at ${oneLine(file, 300)}:${line} ${effect}`;
 }
 
-export function mutationText({ tried, caught, untried, reasons }: Mutation): string {
-  const rest = untried > 0 ? `; ${untried} untried (${reasons.join('; ')})` : '';
+export function mutationText({ tried, caught, untried, reasons, untriedFunctions = [] }: Mutation): string {
+  const names = untriedFunctions.map((name) => `\`${name}\``);
+  const whole = names.length > 0 ? `, with all of ${someOf(names)}` : '';
+  const rest = untried > 0 ? `; ${untried} untried (${reasons.join('; ')})${whole}` : '';
   return `${tried > 0 ? `the tests caught ${caught} of ${counted(tried, 'mutant')}` : 'no mutant was tried'}${rest}`;
 }

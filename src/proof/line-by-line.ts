@@ -38,8 +38,8 @@ export async function judgeLineByLine(runs: Runs, compared: Compared, made: Expe
   let plan = await planMutants(changedTargets(sources), final);
   // Rust's inline tests change a source file, and no line of its code.
   const isOnlyTests = sources.every(({ path }) => change.testSide.some((it) => it.path === path));
-  if (isEmpty(plan) && isOnlyTests && change.testSide.length > 0)
-    plan = await planMutants(await targetsUnderTest(base, final, change.testSide), final);
+  const isOfOldCode = isEmpty(plan) && isOnlyTests && change.testSide.length > 0;
+  if (isOfOldCode) plan = await planMutants(await targetsUnderTest(base, final, change.testSide), final);
   if (isEmpty(plan)) return confirmProof(comparison, checks, null, []);
 
   const suites = suitesOf(runs, compared, plan);
@@ -48,7 +48,7 @@ export async function judgeLineByLine(runs: Runs, compared: Compared, made: Expe
     : suites.length === 0
       ? 'no check runs tests'
       : undefined;
-  const mutation = await mutate(runs, { plan, suites, trees, change, obstacle }, made);
+  const mutation = { ...(await mutate(runs, { plan, suites, trees, change, obstacle }, made)), isOfOldCode };
   const isNew = (name: string, file: string): boolean =>
     !base.reader
       .read(file)

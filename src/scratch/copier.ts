@@ -133,14 +133,14 @@ export function mayBeText(path: fs.PathLike, { size }: fs.Stats): boolean {
   return !start.includes(0);
 }
 
-/** It never follows a link. A folder that a check has locked is unlocked first. */
-export function removePath(path: RawPath): void {
+/** It never follows a link. A folder that a check has locked is unlocked first. It gives up at the time `until`. */
+export function removePath(path: RawPath, until = Infinity): void {
   const stat = statAt('', path);
   if (!stat?.isDirectory()) {
     if (stat) fs.unlinkSync(locate('', path));
     return;
   }
   if ((stat.mode & 0o700) !== 0o700) fs.chmodSync(locate('', path), 0o700);
-  for (const name of namesAt('', path)) removePath(`${path}/${name}`);
-  fs.rmdirSync(locate('', path));
+  for (const name of namesAt('', path)) if (Date.now() < until) removePath(`${path}/${name}`, until);
+  if (Date.now() < until) fs.rmdirSync(locate('', path));
 }

@@ -13,6 +13,8 @@ import { removePath } from './copier.ts';
 const LONGEST_TICK_MS = 20;
 /** It waits for its input to close, which happens however we die. A check that we left running may need a moment. */
 const JANITOR = 'read _; for pause in 3 0; do chmod -R u+rwx "$0"; rm -rf "$0"; sleep $pause; done';
+/** Nobody should wait for 50,000 files to go, so after this the janitor removes the rest. */
+const LONGEST_REMOVAL_MS = 1000;
 /** A kept copy has this file while no process is using it. */
 const FREE = 'free';
 
@@ -20,6 +22,7 @@ const FREE = 'free';
 interface Guarded {
   path: string;
   dismiss(): void;
+  removeInBackground(): void;
 }
 
 /** The temporary folders of one proof, outside the worktree. Each is made on first use. */
@@ -64,9 +67,11 @@ export class ScratchFolder {
 
   remove(): void {
     const { own, kept } = this;
-    if (own) removePath(toRaw(own.path));
+    if (own) removePath(toRaw(own.path), Date.now() + LONGEST_REMOVAL_MS);
+    if (own && fs.existsSync(own.path)) own.removeInBackground();
+    else own?.dismiss();
     if (kept && fs.existsSync(kept.path)) fs.writeFileSync(join(kept.path, FREE), '');
-    for (const folder of [own, kept]) folder?.dismiss();
+    kept?.dismiss();
   }
 }
 
@@ -91,7 +96,7 @@ function guard(path: string): Guarded {
   });
   janitor.on('error', () => {}).unref();
   janitor.stdin?.on('error', () => {});
-  return { path, dismiss: () => janitor.kill('SIGKILL') };
+  return { path, dismiss: () => janitor.kill('SIGKILL'), removeInBackground: () => janitor.stdin?.destroy() };
 }
 
 /** A time by the file system's own clock, which ticks every few milliseconds. What is in `folder` now is older. */

@@ -49,6 +49,9 @@ const TRIVIAL = /^(?:-?[01]|null|)$/;
 /** What may wrap a literal result, without computing anything. */
 const WRAPPER = /^(?:Ok|Some|Promise|Decimal|BigDecimal)$/;
 const CLOSURES = [...FUNCTIONS, 'func_literal', 'lambda_expression', 'do_block'];
+/** What these are given is a test's title or what it expects, and no input. */
+const NOT_UNDER_TEST =
+  /^(?:to(?:Be|Equal|StrictEqual|Contain|Match|Have|Throw)\w*|eql?|equals?|be|it|test|describe|context|specify)$/;
 const STATEMENTS_AFTER = 2;
 
 function literalValue({ text }: Node): string {
@@ -79,7 +82,9 @@ export function examplesIn(language: Language, text: string, onlyInline: boolean
     const inTests = (kinds: string[]): Node[] =>
       nodesOf(root, kinds).filter((node) => !onlyInline || isInlineTest(node));
     const examples = [...inTests(ARGUMENTS).map(callExample), ...inTests(LISTS).map(rowExample)];
-    return examples.filter(({ inputs, expected }) => inputs.length > 0 && expected.length > 0);
+    return examples.filter(
+      ({ callee = '', inputs, expected }) => inputs.length > 0 && expected.length > 0 && !NOT_UNDER_TEST.test(callee),
+    );
   });
 }
 
@@ -129,7 +134,10 @@ function answer(
   return [{ line: lineOf(node), when, result, ...more }];
 }
 
-const tableOf = ({ parent }: Node): FixedAnswer['table'] => ({ id: parent?.id ?? 0, size: childrenOf(parent).length });
+const tableOf = ({ parent }: Node): FixedAnswer['table'] => ({
+  id: parent?.id ?? 0,
+  size: parent?.namedChildCount ?? 0,
+});
 
 function branchAnswer(node: Node): FixedAnswer[] {
   const { condition, body } = branchOf(node);

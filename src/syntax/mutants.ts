@@ -11,6 +11,7 @@ import {
   IFS,
   isInlineTest,
   lineOf,
+  mayBeLeftOutOfBuild,
   nameOf,
   nodesOf,
   OPERATIONS,
@@ -47,8 +48,9 @@ export type Scope = { lines: Set<number> } | { isWanted(name: string): boolean }
 type Proposal = (Pick<Mutant, 'subject' | 'effect'> & { edit?: Edit; covers?: Node }) | undefined;
 
 const LOGGING =
-  /^(?:await |void )?(?:(?:this|self)\.|\$this->|[$@_])?(?:console|log(?:ger|ging)?|slog|tracing|warnings|debug|warn|print(?:ln|f)?|e?println|puts|error_log|Rails\.logger|System\.(?:out|err)|fmt\.Print\w*|(?:process|sys)\.std(?:out|err))\b(?!\s*=)/i;
+  /^(?:await |void )?(?:(?:this|self)\.|\$this->|[$@_])?(?:console|log(?:ger|ging)?|slog|tracing|warnings|debug|warn|print(?:ln|f)?|e?println|write(?:ln)?!\(f|(?:click\.|typer\.)s?echo|puts|error_log|Rails\.logger|System\.(?:out|err)|fmt\.Print\w*|(?:process|sys)\.std(?:out|err))\b(?!\s*=)/i;
 const MESSAGE = /^(?:throw|raise)\b|^(?:new )?[\w.\\]*(?:Error|Exception|Errorf)\(/;
+const CRASHES = 'is made to crash';
 const CONSTRUCTOR = /^(?:constructor|__init__|initialize|__construct)$/;
 /** No test run makes these true. */
 const NEVER_IN_TESTS = /TYPE_CHECKING|__name__|require\.main|import\.meta\.main/;
@@ -73,6 +75,7 @@ export function mutantsIn(language: Language, text: string, scope: Scope): Promi
   );
 }
 
+const shortened = (text: string): string => text.replace(/\s+/g, ' ').replace(/(?<=^.{40}).{4,}/, '...');
 const rangeOf = (node: Node): Range => [node.startIndex, node.endIndex];
 const replacing = (node: Node, text: string): Edit => ({ range: rangeOf(node), text });
 const isFunction = ({ type }: Node): boolean => FUNCTIONS.includes(type);
@@ -134,7 +137,7 @@ class Mutator {
       IFS.includes(it.type)
         ? onlyLogs(branchOf(it).body) && !fieldOf(it, 'alternative')
         : /call|invocation/.test(it.type) && LOGGING.test(it.text);
-    return isAsked && !isInlineTest(node) && !outwardFrom(node).some(isLogged);
+    return isAsked && !isInlineTest(node) && !mayBeLeftOutOfBuild(node) && !outwardFrom(node).some(isLogged);
   }
 
   /** Makes `statement` the first thing that a body does. */
@@ -164,7 +167,7 @@ class Mutator {
     if (isCallback || isDeclaration || onlyLogs(body) || CONSTRUCTOR.test(name ?? '')) return undefined;
     const subject = name ? `\`${name}\`` : 'the function';
     return this.harmful
-      ? { subject, effect: 'crashes at once', edit: this.atStartOf(body, this.language.crash) }
+      ? { subject, effect: CRASHES, edit: this.atStartOf(body, this.language.crash) }
       : { subject, effect: 'does nothing', edit: this.atStartOf(body, this.language.leave(fn)) };
   }
 
@@ -177,12 +180,15 @@ class Mutator {
       covers: body,
     };
     if (TERNARIES.includes(node.type))
-      return this.harmful || !isLogic(node) ? undefined : { subject: 'the condition', ...never };
+      return this.harmful || !isLogic(node)
+        ? undefined
+        : { subject: `the condition \`${shortened(condition.text)}\``, ...never };
     const subject = node.type.startsWith('unless') ? 'the `unless`' : 'the `if`';
     // Rust's `if let` binds names, so it cannot be joined with another condition.
     const mustCrash = this.harmful || node.type.startsWith('unless') || condition.type.startsWith('let_');
     const crash = {
-      effect: 'crashes once it is entered',
+      subject: `the body of ${subject}`,
+      effect: CRASHES,
       edit: this.atStartOf(body, this.language.crash),
       covers: body,
     };
@@ -195,7 +201,7 @@ class Mutator {
     const body = CATCHES.includes(node.type)
       ? parts.findLast(isBlock)
       : parts.slice(1).find((it) => !/pattern|label|clause/.test(it.type));
-    if (!body) return undefined;
+    if (!body || (CASES.includes(node.type) && onlyLogs(body))) return undefined;
     const isExpression = /arm|rule|conditional/.test(node.type) && !isBlock(body);
     const edit = isExpression
       ? replacing(body, crash + (body.text.endsWith(';') ? ';' : ''))
@@ -203,7 +209,7 @@ class Mutator {
         ? this.crashBefore(body)
         : this.atStartOf(body, crash);
     const keyword = node.text.match(/^(?:catch|except|rescue|when)\b/)?.[0] ?? 'case';
-    return { subject: `the \`${keyword}\``, effect: 'crashes once it is entered', edit };
+    return { subject: `the \`${keyword}\``, effect: CRASHES, edit };
   }
 
   private leftOut(node: Node): Proposal {
@@ -245,7 +251,7 @@ class Mutator {
   private neverReached(node: Node): Proposal {
     const statement = node.parent?.type === 'expression_statement' ? node.parent : node;
     if (!this.isOneOfSeveral(statement)) return undefined;
-    return { subject: 'the `return`', effect: 'crashes once it is reached', edit: this.crashBefore(statement) };
+    return { subject: 'the `return`', effect: CRASHES, edit: this.crashBefore(statement) };
   }
 
   /** The only statement of a function or a branch is covered by their mutants. An `else` has none. */

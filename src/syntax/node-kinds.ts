@@ -73,3 +73,12 @@ export function isInlineTest(node: Node): boolean {
     return false;
   });
 }
+
+/** Under a condition of the compiler's, no test may have had this code at all. */
+export function mayBeLeftOutOfBuild(node: Node): boolean {
+  return outwardFrom(node).some((item) => {
+    for (let it = item.previousNamedSibling; it?.type === 'attribute_item'; it = it.previousNamedSibling)
+      if (it.text.startsWith('#[cfg(')) return true;
+    return item.type === 'preproc_if' || (item.type === 'source_file' && /^\/\/go:build /m.test(item.text));
+  });
+}

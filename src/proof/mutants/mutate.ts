@@ -11,6 +11,8 @@ import type { MutantPlan, PlannedMutant } from './plan.ts';
 import { type Fates, fatesThatHold, notesOn, type TreeNotes } from './reuse.ts';
 import { Trial } from './trial.ts';
 
+const MAX_NAMED = 20;
+
 interface MutationRequest {
   plan: MutantPlan;
   suites: Suite[];
@@ -67,6 +69,9 @@ export async function mutate(
     caught: caught.length,
     untried: reasons.length,
     reasons: [...new Set(reasons)],
+    untriedFunctions: withFate(undefined)
+      .flatMap(({ rank, within }) => (rank === 0 && within ? within : []))
+      .slice(0, MAX_NAMED),
     survivors: survivors
       .sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line)
       .map(({ key, file, line, subject, effect }) => ({ key, file, line, subject, effect })),

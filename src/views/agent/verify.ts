@@ -62,8 +62,8 @@ export function outcomeJson(outcome: CheckOutcome): object {
   };
 }
 
-export function isUnproven(loop: Loop, { complete, proof, tree }: Comparison): boolean {
-  return complete && proof.status === 'not-shown' && tree !== loop.baseline.tree;
+export function isUnproven(loop: Loop, { complete, proof, tree, mutation }: Comparison): boolean {
+  return complete && proof.status === 'not-shown' && tree !== loop.baseline.tree && !mutation?.isOfOldCode;
 }
 
 /** The keys of the survivors of every tree so far. */

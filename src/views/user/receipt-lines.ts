@@ -35,10 +35,14 @@ export function secondOpinion({ reviews }: Loop, tree: string | null): string {
 /** The proof, the places that no test checks, and the number of waivers. */
 export function proofSentence(record: ProofRecord, tree: string | null): string {
   const { fixed, mutation } = comparisonOn(record, tree) ?? {};
-  const { caught = 0, tried = 0, survivors = [] } = mutation ?? {};
+  const { caught = 0, tried = 0, survivors = [], isOfOldCode } = mutation ?? {};
+  const score = `caught ${caught} of ${counted(tried, 'mutant')}`;
   const proof = {
     shown: fixed?.count ? `Proof shown by ${counted(fixed.count, 'test')}` : 'Proof shown by a check',
-    'not-shown': `But ${NO_PROOF}${caught > 0 ? `, though the tests caught ${caught} of ${counted(tried, 'mutant')}` : ''}`,
+    'not-shown':
+      isOfOldCode && tried > 0
+        ? `Only tests changed, and they ${score}`
+        : `But ${NO_PROOF}${caught > 0 ? `, though the tests ${score}` : ''}`,
     unknown: 'Proof unknown',
   }[proofOn(record, tree).status];
   const waivers = record.waivers.length > 0 ? counted(record.waivers.length, 'waiver') : 'no waivers';
@@ -58,7 +62,7 @@ export function testLines(record: ProofRecord, tree: string | null, mostEdits: n
     return `${kind}: ${from ? `${quoted(from)} to ` : ''}${quoted(name)}${file ? ` (${oneLine(file, LINE_BYTES)})` : ''}`;
   });
   return present(
-    complete && status === 'not-shown' && tree !== record.baseline.tree && NO_PROOF,
+    complete && status === 'not-shown' && tree !== record.baseline.tree && !mutation?.isOfOldCode && NO_PROOF,
     complete && status === 'unknown' && `proof unknown: ${reason}`,
     onlyLackedCode &&
       `the tests failed on the old code only because the new code was not there, and ${mutation?.tried ? 'they caught no mutant' : 'no mutant was tried'}`,

@@ -128,6 +128,7 @@ test('each criterion says what was seen of its test, on the final tree', () => {
 test('a change of tests alone is judged by mutants of the code that they call', () => {
   const box = branch(testsOf('fee', TENTH), { ...GREEN, 'fee.js': `${FEE}exports.other = () => 2;\n` });
   const { json } = prove(box, '--json');
+  expect(prove(box).stdout).toMatch(/^Ralph: passed\. Only tests changed, and they caught \d of/);
 
   expect(json.tests.green_before).toEqual(['takes a tenth']);
   expect(json.mutants).toMatchObject({ tried: 3, caught: 2, survivors: [{ file: 'fee.js', line: 2 }] });

@@ -17,8 +17,8 @@ const TESTS = {
   cs: ['A.Tests/ATests.cs', 'class ATests { [InlineData(12, "eu", 34)] void T(int n, string zone, int want) {} }\n'],
 };
 
-async function linesRaised(extension, text, before = '') {
-  const [path, [testPath, testText]] = [`a.${extension}`, TESTS[extension]];
+async function linesRaised(extension, text, before = '', testText = TESTS[extension][1]) {
+  const [path, [testPath]] = [`a.${extension}`, TESTS[extension]];
   const final = { listing: Buffer.from(`H 100644 0 0\t${testPath}\0`), reader: { read: () => testText } };
   const source = { path, text, lines: changedLines(before, text), language: mutableLanguageOf(path) };
   return (await specialCases([source], final)).map(({ line }) => line);
@@ -54,4 +54,11 @@ test.each([
   ['a branch that was there before', `function f(n, zone) {\n${BRANCH}\ng(); }`, `function f(n, zone) {\n${BRANCH}\n}`],
 ])('not raised for %s', async (_, text, before) => {
   expect(await linesRaised('js', text, before)).toEqual([]);
+});
+
+test.each([
+  ['what a matcher expects', "expect(x).toBe('on');\nexpect(y).toBe('off');"],
+  ['a title', "it('on', () => {});\nit('off', () => {});"],
+])('%s is no input', async (_, tests) => {
+  expect(await linesRaised('js', "const next = (m) => (m === 'on' ? 'off' : m);", '', tests)).toEqual([]);
 });

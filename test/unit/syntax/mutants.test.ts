@@ -62,7 +62,9 @@ test.each(Object.entries(SOURCES))('%s has a mutant for each line, and each of t
 test.each(Object.entries(BRANCHES))('in %s, a caught error and a case must each be entered', async (path, text) => {
   const found = await plan(path, text);
 
-  expect(found.mutants.filter(({ effect }) => effect.endsWith('entered')).map(({ line }) => line)).toEqual([3, 5]);
+  expect(
+    found.mutants.filter(({ effect, rank }) => rank === 1 && effect.endsWith('crash')).map(({ line }) => line),
+  ).toEqual([3, 5]);
   await expectEachToParse(path, text, found);
 });
 
@@ -93,8 +95,8 @@ test('a file that deletes files gets only mutants that crash on the spot', async
     'function clean(dir) {\n if (dir === "/") return;\n check(dir);\n fs.rmSync(dir, { recursive: true });\n}\n';
 
   expect(wordsOf(await plan('a.js', text))).toEqual([
-    '1: `clean` crashes at once',
-    '2: the `if` crashes once it is entered',
+    '1: `clean` is made to crash',
+    '2: the body of the `if` is made to crash',
   ]);
 });
 
@@ -102,6 +104,21 @@ test("Rust's inline tests are not mutated", async () => {
   const text = 'fn f() -> u8 { g() }\n#[cfg(test)]\nmod tests {\n #[test]\n fn t() { if f() > 2 { g(); } }\n}\n';
 
   expect(wordsOf(await plan('a.rs', text))).toEqual(['1: `f` does nothing']);
+});
+
+test.each([
+  ['a.rs', '#[cfg(feature = "x")]\nfn f() -> u8 { g() }\n'],
+  ['a.go', '//go:build windows\n\npackage a\nfunc f() { g() }\n'],
+  ['A.cs', 'class A {\n#if DEBUG\n void F() { G(); }\n#endif\n}\n'],
+])('in %s, code that the build may leave out is not mutated', async (path, text) => {
+  expect(wordsOf(await plan(path, text))).toEqual([]);
+});
+
+test.each([
+  ['a.rs', 'fn fmt(&self, f: &mut F) -> R {\n match self {\n E::A => write!(f, "a"),\n }\n}\n'],
+  ['a.py', 'def fmt(n):\n    if n > 2:\n        click.echo("many")\n'],
+])('in %s, a branch that only prints is not mutated', async (path, text) => {
+  expect(wordsOf(await plan(path, text))).toEqual(['1: `fmt` does nothing']);
 });
 
 test('each function gets a mutant before any gets a second', async () => {
