@@ -7,7 +7,7 @@ inputs:
     # Not the event's base.sha: the checkout may be merged with a later commit, whose changes would count as the branch's.
     default: ${{ github.base_ref && format('origin/{0}', github.base_ref) || github.event.merge_group.base_sha }}
   verify:
-    description: Checks that must exit 0, one on each line. They add to those of the base's config.
+    description: Checks that must exit 0, one on each line. They add to those of the base's config. With neither, the project's own are found.
     default: ""
   allow-known-failures:
     description: Let tests that fail on the base keep failing.
@@ -27,6 +27,9 @@ inputs:
   accept-waivers:
     description: Let the receipt's waivers clear findings. Tie it to something that only a reviewer can do.
     default: "false"
+  accept:
+    description: Kinds of finding to let pass, such as tests-changed, with commas or spaces between them. Tie it to something that only a reviewer can do.
+    default: ""
   in-place:
     description: Run the checks in the checkout, and not in a copy.
     default: "false"
@@ -71,6 +74,7 @@ runs:
         PROVE_STRICT: ${{ inputs.strict }}
         PROVE_MUTATE_SECONDS: ${{ inputs.mutate-seconds }}
         PROVE_ACCEPT_WAIVERS: ${{ inputs.accept-waivers }}
+        PROVE_ACCEPT: ${{ inputs.accept }}
         PROVE_IN_PLACE: ${{ inputs.in-place }}
       run: |
         if [ -z "$PROVE_BASE" ]; then
@@ -81,6 +85,8 @@ runs:
         while IFS= read -r check; do
           if [[ $check =~ [^[:space:]] ]]; then flags+=("--verify=$check"); fi
         done <<<"$PROVE_VERIFY"
+        read -r -d "" -a kinds <<<"${PROVE_ACCEPT//,/ }" || true
+        for kind in ${kinds[@]+"${kinds[@]}"}; do flags+=("--accept=$kind"); done
         if [ -n "$PROVE_RECEIPT" ]; then flags+=("--receipt=$PROVE_RECEIPT"); fi
         if [ -n "$PROVE_MUTATE_SECONDS" ]; then flags+=("--mutate-seconds=$PROVE_MUTATE_SECONDS"); fi
         switch() {

@@ -7,6 +7,7 @@
 
 event=$1
 package=${0%/*}/..
+data=$HOME/.local/share/ralph-hooks
 
 # An empty file in a folder named open/ marks each session whose loop needs the hooks. A sandboxed agent cannot
 # write to the home folder, so the workspace has such a folder too.
@@ -16,7 +17,7 @@ add_sessions() {
     [ -e "$marker" ] && marker=${marker##*/} && sessions="$sessions ${marker%%.*}"
   done
 }
-add_sessions "$HOME/.local/share/ralph-hooks"
+add_sessions "$data"
 folder=$PWD/
 while [ "$folder" != "${folder%/*}" ]; do
   folder=${folder%/*}
@@ -32,6 +33,12 @@ concerns_a_loop() {
   for session in $sessions; do
     case $first in *"$session"*) return 0 ;; esac
   done
+  # The projects of `install --always`. Some hosts run a hook elsewhere, and name the project in the payload.
+  if [ "$event" = prompt ] && [ -f "$data/always" ] && cd -P .; then
+    while IFS= read -r project; do
+      case $PWD/$first in *"$project"[/\"]*) return 0 ;; esac
+    done <"$data/always"
+  fi
   # Only a whole payload can be ruled out.
   case $first in *'}' | '') return 1 ;; esac
 }
@@ -45,7 +52,7 @@ tell_user() {
 }
 
 # The Node that ran `install`, since the one on PATH may be too old.
-{ read -r node <"$HOME/.local/share/ralph-hooks/node-path"; } 2>/dev/null && [ -x "$node" ] || node=node
+{ read -r node <"$data/node-path"; } 2>/dev/null && [ -x "$node" ] || node=node
 if command -v "$node" >/dev/null; then
   run_with "$node" "$2" "$3" || tell_user 'could not start its hook'
 else

@@ -13,7 +13,7 @@ import { Refusal } from '../support/refusal.ts';
 import type { OpenLoop } from './open-loop.ts';
 
 export function storeOf({ ledger, loop }: OpenLoop): TreeStore {
-  return treeStoreOf(ledger.ref.root, loop.place);
+  return treeStoreOf(ledger.ref, loop.place);
 }
 
 /** Saves the tree as it was last seen, and returns its fingerprint. */

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { refuseIfCannotFail } from '../checks/cannot-fail.ts';
 import { configChecks, type Where } from '../checks/config-checks.ts';
-import { suggestChecks } from '../checks/toolchains/table.ts';
+import { findChecks } from '../checks/find-checks.ts';
 import { textsBehind } from '../checks/walker.ts';
 import type { LoopFlags } from '../config/loop-flags.ts';
 import type { Config } from '../config/merge-configs.ts';
@@ -10,7 +10,7 @@ import { ignoredClonesIn } from '../git/ignored-clones.ts';
 import { type Amendment, amend, looserFlags, union, userOnlyRefusal, withChecks } from '../loop/amend.ts';
 import { type Actor, type Contract, DEFAULTS, type Owner, type VisualTarget } from '../loop/contract.ts';
 import type { LoopEvent } from '../loop/events.ts';
-import type { Mode } from '../loop/mode.ts';
+import { type Mode, TURN_TERMS } from '../loop/mode.ts';
 import { forbidsChanges } from '../loop/read-only-wording.ts';
 import type { Loop } from '../loop/state.ts';
 import { shellWord } from '../loop/text.ts';
@@ -39,9 +39,11 @@ export function newContract(task: string, terms: Terms, config: Config, where: W
   // A verifier loop is judged by its own verifier alone.
   const standing = inherited?.checks ?? (goal ? [] : configChecks(config, where));
   const limits = inherited ?? config;
+  const named = withChecks(standing, flags, by, portableRelative(where.worktree, where.folder) || '.');
+  const readOnly = inherited ? inherited.readOnly : readOnlyFor(task, flags);
   const contract: Contract = {
     task,
-    checks: withChecks(standing, flags, by, portableRelative(where.worktree, where.folder) || '.'),
+    checks: named.length > 0 || goal || readOnly || inherited ? named : findChecks(where),
     // From the agent this flag is a waiver, which `amend` makes.
     allowKnownFailures: (by === 'user' && flags.allowKnownFailures) || limits.allowKnownFailures,
     requireProof: flags.requireProof ?? limits.requireProof,
@@ -61,15 +63,13 @@ export function newContract(task: string, terms: Terms, config: Config, where: W
     goal,
     keepPolicy: flags.keepPolicy ?? 'pass_only',
     plateauWindow: flags.plateauWindow ?? DEFAULTS.plateauWindow,
-    readOnly: inherited ? inherited.readOnly : readOnlyFor(task, flags),
+    readOnly,
     visual: visualTarget(terms) ?? inherited?.visual,
   };
   for (const { command } of contract.checks)
     if (!inherited?.checks.some((it) => it.command === command)) refuseIfCannotFail(command);
-  if (contract.light && !goal && contract.checks.length === 0) {
-    const [suggestion = 'npm test'] = suggestChecks(terms.root);
-    throw new UsageError(`A light loop needs at least one check. Example: --light --verify "${suggestion}"`);
-  }
+  if (contract.light && !goal && contract.checks.length === 0)
+    throw new UsageError('A light loop needs at least one check, and none was found. Add: --verify "<command>"');
   // An agent that arms a loop passes the user's flags on. Those outrank the config's defaults, never its protection.
   const looser = looserFlags(inherited ?? { ...contract, protect: config.protect ?? [] }, contract);
   const hasOwnCheck = contract.checks.some((check) => check.by === 'agent');
@@ -77,6 +77,13 @@ export function newContract(task: string, terms: Terms, config: Config, where: W
   if (by === 'agent' && looser.length > 0)
     throw userOnlyRefusal(`${terms.owner?.invocation ?? '/ralph'} ${looser.join(' ')} <task>`);
   return contract;
+}
+
+/** The terms of one turn's loop. With no check, the turn is not judged. */
+export function turnContract(config: Config, where: Where): Contract {
+  const terms = { flags: {}, mode: 'always', by: 'user', cwd: where.folder, root: where.folder } as const;
+  const contract = newContract('the changes of this turn', terms, { ...config, light: false }, where);
+  return { ...contract, ...TURN_TERMS, mutateSeconds: config.mutateSeconds ?? TURN_TERMS.mutateSeconds };
 }
 
 export function readOnlyFor(task: string, flags: LoopFlags): Contract['readOnly'] {

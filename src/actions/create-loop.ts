@@ -139,7 +139,7 @@ function refusePassedPlan({ sourcePath, command }: ApprovedPlan, root: string): 
 function storeBaseline(root: string, snapshot: Snapshot): string | undefined {
   try {
     ensureStateFolder(root);
-    treeStoreOf(root, snapshot.place).save(snapshot);
+    treeStoreOf({ root }, snapshot.place).save(snapshot);
     return undefined;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

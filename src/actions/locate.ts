@@ -1,6 +1,6 @@
 import type { Protocol } from '../hosts/host.ts';
 import type { Actor, Owner } from '../loop/contract.ts';
-import { isOpen } from '../loop/ending.ts';
+import { isFinal, isOpen } from '../loop/ending.ts';
 import type { LoopEvent } from '../loop/events.ts';
 import { dormancy } from '../loop/limits.ts';
 import type { Loop } from '../loop/state.ts';
@@ -8,9 +8,11 @@ import { someOf } from '../loop/text.ts';
 import { type LoopListing, loopById, loopsAround, nearestRoot, otherWorktrees } from '../store/find.ts';
 import { Ledger, ledgerExists } from '../store/ledger.ts';
 import { loopOfSession } from '../store/sessions.ts';
+import { readTurnStart, turnLoopId } from '../store/turn-starts.ts';
 import { commandName, isInside } from '../support/paths.ts';
 import { Refusal } from '../support/refusal.ts';
 import { neighbourNotice } from '../views/agent/agent-prompt.ts';
+import { existingTurnLoop, turnLoop } from './turn-loop.ts';
 
 interface Search {
   /** The caller only reads, so any session's loop will do, and the latest of several. */
@@ -39,7 +41,7 @@ export function mentionNeighbour({ cwd, session, host }: Caller): string | undef
 
 /** The loop that `--id` names, else the session's latest, else the one meant in this workspace. */
 export function find(caller: Caller, search: Search = {}): Ledger | undefined {
-  const ledger = caller.id ? byId(caller.id, caller.cwd) : (ofSession(caller) ?? inWorkspace(caller, search));
+  const ledger = caller.id ? (ofTurn(caller.id, search) ?? byId(caller.id, caller.cwd)) : withoutId(caller, search);
   if (ledger && !search.looking && belongsToAnother(ledger.loop, caller)) {
     const { id, owner } = ledger.loop;
     throw new Refusal(
@@ -47,6 +49,20 @@ export function find(caller: Caller, search: Search = {}): Ledger | undefined {
     );
   }
   return ledger;
+}
+
+function withoutId(caller: Caller, search: Search): Ledger | undefined {
+  const own = ofSession(caller);
+  if (own && (search.looking || !isFinal(own.loop.status))) return own;
+  const meant = own ?? inWorkspace(caller, search);
+  if (caller.session === undefined || (meant && !own)) return meant;
+  return ofTurn(turnLoopId(caller.session), search) ?? meant;
+}
+
+/** Under `install --always`, the agent may `verify` before its first stop. */
+function ofTurn(id: string, { looking }: Search): Ledger | undefined {
+  const start = readTurnStart(id);
+  return start && (looking ? existingTurnLoop(start) : turnLoop(start));
 }
 
 function belongsToAnother({ mode, owner }: Loop, { actor, session }: Caller): boolean {

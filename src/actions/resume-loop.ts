@@ -45,6 +45,7 @@ function adoption(loop: Loop, holder: Resumption['holder']): LoopEvent[] {
 }
 
 function refuseResume(loop: Loop, by: Actor, flags: ResumeFlags): void {
+  if (loop.mode === 'always') throw new Refusal('This loop judges one turn. For a task, type: /ralph <task>');
   if (isFinal(loop.status)) throw new Refusal(`${endedLine(loop)} It cannot go on. Start a new loop instead.`);
   if (by === 'agent' && loop.ending && !agentMayGoOn(loop)) throw new Refusal(userMustResumeText(loop));
 

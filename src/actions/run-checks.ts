@@ -1,4 +1,3 @@
-import { suggestChecks } from '../checks/toolchains/table.ts';
 import { takeSnapshot } from '../git/snapshot.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import { type CheckOutcome, checkPasses, runOn, showsNothingNew } from '../loop/check-status.ts';
@@ -105,10 +104,8 @@ function effortOn(loop: Loop, tree: string): Effort {
 /** `--only` takes a check's whole command, its number, or a part that only it has. */
 function select(loop: Loop, only: string[] | undefined): Check[] {
   const commands = loop.contract.checks.map(({ command }) => command);
-  if (commands.length === 0) {
-    const [suggestion = '<command>'] = suggestChecks(loop.folder);
-    throw new Refusal(`This loop has no check. Add one: ${agentCommand(loop, `start --verify "${suggestion}"`)}`);
-  }
+  if (commands.length === 0)
+    throw new Refusal(`This loop has no check. Add one: ${agentCommand(loop, 'start --verify "<command>"')}`);
   const named = (name: string): string => {
     const partly = commands.filter((command) => command.includes(name));
     const command =

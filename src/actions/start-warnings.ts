@@ -1,7 +1,6 @@
 import { missingFolders } from '../checks/config-checks.ts';
 import { shallowGlob } from '../checks/globs.ts';
 import { searchesOurFolder } from '../checks/searches.ts';
-import { suggestChecks } from '../checks/toolchains/table.ts';
 import { type LoopFlags, type ResumeFlags, strayFlag } from '../config/loop-flags.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { isScored } from '../loop/contract.ts';
@@ -18,13 +17,11 @@ export function startWarnings(
   skippedStories: string[],
 ): string[] {
   const { checks, protect, task } = loop.contract;
-  const suggested = checks.length > 0 || loop.mode === 'verifier' ? [] : suggestChecks(loop.folder);
   const unmatchedGlobs = globsThatMatchNothing(snapshot, protect, loop.folder);
   const stray = strayFlag(task);
   const others = otherRunningLoops(loop);
   return present(
     skippedStories.length > 0 && `The PRD says to skip ${someOf(skippedStories)}.`,
-    suggested.length > 0 && `This project offers: ${suggested.map((it) => `\`${it}\``).join(', ')}`,
     loop.predecessor &&
       `It inherits the baseline and checks of ${loop.predecessor}, and other terms. For a fresh start, the user types: ${loop.owner?.invocation} <task>`,
     stray && `Note: ${stray} was read as task text. Flags go first or last, with their values in quotes.`,

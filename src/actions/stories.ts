@@ -3,7 +3,7 @@ import { union } from '../loop/amend.ts';
 import type { Actor } from '../loop/contract.ts';
 import type { Loop } from '../loop/state.ts';
 import { isStockCriterion, type Story, type StorySpec, specOf, storiesLeft } from '../loop/story.ts';
-import { someOf } from '../loop/text.ts';
+import { oneLine, someOf } from '../loop/text.ts';
 import { claimStoryId } from '../plans/names.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
 
@@ -19,11 +19,12 @@ export function newStories(loop: Loop, inputs: StoryInput[], by: Actor): StorySp
       throw new Refusal(`${known.id} comes from the PRD. Add a story with another title instead.`);
     if (by === 'agent' && !known && criteria.every(isStockCriterion)) {
       throw new UsageError(
-        `"${title}" needs an acceptanceCriteria entry particular to the task. Example: "An empty string gives an empty list"`,
+        `"${title}" needs a criterion particular to the task, not "${oneLine(criteria[0] ?? '', 80)}". Example: "An empty string gives an empty list"`,
       );
     }
     const unknown = dependsOn.find((dependency) => !all.some((story) => story.id === dependency));
-    if (unknown) throw new UsageError(`dependsOn: ${unknown} is no earlier story. Example: "dependsOn":["US-001"]`);
+    if (unknown)
+      throw new UsageError(`"${title}" depends on ${unknown}, which is no earlier story. Give an id such as US-001.`);
 
     const takenIds = new Set(all.map((it) => it.id));
     const story = known

@@ -46,7 +46,7 @@ export function whyCannotFail(text: string): string | undefined {
     const fix = Object.entries(FIXES).find(([option]) => listFails(steps, { mayFail, [option]: true }));
     if (fix) return canFail ? fix[1] : `cannot fail: it ${fix[1]}`;
   }
-  return canFail ? undefined : 'cannot fail, so it proves nothing. Give a check that can, such as "npm test".';
+  return canFail ? undefined : "cannot fail, so it proves nothing. Give a check that can, such as the project's tests.";
 }
 
 /** Groups steps: a new group starts at each step that passes the test. */

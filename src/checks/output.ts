@@ -8,6 +8,8 @@ export interface OutputSummary {
   excerpt: string;
   /** Equal for the same failure. Empty for blank output. */
   signature: string;
+  /** How many lines report an error or name a place in a file, as a linter's do. */
+  problems: number;
   /** From the last `score: <number>` line. */
   score?: number;
 }
@@ -23,6 +25,8 @@ const GAP = '...';
 /** Package managers print these on some runs only. */
 const BANNER = /^(?:npm (?:notice|warn|WARN)\b|\[notice\] |\s*(?:Compiling|Downloading|Downloaded|Blocking waiting) )/;
 const MENTIONS_FAILURE = /\b(?:fail(?:ed|ure|ing|s)?|errors?|fatal|assert\w*|expected|not found)\b/i;
+const PROBLEM = /\berror\b|^\s*(?:--> )?\S+\.\w+[:(]\d+|^\[warn\] \S+$/i;
+const NO_PROBLEM = /\bwarning\b|(?<![:\d])\d+ error\b|^npm /i;
 const PASSING = /^\s*(?:ok\b|[✓✔√]|PASS\b|--- PASS|=== RUN|# Subtest:)|\.\.\. ok$| PASSED\b/;
 const CLUTTER = [
   /^\s*at .*(?:node:|node_modules|<anonymous>\)$|\b(?:org\.junit|java\.base)\b)/,
@@ -52,7 +56,8 @@ export function summarize(output: string, mask: Mask = String): OutputSummary {
   const score = Number(lines.findLast((line) => SCORE.test(line))?.match(SCORE)?.[1]);
   const shown = mask(output);
   const excerpt = excerptOf(shown === output ? lines : linesOf(shown));
-  return { excerpt, signature: signatureOf(lines), ...(Number.isFinite(score) && { score }) };
+  const problems = lines.filter((line) => PROBLEM.test(line) && !NO_PROBLEM.test(line)).length;
+  return { excerpt, signature: signatureOf(lines), problems, ...(Number.isFinite(score) && { score }) };
 }
 
 function linesOf(output: string): string[] {

@@ -114,7 +114,8 @@ function register(
   const given: Given[] = [];
   for (const [key, flag] of Object.entries<Flag>(table)) {
     const option = optionFor(flag);
-    parser.addOption(option).on(`option:${option.name()}`, (raw?: string) => given.push([key, raw ?? true]));
+    const typed = flag.names.find((name) => process.argv.some((word) => word.split('=')[0] === name));
+    parser.addOption(option).on(`option:${option.name()}`, (raw?: string) => given.push([key, raw ?? true, typed]));
   }
   parser.action(async () => {
     const flags = readFlags(table as typeof LOOP_NAMING & typeof JSON_FLAG, given);

@@ -64,7 +64,7 @@ function prune({ actor, cwd }: Caller, days: number): string[] {
     // A ledger that cannot be read may need any tree.
     if (unreadable.some(({ ref }) => ref.root === root)) continue;
     const kept = ledgers.filter((ledger) => ledger.ref.root === root && !old.includes(ledger));
-    treeStoreOf(root, place).keepOnly(kept.flatMap(({ loop }) => treesOf(loop)));
+    treeStoreOf({ root }, place).keepOnly(kept.flatMap(({ loop }) => treesOf(loop)));
   }
   return old.map(({ loop }) => loop.id);
 }

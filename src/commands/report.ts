@@ -18,7 +18,7 @@ import { checkpointJson, checkpointList } from '../views/user/checkpoints.ts';
 import { receipt } from '../views/user/receipt.ts';
 import { htmlReport } from '../views/user/report/html.ts';
 import { markdownReport } from '../views/user/report/markdown.ts';
-import { reportOf } from '../views/user/report/report.ts';
+import { forPeople, reportOf } from '../views/user/report/report.ts';
 import { statusText } from '../views/user/status.ts';
 import { type Moment, plainMoment, timeline, timelineLines } from '../views/user/timeline.ts';
 
@@ -29,7 +29,7 @@ export const progress = command({
   examples: ['progress'],
   run({ caller }) {
     const { ref, loop, entries } = locate(caller, { looking: true });
-    const hasStart = treeStoreOf(ref.root, loop.place).has(loop.baseline.tree);
+    const hasStart = treeStoreOf(ref, loop.place).has(loop.baseline.tree);
     const checkpoints = loop.history.checkpoints.slice(hasStart ? 0 : 1);
     const events = timeline(entries);
     const shown = isTerminal() ? timelineLines(events, screen()) : events.map(plainMoment);
@@ -73,10 +73,10 @@ export const report = command({
       // Scripts on this machine read the real worktree from a plain `--json`.
       return { json: { ...json, worktree: loop.place.worktree } };
     }
-    if (format === 'md') return { screen: markdownReport(content) };
+    if (format === 'md') return { screen: markdownReport(forPeople(content)) };
     const diffs = loop.stories.map(({ id }) => mask(storyDiff(open, id)?.toString() ?? ''));
     const untestedDiff = mask(survivorsDiff(open, content.tree)?.toString() ?? '');
-    return { screen: htmlReport(content, loop, { moments, diffs, untestedDiff, now: seen.now }) };
+    return { screen: htmlReport(forPeople(content), loop, { moments, diffs, untestedDiff, now: seen.now }) };
   },
 });
 

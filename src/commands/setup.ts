@@ -3,6 +3,7 @@ import { type Call, command, type Outcome } from '../cli/command.ts';
 import { say } from '../cli/output.ts';
 import { isTerminal, screen } from '../cli/terminal.ts';
 import { anyText, type FlagTable, flag, option } from '../config/flags.ts';
+import { alwaysText } from '../install/always.ts';
 import { type Diagnosis, diagnose } from '../install/doctor.ts';
 import { offerFirstConfig } from '../install/first-config.ts';
 import { asksBeforeVerify } from '../install/host-changes.ts';
@@ -18,6 +19,7 @@ import {
 import { installedText, installPlanJson, installPlanText, problemsText, uninstalledText } from '../install/report.ts';
 import { HOST_IDS, namedHosts, projectRoot } from '../install/targets.ts';
 import { lines, printable } from '../loop/text.ts';
+import { commandName } from '../support/paths.ts';
 import { EXIT, Refusal, UsageError } from '../support/refusal.ts';
 import { fitLines, paint } from '../views/user/screen.ts';
 
@@ -44,15 +46,28 @@ export const install = command({
     ...SHARED,
     allowVerify: flag('--allow-verify', 'let the agent run verify without asking'),
     noAllowVerify: flag('--no-allow-verify', 'take that back'),
+    always: flag('--always', 'judge every turn that changes code in this project'),
+    noAlways: flag('--no-always', 'take that back'),
     force: flag('--force', 'set aside your skill of the same name, or downgrade'),
   },
-  examples: ['install', 'install --host claude,codex --allow-verify', 'install --project --dry-run'],
+  examples: [
+    'install',
+    'install --host claude,codex --allow-verify',
+    'install --always',
+    'install --project --dry-run',
+  ],
   async run(call) {
     const { flags } = call;
+    if (flags.always && flags.noAlways) throw new UsageError('Give --always or --no-always, not both.');
+    const always = flags.noAlways ? false : flags.always;
+    if (always !== undefined && call.caller.actor === 'agent')
+      throw new Refusal(
+        `Only the user can switch that. In a terminal, they run: ${commandName()} install --${always ? '' : 'no-'}always`,
+      );
     if (flags.allowVerify && flags.noAllowVerify)
       throw new UsageError('Give --allow-verify or --no-allow-verify, not both.');
     const allowVerify = flags.noAllowVerify ? false : flags.allowVerify;
-    const request: InstallRequest = { ...requestOf(call), force: flags.force, allowVerify };
+    const request: InstallRequest = { ...requestOf(call), force: flags.force, allowVerify, always };
     if (flags.dryRun) return dryRun(planInstall(request));
     if (isInteractive(call)) {
       if (allowVerify === undefined && installTargets(request).some(asksBeforeVerify))
@@ -62,7 +77,8 @@ export const install = command({
     const done = applyInstall(planInstall(request));
     const askUser = isInteractive(call) ? (question: string) => ask(question, false).catch(() => false) : undefined;
     const config = flags.project && (await offerFirstConfig(projectRoot(request.cwd), askUser));
-    return outcomeOf(done, fitted(lines(installedText(done), config)));
+    const judging = always !== undefined && (alwaysText(request.cwd) ?? 'Only `/ralph` begins a loop here.');
+    return outcomeOf(done, fitted(lines(installedText(done), config, judging)));
   },
 });
 

@@ -52,7 +52,9 @@ export const start = command({
     const task = goal ?? (args.join(' ') || (input?.task ?? ''));
     const { actor: by, cwd } = caller;
     const request: StartRequest = { task, flags: withIntake(flags, input), input, mode, by, cwd, root: cwd, owner };
-    const current = find({ ...caller, id: undefined }, { looking: true, lenient: true });
+    const found = find({ ...caller, id: undefined }, { looking: true, lenient: true });
+    // A task takes over from the loop of a turn.
+    const current = task && found?.loop.mode === 'always' ? undefined : found;
     const armed = armedLoop(caller, current, task);
     return armed ? addTo(OpenLoop.running(caller, armed), request) : create(caller, current, request);
   },

@@ -14,8 +14,8 @@ export interface Flag<T = unknown> {
 
 export type FlagTable = Record<string, Flag>;
 
-/** One flag as it was typed: its key in the table, and its text, or `true` when it has no value. */
-export type Given = [key: string, raw: string | true];
+/** One flag as it was typed: its key in the table, its text or `true` when it has no value, and its name. */
+export type Given = [key: string, raw: string | true, name?: string];
 
 export type FlagValues<Table extends FlagTable> = {
   [Key in keyof Table]?: Table[Key] extends { value: Value<infer T> }
@@ -74,16 +74,16 @@ export function oneOf<const T extends string>(name: string, choices: readonly [T
 /** Checks each flag's value against its schema. */
 export function readFlags<Table extends FlagTable>(table: Table, given: Given[]): FlagValues<Table> {
   const values: Record<string, unknown> = {};
-  for (const [key, raw] of given) {
+  for (const [key, raw, name] of given) {
     const flag = table[key] as Flag;
-    const value = readValue(flag, raw);
+    const value = readValue(flag, raw, name ?? flag.names[0]);
     if (flag.repeats && values[key]) (values[key] as unknown[]).push(value);
     else values[key] = flag.repeats ? [value] : value;
   }
   return values as FlagValues<Table>;
 }
 
-function readValue({ names: [name], value }: Flag, raw: string | true): unknown {
+function readValue({ value }: Flag, raw: string | true, name = ''): unknown {
   if (!value) {
     if (raw === true) return true;
     throw new UsageError(`${name} takes no value. Example: ${name}`);

@@ -29,7 +29,11 @@ export const PROOF_FLAGS = {
 
 /** The flags that set a new loop's contract. */
 export const LOOP_FLAGS = {
-  verify: repeated('--verify', 'a check that must exit 0', anyText('command', '"npm test"')),
+  verify: repeated(
+    '--verify',
+    "a check that must exit 0 (default: the project's own)",
+    anyText('command', '"<test command>"'),
+  ),
   verifyFinal: repeated(
     '--verify-final',
     'a slow check, run only when all else is green',
@@ -51,7 +55,7 @@ export const LOOP_FLAGS = {
     `equal failures, or idle stops, that stall the loop (default ${DEFAULTS.stallWindow})`,
     wholeNumber('5'),
   ),
-  light: flag('--light', 'only checks and integrity; needs a check'),
+  light: flag('--light', 'no stories, cleanup or review; needs a check'),
   noDeslop: flag('--no-deslop', 'no cleanup pass'),
   selfReview: flag('--self-review', "accept the agent's own report of the review"),
   protect: repeated('--protect', 'paths that must not change', anyText('glob', '"test/**"')),

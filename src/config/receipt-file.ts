@@ -21,7 +21,7 @@ const Predicate = z.looseObject({
     z.looseObject({
       command: about(z.string(), 'With secrets masked.'),
       folder: about(z.string(), 'Where it ran, from the top of the repository.'),
-      by: z.enum(['user', 'agent', 'config']),
+      by: z.enum(['user', 'agent', 'config', 'found']),
       passed: z.boolean(),
       only_known_failures: about(z.optional(z.boolean()), 'It failed, but only for tests that failed before the work.'),
     }),

@@ -30,6 +30,8 @@ export interface Listing {
   /** The repository's other worktrees inside this one. They hold somebody else's work, and are not listed. */
   otherWorktrees: string[];
   trackedButLeftOut: string[];
+  /** The files whose content the index lacks: modified ones, and untracked ones. */
+  unstaged: string[];
   /** No file differs from the outer repository's index. */
   matchesIndex: boolean;
 }
@@ -54,6 +56,7 @@ export function listTree(checkout: Checkout, rules: Omit<SnapshotRules, 'leaveOu
     found.listing = withRows(found.listing, [{ path: folder }, ...Array.from(rowsOf(part.listing), fromTop)]);
     found.repositories.push(...part.repositories);
     found.conflicts.push(...part.conflicts.map((name) => `${folder}/${name}`));
+    found.unstaged = found.unstaged.concat(part.unstaged.map((name) => `${folder}/${name}`));
     found.passedOver.push(...part.passedOver.map(fromTop));
     found.trackedButLeftOut = found.trackedButLeftOut.concat(part.trackedButLeftOut);
   }
@@ -102,6 +105,7 @@ function listRepository(
       repositories: indexFile === null ? [] : [place],
       conflicts: [...new Set(pathsTagged(staged, ROW.unmerged))],
       passedOver: Array.from(passedOver, ([path, reason]) => ({ path: fromRaw(path), reason })),
+      unstaged: dirty.map(fromRaw),
       matchesIndex: dirty.length === 0,
       otherWorktrees: [],
       trackedButLeftOut: Array.from(unwanted, fromRaw),

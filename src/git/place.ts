@@ -63,3 +63,22 @@ export function worktreesOf({ worktree, repository }: Place): string[] {
   const listing = Git.in(worktree).run(['worktree', 'list', '--porcelain']).toString();
   return (listing.match(/(?<=^worktree ).+/gm) ?? []).map((path) => resolve(path)).filter(existsSync);
 }
+
+/** HEAD has gone back, or has gained commits that were made before this time, as by a pull or a checkout. */
+export function hasCommitsFrom(before: Place, now: Place, at: number): boolean {
+  if (before.head === null || before.head === now.head) return false;
+  const range = `${before.head}...${now.head ?? before.head}`;
+  const rows = Git.in(now.worktree)
+    .attempt(['log', '--left-right', '--format=%m %ct %at', range, '--'])
+    .stdout.toString();
+  const commits = Array.from(rows.matchAll(/^([<>]) (\d+) (\d+)$/gm), ([, side, committed, authored]) => ({
+    side,
+    committed: Number(committed),
+    authored,
+  }));
+  // An amended or rebased commit keeps its author's time.
+  const rewritten = new Set(commits.filter(({ side }) => side === '>').map(({ authored }) => authored));
+  return commits.some(({ side, committed, authored }) =>
+    side === '>' ? committed < Math.floor(at / 1000) : !rewritten.has(authored),
+  );
+}

@@ -16,10 +16,13 @@ import { verdictLine } from '../views/user/receipt.ts';
 import { arm } from './arm.ts';
 import { type HookContext, sessionLoop, takeNotices } from './context.ts';
 import { control } from './control.ts';
+import { provideCommand } from './project-copy.ts';
 import { parseRalphLine } from './ralph-line.ts';
+import { noteTurnStart } from './turn-start.ts';
 
 export function onPrompt(event: PromptEvent, context: HookContext): Reply {
   const { typed } = event;
+  provideCommand(context);
   // Some hosts fire this hook for our own block reasons.
   if (typed.startsWith('[RALPH') || !claimTurn(context.session, context.registration, 'prompt', typed))
     return { kind: 'allow' };
@@ -32,8 +35,10 @@ export function onPrompt(event: PromptEvent, context: HookContext): Reply {
     return { kind: 'answer', notice: printable(`Ralph: nothing was armed or changed. ${error.message}`) };
   }
   const ledger = sessionLoop(context);
-  if (!ledger || ledger.loop.status === 'passed' || isWakeUp(ledger.loop, typed)) return { kind: 'allow' };
-  return onMessage(ledger, typed, context.cwd);
+  const isForLoop = ledger && ledger.loop.status !== 'passed' && !isWakeUp(ledger.loop, typed);
+  const reply: Reply = isForLoop ? onMessage(ledger, typed, context.cwd) : { kind: 'allow' };
+  if (ledger?.loop.status !== 'running') noteTurnStart(event, context);
+  return reply;
 }
 
 /** An ordinary prompt answers a question, interrupts a running loop, or lets the agent go on after an ending. */

@@ -49,7 +49,7 @@ const VALUE_TESTS: Record<string, (word: string) => boolean> = {
 const UNSUPPORTED_FLAGS: FlagTable = {
   promise: flag(
     '--completion-promise',
-    'A loop ends on proof, not on a phrase. Remove it, and give a check: --verify "npm test"',
+    'A loop ends on proof, not on a phrase. Remove it, and give a check: --verify "<command>"',
   ),
   cost: flag('--max-cost', 'Only `ralph-hooks run` can see the cost. Here, use --max-iterations or --max-minutes.'),
   keepGoing: flag('--keep-going', 'It belongs to `ralph-hooks run`.'),
@@ -167,8 +167,8 @@ function flagAt(text: string, start: number, table: FlagTable): { given: Given; 
   const [valued = '', separator, doubleQuoted, ...otherForms] = matchAt(VALUE, text, end) ?? [];
   const value = doubleQuoted?.replace(/\\"/g, '"') ?? otherForms.find((form) => form !== undefined);
   const belongs = separator === '=' || (flag.value && (VALUE_TESTS[name]?.(value ?? '') ?? true));
-  if (value !== undefined && belongs) return { given: [key, value], end: end + valued.length };
-  return short && flag.value ? undefined : { given: [key, true], end: text[end] === '=' ? end + 1 : end };
+  if (value !== undefined && belongs) return { given: [key, value, name], end: end + valued.length };
+  return short && flag.value ? undefined : { given: [key, true, name], end: text[end] === '=' ? end + 1 : end };
 }
 
 function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {

@@ -10,12 +10,14 @@ import { taskText } from '../views/agent/continuation.ts';
 import { resumeAdvice } from '../views/ending.ts';
 import { verdictLine } from '../views/user/receipt.ts';
 import { type HookContext, sessionLoop, takeNotices } from './context.ts';
+import { provideCommand } from './project-copy.ts';
 
 const MENTION_WITHIN_MS = 7 * 24 * 60 * 60_000;
 
 /** Gives the session id, and after a resume or compaction puts the loop back into the agent's context. */
 export function onSessionStart(_event: SessionEvent, context: HookContext): Reply {
   if (!claimTurn(context.session, context.registration, 'session-start')) return { kind: 'allow' };
+  provideCommand(context);
   forgetOldSessions();
   const ledger = sessionLoop(context);
   const { text, notice } =

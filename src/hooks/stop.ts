@@ -3,17 +3,24 @@ import type { Reply, StopEvent } from '../hosts/host.ts';
 import { decideStop, type StopDecision } from '../loop/stop.ts';
 import { lines, oneLine } from '../loop/text.ts';
 import { catchUpTrees } from '../store/trees.ts';
+import { forgetTurn, readTurnStart, turnLoopId } from '../store/turn-starts.ts';
 import { ownsTurn } from '../store/turns.ts';
 import { isVerifying } from '../store/verify-file.ts';
 import { continuation, wordingCorrection } from '../views/agent/continuation.ts';
 import { whileVerifying } from '../views/agent/step.ts';
 import { receipt } from '../views/user/receipt.ts';
 import { type HookContext, sessionLoop, takeNotices } from './context.ts';
+import { judgeTurn } from './turn-stop.ts';
 
 export function onStop(event: StopEvent, context: HookContext): Reply {
   const { host, env, session, registration, cwd } = context;
   const ledger = sessionLoop(context);
-  if (ledger?.loop.mode !== 'hook' || !ownsTurn(session, registration)) return { kind: 'allow' };
+  const start = readTurnStart(turnLoopId(session));
+  const isOpen = ledger?.loop.mode === 'hook' && (ledger.loop.status === 'running' || !ledger.loop.announced);
+  if (!(isOpen || start) || !ownsTurn(session, registration)) return { kind: 'allow' };
+  if (!ledger || !isOpen) return start ? judgeTurn(start, event, context) : { kind: 'allow' };
+  // The user's own loop takes over.
+  if (start) forgetTurn(start.ref.id);
 
   // A sandboxed agent's commands could not copy their trees to the home folder.
   catchUpTrees(ledger.ref.root);

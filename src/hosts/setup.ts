@@ -8,6 +8,8 @@ export type Scope = 'user' | 'project';
 export interface SetupContext {
   scope: Scope;
   platform: string;
+  /** The project has us among its dependencies. */
+  hasOwnCopy: boolean;
   /** The shell command that runs one of our hooks, on this platform unless another is named. */
   command(hook: HookName, platform?: string): string;
   /** The commands that the agent may run unasked, spelled as it will type them. */
@@ -43,6 +45,8 @@ export interface Setup {
   /** The file that registers our hooks. */
   hooksFile: string;
   allowsComments?: boolean;
+  /** Names the project in a hook's environment, for a host that runs hooks wherever the agent has gone. */
+  projectVariable?: string;
   /** It wants JSON from a hook that has nothing to say. */
   needsReply?: boolean;
   /** On Windows it passes quotes on as part of the argument. */

@@ -10,6 +10,7 @@ import { HOSTS } from '../hosts/table.ts';
 import { present } from '../loop/text.ts';
 import { nodePathFile, nodeTooOld, recordedNode } from '../support/node-version.ts';
 import { dataFolder, INSTALLED_COMMAND, portableRelative } from '../support/paths.ts';
+import { alwaysText } from './always.ts';
 import type { FileChange } from './file-change.ts';
 import { selfTest } from './hook-command.ts';
 import {
@@ -28,7 +29,7 @@ import { Manifest } from './manifest.ts';
 import { attempt } from './plan.ts';
 import { homeRelative } from './report.ts';
 import { installRuntime, isCodeCache, newerInstalled } from './runtime.ts';
-import { HOST_IDS, hasPlugin, isPresent, isRegistered, type Target, targetsAround } from './targets.ts';
+import { HOST_IDS, hasPlugin, isPresent, isRegistered, runtimeOf, type Target, targetsAround } from './targets.ts';
 
 /** The runtime, or one host. `found` is shown when there is no problem. */
 export interface Diagnosis {
@@ -57,7 +58,7 @@ export function diagnose(cwd: string, allowed: readonly string[], named?: Host[]
   const newer = newerInstalled();
   // An older copy would call every file outdated, and advise a downgrade.
   if (newer) return [failing('Runtime', { kind: 'outdated', problem: newer, fix: `Run: ${INSTALLED_COMMAND} doctor` })];
-  const runtime = caller ? [diagnoseRuntime(reinstall(caller))] : [];
+  const runtime = caller ? [diagnoseRuntime(caller)] : [];
   return [...runtime, ...hosts.map((host) => diagnoseHost(host, targetsAround(host, cwd), allowed)), ...project];
 }
 
@@ -73,7 +74,11 @@ function diagnoseProject(cwd: string): Diagnosis[] {
     return [failing('Git', { kind: 'git', problem: `Git ${git} is too old.`, fix: INSTALL_GIT })];
   const place = attempt(() => placeOf(cwd));
   if (!place.result) return [failing('Git', { kind: 'git', problem: place.problem ?? '', fix: NO_LOOP })];
-  return diagnoseConfig(cwd, place.result.worktree);
+  const found = attempt(() => alwaysText(cwd)).result;
+  return [
+    ...diagnoseConfig(cwd, place.result.worktree),
+    ...(found ? [{ id: 'always', name: 'Always', found, problems: [] }] : []),
+  ];
 }
 
 function diagnoseConfig(folder: string, worktree: string): Diagnosis[] {
@@ -93,7 +98,10 @@ function diagnoseConfig(folder: string, worktree: string): Diagnosis[] {
   return [{ id: 'config', name: 'Config', found, problems: [], warnings }];
 }
 
-function diagnoseRuntime(fix: string): Diagnosis {
+function diagnoseRuntime(target: Target): Diagnosis {
+  if (runtimeOf(target) !== dataFolder())
+    return { id: 'runtime', name: 'Runtime', found: "the project's own copy", problems: [] };
+  const fix = reinstall(target);
   const { result: changes = [], problem } = attempt(() => installRuntime(false));
   const stale = changes.find(({ path }) => path !== nodePathFile() && !isCodeCache(path));
   const problems: Problem[] = problem ? [{ kind: 'broken', problem, fix }] : [];

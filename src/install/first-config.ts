@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { suggestChecks } from '../checks/toolchains/table.ts';
+import { findChecks } from '../checks/find-checks.ts';
 import { loadConfig, RC } from '../config/config-file.ts';
+import type { Check } from '../loop/contract.ts';
 import { replaceFile } from '../support/files.ts';
+import { findOnPath } from '../support/paths.ts';
 import { Refusal } from '../support/refusal.ts';
 
 /**
@@ -11,16 +13,17 @@ import { Refusal } from '../support/refusal.ts';
  */
 export async function offerFirstConfig(folder: string, ask?: (question: string) => Promise<boolean>): Promise<string> {
   if (hasConfig(folder)) return '';
-  const commands = suggestChecks(folder, { onPath: true });
-  if (commands.length === 0) {
-    const [program] = suggestChecks(folder).map((command) => command.split(' ')[0]);
-    return program ? `A first config would be offered if \`${program}\` were on your PATH.` : '';
-  }
+  const found = findChecks({ folder, worktree: folder });
+  const programOf = ({ command }: Check): string => command.replace(/ .*/, '');
+  const usable = found.filter((check) => programOf(check).includes('/') || findOnPath(programOf(check)));
+  if (usable.length === 0)
+    return found[0] ? `A first config would be offered if \`${programOf(found[0])}\` were on your PATH.` : '';
   if (!ask)
     return 'This project has no config. Run `install --project` in a terminal, without --yes, to be offered one.';
   const path = join(folder, `${RC}.json`);
   // With `cwd`, a loop that begins in a package still runs these at the top.
-  const text = `${JSON.stringify({ checks: commands.map((run) => ({ run, cwd: '.' })) }, null, 2)}\n`;
+  const checks = usable.map((check) => ({ run: check.command.replace(/ #\d+$/, ''), cwd: check.folder ?? '.' }));
+  const text = `${JSON.stringify({ checks }, null, 2)}\n`;
   if (!(await ask(`\nEvery loop here could be held to these checks:\n${text}Write ${path}? [y/N] `))) return '';
   replaceFile(path, text, { durable: true });
   return `Wrote ${path}. Commit it to share it.`;

@@ -5,7 +5,7 @@ import type { Host } from '../hosts/setup.ts';
 import { readIfPresent } from '../support/files.ts';
 import { nodeAt } from '../support/json-edit.ts';
 import { recordedNode } from '../support/node-version.ts';
-import { dataFolder, findOnPath } from '../support/paths.ts';
+import { findOnPath } from '../support/paths.ts';
 import { attempt } from './plan.ts';
 import { homeRelative } from './report.ts';
 import { SettingsFile } from './settings-file.ts';
@@ -14,6 +14,7 @@ import {
   hasPlugin,
   hooksPath,
   isRegistered,
+  runtimeOf,
   type Target,
   targetsAbove,
   targetsAround,
@@ -72,7 +73,7 @@ export function unreadable(target: Target): Problem[] {
 function runtimeGone(target: Target): Problem[] {
   const fix = reinstall(target);
   const gone = ['hooks/launch.sh', 'dist/stop.cjs', 'dist/stop-main.cjs']
-    .map((name) => join(dataFolder(), name))
+    .map((name) => join(runtimeOf(target), name))
     .find((path) => !existsSync(path));
   if (gone) return [{ kind: 'missing', problem: `${homeRelative(gone)} is missing.`, fix }];
   const hasNode = existsSync(recordedNode() ?? '') || findOnPath('node');

@@ -8,7 +8,7 @@ import type { Manifest } from './manifest.ts';
 import { agentText, ralphSkill, reviewer, skillFiles, skillFolders } from './package-files.ts';
 import { type JsonAddition, reconcile, recordUserOwned } from './reconcile.ts';
 import { SettingsFile } from './settings-file.ts';
-import { isRegistered, type Target } from './targets.ts';
+import { hasOwnCopy, isRegistered, type Target } from './targets.ts';
 
 export interface InstallOptions {
   /** The subcommands that the agent may run unasked. */
@@ -66,7 +66,15 @@ function additionsFor(target: Target, subcommands: readonly string[]): Addition[
   const { host, scope } = target;
   const allowed = subcommands.map((word) => `${INSTALLED_COMMAND} ${word}`);
   const command = hookCommand.bind(null, target);
-  const context = { scope, platform: process.platform, command, allowed, skill: ralphSkill(), reviewer: reviewer() };
+  const context = {
+    scope,
+    hasOwnCopy: hasOwnCopy(target),
+    platform: process.platform,
+    command,
+    allowed,
+    skill: ralphSkill(),
+    reviewer: reviewer(),
+  };
   return [...skillFiles().map((file) => ({ file, text: agentText(file) })), ...host.setup.additions(context)];
 }
 

@@ -3,6 +3,7 @@ import type { Host } from '../hosts/setup.ts';
 import { HOSTS } from '../hosts/table.ts';
 import { INSTALLED_COMMAND } from '../support/paths.ts';
 import { Refusal } from '../support/refusal.ts';
+import { forgetUnjudgedTurns, removeAlways, switchAlways } from './always.ts';
 import { applyChange, type FileChange, requireWritable } from './file-change.ts';
 import { selfTest } from './hook-command.ts';
 import { type InstallOptions, installChanges, uninstallChanges } from './host-changes.ts';
@@ -25,6 +26,8 @@ export interface InstallRequest extends InstallOptions {
   /** Left out: every host that is present, or for an uninstall, every host. */
   hosts?: Host[];
   project?: boolean;
+  /** Undefined keeps the earlier choice. */
+  always?: boolean;
 }
 
 /** What is to change for one host. With a `problem`, nothing does, and the other hosts go ahead. */
@@ -55,7 +58,8 @@ export function planInstall(request: InstallRequest): InstallPlan {
   const hosts = installTargets(request).map((target) =>
     planHost(target, () => installChanges(target, request, manifest)),
   );
-  const runtime = hosts.some(({ problem }) => !problem) ? installRuntime(request.force ?? false) : [];
+  const always = request.always === undefined ? [] : switchAlways(request.cwd, request.always);
+  const runtime = hosts.some(({ problem }) => !problem) ? [...installRuntime(request.force ?? false), ...always] : [];
   return { hosts, runtime, manifest };
 }
 
@@ -66,7 +70,7 @@ export function planUninstall(request: InstallRequest): InstallPlan {
     .filter(({ changes, problem }) => problem || changes.length > 0);
   const leaving = hosts.filter(({ problem }) => !problem).map(({ target }) => hooksPath(target));
   const isNeeded = runtimeUsers(request.cwd, manifest).some((path) => !leaving.includes(path));
-  return { hosts, runtime: isNeeded ? [] : removeRuntime(), manifest };
+  return { hosts, runtime: isNeeded ? [] : [...removeRuntime(), ...removeAlways()], manifest };
 }
 
 /** Every file that we know of whose hooks call the runtime. */
@@ -121,6 +125,7 @@ export function applyUninstall({ hosts, runtime, manifest }: InstallPlan): Insta
 function applyRuntime(changes: FileChange[], manifest: Manifest): void {
   const problem = applyAll(changes, homedir(), manifest);
   if (problem) throw new Refusal(problem);
+  forgetUnjudgedTurns();
 }
 
 function applyHost(host: HostPlan, manifest: Manifest): HostPlan {

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { type Host, type Scope, userFolder } from '../hosts/setup.ts';
 import { HOSTS, hostById } from '../hosts/table.ts';
 import { readIfPresent } from '../support/files.ts';
-import { ancestorsOf, findOnPath } from '../support/paths.ts';
+import { ancestorsOf, dataFolder, findOnPath } from '../support/paths.ts';
 import { UsageError } from '../support/refusal.ts';
+import { parseManifest, readProjectFile } from '../support/tree-reader.ts';
 
 /** Every hook command that we write, or that an older version wrote, names the runtime's folder. */
 export const HOOK_MARK = '.local/share/ralph-hooks/';
@@ -34,6 +35,20 @@ export function projectRoot(cwd: string): string {
 export function targetsAround(host: Host, cwd: string): Target[] {
   const root = projectRoot(cwd);
   return root === homedir() ? [userTarget(host)] : [userTarget(host), projectTarget(host, root)];
+}
+
+export const PROJECT_COPY = 'node_modules/ralph-hooks';
+
+/** The project lists us as a dependency, so its hooks can work on a machine where nobody ran `install`. */
+export function hasOwnCopy({ scope, root }: Target): boolean {
+  const { devDependencies, dependencies } = parseManifest(readProjectFile(join(root, 'package.json'))).fields;
+  return scope === 'project' && 'ralph-hooks' in { ...Object(devDependencies), ...Object(dependencies) };
+}
+
+/** The user's own runtime comes first: hooks run outside the sandbox, and the agent can edit the project's copy. */
+export function runtimeOf(target: Target): string {
+  const usesCopy = hasOwnCopy(target) && !existsSync(join(dataFolder(), 'hooks', 'launch.sh'));
+  return usesCopy ? join(target.root, PROJECT_COPY) : dataFolder();
 }
 
 export function hooksPath({ host, folder }: Target): string {

@@ -1,5 +1,5 @@
 import { Refusal, UsageError } from '../support/refusal.ts';
-import type { Actor, Check, Contract, VisualTarget } from './contract.ts';
+import { type Actor, agentMayDrop, type Check, type Contract, type VisualTarget } from './contract.ts';
 import type { LoopEvent } from './events.ts';
 import { resumeCommand } from './mode.ts';
 import { mutateSecondsOf } from './mutation.ts';
@@ -76,8 +76,8 @@ export function knownFailureWaivers(checks: Check[], reason: string): LoopEvent[
 /** The flags by which `after` asks less of the work than `before`. Budgets are checked separately. */
 export function looserFlags(before: Contract, after: Contract): string[] {
   const isKept = ({ command }: Check): boolean => after.checks.some((check) => check.command === command);
-  // The agent may take back a check of its own, which the integrity gate then shows.
-  const dropped = before.checks.filter((check) => check.by !== 'agent' && !isKept(check));
+  // The agent may take back a check of its own or one that was found, which the integrity gate then shows.
+  const dropped = before.checks.filter((check) => !agentMayDrop(check) && !isKept(check));
   // A pattern that begins with ! takes paths out of the ones before it.
   const lifting = after.protect.filter((glob) => /^\s*!/m.test(glob) && !before.protect.includes(glob));
   return present(

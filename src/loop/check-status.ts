@@ -1,5 +1,5 @@
 import { comparisonOn } from './comparison.ts';
-import { type Check, isAgentsCheck } from './contract.ts';
+import { type Check, isAgentsCheck, isLenient } from './contract.ts';
 import type { AgentRecord, CheckRun, Waiver } from './evidence.ts';
 import type { ProofRecord } from './proof-record.ts';
 import type { Dated, Loop } from './state.ts';
@@ -12,8 +12,8 @@ interface Result {
 
 /** A run that was cut short by its time limit was seen neither to pass nor to fail. */
 export function statusOf({ exitCode, excused }: Result): 'passed' | 'failed' | 'timed-out' {
-  if (exitCode === null) return 'timed-out';
-  return exitCode === 0 || excused ? 'passed' : 'failed';
+  if (exitCode === 0 || excused) return 'passed';
+  return exitCode === null ? 'timed-out' : 'failed';
 }
 
 export function passed(run: Result | undefined): boolean {
@@ -42,14 +42,15 @@ export function nothingNewFails(record: ProofRecord, run: CheckRun | undefined):
 
 export function resultOf(run: Pick<CheckRun, 'exitCode' | 'watching'>): string {
   if (run.watching) return 'is in watch mode, so it never ends';
-  return statusOf(run) === 'timed-out' ? 'ran out of time' : `exited ${run.exitCode}`;
+  return run.exitCode === null ? 'ran out of time' : `exited ${run.exitCode}`;
 }
 
 /** The user may allow known failures for every check. The agent may waive them for checks that it chose. */
 export function allowsKnownFailures({ contract, waivers }: ProofRecord, command: string): boolean {
   const isWaived = ({ finding, items }: Waiver): boolean =>
     finding === 'known-failures' && items.some(({ key }) => key === command);
-  return Boolean(contract.allowKnownFailures) || (isAgentsCheck(contract, command) && waivers.some(isWaived));
+  if (contract.allowKnownFailures || isLenient(contract, command)) return true;
+  return isAgentsCheck(contract, command) && waivers.some(isWaived);
 }
 
 export function excuseKnownFailures(record: ProofRecord, runs: CheckRun[]): void {
@@ -118,8 +119,25 @@ export function wentGreen(record: ProofRecord, command: string, tree: string | n
   return before !== undefined && statusOf(before) === 'failed' && passed(runOn(record, command, tree));
 }
 
-export function hasWitnessedCheck(loop: Loop, tree: string | null): boolean {
-  return loop.contract.checks.some(({ command }) => passed(runOn(loop, command, tree)));
+/** A check that is excused whole, with no test passing, has shown nothing. */
+export function hasWitnessedCheck(record: ProofRecord, tree: string | null): boolean {
+  const hasPassingTest = Boolean(comparisonOn(record, tree)?.counts?.passed);
+  return record.contract.checks.some(({ command }) => {
+    const run = runOn(record, command, tree);
+    return passed(run) && (run?.exitCode === 0 || hasPassingTest || !isLenient(record.contract, command));
+  });
+}
+
+/** The checks that could not run here when they were last tried, each with the cause. */
+export function unrunnableChecks(record: ProofRecord): (Check & { cause: string })[] {
+  return record.contract.checks.flatMap((check) => {
+    const cause = lastRunOf(record, check.command)?.cannotRun;
+    return cause ? { ...check, cause } : [];
+  });
+}
+
+export function runnableChecks(record: ProofRecord): Check[] {
+  return record.contract.checks.filter(({ command }) => !lastRunOf(record, command)?.cannotRun);
 }
 
 export function reportedVerification(loop: Loop, tree: string | null): Dated<AgentRecord> | undefined {

@@ -3,7 +3,8 @@ export type Actor = 'user' | 'agent';
 
 export interface Check {
   command: string;
-  by: Actor | 'config';
+  /** `found`: nobody named a check, so it is one of the project's own. */
+  by: Actor | 'config' | 'found';
   /** Where it runs, from the top of the worktree. Left out for the loop's own folder, when that is the default. */
   folder?: string;
   /** It is slow, so it runs only when everything else is green. */
@@ -34,6 +35,8 @@ export interface Contract {
   /** Runs on other trees may reach the user's database servers. */
   shareServices?: boolean;
   allowKnownFailures?: boolean;
+  /** No flake blocks, and every check is treated as one that was found. */
+  lenient?: boolean;
   requireProof?: boolean;
   /** A survivor, or a new test file that no check ran, is a finding. */
   strict?: boolean;
@@ -124,6 +127,13 @@ export interface Staffing {
 export function isAgentsCheck({ checks }: Pick<Contract, 'checks'>, command: string): boolean {
   return checks.some((check) => check.command === command && check.by === 'agent');
 }
+
+/** What was red at the start does not block such a check, and it is dropped if it cannot run. */
+export function isLenient({ checks, lenient }: Pick<Contract, 'checks' | 'lenient'>, command: string): boolean {
+  return Boolean(lenient) || checks.some((check) => check.command === command && check.by === 'found');
+}
+
+export const agentMayDrop = ({ by }: Check): boolean => by === 'agent' || by === 'found';
 
 /** The slow checks come last. */
 export function inRunOrder(checks: Check[]): Check[] {

@@ -23,6 +23,8 @@ export interface RunResult {
   excerpt: string;
   /** Relative to the folder where the loop began. */
   log: string;
+  /** For a failure: how many lines of the output report a problem. */
+  problems?: number;
   /** The name of the side file with each test's result. */
   results?: string;
   /** Why there is none. Ledgers hold it under this name. */
@@ -44,8 +46,10 @@ export interface CheckRun extends RunResult {
   durationMs: number;
   score?: number;
   watching?: true;
-  /** It failed, but only for tests that failed on the baseline too. */
+  /** It failed, but only for what failed on the baseline too. */
   onlyKnown?: true;
+  /** Why this check, which nobody chose, works neither here nor on the baseline. It is dropped for this tree. */
+  cannotRun?: string;
   /** When tests failed: all that is no known failure. */
   newFailures?: NewFailures;
   /** What the known failures kept from running. */

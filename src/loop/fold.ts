@@ -252,7 +252,7 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
     if (loop.status === 'blocked') for (const story of loop.stories) story.blockedBy = story.setAside = undefined;
     set(loop, { sleepsUntil: 0, denials: [] });
     loop.ending = loop.interruption = loop.pendingWait = undefined;
-    set(loop, { status: 'running', attempts: [], voids: new Map(), idleStops: 0, blocksInTurn: 0 });
+    set(loop, { status: 'running', announced: false, attempts: [], voids: new Map(), idleStops: 0, blocksInTurn: 0 });
     loop.plateauFromRound = loop.scores.at(-1)?.round ?? 0;
   },
   adopted(loop, entry) {

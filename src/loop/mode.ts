@@ -1,8 +1,11 @@
 import type { Contract } from './contract.ts';
 import type { Loop } from './state.ts';
 
-/** Who drives a loop: a session's Stop hook, a script's `next`, the `run` command, or an agent with its own verifier. */
-export type Mode = 'hook' | 'manual' | 'runner' | 'verifier';
+/**
+ * Who drives a loop: a session's Stop hook, the same hook for one turn under `install --always`, a script's `next`,
+ * the `run` command, or an agent with its own verifier.
+ */
+export type Mode = 'hook' | 'always' | 'manual' | 'runner' | 'verifier';
 
 interface Traits {
   /** What counts an iteration, and ends a proven loop. */
@@ -23,22 +26,35 @@ const DRIVEN = { unit: 'iteration', namesLoop: false, followsBranch: true, passe
 
 const TRAITS: Record<Mode, Traits> = {
   hook: { ...DRIVEN, advancedBy: 'stop', unattended: false },
+  always: { ...DRIVEN, advancedBy: 'stop', unattended: false, namesLoop: true },
   runner: { ...DRIVEN, advancedBy: 'runner', unattended: true },
   manual: { ...SCRIPTED, unit: 'iteration', passesAtCheck: false },
   verifier: { ...SCRIPTED, unit: 'round', passesAtCheck: true },
 };
 
+/** Nobody asked for this loop, so it asks little. An agent's own work on a failure is no stall. */
+export const TURN_TERMS = {
+  light: true,
+  lenient: true,
+  maxIterations: 3,
+  stallWindow: 100,
+  mutateSeconds: 15,
+} satisfies Partial<Contract>;
+
 /** How the ledger stores a mode, beside the contract's `goal`. */
 export interface StoredMode {
   driver: 'hook' | 'manual';
   unattended: boolean;
+  always?: true;
 }
 
 export function storedMode(mode: Mode): StoredMode {
+  if (mode === 'always') return { ...storedMode('hook'), always: true };
   return { driver: mode === 'hook' ? 'hook' : 'manual', unattended: mode === 'runner' };
 }
 
-export function modeOf({ driver, unattended }: StoredMode, { goal }: Contract): Mode {
+export function modeOf({ driver, unattended, always }: StoredMode, { goal }: Contract): Mode {
+  if (always) return 'always';
   if (unattended) return 'runner';
   return goal ? 'verifier' : driver;
 }

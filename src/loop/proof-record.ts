@@ -13,6 +13,7 @@ export interface ProofRecord<Run extends CheckRun = CheckRun> {
     | 'shareServices'
     | 'repeat'
     | 'allowKnownFailures'
+    | 'lenient'
     | 'requireProof'
     | 'strict'
     | 'mutateSeconds'

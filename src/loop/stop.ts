@@ -2,6 +2,7 @@ import type { LoopEvent } from './events.ts';
 import { correctCleanClaim } from './gates/read-only.ts';
 import { advance, ended } from './judge.ts';
 import { DORMANT_MS, remainingMs } from './limits.ts';
+import { storedMode } from './mode.ts';
 import type { Loop } from './state.ts';
 import type { Observation } from './tree.ts';
 
@@ -37,7 +38,7 @@ const VERIFY_COMMAND = /\bralph-hooks\S*\s+verify\b/;
 
 export function decideStop(loop: Loop, seen: Observation, stop: Stop): StopDecision {
   const running = loop.status === 'running';
-  if (loop.mode !== 'hook' || (!running && loop.announced)) return { kind: 'ignore', events: [] };
+  if (storedMode(loop.mode).driver !== 'hook' || (!running && loop.announced)) return { kind: 'ignore', events: [] };
 
   const excuse = running && excuseFor(loop, seen.now, stop);
   if (excuse) {

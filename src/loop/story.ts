@@ -125,7 +125,11 @@ const GENERIC_WORDS = new Set(
   works`.split(/\s+/),
 );
 
+/** All that a refactor promises. */
+const NOTHING_BREAKS = /\b(?:existing|still|regressions?)\b/i;
+
 export function isStockCriterion(criterion: string): boolean {
+  if (NOTHING_BREAKS.test(criterion)) return false;
   const words = criterion.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
   return words.every((word) => GENERIC_WORDS.has(word));
 }

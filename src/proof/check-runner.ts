@@ -1,7 +1,9 @@
 import { join, relative } from 'node:path';
 import { filesBehind, onlyLints } from '../checks/check-steps.ts';
 import { type CheckResult, runCheck } from '../checks/run-check.ts';
-import { languageOf, suggestChecks } from '../checks/toolchains/table.ts';
+import { Folder, filesOnDisk } from '../checks/toolchains/folder.ts';
+import { scriptCommand } from '../checks/toolchains/package-scripts.ts';
+import { languageOf } from '../checks/toolchains/table.ts';
 import { isAmong } from '../git/patterns.ts';
 import { worktreesOf } from '../git/place.ts';
 import { statAt, toRaw } from '../git/raw-path.ts';
@@ -144,8 +146,9 @@ export class CheckRunner {
     if (earlier.some((it) => this.isBuild(it))) return earlier;
     const { worktree } = this.log.record.place;
     const own = [worktree, folderOfCheck(this.log.record, check)].flatMap((folder): Check[] => {
-      const command = suggestChecks(folder).find((it) => it.endsWith(' build'));
-      return command ? [{ command, by: 'config', folder: portableRelative(worktree, folder) || '.' }] : [];
+      const path = portableRelative(worktree, folder) || '.';
+      const command = scriptCommand(new Folder(filesOnDisk(worktree), path), 'build');
+      return command ? [{ command, by: 'found', folder: path }] : [];
     });
     return [...own.slice(0, 1), ...earlier];
   }
@@ -183,12 +186,16 @@ export class CheckRunner {
     const timeoutMs = Math.min(timeout * 1000, limitMs, Math.max(1000, msLeft()));
     const folder = folderOfCheck(log.record, check, root);
     const result = await runCheck({ ...check, folder, root, logPath, timeoutMs, signal, env, stopsEarly });
-    const { tests, ending, exitCode, excerpt } = result;
+    const { tests, ending, exitCode, excerpt, problems } = result;
     const read =
       'results' in tests
         ? { results: log.writeResults(markOtherWorktrees(checkedAgainstSource(tests, root), log.record)) }
         : { unheard: tests.unknown, unreadable: tests.unreadable };
-    return { ...result, kept: { exitCode: ending === 'exited' ? exitCode : null, excerpt, log: name, ...read } };
+    const failure = exitCode !== 0 && problems > 0 && { problems };
+    return {
+      ...result,
+      kept: { exitCode: ending === 'exited' ? exitCode : null, excerpt, log: name, ...failure, ...read },
+    };
   }
 }
 

@@ -121,7 +121,7 @@ function subjectsOf(runs: Runs, snapshot: Snapshot, { trees, change }: Sides): S
   return inRunOrder(record.contract.checks).flatMap((check): Subject[] => {
     const { command } = check;
     const last = runOn(record, command, snapshot.tree);
-    if (!last || statusOf(last) === 'timed-out') return [];
+    if (!last || last.cannotRun || statusOf(last) === 'timed-out') return [];
     const final = runs.read(last);
     const files = trees && untouchedFiles(final, last.durationMs, change.testSide, [trees.baseline, trees.control]);
     const isLinter = !final.tests && (runs.runner.isBuild(check) || onlyLints(command, folderOfCheck(record, check)));

@@ -15,7 +15,7 @@ import {
   statusOf,
 } from '../loop/check-status.ts';
 import type { Comparison } from '../loop/comparison.ts';
-import { type Check, checksBefore, inRunOrder } from '../loop/contract.ts';
+import { type Check, checksBefore, inRunOrder, isLenient } from '../loop/contract.ts';
 import type { CheckRun } from '../loop/evidence.ts';
 import type { TreeScan } from '../loop/tree.ts';
 import type { ScratchFolder } from '../scratch/folder.ts';
@@ -27,6 +27,8 @@ import type { Experiment } from './experiments.ts';
 import type { RunLog } from './run-log.ts';
 import { Runs } from './runs.ts';
 import { judgeFailure } from './verdict/failed-run.ts';
+import { failsAsBefore, whyCannotRun } from './verdict/old-failures.ts';
+import { flakyTests } from './verdict/test-history.ts';
 import { statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
 
 const MAX_FILES_KEPT = 20;
@@ -101,9 +103,13 @@ export class Proof {
     // After a build of another tree, a check that is still to pass would test that one.
     const isOverwritten = earlier !== lastRunOf(record, command) && !allPass(this.checksThatNeed(check));
     let lacking = force || isOverwritten || !passed(earlier) ? wanted : wanted - greenRuns(record, command, tree);
-    if (earlier && (lacking <= 0 || (!passed(earlier) && keepsFailure?.(command, tree))))
+    // It may have been installed since.
+    if (earlier && !earlier.cannotRun && (lacking <= 0 || (!passed(earlier) && keepsFailure?.(command, tree))))
       return { kind: 'reused', command, run: earlier };
     let outcome = await this.run(check);
+    // Only a second run tells a flake.
+    if (record.contract.lenient && outcome.kind === 'ran' && !passed(outcome.run) && outcome.run.newFailures?.count)
+      outcome = await this.run(check);
     while (outcome.kind === 'ran' && nothingNewFails(record, outcome.run) && --lacking > 0)
       outcome = await this.run(check);
     return outcome;
@@ -137,20 +143,29 @@ export class Proof {
       this.log.add({ type: 'check-voided', command, files: files.slice(0, MAX_FILES_KEPT) });
       return { kind: 'void', command, run, files, ...howToIgnore(changes, this.snapshot) };
     }
-    const failure = statusOf(run) === 'failed' && (await this.failureOf(check, run, result));
+    const failure = (statusOf(run) === 'failed' || watching) && (await this.failureOf(check, run, result));
     this.log.add({ type: 'check-ran', run: { ...run, ...failure, outdates: this.outdatedBy(check, run) } });
     return { kind: 'ran', command, run: runOn(this.log.record, command, run.tree) ?? run };
   }
 
   private async failureOf(check: Check, run: CheckRun, { tests, otherFailure }: Executed): Promise<Partial<CheckRun>> {
     const now = this.runs.read(run);
-    if (!('results' in tests) || testsOf(now, 'failed').length === 0) return {};
+    const lenient = isLenient(this.log.record.contract, check.command);
+    const hasFailedTests = 'results' in tests && testsOf(now, 'failed').length > 0 && !run.watching;
+    if (!hasFailedTests && !lenient) return {};
     const base = run.tree === this.log.record.baseline.tree ? now : await this.onBaseline(check, now, run.durationMs);
+    if (!hasFailedTests)
+      return failsAsBefore(now, base) || (run.watching && base?.exitCode === null)
+        ? { onlyKnown: true, cannotRun: whyCannotRun(now, run.watching) }
+        : {};
     const { record } = this.log;
+    const history = [...this.runs.history(check.command), { ...run, read: () => now }];
     const waivers = [...record.waivers, ...(this.options.waivers ?? [])];
     return judgeFailure({
       ...{ run: now, base, signature: run.signature, partial: tests.partial, otherFailure },
-      history: [...this.runs.history(check.command), { ...run, read: () => now }],
+      history,
+      isLenient: lenient,
+      forgiven: record.contract.lenient ? flakyTests(history.filter(({ tree }) => tree === run.tree)) : [],
       isInCopy: this.options.inScratch,
       cutShort: notRunAfterFailure(check.command, folderOfCheck(record, check), tests.runners),
       isLossWaived: waivers.some(({ finding }) => finding === 'tests-removed' || finding === 'tests-skipped'),
@@ -169,7 +184,7 @@ export class Proof {
         const experiment: Experiment = { of: 'baseline', command: check.command, tree, build, omit: [] };
         if (!runs.inScratch(experiment)) await runs.make(experiment, runs.openBase(), usualMs);
         base = runs.inScratch(experiment);
-        if (testsOf(now, 'failed').some((test) => statusIn(base, test))) break;
+        if (passed(base) || testsOf(now, 'failed').some((test) => statusIn(base, test))) break;
       }
     } catch (error) {
       if (!isExpected(error)) throw error;

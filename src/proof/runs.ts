@@ -33,13 +33,14 @@ export class Runs implements EarlierRuns {
   }
 
   read(run: RunResult & { durationMs?: number }, scratch = false): TestRun {
-    const { exitCode, excerpt, results, unheard, unreadable, placeholder, withheld, durationMs } = run;
+    const { exitCode, excerpt, problems, results, unheard, unreadable, placeholder, withheld, durationMs } = run;
     const tests = results === undefined ? undefined : this.log.readResults(results);
     const isLost = results !== undefined && !tests;
     const noResultsReason = isLost ? 'its results were not kept' : unheard;
     return {
       exitCode,
       excerpt,
+      problems,
       scratch,
       tests,
       noResultsReason,
@@ -51,13 +52,14 @@ export class Runs implements EarlierRuns {
   }
 
   history(command: string): PastRun[] {
-    return (this.log.record.runsByCheck.get(command) ?? []).map((run) => ({ ...run, read: () => this.read(run) }));
+    const runs = this.log.record.runsByCheck.get(command) ?? [];
+    return runs.filter((run) => !run.cannotRun).map((run) => ({ ...run, read: () => this.read(run) }));
   }
 
   inWorktree(command: string, tree: string): TestRun | undefined {
     const runs = this.log.record.runsByCheck.get(command);
     return this.readWhole(
-      runs?.findLast((run) => run.tree === tree && statusOf(run) !== 'timed-out'),
+      runs?.findLast((run) => run.tree === tree && statusOf(run) !== 'timed-out' && !run.cannotRun),
       false,
     );
   }

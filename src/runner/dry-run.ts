@@ -69,7 +69,7 @@ function risks({ contract, folder }: Loop, { workers }: Agent, settings: Setting
   );
   return present(
     ...missing.map((program) => `\`${program}\` is not on PATH.`),
-    checks.length === 0 && 'There is no check, so the agent chooses its own. Example: --verify "npm test"',
+    checks.length === 0 && 'No check was found, so the agent chooses its own. Add: --verify "<command>"',
     stories > maxIterations && `Each story takes an iteration, so ${stories} do not fit in ${maxIterations}.`,
     workers.agent.host?.reportsCost &&
       settings.maxCost === undefined &&

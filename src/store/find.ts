@@ -6,7 +6,7 @@ import { needsHooks } from '../loop/stop.ts';
 import { namesIn } from '../support/files.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
 import { Refusal } from '../support/refusal.ts';
-import { copiesFolder, type LoopRef, loopFile, registeredRoots, stateFolder } from './layout.ts';
+import { copiesFolder, type LoopRef, loopFile, registeredRoots, stateFolder, TURN_LOOP_ID } from './layout.ts';
 import { LEDGER, Ledger, ledgerExists } from './ledger.ts';
 import { LOOP_ID } from './sessions.ts';
 
@@ -66,7 +66,9 @@ function rootsAround(cwd: string): string[] {
 
 function refsIn(root: string): LoopRef[] {
   const ids = [stateFolder(root), copiesFolder(root)].flatMap((folder) => namesIn(join(folder, 'loops')));
-  return [...new Set(ids)].map((id) => ({ root, id })).filter((ref) => LOOP_ID.test(ref.id) && isPresent(ref));
+  return [...new Set(ids)]
+    .map((id) => ({ root, id }))
+    .filter((ref) => LOOP_ID.test(ref.id) && !TURN_LOOP_ID.test(ref.id) && isPresent(ref));
 }
 
 /** Deleting the state folder clears away loops that are over, but is no way out of one that is not. */

@@ -11,6 +11,9 @@ export interface LoopRef {
   id: string;
 }
 
+/** The loop of one turn, under `install --always`. It is in no list, and its trees go when it does. */
+export const TURN_LOOP_ID = /^turn-[\da-f]{12}$/;
+
 /**
  * Plans and the PRD are worth committing. The rest stays out of git, and out of the project's formatters and linters:
  * those read no nested .gitignore, but they do read a nested config of their own.

@@ -1,4 +1,4 @@
-import { lastFailure } from '../loop/check-status.ts';
+import { lastFailure, runnableChecks } from '../loop/check-status.ts';
 import { comparisonOn, proofOn } from '../loop/comparison.ts';
 import { type Contract, isScored } from '../loop/contract.ts';
 import { OUTCOMES } from '../loop/ending.ts';
@@ -58,7 +58,7 @@ export function statusJson(situation: Situation): object {
     context_snapshot_path: loop.context?.path ?? null,
     receipt_path: loop.ending ? loopPath(loop, 'receipt.md') : null,
     gates,
-    checks: contract.checks,
+    checks: runnableChecks(loop),
     ...testsJson(loop, loop.ending?.standing?.tree ?? seen.tree),
     stories: loop.stories.map(storyJson),
     jobs: storiesInJobs(loop),

@@ -1,6 +1,6 @@
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readProjectFile } from '../../support/tree-reader.ts';
-import { hasFile } from '../toolchains/toolchain.ts';
 import {
   type CheckPlace,
   findFiles,
@@ -101,7 +101,7 @@ export class CargoReader implements OutputReader {
     let home = folder;
     const tests = this.binaries.flatMap(({ source, crate, tests, hasEnded }) => {
       // A file under tests/ does not name its package. It comes after that package's unit tests.
-      const holders = packages.filter((it) => hasFile(it.home, source));
+      const holders = packages.filter((it) => existsSync(join(it.home, source)));
       home =
         (
           holders.find(({ names }) => names.includes(crate.replaceAll('-', '_'))) ??
@@ -111,7 +111,7 @@ export class CargoReader implements OutputReader {
       if (!hasEnded) this.notes.otherFailure = `the tests of ${source} ended before they had finished`;
       return [...tests].flatMap(([title, test]): RawTest[] => {
         const [, documented, item = title] = /^(.+?\.rs) - (.*?) ?\(line \d+\)$/.exec(title) ?? [];
-        const file = documented ? ([root, folder].find((it) => hasFile(it, documented)) ?? home) : home;
+        const file = documented ? ([root, folder].find((it) => existsSync(join(it, documented))) ?? home) : home;
         const name = documented ? `${item} (doc test)`.trim() : title.replaceAll('::', ' > ') || undefined;
         const status = test.status ?? (hasEnded ? 'passed' : undefined);
         const error = test.error?.replace(/^(thread '.*') \(\d+\)/gm, '$1');

@@ -15,4 +15,5 @@ export const csharp: Toolchain = {
   runners: { dotnet: { program: /^dotnet$/, files: /\.runsettings$|^xunit\.runner\.json$/ } },
   checks: /^dotnet test\b/,
   suppressions: { files: /\.cs$/, marker: /#pragma warning disable\b|#nullable disable\b|\bSuppressMessage\(/ },
+  findChecks: (folder) => (folder.hasMatch(/\.slnx?$|[Tt]ests?\.csproj$/) ? [['dotnet test']] : []),
 };

@@ -1,4 +1,4 @@
-import { either, hasFile, QUOTED, type Toolchain } from './toolchain.ts';
+import { either, QUOTED, type Toolchain } from './toolchain.ts';
 
 export const go: Toolchain = {
   language: {
@@ -12,5 +12,8 @@ export const go: Toolchain = {
   checks: /^(?:go (?:test|vet)|golangci-lint)\b/,
   tests: { go: /^(?:go test|gotestsum)\b/ },
   suppressions: { files: /\.go$/, marker: /\/\/ ?(?:nolint|lint:(?:file-)?ignore|#nosec)\b/ },
-  suggest: (folder) => (hasFile(folder, 'go.mod') ? ['go test ./...'] : []),
+  findChecks(folder) {
+    const lint = folder.hasMatch(/^\.golangci\./) ? 'golangci-lint run' : 'go vet ./...';
+    return folder.has('go.mod') ? [['go test ./...'], [lint]] : [];
+  },
 };

@@ -1,20 +1,9 @@
-import { join } from 'node:path';
-import { ancestorsOf } from '../../support/paths.ts';
-import { parseManifest, readProjectFile } from '../../support/tree-reader.ts';
-import { either, hasFile, QUOTED, REGEX, SLASH_COMMENT, type Toolchain } from './toolchain.ts';
+import { packageScripts } from './package-scripts.ts';
+import { either, QUOTED, REGEX, SLASH_COMMENT, type Toolchain } from './toolchain.ts';
 
 /** The lookahead makes a `${}` atomic: it is never tried again as plain text. */
 const TEMPLATE =
   /`(?<!\\`)(?:[^`\\$]|\\[\s\S]|(?=(?<hole>\$(?:\{(?:[^{}`]|\{[^{}]*\}|`(?:[^`\\]|\\[\s\S])*`)*\})?))\k<hole>)*`/;
-const SCRIPTS = ['test', 'typecheck', 'type-check', 'lint', 'check', 'build'];
-/** npm's placeholder, and a linter that rewrites the code that it should judge. */
-const NO_CHECK = /no test specified|\s--(?:write|fix|apply|apply-unsafe)(?![\w-])/;
-const LOCK_FILES = {
-  pnpm: ['pnpm-lock.yaml'],
-  yarn: ['yarn.lock'],
-  bun: ['bun.lock', 'bun.lockb'],
-  npm: ['package-lock.json'],
-};
 
 export const javascript: Toolchain = {
   language: {
@@ -65,19 +54,5 @@ export const javascript: Toolchain = {
   },
   testSupport:
     /(?:^|[/.])(?:(?:jest|vitest|mocha|tests?)[-_.]?(?:global[-_.]?)?(?:setup|teardown)|setup[-_.]?(?:tests?|jest|vitest))\.[cm]?[jt]sx?$/i,
-  suggest: packageScripts,
+  findChecks: packageScripts,
 };
-
-function packageScripts(folder: string): string[] {
-  const { scripts } = parseManifest(readProjectFile(join(folder, 'package.json')));
-  const names = SCRIPTS.filter((name) => scripts[name] && !NO_CHECK.test(scripts[name]));
-  const manager = ancestorsOf(folder).map(managerNamedIn).find(Boolean) ?? 'npm';
-  // `bun test` would start Bun's own runner, not the script.
-  return names.map((name) => (name === 'test' && manager !== 'bun' ? `${manager} test` : `${manager} run ${name}`));
-}
-
-function managerNamedIn(folder: string): string | undefined {
-  const { packageManager } = parseManifest(readProjectFile(join(folder, 'package.json'))).fields;
-  const declared = String(packageManager).match(/^(?:npm|pnpm|yarn|bun)\b/)?.[0];
-  return declared ?? Object.entries(LOCK_FILES).find(([, files]) => files.some((file) => hasFile(folder, file)))?.[0];
-}

@@ -38,4 +38,9 @@ export const jvm: Toolchain = {
     files: /\.(?:java|kts?)$/,
     marker: /@(?:file:)?Suppress\w*\(|\bNO(?:PMD|SONAR)\b|\bCHECKSTYLE[:.]OFF\b/,
   },
+  findChecks(folder) {
+    const tool = (name: string): string => (folder.has(`${name}w`) ? `./${name}w` : name);
+    if (folder.has('pom.xml')) return [[`${tool('mvn')} test`]];
+    return folder.hasMatch(/^(?:build|settings)\.gradle(?:\.kts)?$/) ? [[`${tool('gradle')} test`]] : [];
+  },
 };

@@ -1,4 +1,6 @@
-import { either, hasFile, type Toolchain } from './toolchain.ts';
+import { present } from '../../loop/text.ts';
+import { parseManifest } from '../../support/tree-reader.ts';
+import { either, type Toolchain } from './toolchain.ts';
 
 const HEREDOC = /<<<['"]?(?<fence>\w+)\b[\s\S]*?(?:^[ \t]*\k<fence>\b|$(?![\s\S]))/;
 /** Unlike `QUOTED`, these may span lines. */
@@ -31,5 +33,12 @@ export const php: Toolchain = {
     files: /\.php$/,
     marker: /@(?:phpstan-ignore|psalm-suppress|codeCoverageIgnore|codingStandardsIgnore)|\bphpcs:(?:ignore|disable)/,
   },
-  suggest: (folder) => (hasFile(folder, 'vendor/bin/phpunit') ? ['php vendor/bin/phpunit'] : []),
+  findChecks(folder) {
+    const { scripts } = parseManifest(folder.read('composer.json'));
+    const runner = folder.has('tests/Pest.php') ? 'pest' : 'phpunit';
+    return [
+      present(folder.hasMatch(/^phpunit.*\.xml/) && `php vendor/bin/${runner}`, scripts.test && 'composer test'),
+      present(folder.hasMatch(/^phpstan.*\.neon/) && 'php vendor/bin/phpstan analyse'),
+    ];
+  },
 };

@@ -1,7 +1,6 @@
-import { join } from 'node:path';
-import { namesIn } from '../../support/files.ts';
-import { readProjectFile } from '../../support/tree-reader.ts';
-import { either, hasFile, QUOTED, type Runner, type Toolchain } from './toolchain.ts';
+import { present } from '../../loop/text.ts';
+import type { Folder } from './folder.ts';
+import { type Choices, either, QUOTED, type Runner, type Toolchain } from './toolchain.ts';
 
 const TRIPLE_QUOTED = /"""(?<!\\""")(?:[^\\]|\\[\s\S])*?"""|'''(?<!\\''')(?:[^\\]|\\[\s\S])*?'''/;
 
@@ -33,7 +32,7 @@ export const python: Toolchain = {
       /# *(?:(?:(?:ruff|flake8): *)?noqa|(?:type|pyright|mypy|ty): *ignore|pylint: *(?:disable|skip-file)|pragma: *no cover|nosec)\b/i,
   },
   testSupport: /(?:^|\/)conftest\.py$/,
-  suggest: pytest,
+  findChecks: pythonChecks,
 };
 
 function pythonSections(names: string): Runner['shared'] {
@@ -41,12 +40,26 @@ function pythonSections(names: string): Runner['shared'] {
   return { files: /^(?:pyproject\.toml|setup\.cfg|tox\.ini)$/, part };
 }
 
-function pytest(folder: string): string[] {
-  const has = (name: string): boolean => hasFile(folder, name);
-  const configs = ['pyproject.toml', 'setup.cfg', 'tox.ini'].map((name) => readProjectFile(join(folder, name)));
-  const testFolders = ['.', 'test', 'tests'].filter((name) => has(`${name}/`));
-  const names = testFolders.flatMap((name) => namesIn(join(folder, name)));
-  const hasTests = names.some((name) => /^(?:pytest\.ini|conftest\.py|test_.*\.py|.*_test\.py)$/.test(name));
-  if (!hasTests && !configs.some((text) => text.includes('pytest'))) return [];
-  return [has('uv.lock') ? 'uv run pytest' : has('poetry.lock') ? 'poetry run pytest' : 'pytest'];
+function pythonChecks(folder: Folder): Choices[] {
+  const config = ['pyproject.toml', 'setup.cfg', 'tox.ini'].map((name) => folder.read(name)).join('\n');
+  const hasSection = (tool: string): boolean => RegExp(`^\\[(?:tool[.:])?${tool}\\b`, 'm').test(config);
+  const manager = ['uv', 'poetry', 'pdm'].find((name) => folder.upward.some((it) => it.has(`${name}.lock`)));
+  const environment = ['.venv', 'venv'].find((name) => folder.has(`${name}/bin/python`));
+  const run = manager ? `${manager} run ` : environment ? `${environment}/bin/` : '';
+  const namesPytest = (config + folder.read('requirements.txt') + folder.read('requirements-dev.txt')).includes(
+    'pytest',
+  );
+  const hasTests = ['.', 'test', 'tests'].some((it) => folder.at(it).hasMatch(/^(?:test_.*|.*_test|conftest)\.py$/));
+  const tests = present(
+    (namesPytest || folder.has('pytest.ini')) && `${run}pytest`,
+    folder.has('manage.py') && `${run}python3 manage.py test`,
+    hasTests && `${run}pytest`,
+  );
+  // Without `files`, mypy must be told what to check.
+  const mypy = /^files *=/m.test(config + folder.read('mypy.ini')) ? 'mypy' : 'mypy .';
+  const lint = present(
+    (hasSection('ruff') || folder.has('ruff.toml', '.ruff.toml')) && `${run}ruff check --no-fix`,
+    (hasSection('flake8') || folder.has('.flake8')) && `${run}flake8`,
+  );
+  return [tests, present((hasSection('mypy') || folder.has('mypy.ini')) && run + mypy), lint];
 }

@@ -1,3 +1,4 @@
+import { present } from '../../loop/text.ts';
 import { either, QUOTED, REGEX, type Toolchain } from './toolchain.ts';
 
 export const ruby: Toolchain = {
@@ -25,4 +26,18 @@ export const ruby: Toolchain = {
   },
   suppressions: { files: /\.(?:rb|rake)$/, marker: /# *(?:rubocop|standard) *: *(?:disable|todo)\b|# *:nocov:/ },
   testSupport: /(?:^|\/)(?:spec|rails|test)_helper\.rb$/,
+  findChecks(folder) {
+    const run = folder.has('Gemfile') ? 'bundle exec ' : '';
+    const hasTests = folder.has('test');
+    const tests = present(
+      (folder.has('.rspec') || folder.at('spec').hasMatch(/^spec_helper\.rb$|_spec\.rb$/)) && `${run}rspec`,
+      hasTests && folder.has('bin/rails') && 'bin/rails test',
+      hasTests && folder.has('Rakefile') && `${run}rake test`,
+    );
+    const lint = present(
+      folder.has('.standard.yml') && `${run}standardrb`,
+      folder.has('.rubocop.yml') && `${run}rubocop`,
+    );
+    return [tests, lint];
+  },
 };

@@ -1,4 +1,5 @@
-import { hasFile, SLASH_COMMENT, type Toolchain } from './toolchain.ts';
+import { present } from '../../loop/text.ts';
+import { SLASH_COMMENT, type Toolchain } from './toolchain.ts';
 
 export const rust: Toolchain = {
   language: {
@@ -23,5 +24,10 @@ export const rust: Toolchain = {
   checks: /^cargo (?:test|nextest|check|clippy)\b/,
   tests: { cargo: /^cargo (?:\+\S+ )?t(?:est)?\b/ },
   suppressions: { files: /\.rs$/, marker: /#!?\[(?:allow|expect)\(/ },
-  suggest: (folder) => (hasFile(folder, 'Cargo.toml') ? ['cargo test'] : []),
+  findChecks(folder) {
+    const manifest = folder.read('Cargo.toml');
+    const all = /^\[workspace\]/m.test(manifest) ? ' --workspace' : '';
+    const lints = folder.hasMatch(/^\.?clippy\.toml$/) || manifest.includes('lints.clippy');
+    return manifest ? [[`cargo test${all}`], present(lints && `cargo clippy${all}`)] : [];
+  },
 };

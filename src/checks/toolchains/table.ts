@@ -1,6 +1,3 @@
-import { join } from 'node:path';
-import { findOnPath } from '../../support/paths.ts';
-import { readProjectFile } from '../../support/tree-reader.ts';
 import { csharp } from './csharp.ts';
 import { go } from './go.ts';
 import { javascript } from './javascript.ts';
@@ -11,22 +8,22 @@ import { ruby } from './ruby.ts';
 import { rust } from './rust.ts';
 import type { Language, Runner, Toolchain } from './toolchain.ts';
 
-/** Task runners, which serve any language. */
-const tasks: Toolchain = {
+/** They serve any language. */
+export const TASK_RUNNERS: Toolchain = {
   runners: {
     just: { program: /^just$/, files: /^\.?[Jj]ustfile$/ },
     task: { program: /^task$/, files: /^Taskfile\.ya?ml$/ },
   },
   checks: /^(?:make|just|task) (?:test|lint|check)\b/,
-  suggest(folder) {
-    const makefile = readProjectFile(join(folder, 'Makefile'));
-    return ['test', 'check', 'lint'].flatMap((it) =>
-      RegExp(`^${it} *:(?!=)`, 'm').test(makefile) ? `make ${it}` : [],
-    );
+  findChecks(folder) {
+    const makefile = folder.read('Makefile');
+    const targets = (...names: string[]): string[] =>
+      names.filter((name) => RegExp(`^${name} *:(?!=)`, 'm').test(makefile)).map((name) => `make ${name}`);
+    return [targets('test', 'check'), targets('lint')];
   },
 };
 
-export const TOOLCHAINS: Toolchain[] = [javascript, rust, go, python, jvm, ruby, php, csharp, tasks];
+export const TOOLCHAINS: Toolchain[] = [javascript, rust, go, python, jvm, ruby, php, csharp, TASK_RUNNERS];
 export const RUNNERS: Record<string, Runner> = Object.assign({}, ...TOOLCHAINS.map(({ runners }) => runners));
 
 /** Stands behind every check. */
@@ -41,10 +38,4 @@ export function suppressionsIn(path: string, text: string): string[] {
   const marker = TOOLCHAINS.find(({ suppressions }) => suppressions?.files.test(path))?.suppressions?.marker;
   const found = marker && text.match(RegExp(`(?:${marker.source}).{0,80}`, `g${marker.flags}`));
   return (found ?? []).map((it) => it.trim());
-}
-
-/** With `onPath`, only the checks whose program is installed. */
-export function suggestChecks(folder: string, { onPath = false } = {}): string[] {
-  const checks = TOOLCHAINS.flatMap(({ suggest }) => suggest?.(folder) ?? []);
-  return onPath ? checks.filter((check) => findOnPath(check.replace(/ .*/, ''))) : checks;
 }

@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import type { Folder } from './folder.ts';
 
 /** All that we know of one language and its tools. */
 export interface Toolchain {
@@ -13,9 +12,12 @@ export interface Toolchain {
   suppressions?: { files: RegExp; marker: RegExp };
   /** Paths of the files that set tests up, wherever they are. */
   testSupport?: RegExp;
-  /** The checks that a project seems to offer, found by reading its files only. */
-  suggest?(folder: string): string[];
+  /** The checks that a folder's files point to: tests first, then types, then lint. */
+  findChecks?(folder: Folder): Choices[];
 }
+
+/** Commands that do one job, the likeliest first. */
+export type Choices = string[];
 
 /**
  * How one language writes tests. The `tokens` find comments and literals, which are masked before the other patterns
@@ -59,8 +61,4 @@ export const REGEX =
 
 export function either(...patterns: RegExp[]): RegExp {
   return RegExp(patterns.map(({ source }) => source).join('|'));
-}
-
-export function hasFile(folder: string, name: string): boolean {
-  return existsSync(join(folder, name));
 }

@@ -8,6 +8,7 @@ export const claude: Host = {
   setup: {
     programs: ['claude'],
     folders: { user: '.claude', project: '.claude', variable: 'CLAUDE_CONFIG_DIR' },
+    projectVariable: 'CLAUDE_PROJECT_DIR',
     hooksFile: SETTINGS,
     additions: ({ command, allowed, reviewer }) => [
       ...hookEntries(SETTINGS, { ...COMMON_EVENTS, SubagentStop: 'subagent-stop' }, (hook) =>

@@ -5,13 +5,17 @@ import { ONE_TURN_VARIABLE, opencodeHooks } from './hooks.ts';
 const PLUGIN = 'plugins/ralph-hooks.js';
 
 /** Loads the runtime, so it names no machine or version, and does nothing for a teammate who has no runtime. */
-function loader({ command, allowed }: SetupContext): string {
+function loader({ command, allowed, hasOwnCopy }: SetupContext): string {
+  const ownCopy = `
+  const ownCopy = require('node:url').fileURLToPath(new URL('../../node_modules/ralph-hooks/dist/opencode-plugin.cjs', import.meta.url));
+  if (!require('node:fs').existsSync(runtime) && require('node:fs').existsSync(ownCopy))
+    return require(ownCopy).createPlugin(context, settings);`;
   const commands = Object.fromEntries(HOOK_NAMES.map((hook) => [hook, command(hook)]));
   return `const settings = ${JSON.stringify({ commands, allowed }, null, 2)};
 
 export const RalphHooks = async (context) => {
   const require = (await import('node:module')).createRequire(import.meta.url);
-  const runtime = \`\${require('node:os').homedir()}/.local/share/ralph-hooks/dist/opencode-plugin.cjs\`;
+  const runtime = \`\${require('node:os').homedir()}/.local/share/ralph-hooks/dist/opencode-plugin.cjs\`;${hasOwnCopy ? ownCopy : ''}
   return require('node:fs').existsSync(runtime) ? require(runtime).createPlugin(context, settings) : {};
 };
 `;

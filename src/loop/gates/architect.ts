@@ -9,6 +9,7 @@ import { closed, evidence, type FormatCommand, type GateResult, type GateRule, u
 
 export const architectGate: GateRule = {
   name: 'architect',
+  meaning: ({ selfReview }) => (selfReview ? 'the agent has reviewed it' : 'a reviewer approves'),
   applies: ({ light }) => !light,
   evaluate(loop, seen) {
     const { tree } = seen;

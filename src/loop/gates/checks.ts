@@ -6,12 +6,13 @@ import {
   quickChecks,
   reportedVerification,
   resultOf,
+  runnableChecks,
   runOn,
   showsNothingNew,
   wentGreen,
 } from '../check-status.ts';
 import { comparisonOn } from '../comparison.ts';
-import { type Check, isAgentsCheck, isScored } from '../contract.ts';
+import { agentMayDrop, type Check, isAgentsCheck, isScored } from '../contract.ts';
 import type { CheckRun } from '../evidence.ts';
 import { bestScore } from '../limits.ts';
 import { resumeCommand, traitsOf } from '../mode.ts';
@@ -26,6 +27,7 @@ const COMMAND_NOT_FOUND = 127;
 
 export const checksGate: GateRule = {
   name: 'checks',
+  meaning: () => 'the checks pass',
   applies: () => true,
   evaluate(loop, seen) {
     const { tree, fingerprintError, wrongCheckout } = seen;
@@ -37,6 +39,7 @@ export const checksGate: GateRule = {
     if (checks.length === 0) return reportedChecks(loop, tree);
     const known = blockedByKnownFailures(loop, tree);
     const lacking = checks.filter((check) => !showsNothingNew(loop, check, tree) && !(known && check.final));
+    if (lacking.length === 0 && runnableChecks(loop).length === 0) return reportedChecks(loop, tree);
     if (lacking.length === 0) return known ? knownFailures(loop, known) : greenChecks(loop, tree);
     const states = lacking.map((it) => `\`${it.command}\`${inFolder(it.folder)} ${stateOf(loop, it.command, seen)}`);
     const detail = someOf(states, 2);
@@ -80,7 +83,7 @@ function greenChecks(loop: Loop, tree: string): GateResult {
     return unmet('green, but not yet compared with the baseline', 'verify', (cmd) => `run ${cmd('verify')}.`);
   }
   const allowed = comparison?.known.count ? `, with ${counted(comparison.known.count, 'known failure')}` : '';
-  return closed(`${counted(loop.contract.checks.length, 'check')} passed (witnessed)${allowed}`);
+  return closed(`${counted(runnableChecks(loop).length, 'check')} passed (witnessed)${allowed}`);
 }
 
 /** The question comes after the review, so that the work is not left half done while it waits. */
@@ -97,15 +100,21 @@ function knownFailures(loop: Loop, known: CheckRun): GateResult {
 
 export function checkEvidence(record: ProofRecord, { command, by, folder }: Check, tree: string | null): Evidence[] {
   const run = runOn(record, command, tree) ?? lastRunOf(record, command);
-  if (!run) return [];
+  if (!run || run.cannotRun) return [];
   const result = present(
     wentGreen(record, command, tree) ? 'failed before, passes now' : resultOf(run),
-    run.onlyKnown && `only for tests that failed before${run.excused ? ', which is allowed' : ''}`,
+    run.onlyKnown &&
+      `only for ${run.results ? 'tests that' : 'what'} failed before${run.excused ? ', which is allowed' : ''}`,
     run.notRun?.length && `so ${run.notRun.join(', ')} did not run`,
     (record.contract.repeat ?? 1) > 1 && counted(greenRuns(record, command, run.tree), 'green run'),
   );
   const age = run.tree === tree ? '' : ' on an earlier tree';
-  return [evidence(true, `\`${command}\`${inFolder(folder)} ${result.join(', ')}${age} (chosen by the ${by})`)];
+  return [
+    evidence(
+      true,
+      `\`${command}\`${inFolder(folder)} ${result.join(', ')}${age} (${by === 'found' ? 'found in the project' : `chosen by the ${by}`})`,
+    ),
+  ];
 }
 
 export function inFolder(folder: string | null | undefined): string {
@@ -138,7 +147,7 @@ function reportedChecks(loop: Loop, tree: string): GateResult {
 
 function fixInstruction(loop: Loop, failure: CheckRun, cmd: FormatCommand): string {
   const result = runSummary(loop, failure, oneLine(failure.command, 60));
-  const isOwn = isAgentsCheck(loop.contract, failure.command);
+  const isOwn = loop.contract.checks.some((check) => check.command === failure.command && agentMayDrop(check));
   const drop = cmd('start --drop-check "<that check>"');
   if (isReadOnly(loop)) {
     const wayOn = isOwn ? drop : cmd('block --reason "<what you found>"');

@@ -11,6 +11,7 @@ export function cleanedUp(summary: string | undefined, tree: string): LoopEvent[
 
 export const cleanupGate: GateRule = {
   name: 'cleanup',
+  meaning: () => 'the change is tidied',
   applies: ({ light, deslop }) => !light && deslop,
   closedAtStart: true,
   evaluate({ baseline, records }, seen) {

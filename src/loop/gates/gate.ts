@@ -44,6 +44,8 @@ export interface Evidence {
 
 export interface GateRule {
   name: string;
+  /** What is true once it is closed, as the user reads it on arming. */
+  meaning?(contract: Contract): string;
   applies(contract: Contract): boolean;
   evaluate(loop: Loop, seen: Observation): GateResult;
   /** What the ledger can show for one tree. The receipt, the report and the audit all list it. */

@@ -24,6 +24,7 @@ const REMEDIES: Record<Exclude<FindingKind, 'no-change' | 'protected'>, [isRight
 
 export const integrityGate: GateRule = {
   name: 'integrity',
+  meaning: () => 'no test or check was weakened',
   applies: () => true,
   closedAtStart: true,
   evaluate(loop, seen) {
@@ -116,6 +117,6 @@ function strictFindings(record: ProofRecord, tree: string | null): Finding[] {
 function droppedChecks(loop: Loop): Finding {
   const items = [...new Set(loop.droppedChecks)]
     .filter((command) => !loop.contract.checks.some((check) => check.command === command))
-    .map((command) => ({ key: `dropped:${command}`, label: `the agent dropped its check \`${command}\`` }));
+    .map((command) => ({ key: `dropped:${command}`, label: `the agent dropped the check \`${command}\`` }));
   return { kind: 'checks-changed', items };
 }

@@ -6,6 +6,7 @@ import { closed, type Evidence, evidence, type GateResult, type GateRule, unmet 
 
 export const proofGate: GateRule = {
   name: 'proof',
+  meaning: () => 'a test fails without the change',
   applies: ({ requireProof }) => Boolean(requireProof),
   evaluate: (loop, { tree }) => evaluateProof(loop, tree),
   evidence: testEvidence,

@@ -6,6 +6,7 @@ import { closed, evidence, type GateRule, unmet } from './gate.ts';
 
 export const readOnlyGate: GateRule = {
   name: 'read_only',
+  meaning: () => 'no file has changed',
   applies: ({ readOnly }) => Boolean(readOnly),
   closedAtStart: true,
   evaluate(loop, { tree, changes }) {

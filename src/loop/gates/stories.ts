@@ -12,6 +12,7 @@ const ADD_STORY = 'story add "<title>" --criterion "<what shows that it is done>
 
 export const storiesGate: GateRule = {
   name: 'stories',
+  meaning: () => 'each story has evidence',
   // Stories that the user brought are part of the task, however light the loop.
   applies: ({ light, prd, plan, story }) => !light || Boolean(prd ?? plan ?? story),
   evaluate(loop, seen) {

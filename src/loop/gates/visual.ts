@@ -9,6 +9,7 @@ const RECORD = 'record-visual --score <0-100> --verdict <pass|revise|fail> --scr
 
 export const visualGate: GateRule = {
   name: 'visual',
+  meaning: () => 'it matches the references',
   applies: ({ visual }) => Boolean(visual),
   evaluate(loop, seen) {
     const last = loop.visuals.at(-1);

@@ -2,7 +2,8 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { join, posix, sep } from 'node:path';
 import { refuseIfCannotFail } from '../../checks/cannot-fail.ts';
 import { configChecks, type Where } from '../../checks/config-checks.ts';
-import { suggestChecks } from '../../checks/toolchains/table.ts';
+import { findChecks } from '../../checks/find-checks.ts';
+import type { ProjectFiles } from '../../checks/toolchains/folder.ts';
 import { CONFIG_PLACES, loadConfig, RC } from '../../config/config-file.ts';
 import type { LoopFlags, PROOF_FLAGS } from '../../config/loop-flags.ts';
 import type { Config } from '../../config/merge-configs.ts';
@@ -12,8 +13,10 @@ import { union, withChecks } from '../../loop/amend.ts';
 import type { ProofRecord } from '../../loop/proof-record.ts';
 import type { Place } from '../../loop/tree.ts';
 import { replaceFile } from '../../support/files.ts';
+import { memoize } from '../../support/memoize.ts';
 import { isInside, portableRelative } from '../../support/paths.ts';
 import { Refusal, UsageError } from '../../support/refusal.ts';
+import { plainText } from '../../support/tree-reader.ts';
 
 export type BranchFlags = Pick<LoopFlags, 'verify' | 'protect' | keyof typeof PROOF_FLAGS>;
 
@@ -33,12 +36,12 @@ export function branchTerms(
   const here = portableRelative(place.worktree, cwd) || '.';
   const copy = { worktree: join(scratch, 'base'), folder: join(scratch, 'base', here) };
   const config = baseConfig(place.worktree, base, copy);
-  const checks = withChecks(configChecks(config, copy), flags, 'user', here);
-  for (const { command } of checks) refuseIfCannotFail(command);
+  const named = withChecks(configChecks(config, copy), flags, 'user', here);
+  for (const { command } of named) refuseIfCannotFail(command);
+  const checks = named.length > 0 ? named : findChecks(copy, filesOfCommit(place.worktree, base.tip));
   if (checks.length === 0) {
-    const [suggestion = 'npm test'] = suggestChecks(cwd);
     throw new Refusal(
-      `No config on ${base.ref} names a check, and the branch and its receipt may not choose one. Add: --verify "${suggestion}"`,
+      `No check was found on ${base.ref}, and the branch and its receipt may not choose one. Add: --verify "<command>"`,
     );
   }
   const contract = {
@@ -53,6 +56,20 @@ export function branchTerms(
     mutateSeconds: flags.mutateSeconds ?? config.mutateSeconds,
   };
   return { contract, ignore: config.ignore ?? [], warnings: config.warnings };
+}
+
+function filesOfCommit(worktree: string, commit: string): ProjectFiles {
+  const paths = Git.in(worktree).run(['ls-tree', '-r', '-t', '-z', '--name-only', commit]).toString().split('\0');
+  const names = new Map<string, string[]>();
+  for (const path of paths.filter(Boolean)) {
+    const folder = posix.dirname(path);
+    if (!names.get(folder)?.push(posix.basename(path))) names.set(folder, [posix.basename(path)]);
+  }
+  const read = (path: string): string => plainText(filesAt(worktree, commit, [path]).get(path) ?? Buffer.alloc(0));
+  return {
+    namesIn: (folder) => names.get(folder) ?? [],
+    read: memoize((path) => (paths.includes(path) ? read(path) : '')),
+  };
 }
 
 /** The config as the base's tip has it: the branch can choose its merge base, but not that. */

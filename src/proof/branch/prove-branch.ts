@@ -13,7 +13,7 @@ import { comparisonOn } from '../../loop/comparison.ts';
 import { labelsOf, NO_CHANGE, unwaivedFindings } from '../../loop/gates/integrity.ts';
 import type { ProofRecord } from '../../loop/proof-record.ts';
 import { present, someOf } from '../../loop/text.ts';
-import type { Finding } from '../../loop/tree.ts';
+import type { Finding, FindingKind } from '../../loop/tree.ts';
 import { ScratchFolder } from '../../scratch/folder.ts';
 import { portableRelative } from '../../support/paths.ts';
 import { publicMask } from '../../support/public-mask.ts';
@@ -34,12 +34,14 @@ export interface ProveOptions extends RunOptions {
   /** The path of a receipt to check. */
   receipt?: string;
   acceptWaivers?: boolean;
+  /** The kinds of finding that a reviewer has accepted. */
+  accept?: FindingKind[];
   inPlace?: boolean;
 }
 
 /** Judges the working tree against its merge base with `ref`. */
 export async function proveBranch(cwd: string, ref: string, options: ProveOptions): Promise<BranchVerdict> {
-  const { flags, inPlace = false, signal } = options;
+  const { flags, accept = [], inPlace = false, signal } = options;
   const place = placeOf(cwd);
   const base = baseOf(place, ref);
   const receiptPath = resolve(cwd, options.receipt ?? '');
@@ -57,7 +59,7 @@ export async function proveBranch(cwd: string, ref: string, options: ProveOption
     const baseline = { tree: start.tree, head: base.mergeBase, stored: true };
     const log = memoryLog({ contract, place, folder: cwd, baseline }, scratch.path);
     const { record } = log;
-    const waivers = receipt?.predicate.waivers;
+    const waivers = [...(receipt?.predicate.waivers ?? []), ...accept.map((finding) => ({ finding }))];
     const proof = new Proof(() => start, snapshot, log, scratch, { ...options, inScratch: !inPlace, waivers });
     const outcomes = await proof.runChecks();
     const { tree } = proof.snapshot;
@@ -82,6 +84,9 @@ export async function proveBranch(cwd: string, ref: string, options: ProveOption
     });
     const checked =
       receipt && checkReceipt(record, tree, receipt.predicate, { findings: findings(), isSameTree, mask }, options);
+    const accepted = findings().filter(({ kind }) => accept.includes(kind));
+    for (const { kind, items } of accepted)
+      record.waivers.push({ finding: kind, items, reason: '--accept', by: 'user' });
     const idle = [final, start].reduce((globs, it) => globsThatMatchNothing(it, globs, cwd), flags.protect ?? []);
     const verdict = branchVerdict(record, {
       ...{ base, tree, gitTree, outcomes, inPlace, receipt: checked },
@@ -89,6 +94,7 @@ export async function proveBranch(cwd: string, ref: string, options: ProveOption
       changeCount: scan.changes.length,
       conflicts: proof.snapshot.conflicts,
       findings: placedFindings(findings(), start, judged),
+      accepted: placedFindings(accepted, start, judged),
       leftOut: leftOut.map(({ path }) => path),
       warnings: present(...warnings, idle.length > 0 && `--protect ${someOf(idle)} matches no file that is compared.`),
     });

@@ -19,7 +19,7 @@ export function isShownByExitCode(runs: CheckRuns, change: TreeChange, complete:
 /** The edited test files, if the old tests fail on the new code, or were red and could not be run on it. */
 export function changedByExitCode(runs: CheckRuns, { testSide, scanned }: TreeChange, complete: boolean): Change[] {
   const { oldTests, oldRepeat, final, control, history, isLinter } = runs;
-  if (final.tests || final.unreadable || isLinter || passed(oldRepeat)) return [];
+  if (final.tests || final.unreadable || isLinter || !passed(final) || passed(oldRepeat)) return [];
   const isUntried = complete && (!oldTests || (oldTests.scratch && isRed(oldTests) && !passed(control)));
   if (!isConfirmedRed(runs, oldTests) && !(isUntried && history.some((run) => !passed(run)))) return [];
   const namedAlready = new Set(

@@ -1,7 +1,9 @@
 import { countsText, type TestCounts } from '../../loop/comparison.ts';
 import type { CheckRun } from '../../loop/evidence.ts';
+import type { TestResult } from '../../loop/test-result.ts';
 import { clip, lines, present } from '../../loop/text.ts';
 import { digest } from '../../support/digest.ts';
+import { failsAsBefore } from './old-failures.ts';
 import { countsOf } from './table-rows.ts';
 import { classifyFailures, failuresText, isOnlyKnown, type PastRun } from './test-history.ts';
 import { countRan, idOf, statusIn, stoppedTests, type TestRun, testsOf } from './test-run.ts';
@@ -27,6 +29,10 @@ export interface FailedRun {
   isLossWaived: boolean;
   /** The final tree ran in a copy too, so a file that loads in neither may load in the worktree. */
   isInCopy?: boolean;
+  /** Whatever failed on the baseline is known, and not only its tests. */
+  isLenient?: boolean;
+  /** Flaky tests that count as known failures. */
+  forgiven?: TestResult[];
 }
 
 /** The failing tests, which take the place of the output, and whether all of them failed on the baseline too. */
@@ -35,12 +41,13 @@ export function judgeFailure(
 ): Pick<CheckRun, 'excerpt' | 'signature' | 'newFailures' | 'onlyKnown' | 'notRun'> {
   const { run, base, partial, otherFailure } = failed;
   const failing = testsOf(run, 'failed');
-  const failures = classifyFailures(run, base, failed.history);
+  const failures = classifyFailures(run, base, failed.history, failed.forgiven);
   const stopped = stoppedTests(testsOf(base), run);
   const hasVanished = stopped.length > 0 && (countRan(run) < countRan(base) || stopped.some((it) => statusIn(run, it)));
   const hasRun = countRan(run) > 0 && !(failed.isInCopy && failing.some((test) => test.wholeFile));
-  const failsAsBefore = hasRun && isOnlyKnown(failures) && !otherFailure && run.exitCode === base?.exitCode;
-  const isBlockedByLoss = failsAsBefore && hasVanished && !failed.isLossWaived;
+  const isOnlyTests = hasRun && !otherFailure && (run.exitCode === base?.exitCode || Boolean(failed.forgiven?.length));
+  const isKnown = isOnlyKnown(failures) && (isOnlyTests || Boolean(failed.isLenient && failsAsBefore(run, base)));
+  const isBlockedByLoss = isKnown && hasVanished && !failed.isLossWaived;
   const counts = countsOf([run]) as TestCounts;
   // A file that does not load has no test to name, so there the cause is what tells two failures apart.
   const cause = failing.some((test) => test.wholeFile) ? failed.signature : '';
@@ -58,6 +65,6 @@ export function judgeFailure(
       `Tests: ${countsText(counts)}${partial ? ` (${partial})` : ''}.`,
     ),
     signature: digest([...failing.map(idOf).sort(), counts.passed, cause].join('\n')),
-    ...(failsAsBefore && !isBlockedByLoss && { onlyKnown: true, notRun }),
+    ...(isKnown && !isBlockedByLoss && { onlyKnown: true, notRun }),
   };
 }

@@ -42,7 +42,12 @@ export function isFlaky(history: PastRun[]): boolean {
   return history.some((run) => statusOf(run) === 'failed' && green.has(run.tree));
 }
 
-export function classifyFailures(now: TestRun, base: TestRun | undefined, history: PastRun[]): Failures {
+export function classifyFailures(
+  now: TestRun,
+  base: TestRun | undefined,
+  history: PastRun[],
+  forgiven: TestResult[] = [],
+): Failures {
   const failing = testsOf(now, 'failed');
   const failures: Failures = { broken: [], known: [], others: [] };
   if (failing.length === 0) return failures;
@@ -57,7 +62,8 @@ export function classifyFailures(now: TestRun, base: TestRun | undefined, histor
     statusIn(base, test) === 'failed' && (!base?.scratch || causeOf(resultIn(base, test)) === causeOf(test));
   for (const test of failing) {
     if (!neverPassed.has(test) && !flaky.has(idOf(test))) failures.broken.push(test);
-    else if (isBaseSound && failsAlike(test)) failures.known.push(test);
+    else if ((isBaseSound && failsAlike(test)) || forgiven.some((it) => idOf(it) === idOf(test)))
+      failures.known.push(test);
     else failures.others.push(test);
   }
   return failures;

@@ -7,6 +7,7 @@ import { comparable } from '../scan/test-inventory.ts';
 export interface TestRun {
   exitCode: number | null;
   excerpt: string;
+  problems?: number;
   tests?: TestResult[];
   noResultsReason?: string;
   /** A runner ran, but its report is damaged or lost. That says nothing of any test, unlike a run with no report. */

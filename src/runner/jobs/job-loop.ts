@@ -47,7 +47,7 @@ export function startJob(run: Run, story: Story, { start, cwd, env }: Copy): Run
     ...notes.map(({ summary }) => recorded('note', summary, null)),
   ];
   ensureStateFolder(ref.root);
-  treeStoreOf(ref.root, place).add(stored);
+  treeStoreOf(ref, place).add(stored);
   const child = Ledger.create(ref, events, content);
   const display = forwardingDisplay(run, child, story.id);
   return new Run(OpenLoop.of(child, cwd), run.agent, { ...run.settings, commit: false }, display, run, env);

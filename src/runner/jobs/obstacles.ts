@@ -16,7 +16,7 @@ export function jobObstacles(loop: Loop, { repositories }: Snapshot): string[] {
     unmerged.length > 0 &&
       `--jobs would lose edits to tracked files that the config's \`ignore\` leaves out: ${someOf(unmerged)}. Use --commit instead.`,
     loop.stories.length === 0 && '--jobs needs stories to spread. Give a PRD: --prd prd.json',
-    quickChecks(loop).length === 0 && '--jobs needs a check, to prove each merge. Example: --verify "npm test"',
+    quickChecks(loop).length === 0 && '--jobs needs a check, to prove each merge. Add: --verify "<command>"',
     repositories.length > 1 && '--jobs cannot copy submodules or nested repositories. Use --commit instead.',
   );
 }

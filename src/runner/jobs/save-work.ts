@@ -33,7 +33,7 @@ export function closeJobs(parent: Ledger): void {
 export function saveWork(parent: Ledger, { ref, loop, entries }: Ledger): void {
   const story = loop.contract.story as string;
   const snapshot = takeSnapshot(loop.place.worktree, loop.baseline);
-  const store = treeStoreOf(parent.ref.root, parent.loop.place);
+  const store = treeStoreOf(parent.ref, parent.loop.place);
   const start = store.open(loop.baseline.tree);
   const changed = changedPaths(start.files, filesIn(snapshot.listing));
   // The agent may have committed, and its repository goes with the copy.

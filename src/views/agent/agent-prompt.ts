@@ -1,5 +1,6 @@
 import template from '../../../templates/agent-prompt.md';
 import { inFolder } from '../../loop/gates/checks.ts';
+import { gatesOf } from '../../loop/gates/table.ts';
 import { visualReferences } from '../../loop/gates/visual.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { agentMayGoOn, traitsOf } from '../../loop/mode.ts';
@@ -13,17 +14,20 @@ import { stepText } from './step.ts';
 
 const MAX_NOTES = 8;
 
-/** Checks, budget and gates: shown to both the user and the agent. */
-export function contractText({ loop, gates }: Situation): string {
-  const { checks, maxIterations, maxMinutes, protect, prd, plan, selfReview } = loop.contract;
+/** The checks, the budget and what done means: shown to both the user and the agent. */
+export function contractText({ loop }: Situation): string {
+  const { checks, maxIterations, maxMinutes, protect, prd, plan } = loop.contract;
   const commands = checks
     .map((it) => `\`${oneLine(it.command)}\`${inFolder(it.folder)} (${it.by}${it.final ? ', final' : ''})`)
     .join(', ');
   return lines(
     `Checks: ${commands || (loop.mode === 'verifier' ? "the agent's own verifier (reported)" : 'none yet')}`,
     `Budget: ${counted(maxIterations, traitsOf(loop).unit)}, ${duration(maxMinutes * 60_000)}`,
-    `Gates: ${gates.map(({ name }) => (name === 'architect' && selfReview ? 'architect (self-review)' : name)).join(', ')}`,
+    `Done means: ${gatesOf(loop)
+      .flatMap(({ meaning }) => meaning?.(loop.contract) ?? [])
+      .join(', ')}.`,
     loop.contract.allowKnownFailures && 'Tests that fail at the start may keep failing.',
+    checks.some(({ by }) => by === 'found') && 'In a check that was found, what fails at the start may keep failing.',
     (loop.contract.repeat ?? 1) > 1 && `Each check needs ${loop.contract.repeat} green runs in a row.`,
     protect.length > 0 && `Protected: ${oneLine(protect.join(', '), 300)}`,
     prd && `PRD: ${oneLine(prd.path)}, ${storyCount(loop)}`,
@@ -41,7 +45,7 @@ export function armedText(situation: Situation, remarks: string[]): string {
   const { plan, prd } = loop.contract;
   const references = visualReferences(loop.contract);
   const extra = present(references[0] && `References: ${someOf(references, 8)}`);
-  const opening = `Loop ${loop.id} is armed. It ends when every gate is closed on the final code.`;
+  const opening = `Loop ${loop.id} is armed.`;
   return briefing(situation, opening, plan || prd ? taskText(loop) : '', [...extra, ...remarks]);
 }
 

@@ -42,6 +42,19 @@ export function continuation(situation: Situation): string {
   return fill(lines(taskText(loop), hintsText(hints)), failure, about);
 }
 
+/** The same for the loop of one turn, whose task the agent has just read. */
+export function turnContinuation(situation: Situation): string {
+  const { loop } = situation;
+  const { detail = '', instruction } = stepParts(situation);
+  const ask = agentCommand(loop, 'ask "<question>"');
+  return lines(
+    `[RALPH] Your change is not proven yet. If you need the user's answer first, run \`${ask}\` and end your turn.`,
+    clip(failureText(loop), BUDGET_BYTES / 2),
+    clip(detail, BUDGET_BYTES / 2),
+    `Next: ${instruction}`,
+  );
+}
+
 export function openGates(gates: Gate[]): string {
   const open = gates.filter((gate) => !gate.ok);
   return lines(...open.map(({ name, detail }) => `- ${name}: ${oneLine(detail, Math.max(50, 400 / open.length))}`));

@@ -25,6 +25,7 @@ export function outcomeText(outcome: CheckOutcome): string {
   if (outcome.kind === 'reused' && passed(outcome.run) && !outcome.run.excused)
     return `PASS ${command} (passed on this tree before; --force runs it again)`;
   const { run } = outcome;
+  if (run.cannotRun) return `DROPPED ${command}, which cannot run here: ${run.cannotRun}`;
   const score = run.score === undefined ? '' : `, score ${run.score}`;
   if (outcome.kind === 'void') {
     const ignore =
@@ -51,8 +52,8 @@ export function outcomeJson(outcome: CheckOutcome): object {
   const run = 'run' in outcome ? outcome.run : undefined;
   return {
     command: outcome.command,
-    passed: isPass(outcome),
-    result: outcome.kind,
+    passed: isPass(outcome) && !run?.cannotRun,
+    result: run?.cannotRun ? 'dropped' : outcome.kind,
     exit_code: run?.exitCode ?? null,
     duration_ms: run?.durationMs ?? null,
     score: run?.score ?? null,

@@ -1,4 +1,12 @@
-import { blockedByKnownFailures, type CheckOutcome, checkPasses, isPass, resultOf } from '../../loop/check-status.ts';
+import {
+  blockedByKnownFailures,
+  type CheckOutcome,
+  checkPasses,
+  hasWitnessedCheck,
+  isPass,
+  resultOf,
+  runnableChecks,
+} from '../../loop/check-status.ts';
 import type { CheckedClaim } from '../../loop/claims.ts';
 import { survivorsOn } from '../../loop/comparison.ts';
 import type { Actor } from '../../loop/contract.ts';
@@ -12,7 +20,7 @@ import type { FindingKind } from '../../loop/tree.ts';
 import { outcomeJson } from '../agent/verify.ts';
 import { testsJson } from '../json.ts';
 import { statementOf } from '../statement.ts';
-import { LINE_BYTES, proofSentence, testLines, waiverLine } from './receipt-lines.ts';
+import { LINE_BYTES, NO_CHECK_WORKS, proofSentence, testLines, unrunnableLines, waiverLine } from './receipt-lines.ts';
 import { codeBlock, markdownText } from './report/markdown.ts';
 
 export interface PlacedFinding {
@@ -44,6 +52,8 @@ interface Proved {
   hasUncommitted: boolean;
   outcomes: CheckOutcome[];
   findings: PlacedFinding[];
+  /** The findings that `--accept` let pass. */
+  accepted: PlacedFinding[];
   /** Files that the branch's commits changed, and that the fingerprint leaves out. */
   leftOut: string[];
   warnings: string[];
@@ -93,13 +103,15 @@ export function branchVerdict(record: ProofRecord, proved: Proved): BranchVerdic
   const survivors = findings.some(({ kind }) => kind === 'mutants-survived') ? [] : survivorsOn(record, tree);
   const sections = [
     { title: 'Failed', items: failures },
-    { title: 'Findings', items: findings.map((it) => ({ text: findingText(it), block: it.lines ?? undefined })) },
+    { title: 'Findings', items: findings.map(findingItem) },
+    { title: 'Accepted', items: proved.accepted.map(findingItem) },
     plain('Untested', survivors.map(survivorText)),
     plain(
       'Evidence',
       evidence.map(({ text }) => wholeWords(text, LINE_BYTES)),
     ),
     plain('Tests', testLines(record, tree, 8)),
+    plain('Dropped checks', unrunnableLines(record)),
     plain('Warnings', proved.warnings),
     plain('Changed, but left out of the comparison', firstOf(proved.leftOut, 10)),
     plain('Receipt: did not hold', claimLines(receipt, 'failed')),
@@ -107,7 +119,6 @@ export function branchVerdict(record: ProofRecord, proved: Proved): BranchVerdic
     plain("Receipt: only the author's word", claimLines(receipt, 'unchecked')),
     plain('Receipt: waivers', receipt?.waivers.map(receiptWaiverLine) ?? []),
   ];
-  const kinds = [...new Set(findings.map(({ kind }) => kind))];
   return {
     passed,
     headline: passed ? `Ralph: passed. ${proofSentence(record, tree)}` : `Ralph: not proven: ${why}.`,
@@ -128,10 +139,8 @@ export function branchVerdict(record: ProofRecord, proved: Proved): BranchVerdic
       // The logs are not kept.
       results: outcomes.map((it) => ({ ...outcomeJson(it), log: null })),
       ...testsJson(record, tree),
-      findings: kinds.map((kind) => {
-        const own = findings.filter((it) => it.kind === kind);
-        return { kind, items: own.map(({ label }) => label), locations: own.map(({ file, line }) => ({ file, line })) };
-      }),
+      findings: findingsJson(findings),
+      accepted: findingsJson(proved.accepted),
       left_out: proved.leftOut,
       warnings: proved.warnings,
       receipt: receipt ?? null,
@@ -156,8 +165,10 @@ function gatesOf(record: ProofRecord, { tree, findings, conflicts }: Proved): Ga
   return [
     gate(
       'checks',
-      lacking.map((it) => `${it} did not pass`),
-      `${counted(checks.length, 'check')} passed (witnessed)`,
+      lacking.length > 0 || hasWitnessedCheck(record, tree)
+        ? lacking.map((it) => `${it} did not pass`)
+        : [NO_CHECK_WORKS],
+      `${counted(runnableChecks(record).length, 'check')} passed (witnessed)`,
     ),
     gate('integrity', open, record.waivers.length > 0 ? counted(record.waivers.length, 'waiver') : 'no finding'),
     ...(requireProof ? [{ name: 'proof', ok, detail }] : []),
@@ -170,6 +181,18 @@ function failureOf(outcome: CheckOutcome): Section['items'][number] {
   const changed =
     outcome.kind === 'void' && `, but does not count, as ${someOf(outcome.files, 5)} changed while it ran`;
   return { text: `${command} ${resultOf(outcome.run)}${changed || ''}`, block: outcome.run.excerpt };
+}
+
+const findingItem = (it: PlacedFinding): Section['items'][number] => ({
+  text: findingText(it),
+  block: it.lines ?? undefined,
+});
+
+function findingsJson(findings: PlacedFinding[]): object[] {
+  return [...new Set(findings.map(({ kind }) => kind))].map((kind) => {
+    const own = findings.filter((it) => it.kind === kind);
+    return { kind, items: own.map(({ label }) => label), locations: own.map(({ file, line }) => ({ file, line })) };
+  });
 }
 
 function findingText({ kind, label, file, line }: PlacedFinding): string {
@@ -197,7 +220,12 @@ function receiptWaiverLine({
   return `${fate}: ${waiverLine({ finding, items: items.map((label) => ({ label })), reason, by })}`;
 }
 
-function adviceOn(record: ProofRecord, tree: string | null, { outcomes, receipt, inPlace }: Proved): string[] {
+function adviceOn(
+  record: ProofRecord,
+  tree: string | null,
+  { outcomes, findings, receipt, inPlace }: Proved,
+): string[] {
+  const kinds = new Set(findings.flatMap(({ kind }) => (kind === 'protected' ? [] : `--accept ${kind}`)));
   const known = blockedByKnownFailures(record, tree);
   const hasFailed = outcomes.some((it) => it.kind === 'ran' && !isPass(it));
   return present(
@@ -205,6 +233,7 @@ function adviceOn(record: ProofRecord, tree: string | null, { outcomes, receipt,
     hasFailed && !inPlace && 'The checks ran in a copy of the checkout. If one fails only there, add --in-place.',
     receipt?.waivers.some(({ applies, accepted }) => applies && !accepted) &&
       "If you agree with the waivers' reasons, add --accept-waivers.",
+    kinds.size > 0 && !receipt && `If these changes are meant, add: ${[...kinds].join(' ')}`,
   );
 }
 

@@ -1,9 +1,10 @@
-import { everyCommand, lastFailure, lastRunOf, resultOf } from '../../loop/check-status.ts';
+import { everyCommand, lastFailure, lastRunOf, resultOf, runOn, unrunnableChecks } from '../../loop/check-status.ts';
 import { comparisonOn, namesText, proofOn, survivorsOn } from '../../loop/comparison.ts';
+import { isLenient } from '../../loop/contract.ts';
 import { type Ending, isFinal } from '../../loop/ending.ts';
 import type { Waiver } from '../../loop/evidence.ts';
 import { hostName } from '../../loop/gates/architect.ts';
-import { runSummary } from '../../loop/gates/checks.ts';
+import { inFolder, runSummary } from '../../loop/gates/checks.ts';
 import type { Evidence } from '../../loop/gates/gate.ts';
 import { testEvidence } from '../../loop/gates/proof.ts';
 import { evidenceOf } from '../../loop/gates/table.ts';
@@ -23,6 +24,8 @@ export const MAX_STORIES = 12;
 export const LINE_BYTES = 1000;
 
 export const NO_PROOF = 'no test shows this change';
+
+export const NO_CHECK_WORKS = 'no check works here, with the change or without it';
 
 export const NO_FILE = 'it changed no file';
 
@@ -46,7 +49,12 @@ export function proofSentence(record: ProofRecord, tree: string | null): string 
     unknown: 'Proof unknown',
   }[proofOn(record, tree).status];
   const waivers = record.waivers.length > 0 ? counted(record.waivers.length, 'waiver') : 'no waivers';
-  return `${present(proof, survivors.length && counted(survivors.length, 'untested place'), waivers).join('; ')}.`;
+  const red = record.contract.checks.filter(({ command }) => {
+    const run = runOn(record, command, tree);
+    return run?.onlyKnown && !run.cannotRun && isLenient(record.contract, command);
+  });
+  const stillRed = red.length && `${counted(red.length, 'check')} red as before`;
+  return `${present(proof, survivors.length && counted(survivors.length, 'untested place'), stillRed, waivers).join('; ')}.`;
 }
 
 export function survivorLines(record: ProofRecord, tree: string | null, most: number): string[] {
@@ -100,18 +108,36 @@ export function shownEvidence(loop: Loop, tree: string | null): Evidence[] {
   return [...new Map(all.map((it) => [`${it.source}: ${it.text}`, it])).values()];
 }
 
+const NO_CLEANUP =
+  /^cleanup: \W*(?:nothing|none|n\/?a|no (?:\w+ )?(?:clean-?up|changes?))\b(?!.*\b(?:but|except|beyond|besides|other than)\b)/i;
+const NO_AUDIT = 'open gate audit: `complete` has not run';
+
+/** The JSON has these too, but a person learns nothing from them. */
+export const saysSomething = ({ text }: Evidence): boolean => !NO_CLEANUP.test(text);
+export const isRealGap = (gap: string): boolean => !gap.startsWith(NO_AUDIT);
+
 export function evidenceLines(loop: Loop, tree: string | null): string[] {
-  return shownEvidence(loop, tree).map((it) => `${it.source}: ${wholeWords(it.plain ?? it.text, LINE_BYTES)}`);
+  return shownEvidence(loop, tree)
+    .filter(saysSomething)
+    .map((it) => `${it.source}: ${wholeWords(it.plain ?? it.text, LINE_BYTES)}`);
+}
+
+export function unrunnableLines(record: ProofRecord): string[] {
+  return unrunnableChecks(record).map(
+    ({ command, folder, cause }) =>
+      `\`${wholeWords(command, LINE_BYTES)}\`${inFolder(folder)} cannot run here: ${cause}`,
+  );
 }
 
 export function droppedCheckLines(loop: Loop): string[] {
-  return everyCommand(loop)
+  const dropped = everyCommand(loop)
     .filter((command) => !loop.contract.checks.some((check) => check.command === command))
     .map((command) => {
       const [by, run] = [loop.droppedBy.get(command), lastRunOf(loop, command)];
       const when = run ? `after it ${resultOf(run)}` : by ? 'before it ran' : 'in an earlier loop';
       return `\`${wholeWords(command, LINE_BYTES)}\`, by the ${by ?? 'agent'}, ${when}`;
     });
+  return [...dropped, ...unrunnableLines(loop)];
 }
 
 type ShownWaiver = Pick<Waiver, 'reason' | 'by'> & { finding: string; items: Pick<FindingItem, 'label' | 'file'>[] };

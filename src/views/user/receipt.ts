@@ -25,6 +25,7 @@ import { breakageJson, breakageTexts } from './breakage.ts';
 import {
   droppedCheckLines,
   evidenceLines,
+  isRealGap,
   knownGaps,
   LINE_BYTES,
   MAX_STORIES,
@@ -106,7 +107,7 @@ function sectionsOf(loop: Loop, ending: Partial<Ending>): ReturnType<typeof nonE
     'Dropped checks': droppedCheckLines(loop),
     Tests: [...tests, ...firstOf(edited, 8)],
     Waivers: loop.waivers.map(waiverLine),
-    'Known gaps': knownGaps(loop, ending),
+    'Known gaps': knownGaps(loop, ending).filter(isRealGap),
     'Changed stories': loop.stories.flatMap(storyChangeLine),
     Done: done(loop, ending),
   });

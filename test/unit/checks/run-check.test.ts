@@ -2,7 +2,6 @@ import { chmodSync, statSync, writeFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { summarize } from '../../../src/checks/output.ts';
 import { runCheck } from '../../../src/checks/run-check.ts';
-import { suggestChecks } from '../../../src/checks/toolchains/table.ts';
 import { project } from '../../support/tree-project.ts';
 
 const run = (box, command, more = {}) =>
@@ -168,7 +167,7 @@ test.each([
 });
 
 test('blank output has no signature', () => {
-  expect(summarize(' \n\u001b[0m\r\n')).toEqual({ excerpt: '', signature: '' });
+  expect(summarize(' \n\u001b[0m\r\n')).toEqual({ excerpt: '', signature: '', problems: 0 });
 });
 
 test.each([
@@ -180,19 +179,13 @@ test.each([
 });
 
 test.each([
-  [{ 'package.json': '\uFEFF{"scripts":{"lint":"x","test":"y","dev":"z"}}' }, ['npm test', 'npm run lint']],
-  [{ 'package.json': '{"scripts":{"test":"y"}}', '../pnpm-lock.yaml': '' }, ['pnpm test']],
-  [{ 'package.json': '{"scripts":{"test":"y"},"packageManager":"bun@1"}' }, ['bun run test']],
-  [{ 'package.json': '{"scripts":{"test":"echo Error: no test specified && exit 1"}}' }, []],
-  [{ 'package.json': '{broken', test: 'a file' }, []],
-  [{ 'Cargo.toml': '', 'go.mod': '', Makefile: 'lint := x\ntest:\n' }, ['cargo test', 'go test ./...', 'make test']],
-  [{ 'tests/test_a.py': '', 'uv.lock': '' }, ['uv run pytest']],
-])('%j suggests %j', (files, checks) => {
-  expect(suggestChecks(project(files).project)).toEqual(checks);
-});
-
-test('a suggestion can be limited to the programs that are installed', () => {
-  const box = project({ 'Cargo.toml': '', 'go.mod': '', 'bin/go': '' });
-  process.env.PATH = box.path('bin');
-  expect(suggestChecks(box.project, { onPath: true })).toEqual(['go test ./...']);
+  [
+    '/a/b.js\n  3:5  error  no-undef\n  4:1  warning  no-console\n✖ 2 problems (1 error, 1 warning)\nnpm error code 1',
+    1,
+  ],
+  ['a.ts(1,7): error TS2322: no\na.ts(2,7): error TS2322: no\nFound 2 errors.', 2],
+  ['F401 `os` imported but unused\n --> a.py:1:8\nFound 1 error.', 1],
+  ['[warn] a.js\n[warn] Code style issues found in the above file.', 1],
+])('%j reports %i problems', (output, problems) => {
+  expect(summarize(output).problems).toBe(problems);
 });

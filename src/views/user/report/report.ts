@@ -13,8 +13,10 @@ import { summaryJson, testsJson } from '../../json.ts';
 import { breakageJson } from '../breakage.ts';
 import {
   droppedCheckLines,
+  isRealGap,
   knownGaps,
   proofSentence,
+  saysSomething,
   secondOpinion,
   shownEvidence,
   storyChangeLine,
@@ -122,7 +124,7 @@ function checksByIteration(loop: Loop): CheckHistory[] {
   const { contract, runs, records } = loop;
   const commands = new Set([...contract.checks, ...runs].map(({ command }) => command));
   const witnessed = [...commands].map((command): CheckHistory => {
-    const own = runs.filter((run) => run.command === command);
+    const own = runs.filter((run) => run.command === command && !run.cannotRun);
     return {
       command,
       folder: folderOf(loop, command),
@@ -136,4 +138,8 @@ function checksByIteration(loop: Loop): CheckHistory[] {
   return reported.length > 0
     ? [...witnessed, { command: "the agent's verifier", folder: null, source: 'reported', runs: reported }]
     : witnessed;
+}
+
+export function forPeople<Report extends ReturnType<typeof reportOf>>(report: Report): Report {
+  return { ...report, evidence: report.evidence.filter(saysSomething), gaps: report.gaps.filter(isRealGap) };
 }

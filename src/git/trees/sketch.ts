@@ -1,0 +1,41 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { namesIn } from '../../support/files.ts';
+import { tableOf, valueAt } from '../path-table.ts';
+import type { RawPath } from '../raw-path.ts';
+import type { Snapshot, Tree } from '../snapshot.ts';
+import { captureTree } from './capture.ts';
+import { filesIn, identityOf, type StoredFile } from './files.ts';
+import { type StoredTree, storedTree } from './stored-tree.ts';
+
+/** The least from which a tree can be stored later: its listing, and the files that git's index lacks. */
+export interface Sketch extends Pick<Tree, 'tree' | 'listing' | 'rules' | 'passedOver'> {
+  unstaged: [RawPath, StoredFile][];
+}
+
+/** It starts no process. The content goes into `folder`, in place of an earlier sketch's. */
+export function sketchOf(snapshot: Snapshot, folder: string): Sketch {
+  const { tree, listing, rules, passedOver } = snapshot;
+  const rows = snapshot.unstaged.toSorted().map((path) => ({ path, value: valueAt(listing, path) ?? '' }));
+  const part = tableOf(rows.filter(({ value }) => value));
+  const { files } = captureTree({ ...snapshot, listing: part, repositories: [] }, folder);
+  const blobs = new Set(Array.from(files.values(), ({ blob }) => blob));
+  for (const prefix of namesIn(join(folder, 'objects')).filter((name) => name.length === 2)) {
+    const names = namesIn(join(folder, 'objects', prefix));
+    const stale = names.filter((name) => !blobs.has(prefix + name));
+    for (const name of stale.length < names.length ? stale : [''])
+      rmSync(join(folder, 'objects', prefix, name), { recursive: true, force: true });
+  }
+  return { tree, listing, rules, passedOver, unstaged: [...files] };
+}
+
+/** `current` is the worktree, whose files stand for those that are equal. */
+export function sketchedTree(sketch: Sketch, folder: string, current: StoredTree): StoredTree {
+  const files = filesIn(sketch.listing);
+  for (const [path, listed] of files) {
+    const now = current.files.get(path);
+    files.set(path, now && identityOf(now) === identityOf(listed) ? now : { ...listed, crlf: now?.crlf });
+  }
+  for (const [path, file] of sketch.unstaged) files.set(path, file);
+  return storedTree({ ...current, passedOver: sketch.passedOver }, files, current.repository.borrowing([folder]));
+}

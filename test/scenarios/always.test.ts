@@ -1,0 +1,204 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { sandbox } from '../support/fresh.ts';
+import { succeeded } from '../support/loops.ts';
+import { InstalledSession } from '../support/session.mjs';
+import { ADDS, CHECK, FIX, HEADER, SUM_PROJECT, ZERO } from '../support/sum-project.mjs';
+
+const TESTS = 'test/sum.test.js';
+const WEAKENED = { [TESTS]: `${HEADER}test('adds two numbers', () => assert.ok(sum(2, 3)));\n${ZERO}` };
+const SILENT = { blocked: false, reason: undefined, context: undefined, notice: undefined };
+
+function judged(files = {}, flags = ['--always']) {
+  const box = sandbox()
+    .write({ ...SUM_PROJECT, ...files })
+    .commit();
+  succeeded(box.cli(['install', '--host', 'claude', '--yes', ...flags]));
+  return { box, agent: new InstalledSession(box) };
+}
+
+/** Runs the command that a blocked stop ends with. */
+function obey(agent, { reason }) {
+  const [, words] = /Next: .*?`~\/.local\/bin\/ralph-hooks ([^`]+)`/.exec(reason);
+  return agent.run(...words.split(' '));
+}
+
+test('a turn that changes code is sent to verify, and the user sees one line', () => {
+  const { box, agent } = judged();
+  expect(agent.type('fix sum')).toEqual(SILENT);
+  box.write(FIX);
+
+  const stop = agent.stop();
+  expect(stop).toMatchObject({ blocked: true, notice: undefined });
+  expect(stop.reason.length).toBeLessThan(300);
+  expect(succeeded(obey(agent, stop)).stdout).toContain('Fixed (red without your change): "adds two numbers"');
+  expect(agent.stop()).toEqual({ ...SILENT, notice: 'Ralph: passed. Proof shown by 1 test; no waivers.' });
+  expect(agent.stop()).toEqual(SILENT);
+  expect(box.cli(['list', '--json']).json.loops).toEqual([]);
+  expect(box.git('status', '--porcelain').trim()).toBe('M sum.js');
+});
+
+test('an agent that has verified this tree is not sent back', () => {
+  const { box, agent } = judged();
+  agent.type('fix sum');
+  box.write(FIX);
+  succeeded(agent.run('verify'));
+
+  expect(agent.status().id).toMatch(/^turn-/);
+  expect(agent.stop()).toMatchObject({ blocked: false, notice: expect.stringMatching(/^Ralph: passed/) });
+});
+
+test("talk, docs, an edit that was undone and the user's own edits show nothing, and make no loop", () => {
+  const { box, agent } = judged();
+  agent.type('explain sum');
+  expect(agent.stop()).toEqual(SILENT);
+
+  box.write(WEAKENED);
+  agent.type('write a README');
+  box.write({ 'README.md': 'Sums.\n', ...FIX }).write({ 'sum.js': SUM_PROJECT['sum.js'] });
+
+  expect(agent.stop()).toEqual(SILENT);
+  expect(box.exists('.ralph-hooks')).toBe(false);
+});
+
+test("the baseline has the user's unstaged, staged and new files as they were", () => {
+  const { box, agent } = judged({ ...FIX });
+  box.write({ 'sum.js': 'exports.sum = (a, b) => a * b;\r\n', 'new.js': '1;\n', [TESTS]: HEADER + ADDS });
+  box.git('add', TESTS);
+  agent.type('fix sum');
+  box.write({ ...FIX, 'new.js': '2;\n' }).commit();
+  obey(agent, agent.stop());
+
+  expect(agent.run('diff').stdout).toMatch(/^-1;.*^-exports.sum = \(a, b\) => a \* b;/ms);
+  expect(agent.stop().notice).toMatch(/^Ralph: passed\. Proof shown by 1 test/);
+});
+
+test('a shortcut is sent back three times, and then named', () => {
+  const { box, agent } = judged();
+  agent.type('make the tests pass');
+  box.write(WEAKENED);
+  agent.run('verify');
+
+  const stops = [1, 2, 3, 4].map(() => agent.stop());
+  expect(stops.map(({ blocked }) => blocked)).toEqual([true, true, true, false]);
+  expect(stops[3].notice).toMatch(/^Ralph: not proven: tests-changed: "adds two numbers".* report --id turn-\w+$/);
+  expect(box.cli(stops[3].notice.split('ralph-hooks ')[1].split(' ')).stdout).toContain('tests-changed');
+
+  agent.type('thanks');
+  expect(agent.stop()).toEqual(SILENT);
+});
+
+test("neither an old failure of the config's check nor a flake blocks", () => {
+  const flake = `test('flake', () => { const fs = require('fs'), p = process.env.HOME + '/seen'; if (require('../more.js') && !fs.existsSync(p)) { fs.writeFileSync(p, ''); throw 1; } });\n`;
+  const { box, agent } = judged({
+    '.ralph-hooksrc.json': JSON.stringify({ checks: [CHECK] }),
+    [TESTS]: HEADER + ADDS + ZERO + flake,
+    'more.js': 'module.exports = 0;\n',
+  });
+  agent.type('change more');
+  box.write({ 'more.js': 'module.exports = 5;\n' });
+
+  expect(obey(agent, agent.stop()).stdout).toContain('Flaky, so no fix: "flake"');
+  expect(agent.stop().notice).toMatch(/^Ralph: passed\..*1 check red as before/);
+});
+
+test('the agent may ask, and the answer carries the work on', () => {
+  const { box, agent } = judged();
+  agent.type('fix sum');
+  box.write(FIX);
+  agent.stop();
+  agent.run('ask', 'Floats too?');
+  expect(agent.stop()).toEqual({ ...SILENT, notice: 'Ralph: not proven: the agent has a question.' });
+
+  expect(agent.type('yes')).toEqual(SILENT);
+  obey(agent, agent.stop());
+  expect(agent.stop().notice).toMatch(/^Ralph: passed\. Proof shown/);
+});
+
+test('work that goes on with no prompt, as under /goal, is judged from where it began', () => {
+  const { box, agent } = judged();
+  agent.type('/goal sum is right');
+  box.write(FIX);
+  obey(agent, agent.stop());
+  agent.stop();
+
+  box.write({ [TESTS]: `${HEADER + ADDS + ZERO}test('adds more', () => assert.equal(sum(2, 4), 6));\n` });
+  obey(agent, agent.stop());
+  expect(agent.stop().notice).toMatch(/^Ralph: passed\. Proof shown by 2 tests/);
+});
+
+test.each([
+  ['typed', (agent) => agent.type('/ralph fix sum --light')],
+  ['started by the agent', (agent) => succeeded(agent.run('start', 'fix sum', '--light'))],
+])('a loop that is %s takes over, and turns are judged again after it', (_, arm) => {
+  const { box, agent } = judged();
+  agent.type('have a look');
+  agent.run('verify');
+  arm(agent);
+  box.write(FIX);
+
+  expect(agent.stop().reason).toContain('ITERATION 1/50');
+  agent.run('verify');
+  expect(agent.stop().notice).toContain('Task: fix sum');
+  expect(readdirSync(box.path('.ralph-hooks/loops'))).toEqual([agent.status().id]);
+
+  agent.type('now break it');
+  box.write({ 'sum.js': SUM_PROJECT['sum.js'] });
+  expect(agent.stop().blocked).toBe(true);
+  expect(agent.run('verify').stdout).toContain('FAIL');
+});
+
+test('a checkout of older commits is not taken for the work of the agent', () => {
+  const { box, agent } = judged();
+  box.write(FIX).commit();
+  agent.type('go back one commit');
+  box.git('checkout', '-q', 'HEAD~1');
+
+  expect(agent.stop()).toEqual({ ...SILENT, notice: expect.stringContaining('moved to commits that it did not make') });
+});
+
+test('only the user switches it on, for one repository, and takes it back', () => {
+  const { box, agent } = judged({}, []);
+  const turn = (path = 'sum.js') => {
+    agent.type('edit');
+    box.write({ [path]: `// ${Math.random()}\n` });
+    return agent.stop().blocked;
+  };
+  expect(agent.run('install', '--host', 'claude', '--always').stderr).toContain('Only the user');
+  expect(turn()).toBe(false);
+
+  expect(box.cli(['install', '--host', 'claude', '--always']).stdout).toContain('is judged by `npm test`');
+  expect(box.cli(['doctor', '--host', 'claude']).stdout).toContain('Always: Every turn');
+  expect(turn()).toBe(true);
+
+  box.write({ 'clone/package.json': SUM_PROJECT['package.json'] }).git('init', '-q', 'clone');
+  agent.cwd = 'clone';
+  agent.type('edit');
+  expect(readdirSync(join(box.home, '.local/share/ralph-hooks/turn-starts'))).toEqual([]);
+
+  agent.cwd = '.';
+  expect(turn()).toBe(true);
+  succeeded(box.cli(['install', '--host', 'claude', '--no-always']));
+  expect(readdirSync(box.path('.ralph-hooks/loops'))).toEqual([]);
+  expect(turn()).toBe(false);
+});
+
+test('turns and sessions leave nothing that grows', () => {
+  const { box } = judged();
+  let edits = 0;
+  const countAfter = (sessions) => {
+    for (const n of sessions) {
+      const agent = new InstalledSession(box, `session-${n}`);
+      agent.type('edit');
+      box.write({ 'sum.js': `// ${edits++}\n` });
+      agent.stop();
+    }
+    const data = join(box.home, '.local/share/ralph-hooks');
+    const folders = [join(data, 'turn-starts'), join(data, 'open'), box.path('.ralph-hooks/loops')];
+    return folders.map((it) => readdirSync(it).length);
+  };
+  const full = countAfter(Array.from({ length: 16 }, (_, n) => n));
+
+  expect(countAfter([15, 16, 17, 17])).toEqual(full);
+});
