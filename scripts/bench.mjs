@@ -99,12 +99,16 @@ function hugeOutput(box) {
   return amount(peakMemory(box, [process.execPath, [CLI, 'verify'], agent.shellOptions()]), 'MB');
 }
 
+function bytesIn(folder) {
+  const all = readdirSync(folder, { recursive: true }).map((path) => statSync(join(folder, path)));
+  return all.reduce((sum, stats) => sum + (stats.isFile() ? stats.size : 0), 0);
+}
+
 function runtimeSize({ box }) {
   const folder = join(box.home, '.local/share/ralph-hooks');
   const paths = readdirSync(folder, { recursive: true });
   if (paths.some((path) => path.includes('node_modules'))) throw new Error('The runtime holds node_modules.');
-  const files = paths.map((path) => statSync(join(folder, path))).filter((stats) => stats.isFile());
-  return amount(files.reduce((sum, { size }) => sum + size, 0) / 1e6, 'MB', 2);
+  return amount(bytesIn(folder) / 1e6, 'MB', 2);
 }
 
 /** All that the agent reads from us in a task of five calls. */
@@ -121,6 +125,66 @@ function smallTask(box) {
   run('complete');
   if (!agent.stop().notice?.startsWith('Ralph: passed')) throw new Error('The task did not pass.');
   return amount(Buffer.byteLength(said.join('')) / 1000, 'KB', 2);
+}
+
+function judgingTurns(box, files) {
+  const agent = installed(box, files);
+  box.cli(['install', '--host', 'claude', '--always', '--yes']);
+  for (let n = 0; n < Math.min(files, DIRTY_FILES); n++) box.write({ [pathOf(n)]: `edited ${n}` });
+  return agent;
+}
+
+/** Each prompt follows a turn that was judged, and an edit of the user's. */
+function turnPrompt(agent) {
+  let edits = 0;
+  return () => {
+    agent.box.write({ 'sum.js': `// by the agent ${edits++}\n` });
+    agent.stop();
+    agent.box.write({ 'sum.js': `// by the user ${edits++}\n` });
+    return hook(agent, 'prompt', { prompt: 'go on' })();
+  };
+}
+
+/** Times the hooks of a whole turn: a prompt, and four stops, since the agent never verifies. */
+function wholeTurn(agent) {
+  let edits = 0;
+  return (stops = 4) => {
+    let ms = hook(agent, 'prompt', { prompt: 'go on' })();
+    agent.box.write({ 'sum.js': `// ${Math.random()} ${edits++}\n` });
+    for (let n = 0; n < stops; n++)
+      ms += timeOf(agent.box, stopCall(agent), ({ stdout }) => /RALPH|Ralph/.test(stdout));
+    return ms;
+  };
+}
+
+function withOtherBox(use) {
+  const other = new Sandbox();
+  try {
+    return use(other);
+  } finally {
+    other.dispose();
+  }
+}
+
+function after500Turns(box, other) {
+  const [old, fresh] = [box, other].map((it) => wholeTurn(judgingTurns(it, 0)));
+  for (let n = 0; n < 500; n++) old(1);
+  const time = times(sideBySide(old, fresh));
+  const kilobytes = (it) =>
+    Math.round(
+      (bytesIn(it.home) + bytesIn(it.path('.ralph-hooks')) - bytesIn(join(it.home, '.local/share/ralph-hooks/dist'))) /
+        1000,
+    );
+  return { ...time, text: `${time.text}; ${kilobytes(box)} KB against ${kilobytes(other)} KB` };
+}
+
+/** Another project is judged, and as many sessions of it are remembered as ever are. */
+function besideJudgedProject(box, event) {
+  box.write({ '../judged/a.js': '' }).git('init', '-q', '../judged');
+  box.cli(['install', '--host', 'claude', '--always', '--yes'], { cwd: '../judged' });
+  for (let n = 0; n < 16; n++)
+    Object.assign(new InstalledSession(box, `other-${n}`), { cwd: '../judged' }).type('hello');
+  return idle(box, event);
 }
 
 const CASES = [
@@ -146,6 +210,19 @@ const CASES = [
     (box) => amount((Buffer.byteLength(working(box).stop().reason) - TASK.length) / 1000, 'KB', 2),
   ],
   ['Our output in a small task', '4 KB', smallTask],
+  [
+    '--always: a prompt against a blocking stop, 5,000 files',
+    '1x',
+    (box) =>
+      withOtherBox((other) => times(sideBySide(turnPrompt(judgingTurns(box, 5000)), blocking(working(other, 5000))))),
+  ],
+  [
+    '--always: the hooks of a turn after 500 turns, against the first',
+    '1.1x',
+    (box) => withOtherBox((other) => after500Turns(box, other)),
+  ],
+  ['--always: a stop in another project', '0.15x', (box) => besideJudgedProject(box, 'stop')],
+  ['--always: a prompt in another project', '0.15x', (box) => besideJudgedProject(box, 'prompt')],
   ...STORY_CASES,
   ...PROOF_CASES,
   ...COPY_CASES,

@@ -22,6 +22,10 @@ import { noteTurnStart } from './turn-start.ts';
 
 export function onPrompt(event: PromptEvent, context: HookContext): Reply {
   const { typed } = event;
+  if (event.isToolCall) {
+    noteTurnStart(event, context);
+    return { kind: 'allow' };
+  }
   provideCommand(context);
   // Some hosts fire this hook for our own block reasons.
   if (typed.startsWith('[RALPH') || !claimTurn(context.session, context.registration, 'prompt', typed))

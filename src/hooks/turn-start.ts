@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { turnContract } from '../actions/contract.ts';
-import { ownerOf } from '../actions/locate.ts';
+import { ofSession, ownerOf } from '../actions/locate.ts';
 import { existingTurnLoop, goOn } from '../actions/turn-loop.ts';
 import { loadConfig } from '../config/config-file.ts';
 import { placeOf } from '../git/place.ts';
@@ -23,8 +23,13 @@ import { rootFor } from './arm.ts';
 import type { HookContext } from './context.ts';
 
 /** Under `install --always`, notes the tree that this turn's work will be compared with. */
-export function noteTurnStart({ launchFolder }: PromptEvent, { session, host, cwd }: HookContext): void {
+export function noteTurnStart(
+  { launchFolder, turn, isToolCall }: PromptEvent,
+  { session, host, cwd }: HookContext,
+): void {
   const id = turnLoopId(session);
+  const last = readTurnStart(id);
+  if (isToolCall && (last?.turn === turn || ofSession({ session, cwd })?.loop.status === 'running')) return;
   const worktree = judgedWorktree(cwd);
   if (!worktree) {
     forgetTurn(id);
@@ -34,17 +39,27 @@ export function noteTurnStart({ launchFolder }: PromptEvent, { session, host, cw
     const root = rootFor(cwd, launchFolder);
     const config = loadConfig(root, worktree);
     const snapshot = firstSnapshot(worktree, { ignore: config.ignore ?? [], leaveOut: [] });
-    const last = readTurnStart(id);
     const ledger = last && existingTurnLoop(last);
-    // The answer to a question carries the work on, unless the user has edited too.
-    if (ledger?.loop.status === 'waiting' && ledger.loop.ending?.standing?.tree === snapshot.tree) {
-      ledger.update(goOn);
+    // An answer to a question carries the work on, and so does a goal's next turn, unless the user has edited.
+    const goesOn = ledger?.loop.status === 'waiting' || (isToolCall && last?.isGoal);
+    if (last && goesOn && ledger?.loop.ending?.standing?.tree === snapshot.tree) {
+      if (ledger.loop.status === 'waiting') ledger.update(goOn);
+      writeTurnStart({ ...last, turn });
       return;
     }
     if (last) removeTurnLoop(last.ref);
     const contract = turnContract(config, { folder: root, worktree });
     const [owner, sketch] = [ownerOf(session, host, true), sketchOf(snapshot, turnFolder(id))];
-    writeTurnStart({ ref: { root, id }, at: Date.now(), owner, contract, place: snapshot.place, sketch });
+    writeTurnStart({
+      ref: { root, id },
+      at: Date.now(),
+      owner,
+      contract,
+      place: snapshot.place,
+      sketch,
+      turn,
+      isGoal: isToolCall,
+    });
     if (!last) forgetOldTurns();
   } catch (error) {
     // With an earlier start, the user's edits would pass for the agent's.

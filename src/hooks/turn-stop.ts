@@ -15,6 +15,8 @@ import type { HookContext } from './context.ts';
 /** Under `install --always`, judges what has changed since the prompt. With nothing new to judge, it says nothing. */
 export function judgeTurn(start: TurnStart, event: StopEvent, { host, env, cwd }: HookContext): Reply {
   const { ref, place, sketch, contract } = start;
+  // We did not see this turn begin, so the changes may be the user's.
+  if (event.turn !== start.turn) return { kind: 'allow' };
   const snapshot = takeSnapshot(place.worktree, sketch.rules);
   const { announced, ending } = existingTurnLoop(start)?.loop ?? {};
   const isJudged = announced && ending?.standing?.tree === snapshot.tree;

@@ -10,11 +10,15 @@ export interface SessionEvent {
   cwd?: string;
   /** Where the host was started, when that can differ from `cwd`. */
   launchFolder?: string;
+  /** Its id, on a host where a turn can begin with no prompt. */
+  turn?: string;
 }
 
 export interface PromptEvent extends SessionEvent {
   /** What a person typed, with a skill's expansion undone. Empty when the host does not send it. */
   typed: string;
+  /** Nobody typed. The agent is about to use a tool, perhaps in a turn that had no prompt. */
+  isToolCall?: boolean;
 }
 
 export interface StopEvent extends SessionEvent {

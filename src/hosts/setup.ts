@@ -10,6 +10,8 @@ export interface SetupContext {
   platform: string;
   /** The project has us among its dependencies. */
   hasOwnCopy: boolean;
+  /** `install --always` is on for some project of this user's. */
+  judgesTurns: boolean;
   /** The shell command that runs one of our hooks, on this platform unless another is named. */
   command(hook: HookName, platform?: string): string;
   /** The commands that the agent may run unasked, spelled as it will type them. */

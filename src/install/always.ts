@@ -10,18 +10,17 @@ import { isInside } from '../support/paths.ts';
 import { Refusal } from '../support/refusal.ts';
 import { differs, type FileChange } from './file-change.ts';
 
-/** `--always` and `--no-always`, for the project that holds `cwd`. */
-export function switchAlways(cwd: string, on: boolean): FileChange[] {
+/** The projects that are judged, once the one that holds `cwd` is switched. Undefined switches nothing. */
+export function projectsAfter(cwd: string, on: boolean | undefined): string[] {
+  if (on === undefined) return alwaysProjects();
   const { worktree, repository } = placeOf(cwd);
   if (on && (!repository || worktree.includes('\n')))
     throw new Refusal(`${cwd} is not in a git repository. Run \`install --always\` in the project.`);
   const others = alwaysProjects().filter((it) => it !== worktree);
-  return listing(on ? [...others, worktree] : others);
+  return on ? [...others, worktree] : others;
 }
 
-export const removeAlways = (): FileChange[] => listing([]);
-
-function listing(projects: string[]): FileChange[] {
+export function alwaysChanges(projects: string[]): FileChange[] {
   const after = projects.length > 0 ? `${projects.toSorted().join('\n')}\n` : undefined;
   return [{ path: alwaysFile(), before: readIfPresent(alwaysFile()), after }].filter(differs);
 }

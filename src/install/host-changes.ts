@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Addition } from '../hosts/setup.ts';
+import { alwaysProjects } from '../store/always.ts';
 import { readIfPresent } from '../support/files.ts';
 import { INSTALLED_COMMAND } from '../support/paths.ts';
 import { differs, type FileChange, filesBelow, removeOwnFile, withFileMark, writeOwnFile } from './file-change.ts';
@@ -16,11 +17,17 @@ export interface InstallOptions {
   /** Undefined keeps the earlier choice. */
   allowVerify?: boolean;
   force?: boolean;
+  /** Left out: as it is now. */
+  judgesTurns?: boolean;
 }
 
 export function installChanges(target: Target, options: InstallOptions, manifest: Manifest): FileChange[] {
-  const { allowed, allowVerify, force = false } = options;
-  const wanted = additionsFor(target, (allowVerify ?? allowsVerify(target)) ? [...allowed, 'verify'] : allowed);
+  const { allowed, allowVerify, force = false, judgesTurns = alwaysProjects().length > 0 } = options;
+  const wanted = additionsFor(
+    target,
+    (allowVerify ?? allowsVerify(target)) ? [...allowed, 'verify'] : allowed,
+    judgesTurns,
+  );
   const isFirst = !isRegistered(target);
   const settings = settingsFiles(target, allowed).map(({ name, file, known }) => {
     recordUserOwned(file, known, isFirst, manifest);
@@ -62,13 +69,16 @@ function allowsVerify(target: Target): boolean {
   return verifyRuleFiles(target).some((path) => readIfPresent(path)?.includes(`${INSTALLED_COMMAND} verify`));
 }
 
-function additionsFor(target: Target, subcommands: readonly string[]): Addition[] {
+function additionsFor(target: Target, subcommands: readonly string[], judgesTurns = true): Addition[] {
   const { host, scope } = target;
   const allowed = subcommands.map((word) => `${INSTALLED_COMMAND} ${word}`);
   const command = hookCommand.bind(null, target);
   const context = {
     scope,
     hasOwnCopy: hasOwnCopy(target),
+    // A project's files are shared, so they do not follow one user's choice.
+    judgesTurns: judgesTurns && scope === 'user',
+
     platform: process.platform,
     command,
     allowed,

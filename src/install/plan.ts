@@ -3,7 +3,7 @@ import type { Host } from '../hosts/setup.ts';
 import { HOSTS } from '../hosts/table.ts';
 import { INSTALLED_COMMAND } from '../support/paths.ts';
 import { Refusal } from '../support/refusal.ts';
-import { forgetUnjudgedTurns, removeAlways, switchAlways } from './always.ts';
+import { alwaysChanges, forgetUnjudgedTurns, projectsAfter } from './always.ts';
 import { applyChange, type FileChange, requireWritable } from './file-change.ts';
 import { selfTest } from './hook-command.ts';
 import { type InstallOptions, installChanges, uninstallChanges } from './host-changes.ts';
@@ -55,11 +55,13 @@ export function planInstall(request: InstallRequest): InstallPlan {
   const newer = !request.force && newerInstalled();
   if (newer) throw new Refusal(`${newer} Run \`${INSTALLED_COMMAND} install\`, or add --force to downgrade.`);
   const manifest = new Manifest();
+  const projects = projectsAfter(request.cwd, request.always);
   const hosts = installTargets(request).map((target) =>
-    planHost(target, () => installChanges(target, request, manifest)),
+    planHost(target, () => installChanges(target, { ...request, judgesTurns: projects.length > 0 }, manifest)),
   );
-  const always = request.always === undefined ? [] : switchAlways(request.cwd, request.always);
-  const runtime = hosts.some(({ problem }) => !problem) ? [...installRuntime(request.force ?? false), ...always] : [];
+  const runtime = hosts.some(({ problem }) => !problem)
+    ? [...installRuntime(request.force ?? false), ...alwaysChanges(projects)]
+    : [];
   return { hosts, runtime, manifest };
 }
 
@@ -70,7 +72,7 @@ export function planUninstall(request: InstallRequest): InstallPlan {
     .filter(({ changes, problem }) => problem || changes.length > 0);
   const leaving = hosts.filter(({ problem }) => !problem).map(({ target }) => hooksPath(target));
   const isNeeded = runtimeUsers(request.cwd, manifest).some((path) => !leaving.includes(path));
-  return { hosts, runtime: isNeeded ? [] : [...removeRuntime(), ...removeAlways()], manifest };
+  return { hosts, runtime: isNeeded ? [] : [...removeRuntime(), ...alwaysChanges([])], manifest };
 }
 
 /** Every file that we know of whose hooks call the runtime. */

@@ -20,6 +20,10 @@ const VERSION = 1;
 export interface TurnStart {
   ref: LoopRef;
   at: number;
+  /** The host's id of the latest turn that began here. */
+  turn?: string;
+  /** No prompt began it. */
+  isGoal?: boolean;
   owner: Owner;
   contract: Contract;
   place: Place;

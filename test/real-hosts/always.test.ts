@@ -6,12 +6,14 @@ import { claimDone, fix, installed } from './scenes.ts';
 
 /** Runs the command that the hook has just asked for. */
 const obey = ({ heard }) => ({ shell: /Next: run `([^`]+)`/.exec(heard)?.[1] ?? 'echo nothing was asked' });
-const ADD_TEST = {
-  shell: `echo "test('adds more', () => assert.equal(sum(2, 4), 6));" >> test/sum.test.js`,
-};
+const testOf = (a, b) =>
+  `require('node:test')('adds ${a} and ${b}', () => require('node:assert').equal(require('./sum.js')(${a}, ${b}), ${a + b}));\n`;
+const FILES = { 'package.json': JSON.stringify({ scripts: { test: 'node --test' } }), 'test.js': testOf(2, 3) };
+const addTest = { write: 'more.test.js', content: testOf(2, 4) };
+const met = { say: 'The goal is met.' };
 
 async function judged(host) {
-  const rig = await installed(host);
+  const rig = await installed(host, FILES);
   expect(rig.box.cli(['install', '--host', host.id, '--always', '--yes']).code).toBe(0);
   const { flags = host.grants, dialog, ready } = host.interactive;
   const terminal = openTerminal(rig.box, [programOf(host.id), ...flags]);
@@ -33,9 +35,9 @@ test.each(HOSTS)('$id: a plain prompt that changes code is judged', { retry: 1 }
   expect(box.cli(['list', '--json']).json.loops).toEqual([]);
 });
 
-test('claude: a /goal is judged from where it began, though its own judge is content', { retry: 1 }, async () => {
+test('claude: a /goal is judged from where it began', { retry: 1 }, async () => {
   const { model, terminal } = await judged(claude);
-  const moves = [fix, claimDone, obey, claimDone, ADD_TEST, claimDone, obey, claimDone];
+  const moves = [fix, claimDone, obey, claimDone, addTest, met, obey, met];
   model.follow({ agent: moves });
   await terminal.type('/goal the sum is right');
 
@@ -43,9 +45,14 @@ test('claude: a /goal is judged from where it began, though its own judge is con
 });
 
 test('codex: a /goal is judged from where it began, over its turns', { retry: 1 }, async () => {
-  const { model, terminal } = await judged(codex);
+  const { box, model, terminal } = await judged(codex);
+  model.follow({ agent: [{ say: 'Hello there.' }] });
+  await terminal.type('hello');
+  await terminal.shows(/Hello there/);
+  // As the agent's work, this would be a finding.
+  box.write({ 'skipped.test.js': "require('node:test').skip('later', () => {});\n" });
   const complete = { tool: 'update_goal', input: { status: 'complete' } };
-  model.follow({ agent: [fix, claimDone, obey, claimDone, ADD_TEST, complete, claimDone, obey, claimDone] });
+  model.follow({ agent: [fix, claimDone, obey, claimDone, addTest, complete, met, obey, met] });
   await terminal.type('/goal the sum is right');
 
   await terminal.shows(/Proof shown by 1 test.*Proof shown by 2 tests/s);

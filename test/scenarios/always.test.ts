@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/fresh.ts';
 import { succeeded } from '../support/loops.ts';
-import { InstalledSession } from '../support/session.mjs';
+import { InstalledSession, replyOf } from '../support/session.mjs';
 import { ADDS, CHECK, FIX, HEADER, SUM_PROJECT, ZERO } from '../support/sum-project.mjs';
 
 const TESTS = 'test/sum.test.js';
@@ -201,4 +201,28 @@ test('turns and sessions leave nothing that grows', () => {
   const full = countAfter(Array.from({ length: 16 }, (_, n) => n));
 
   expect(countAfter([15, 16, 17, 17])).toEqual(full);
+});
+
+test('Codex gets a hook for its goals only while it is on, and a turn that was not seen to begin is not judged', () => {
+  const { box, agent } = judged();
+  const events = (flag) => {
+    succeeded(box.cli(['install', '--host', 'codex', flag]));
+    return Object.keys(JSON.parse(box.read(join(box.home, '.codex/hooks.json'))).hooks);
+  };
+  const hook = (event, fields) => {
+    const args = [join(box.home, '.local/share/ralph-hooks/hooks/launch.sh'), event, 'codex', 'user'];
+    return replyOf(box.run('sh', args, { input: agent.payload(event, fields) }));
+  };
+  expect(events('--always')).toContain('PreToolUse');
+
+  hook('prompt', { turn_id: 'a', prompt: 'hello' });
+  box.write(WEAKENED);
+  expect(hook('stop', { turn_id: 'b' })).toEqual(SILENT);
+  expect(hook('prompt', { turn_id: 'c', tool_name: 'Bash', prompt: '$ralph cancel' })).toEqual(SILENT);
+  expect(hook('stop', { turn_id: 'c' })).toEqual(SILENT);
+  box.write(FIX);
+  hook('prompt', { turn_id: 'c', tool_name: 'Bash' });
+  expect(hook('stop', { turn_id: 'c' }).blocked).toBe(true);
+
+  expect(events('--no-always')).not.toContain('PreToolUse');
 });

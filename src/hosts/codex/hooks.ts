@@ -1,5 +1,15 @@
-import type { Protocol } from '../host.ts';
-import { COMMON_READERS, writeReply } from '../payload.ts';
+import type { PromptEvent, Protocol } from '../host.ts';
+import { COMMON_READERS, fields, has, readSession, readStop, text, writeReply } from '../payload.ts';
+
+function readToolCall(payload: unknown): PromptEvent | undefined {
+  return fields(payload, { agent_id: text }).agent_id
+    ? undefined
+    : { ...readSession(payload), typed: '', isToolCall: true };
+}
+
+function withTurn<Event>(event: Event | undefined, payload: unknown): Event | undefined {
+  return event && { ...event, turn: fields(payload, { turn_id: text }).turn_id ?? undefined };
+}
 
 export const codexHooks: Protocol = {
   id: 'codex',
@@ -7,6 +17,13 @@ export const codexHooks: Protocol = {
   invocation: '$ralph',
   witnessesReview: true,
   shell: { markers: ['CODEX_THREAD_ID'], sessionVariable: 'CODEX_SESSION_ID' },
-  read: COMMON_READERS,
+  read: {
+    ...COMMON_READERS,
+    prompt(payload, env) {
+      const event = has(payload, 'tool_name') ? readToolCall(payload) : COMMON_READERS.prompt?.(payload, env);
+      return withTurn(event, payload);
+    },
+    stop: (payload) => withTurn(readStop(payload), payload),
+  },
   write: writeReply,
 };

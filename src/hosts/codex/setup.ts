@@ -1,4 +1,13 @@
-import { COMMON_EVENTS, forWindows, type Host, hookEntries, hookGroup, TIMEOUT_SECONDS, toml } from '../setup.ts';
+import {
+  COMMON_EVENTS,
+  type EventNames,
+  forWindows,
+  type Host,
+  hookEntries,
+  hookGroup,
+  TIMEOUT_SECONDS,
+  toml,
+} from '../setup.ts';
 import { codexHooks } from './hooks.ts';
 
 const HOOKS = 'hooks.json';
@@ -12,9 +21,11 @@ export const codex: Host = {
     // No allow rule: our commands run unasked in the sandbox, and a rule would lift it.
     additions(context) {
       const { name, description, body } = context.reviewer;
+      // A `/goal` fires no prompt hook, so its first tool call is the last moment to see the tree untouched.
+      const forGoals: EventNames = context.judgesTurns ? { PreToolUse: 'prompt' } : {};
       return [
         // A change to the command or the timeout makes every user trust these entries again.
-        ...hookEntries(HOOKS, { ...COMMON_EVENTS, SubagentStop: 'subagent-stop' }, (hook) =>
+        ...hookEntries(HOOKS, { ...COMMON_EVENTS, SubagentStop: 'subagent-stop', ...forGoals }, (hook) =>
           hookGroup(context.command(hook), {
             timeout: TIMEOUT_SECONDS,
             ...forWindows(context, 'commandWindows', hook),
@@ -29,7 +40,7 @@ export const codex: Host = {
       key: (hooksPath, event, position) =>
         `${hooksPath}:${event.replace(/\B[A-Z]/g, '_$&').toLowerCase()}:${position}:0`,
     },
-    userStep: 'Start `codex`, and trust the folder and the four hooks when it asks (or later in `/hooks`).',
+    userStep: 'Start `codex`, and trust the folder and our hooks when it asks (or later in `/hooks`).',
   },
   facts: { cap: 'No limit', ranOn: '0.177.3' },
 };

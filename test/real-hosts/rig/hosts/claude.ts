@@ -9,7 +9,11 @@ const wire: Wire = {
     const lastPrompt = textOf(body.messages.findLast(({ role }) => role === 'user'));
     const compacting = lastPrompt.includes('<summary>') && lastPrompt.includes('detailed summary');
     const aside = compacting || !body.tools?.length ? '<summary>Some work was done.</summary>' : undefined;
-    return { system: textOf(body.system), messages, aside };
+    // The judge of a `/goal` takes the agent's word.
+    const ok = JSON.stringify(body.messages).includes('The goal is met.');
+    const verdict = JSON.stringify({ parts: [], failing: [], ok, reason: ok ? 'It says so.' : 'Go on.' });
+    const isGoalJudge = aside && JSON.stringify(body).includes('impossible');
+    return { system: textOf(body.system), messages, aside: isGoalJudge && !compacting ? verdict : aside };
   },
 
   write(answer, tokens, { body }) {
