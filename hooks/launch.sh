@@ -23,7 +23,14 @@ while [ "$folder" != "${folder%/*}" ]; do
   folder=${folder%/*}
   [ -d "$folder/.ralph-hooks" ] && add_sessions "$folder/.ralph-hooks"
 done
-case $event in *stop) [ -n "$sessions${RALPH_HOOKS_SELFTEST-}" ] || exit 0 ;; esac
+# The projects of `install --always`. A host that runs its hooks elsewhere names the project in that variable.
+judged=
+if [ -f "$data/always" ] && cd -P .; then
+  while IFS= read -r project; do
+    case :$PWD/:${CLAUDE_PROJECT_DIR-}/ in *":$project"/*) judged=yes ;; esac
+  done <"$data/always"
+fi
+case $event in *stop) [ -n "$sessions$judged${RALPH_HOOKS_SELFTEST-}" ] || exit 0 ;; esac
 
 # One read, because a host may never close its end. Loading a locale would take longer than the read.
 first=$(LC_ALL=C dd bs=65536 count=1 2>/dev/null)
@@ -33,16 +40,10 @@ concerns_a_loop() {
   for session in $sessions; do
     case $first in *"$session"*) return 0 ;; esac
   done
-  # The projects of `install --always`. Some hosts run a hook elsewhere, and name the project in the payload.
-  if [ "$event" = prompt ] && [ -f "$data/always" ] && cd -P .; then
-    while IFS= read -r project; do
-      case $PWD/$first in *"$project"[/\"]*) return 0 ;; esac
-    done <"$data/always"
-  fi
   # Only a whole payload can be ruled out.
   case $first in *'}' | '') return 1 ;; esac
 }
-[ -n "${RALPH_HOOKS_SELFTEST-}" ] || concerns_a_loop || exit 0
+[ -n "$judged${RALPH_HOOKS_SELFTEST-}" ] || concerns_a_loop || exit 0
 
 run_with() {
   { printf %s "$first"; cat <&3 2>/dev/null & } 3<&0 | "$1" "$package/dist/$event.cjs" "$2" "$3"

@@ -7,11 +7,14 @@ import { captureBaseline } from '../proof/scan/baseline.ts';
 import { ensureStateFolder } from '../store/layout.ts';
 import { Ledger, ledgerExists } from '../store/ledger.ts';
 import { treeStoreOf } from '../store/trees.ts';
-import { type TurnStart, turnFolder } from '../store/turn-starts.ts';
+import { removeTurnLoop, type TurnStart, turnFolder } from '../store/turn-starts.ts';
 import { digest } from '../support/digest.ts';
 
-export const existingTurnLoop = ({ ref }: TurnStart): Ledger | undefined =>
-  ledgerExists(ref) ? Ledger.open(ref) : undefined;
+/** The loop of an earlier turn stays until a later one needs its place, which keeps that work out of the prompt. */
+export function existingTurnLoop({ ref, at }: TurnStart): Ledger | undefined {
+  const ledger = ledgerExists(ref) ? Ledger.open(ref) : undefined;
+  return ledger?.loop.baseline.takenAt === at ? ledger : undefined;
+}
 
 /**
  * The loop that judges a turn, made on first use. After its verdict it goes on from the same baseline, since a host's
@@ -30,13 +33,21 @@ export function goOn({ iteration }: Loop): LoopEvent[] {
   ];
 }
 
-function begin({ ref, owner, contract, place, sketch }: TurnStart, snapshot: Snapshot): Ledger {
+function begin({ ref, at, owner, contract, place, sketch }: TurnStart, snapshot: Snapshot): Ledger {
+  removeTurnLoop(ref);
   ensureStateFolder(ref.root);
   const store = treeStoreOf(ref, place);
   const base = sketchedTree(sketch, turnFolder(ref.id), store.save(snapshot));
   store.add(base);
   const content = captureBaseline(base);
-  const baseline = { ...sketch.rules, tree: sketch.tree, head: place.head, digest: digest(content), stored: true };
+  const baseline = {
+    ...sketch.rules,
+    tree: sketch.tree,
+    head: place.head,
+    digest: digest(content),
+    stored: true,
+    takenAt: at,
+  };
   const event = started('always', { id: ref.id, by: 'user', contract, owner, place, folder: ref.root, baseline });
   return Ledger.create(ref, [event], content);
 }

@@ -9,6 +9,7 @@ import { LIMITS } from '../support/limits.ts';
 import { ancestorsOf, isInside, portableRelative } from '../support/paths.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
 import { readText } from '../support/text-file.ts';
+import { readProjectFile } from '../support/tree-reader.ts';
 import { ConfigFile } from './config-schema.ts';
 import { type Config, type ConfigSource, merge, pathInside } from './merge-configs.ts';
 import { validate } from './validate.ts';
@@ -17,6 +18,7 @@ const NAME = 'ralph-hooks';
 export const RC = `.${NAME}rc`;
 const FILES = [RC, `${RC}.json`, `${RC}.yaml`, `${RC}.yml`];
 export const CONFIG_PLACES = [...FILES, 'package.json'];
+const OUR_KEY = /"ralph-hooks"\s*:\s*[{[]/;
 const EXAMPLE = '{"checks": ["npm test"], "maxIterations": 20}';
 
 /** Loaded late, because only the start of a loop reads config. */
@@ -42,11 +44,16 @@ export function loadConfig(folder: string, worktree: string, fetch: Fetch = () =
 }
 
 function readerOf(fetch: Fetch): Read {
-  const explorer = dataOnlyExplorer(fetch);
+  let explorer: PublicExplorerSync | undefined;
   return (path) => {
     fetch(path);
     const isFile = statSync(path, { throwIfNoEntry: false })?.isFile();
     if (!isFile) refuseSkippedConfig(path);
+    // Most projects have none, and loading the library would be a fifth of a prompt's time.
+    const mayHold = (name: string): boolean =>
+      FILES.includes(name) || (name === 'package.json' && OUR_KEY.test(readProjectFile(join(path, name))));
+    if (!isFile && !namesIn(path).some(mayHold)) return undefined;
+    explorer ??= dataOnlyExplorer(fetch);
     let found: ReturnType<PublicExplorerSync['search']>;
     try {
       found = isFile ? explorer.load(path) : explorer.search(path);
@@ -121,7 +128,7 @@ const textOf = (path: string): string => readText(path, LIMITS.configBytes) ?? '
 const yaml: LoaderSync = (path) => library().defaultLoadersSync['.yaml'](path, textOf(path));
 const json: LoaderSync = (path, content) => {
   // A broken package.json may be what the task is to fix, so it is ignored unless it has our key.
-  if (basename(path) === 'package.json' && !/"ralph-hooks"\s*:\s*[{[]/.test(content)) return {};
+  if (basename(path) === 'package.json' && !OUR_KEY.test(content)) return {};
   return parseJson(textOf(path), path, { comments: true });
 };
 const script: LoaderSync = (path) => {

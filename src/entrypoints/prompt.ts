@@ -1,4 +1,5 @@
-import { onPrompt } from '../hooks/prompt.ts';
-import { runHook } from '../hooks/run-hook.ts';
+import { join } from 'node:path';
+import { runCached } from '../support/code-cache.ts';
 
-void runHook('prompt', onPrompt);
+// Under `install --always`, this hook runs at the start of every turn.
+runCached(join(__dirname, 'prompt-main.cjs'));

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
 import { runCached } from '../support/code-cache.ts';
 
-// This hook runs at the end of every turn of a loop, so it alone is worth a cache.
+// This hook runs at the end of every turn of a loop, so it is worth a cache.
 runCached(join(__dirname, 'stop-main.cjs'));

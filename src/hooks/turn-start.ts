@@ -47,7 +47,7 @@ export function noteTurnStart(
       writeTurnStart({ ...last, turn });
       return;
     }
-    if (last) removeTurnLoop(last.ref);
+    if (last && last.ref.root !== root) removeTurnLoop(last.ref);
     const contract = turnContract(config, { folder: root, worktree });
     const [owner, sketch] = [ownerOf(session, host, true), sketchOf(snapshot, turnFolder(id))];
     writeTurnStart({

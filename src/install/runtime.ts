@@ -41,7 +41,7 @@ export function newerInstalled(): string | undefined {
     : undefined;
 }
 
-/** The Stop hook keeps its compiled code beside its bundle. It does not make an install outdated. */
+/** A hook keeps its compiled code beside its bundle. It does not make an install outdated. */
 export function isCodeCache(path: string): boolean {
   return path.endsWith('.cache');
 }

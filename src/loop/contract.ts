@@ -83,6 +83,8 @@ export interface Baseline {
   digest: string;
   /** Its content is in the tree store. Loops of format 1 have only the listing. */
   stored?: boolean;
+  /** For the loop of a turn, which begins later than its baseline was taken. */
+  takenAt?: number;
   /** Fixed with the baseline, since trees compare only under the same rules. */
   ignore: string[];
   leaveOut: string[];

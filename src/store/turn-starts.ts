@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Sketch } from '../git/trees/sketch.ts';
 import type { Contract, Owner } from '../loop/contract.ts';
 import type { Place } from '../loop/tree.ts';
@@ -8,7 +8,6 @@ import { makePrivateFolder, namesIn, readIfPresent, replaceFile } from '../suppo
 import { dataFolder } from '../support/paths.ts';
 import { discardKeptCopy } from './kept-copy.ts';
 import { copyFile, type LoopRef, loopFile, TURN_LOOP_ID } from './layout.ts';
-import { sessionKey, setMarker } from './sessions.ts';
 
 // Under `install --always`, a prompt only notes where the turn starts. Most turns change no code, and get no loop.
 
@@ -34,7 +33,6 @@ export interface TurnStart {
 export const turnLoopId = (session: string): string => `turn-${digest(session)}`;
 
 const allStarts = (): string => join(dataFolder(), 'turn-starts');
-const markerOf = (session: string): string => join(dataFolder(), 'open', `${sessionKey(session)}.turn`);
 
 /** It also holds the content of the files that were uncommitted. */
 export const turnFolder = (id: string): string => join(allStarts(), id);
@@ -48,27 +46,21 @@ export function readTurnStart(id: string): TurnStart | undefined {
 
 export function writeTurnStart(start: TurnStart): void {
   const { listing, ...sketch } = start.sketch;
-  const [folder, marker] = [turnFolder(start.ref.id), markerOf(start.owner.session)];
+  const folder = turnFolder(start.ref.id);
   makePrivateFolder(folder);
   replaceFile(join(folder, 'listing'), listing);
   replaceFile(join(folder, 'start.json'), JSON.stringify({ version: VERSION, ...start, sketch }));
-  mkdirSync(dirname(marker), { recursive: true });
-  writeFileSync(marker, '');
 }
 
 export function removeTurnLoop(ref: LoopRef): void {
   if (![loopFile(ref), copyFile(ref)].some(existsSync)) return;
   discardKeptCopy(ref);
-  setMarker(ref, undefined);
   for (const folder of [copyFile(ref), loopFile(ref)]) rmSync(folder, { recursive: true, force: true });
 }
 
 export function forgetTurn(id: string): void {
   const start = readTurnStart(id);
-  if (start) {
-    removeTurnLoop(start.ref);
-    rmSync(markerOf(start.owner.session), { force: true });
-  }
+  if (start) removeTurnLoop(start.ref);
   rmSync(turnFolder(id), { recursive: true, force: true });
 }
 

@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { Script } from 'node:vm';
 import { replaceFile } from './files.ts';
 
@@ -9,7 +10,7 @@ import { replaceFile } from './files.ts';
 export function runCached(bundle: string): void {
   const cache = `${bundle}.${Math.round(statSync(bundle).ctimeMs)}.cache`;
   const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
-  const script = new Script(`((require, __filename) => {${readFileSync(bundle, 'utf8')}\n})`, {
+  const script = new Script(`((require, __filename, __dirname) => {${readFileSync(bundle, 'utf8')}\n})`, {
     filename: bundle,
     cachedData,
   });
@@ -17,7 +18,7 @@ export function runCached(bundle: string): void {
   if ((!cachedData || script.cachedDataRejected) && !process.env.RALPH_HOOKS_SELFTEST) {
     process.on('exit', () => keep(cache, script));
   }
-  script.runInThisContext()(require, bundle);
+  script.runInThisContext()(require, bundle, dirname(bundle));
 }
 
 function keep(cache: string, script: Script): void {

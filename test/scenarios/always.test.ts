@@ -195,7 +195,7 @@ test('turns and sessions leave nothing that grows', () => {
       agent.stop();
     }
     const data = join(box.home, '.local/share/ralph-hooks');
-    const folders = [join(data, 'turn-starts'), join(data, 'open'), box.path('.ralph-hooks/loops')];
+    const folders = [join(data, 'turn-starts'), box.path('.ralph-hooks/loops')];
     return folders.map((it) => readdirSync(it).length);
   };
   const full = countAfter(Array.from({ length: 16 }, (_, n) => n));

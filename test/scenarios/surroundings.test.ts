@@ -120,6 +120,6 @@ test('a write that the disk cuts short leaves the task list as it was', () => {
   const { box, agent } = light('--prd tasks.md', { 'tasks.md': list });
   const [{ id }] = agent.status().stories;
   const limited = box.run('bash', ['-c', `trap '' XFSZ; ulimit -f 100; node ${CLI} story pass ${id} --evidence seen`]);
-  expect(limited.stderr).toContain('could not use a file');
+  expect(limited.stderr).toContain('the story has passed, but a file could not be written yet');
   expect(box.read('tasks.md')).toBe(list);
 });
