@@ -11,9 +11,9 @@ import { trailOf } from './walker.ts';
 
 /** More than this are a collection of projects, not the parts of one. */
 const MAX_PARTS = 4;
-/** A command that rewrites what it should judge, or that never ends. */
+/** A command that rewrites what it should judge, never ends, or drives a browser against a server. */
 const NO_CHECK =
-  /\s--(?:write|fix|apply(?:-unsafe)?|update-?snapshots?|watch(?:All)?|ui)(?:=true)?(?![\w=-])|\b(?:prettier|gofmt|jest|vitest)\b[^&|;]* -[wu]\b|\b(?:vitest (?:watch|dev)|cypress open|nodemon)\b/i;
+  /\s--(?:write|fix|apply(?:-unsafe)?|update-?snapshots?|watch(?:All)?|ui)(?:=true)?(?![\w=-])|\b(?:prettier|gofmt|jest|vitest)\b[^&|;]* -[wu]\b|\b(?:vitest (?:watch|dev)|cypress (?:open|run)|playwright test|nodemon)\b/i;
 
 /**
  * The project's own test, type and lint commands, found by reading its files. They are those of the nearest folder

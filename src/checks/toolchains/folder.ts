@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { namesIn } from '../../support/files.ts';
+import { isFolder, namesIn } from '../../support/files.ts';
 import { diskReader, type TreeReader } from '../../support/tree-reader.ts';
 
 /** A project's files, on the disk or in a commit. Paths are from its top, which is `.`. */
@@ -9,7 +9,7 @@ export interface ProjectFiles extends TreeReader {
 
 export const filesOnDisk = (top: string): ProjectFiles => ({
   ...diskReader(top),
-  namesIn: (folder) => namesIn(join(top, folder)),
+  namesIn: (folder) => (isFolder(join(top, folder)) ? namesIn(join(top, folder)) : []),
 });
 
 /** No check of the project's lies in one of these. */
@@ -49,6 +49,6 @@ export class Folder {
   }
 
   get children(): Folder[] {
-    return this.names.filter((name) => !NOT_THE_PROJECT.test(name) && !/\.\w+$/.test(name)).map((it) => this.at(it));
+    return this.names.filter((name) => !NOT_THE_PROJECT.test(name)).map((it) => this.at(it));
   }
 }

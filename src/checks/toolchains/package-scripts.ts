@@ -4,8 +4,17 @@ import type { Choices } from './toolchain.ts';
 
 /** The usual names of the test, type and lint scripts, the likeliest first. */
 const SCRIPTS = [
-  ['test', 'test:ci', 'test:run', 'test:unit'],
-  ['typecheck', 'type-check', 'check-types', 'check:types', 'types:check', 'test:types', 'lint:types', 'tsc'],
+  ['test', 'test:ci', 'test:run', 'test:unit', 'test-unit', 'test:backend', 'test-backend'],
+  [
+    'typecheck',
+    'type-check',
+    'check-types',
+    'check:types',
+    'types:check',
+    'test:types',
+    'test:typecheck',
+    'lint:types',
+  ],
   ['lint', 'lint:check', 'lint:ci', 'check:lint', 'check'],
 ];
 const LOCK_FILES = {

@@ -22,6 +22,8 @@ test.each([
   [npm({ lint: 'run-s lint:js', 'lint:js': 'eslint --fix .', 'lint:check': 'eslint .' }), ['npm run lint:check']],
   [npm({ test: 'npm run lint && mocha', lint: 'eslint .' }), ['npm test']],
   [{ 'package.json': '{broken', test: 'a file' }, []],
+  [npm({ test: 'npm run test:unit && playwright test', 'test:unit': 'jest', tsc: 'tsc' }), ['npm run test:unit']],
+  [{ ...npm({ test: 'jest' }, WORKSPACE), ...empty('LICENSE', 'public/_redirects') }, ['npm test']],
   [npm({ test: 'react-scripts test' }), ['npm test -- --watchAll=false']],
   [{ 'package.json': '\uFEFF{\r\n"scripts": {"test": "jest"}}', ...empty('yarn.lock') }, ['yarn test']],
   [npm({ test: 'vitest' }, { packageManager: 'bun@1.2.0' }), ['bun run test']],
