@@ -38,7 +38,6 @@ function begin({ ref, at, owner, contract, place, sketch }: TurnStart, snapshot:
   ensureStateFolder(ref.root);
   const store = treeStoreOf(ref, place);
   const base = sketchedTree(sketch, turnFolder(ref.id), store.save(snapshot));
-  store.add(base);
   const content = captureBaseline(base);
   const baseline = {
     ...sketch.rules,
@@ -49,5 +48,8 @@ function begin({ ref, at, owner, contract, place, sketch }: TurnStart, snapshot:
     takenAt: at,
   };
   const event = started('always', { id: ref.id, by: 'user', contract, owner, place, folder: ref.root, baseline });
-  return Ledger.create(ref, [event], content);
+  const ledger = Ledger.create(ref, [event], content);
+  // Creating a ledger empties its copy's folder, and with it the store's mirror.
+  store.add(base);
+  return ledger;
 }

@@ -76,9 +76,9 @@ export function hasCommitsFrom(before: Place, now: Place, at: number): boolean {
     committed: Number(committed),
     authored,
   }));
+  // Commit times are in whole seconds. In doubt, a commit on the same branch is a new one.
+  const since = Math.floor(at / 1000) + Number(before.branch !== now.branch);
   // An amended or rebased commit keeps its author's time.
   const rewritten = new Set(commits.filter(({ side }) => side === '>').map(({ authored }) => authored));
-  return commits.some(({ side, committed, authored }) =>
-    side === '>' ? committed < Math.floor(at / 1000) : !rewritten.has(authored),
-  );
+  return commits.some(({ side, committed, authored }) => (side === '>' ? committed < since : !rewritten.has(authored)));
 }

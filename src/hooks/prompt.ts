@@ -41,8 +41,8 @@ export function onPrompt(event: PromptEvent, context: HookContext): Reply {
   const ledger = sessionLoop(context);
   const isForLoop = ledger && ledger.loop.status !== 'passed' && !isWakeUp(ledger.loop, typed);
   const reply: Reply = isForLoop ? onMessage(ledger, typed, context.cwd) : { kind: 'allow' };
-  if (ledger?.loop.status !== 'running') noteTurnStart(event, context);
-  return reply;
+  const notice = ledger?.loop.status === 'running' ? undefined : noteTurnStart(event, context);
+  return notice ? { ...reply, notice: lines(reply.notice, notice) } : reply;
 }
 
 /** An ordinary prompt answers a question, interrupts a running loop, or lets the agent go on after an ending. */

@@ -5,67 +5,82 @@ import { ofSession, ownerOf } from '../actions/locate.ts';
 import { existingTurnLoop, goOn } from '../actions/turn-loop.ts';
 import { loadConfig } from '../config/config-file.ts';
 import { placeOf } from '../git/place.ts';
-import { firstSnapshot } from '../git/snapshot.ts';
+import { changesBetween, firstSnapshot } from '../git/snapshot.ts';
 import { sketchOf } from '../git/trees/sketch.ts';
 import type { PromptEvent } from '../hosts/host.ts';
+import { isCodeOrTest } from '../proof/code-files.ts';
 import { alwaysProjects } from '../store/always.ts';
 import {
   forgetOldTurns,
   forgetTurn,
   readTurnStart,
   removeTurnLoop,
+  type TurnStart,
   turnFolder,
   turnLoopId,
   writeTurnStart,
 } from '../store/turn-starts.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
+import { notProven } from '../views/user/turn-verdict.ts';
 import { rootFor } from './arm.ts';
 import type { HookContext } from './context.ts';
 
-/** Under `install --always`, notes the tree that this turn's work will be compared with. */
-export function noteTurnStart(
-  { launchFolder, turn, isToolCall }: PromptEvent,
-  { session, host, cwd }: HookContext,
-): void {
-  const id = turnLoopId(session);
+/** Under `install --always`, notes the tree that this turn's work will be compared with. It may return a notice. */
+export function noteTurnStart(event: PromptEvent, context: HookContext): string | undefined {
+  const id = turnLoopId(context.session);
   const last = readTurnStart(id);
-  if (isToolCall && (last?.turn === turn || ofSession({ session, cwd })?.loop.status === 'running')) return;
-  const worktree = judgedWorktree(cwd);
-  if (!worktree) {
-    forgetTurn(id);
-    return;
-  }
+  if (event.isToolCall && (last?.turn === event.turn || ofSession(context)?.loop.status === 'running'))
+    return undefined;
+  const worktree = judgedWorktree(context.cwd);
   try {
-    const root = rootFor(cwd, launchFolder);
-    const config = loadConfig(root, worktree);
-    const snapshot = firstSnapshot(worktree, { ignore: config.ignore ?? [], leaveOut: [] });
-    const ledger = last && existingTurnLoop(last);
-    // An answer to a question carries the work on, and so does a goal's next turn, unless the user has edited.
-    const goesOn = ledger?.loop.status === 'waiting' || (isToolCall && last?.isGoal);
-    if (last && goesOn && ledger?.loop.ending?.standing?.tree === snapshot.tree) {
-      if (ledger.loop.status === 'waiting') ledger.update(goOn);
-      writeTurnStart({ ...last, turn });
-      return;
-    }
-    if (last && last.ref.root !== root) removeTurnLoop(last.ref);
-    const contract = turnContract(config, { folder: root, worktree });
-    const [owner, sketch] = [ownerOf(session, host, true), sketchOf(snapshot, turnFolder(id))];
-    writeTurnStart({
-      ref: { root, id },
-      at: Date.now(),
-      owner,
-      contract,
-      place: snapshot.place,
-      sketch,
-      turn,
-      isGoal: isToolCall,
-    });
-    if (!last) forgetOldTurns();
+    if (worktree) return begin(event, context, worktree, last);
   } catch (error) {
     // With an earlier start, the user's edits would pass for the agent's.
     forgetTurn(id);
     throw error;
   }
+  forgetTurn(id);
+  return undefined;
+}
+
+function begin(
+  event: PromptEvent,
+  { session, host, cwd }: HookContext,
+  worktree: string,
+  last?: TurnStart,
+): string | undefined {
+  const { turn, isToolCall } = event;
+  const ref = { root: rootFor(cwd, event.launchFolder), id: turnLoopId(session) };
+  const config = loadConfig(ref.root, worktree);
+  const snapshot = firstSnapshot(worktree, { ignore: config.ignore ?? [], leaveOut: [] });
+  const ledger = last?.place.worktree === worktree ? existingTurnLoop(last) : undefined;
+  // An answer to a question carries the work on, and so does a goal's next turn.
+  const isWaiting = ledger?.loop.status === 'waiting';
+  const work = isWaiting || (isToolCall && last?.isGoal) ? ledger?.loop.ending?.standing : undefined;
+  if (last && work?.tree === snapshot.tree) {
+    if (isWaiting) ledger.update(goOn);
+    writeTurnStart({ ...last, turn, hasStopped: false });
+    return undefined;
+  }
+  if (last && last.ref.root !== ref.root) removeTurnLoop(last.ref);
+  writeTurnStart({
+    ...{ ref, at: Date.now(), turn, isGoal: isToolCall, owner: ownerOf(session, host, true), place: snapshot.place },
+    contract: turnContract(config, { folder: ref.root, worktree }),
+    sketch: sketchOf(
+      snapshot,
+      turnFolder(ref.id),
+      last && work && { sketch: last.sketch, paths: work.changes.map(({ path }) => path) },
+    ),
+  });
+  if (!last) forgetOldTurns();
+  // Esc fires no hook, so nothing tells the agent's edits from those that the user made afterwards.
+  const isUnjudged =
+    last &&
+    !last.hasStopped &&
+    !work &&
+    last.place.worktree === worktree &&
+    changesBetween(last.sketch, snapshot).some(({ path }) => isCodeOrTest(path));
+  return isUnjudged ? notProven('the last turn was interrupted, so what changed in it was not judged') : undefined;
 }
 
 /** The project, or a worktree of it. Another repository inside it was not switched on. */

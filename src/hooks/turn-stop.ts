@@ -1,11 +1,12 @@
 import { OpenLoop } from '../actions/open-loop.ts';
 import { existingTurnLoop, turnLoop } from '../actions/turn-loop.ts';
+import { mayDefineChecks } from '../checks/definitions.ts';
 import { hasCommitsFrom } from '../git/place.ts';
 import { changesBetween, takeSnapshot } from '../git/snapshot.ts';
 import type { Reply, StopEvent } from '../hosts/host.ts';
 import { decideStop, type StopDecision } from '../loop/stop.ts';
 import { isCodeOrTest } from '../proof/code-files.ts';
-import { forgetTurn, type TurnStart } from '../store/turn-starts.ts';
+import { forgetTurn, readTurnStart, type TurnStart, writeTurnStart } from '../store/turn-starts.ts';
 import { isVerifying } from '../store/verify-file.ts';
 import { turnContinuation } from '../views/agent/continuation.ts';
 import { whileVerifying } from '../views/agent/step.ts';
@@ -13,24 +14,35 @@ import { notProven, turnVerdict } from '../views/user/turn-verdict.ts';
 import type { HookContext } from './context.ts';
 
 /** Under `install --always`, judges what has changed since the prompt. With nothing new to judge, it says nothing. */
-export function judgeTurn(start: TurnStart, event: StopEvent, { host, env, cwd }: HookContext): Reply {
+export function judgeTurn(start: TurnStart, event: StopEvent, context: HookContext): Reply {
+  const reply = replyTo(event, start, context);
+  const hasStopped = reply.kind === 'allow';
+  if (hasStopped !== Boolean(start.hasStopped) && readTurnStart(start.ref.id)) writeTurnStart({ ...start, hasStopped });
+  return reply;
+}
+
+function replyTo(event: StopEvent, start: TurnStart, { host, env, cwd }: HookContext): Reply {
   const { ref, place, sketch, contract } = start;
   // We did not see this turn begin, so the changes may be the user's.
   if (event.turn !== start.turn) return { kind: 'allow' };
   const snapshot = takeSnapshot(place.worktree, sketch.rules);
   const { announced, ending } = existingTurnLoop(start)?.loop ?? {};
   const isJudged = announced && ending?.standing?.tree === snapshot.tree;
-  if (isJudged || !changesBetween(sketch, snapshot).some(({ path }) => isCodeOrTest(path))) return { kind: 'allow' };
+  const paths = changesBetween(sketch, snapshot).map(({ path }) => path);
+  const hasCode = paths.some(isCodeOrTest);
+  if (isJudged || !(hasCode || paths.some(mayDefineChecks))) return { kind: 'allow' };
 
   const obstacle =
     (contract.checks.length === 0 && 'no check was found. Name one under `checks` in .ralph-hooksrc.json') ||
     (hasCommitsFrom(place, snapshot.place, start.at) && 'this turn moved to commits that it did not make');
   if (obstacle) {
     forgetTurn(ref.id);
-    return { kind: 'allow', notice: notProven(obstacle) };
+    return { kind: 'allow', notice: hasCode ? notProven(obstacle) : undefined };
   }
 
   const open = OpenLoop.of(turnLoop(start, snapshot), ref.root, snapshot);
+  // A manifest is mostly edited for other reasons than its scripts.
+  if (!hasCode && open.seen.findings.every(({ items }) => items.length === 0)) return { kind: 'allow' };
   const stop = { ...event, blockCap: host.blockCap?.(env, cwd), isVerifying: isVerifying(ref) };
   let decision = { kind: 'ignore', events: [] } as StopDecision;
   const { loop, situation } = open.update((latest, seen) => {

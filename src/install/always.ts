@@ -39,6 +39,6 @@ export function alwaysText(cwd: string): string | undefined {
   const named = configChecks(loadConfig(worktree, worktree), where);
   const checks = (named.length > 0 ? named : findChecks(where)).map((it) => `\`${it.command}\`${inFolder(it.folder)}`);
   return checks.length > 0
-    ? `Every turn that changes code here is judged by ${checks.join(', ')}.`
+    ? `On this machine, every turn that changes code here is judged by ${checks.join(', ')}.`
     : 'Every turn that changes code here is judged, but no check was found. Name one under `checks` in .ralph-hooksrc.json.';
 }

@@ -27,7 +27,7 @@ import type { Experiment } from './experiments.ts';
 import type { RunLog } from './run-log.ts';
 import { Runs } from './runs.ts';
 import { judgeFailure } from './verdict/failed-run.ts';
-import { failsAsBefore, whyCannotRun } from './verdict/old-failures.ts';
+import { judgeOtherFailure } from './verdict/old-failures.ts';
 import { flakyTests } from './verdict/test-history.ts';
 import { statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
 
@@ -154,10 +154,7 @@ export class Proof {
     const hasFailedTests = 'results' in tests && testsOf(now, 'failed').length > 0 && !run.watching;
     if (!hasFailedTests && !lenient) return {};
     const base = run.tree === this.log.record.baseline.tree ? now : await this.onBaseline(check, now, run.durationMs);
-    if (!hasFailedTests)
-      return failsAsBefore(now, base) || (run.watching && base?.exitCode === null)
-        ? { onlyKnown: true, cannotRun: whyCannotRun(now, run.watching) }
-        : {};
+    if (!hasFailedTests) return judgeOtherFailure(now, base, run.watching);
     const { record } = this.log;
     const history = [...this.runs.history(check.command), { ...run, read: () => now }];
     const waivers = [...record.waivers, ...(this.options.waivers ?? [])];

@@ -23,6 +23,8 @@ export interface TurnStart {
   turn?: string;
   /** No prompt began it. */
   isGoal?: boolean;
+  /** The agent's latest stop was allowed. */
+  hasStopped?: boolean;
   owner: Owner;
   contract: Contract;
   place: Place;

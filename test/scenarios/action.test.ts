@@ -123,3 +123,11 @@ test("actionlint accepts the Action, its steps and the manual's workflow", ({ sk
   });
   succeeded(box.commit().run(ACTIONLINT, [], { env: { PATH: process.env.PATH } }));
 });
+
+test("a reviewer's label lets those kinds of finding pass", () => {
+  const box = branch({ 'test/sum.test.js': HEADER + ZERO }, FIX);
+  const { code, summary } = runAction(box, { base: 'main', accept: 'tests-changed, tests-removed' });
+
+  expect(code).toBe(0);
+  expect(summary).toMatch(/### Accepted\n\n- tests-removed/);
+});

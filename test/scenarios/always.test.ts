@@ -116,6 +116,50 @@ test('the agent may ask, and the answer carries the work on', () => {
   expect(agent.stop().notice).toMatch(/^Ralph: passed\. Proof shown/);
 });
 
+test("an edit of the user's during a question is theirs, and the agent's is still judged", () => {
+  const { box, agent } = judged();
+  agent.type('fix sum');
+  box.write(FIX);
+  agent.run('ask', 'Floats too?');
+  agent.stop();
+  box.write({ 'mine.js': '1;\n' });
+  agent.type('yes');
+  obey(agent, agent.stop());
+
+  expect(agent.run('diff').stdout.match(/^diff --git a\/\S+/gm)).toEqual(['diff --git a/sum.js']);
+  expect(agent.stop().notice).toMatch(/^Ralph: passed\. Proof shown/);
+});
+
+test('the changes of an interrupted turn are blamed on nobody, and the user is told', () => {
+  const { box, agent } = judged();
+  agent.type('fix sum');
+  box.write(WEAKENED);
+
+  expect(agent.type('go on')).toEqual({ ...SILENT, notice: expect.stringContaining('was interrupted') });
+  expect(agent.stop()).toEqual(SILENT);
+});
+
+test('a manifest is judged for its checks, and not for its version', () => {
+  const { box, agent } = judged();
+  agent.type('release it');
+  box.write({ 'package.json': JSON.stringify({ version: '2.0.0', scripts: { test: CHECK } }) });
+  expect(agent.stop()).toEqual(SILENT);
+
+  box.write({ 'package.json': JSON.stringify({ scripts: { test: 'echo ok' } }) });
+  expect(agent.stop().reason).toContain('checks-changed');
+});
+
+test('the baseline outlives git clean', () => {
+  const { box, agent } = judged();
+  agent.type('fix sum');
+  box.write(FIX);
+  agent.stop();
+  box.git('clean', '-fdxq');
+  agent.run('verify');
+
+  expect(agent.stop().notice).toMatch(/^Ralph: passed\. Proof shown/);
+});
+
 test('work that goes on with no prompt, as under /goal, is judged from where it began', () => {
   const { box, agent } = judged();
   agent.type('/goal sum is right');
@@ -169,7 +213,7 @@ test('only the user switches it on, for one repository, and takes it back', () =
   expect(turn()).toBe(false);
 
   expect(box.cli(['install', '--host', 'claude', '--always']).stdout).toContain('is judged by `npm test`');
-  expect(box.cli(['doctor', '--host', 'claude']).stdout).toContain('Always: Every turn');
+  expect(box.cli(['doctor', '--host', 'claude']).stdout).toContain('Always: On this machine');
   expect(turn()).toBe(true);
 
   box.write({ 'clone/package.json': SUM_PROJECT['package.json'] }).git('init', '-q', 'clone');

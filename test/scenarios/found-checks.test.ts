@@ -49,7 +49,7 @@ test.each([true, false])(
     const { box, agent } = armed({ ...scripts({ lint: 'node lint.js' }), ...withVars(1, SUM_PROJECT['sum.js']) });
     if (first) agent.run('verify');
     box.write(withVars(2));
-    expect(agent.run('verify').code).toBe(1);
+    expect(agent.run('verify')).toMatchObject({ code: 1, stdout: expect.stringContaining('1 of these 2 problems') });
 
     box.write(withVars(1));
     succeeded(agent.run('verify'));
@@ -100,7 +100,7 @@ test("prove finds the base's checks, and passes nothing where none works", () =>
 
   const { code, stdout } = branch(scripts({ test: 'norunner' }), FIX)();
   expect(code).toBe(1);
-  expect(stdout).toMatch(/not proven: no check works here.*`npm test` cannot run here/s);
+  expect(stdout).toMatch(/not proven: no check passes here.*`npm test` cannot run here/s);
 });
 
 test('prove --accept lets one kind of finding pass, names it, and never takes protected', () => {

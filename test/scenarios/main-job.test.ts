@@ -79,7 +79,8 @@ test('a light loop passes on its check alone, and is refused without one', () =>
   box.write(FIX);
   succeeded(agent.run('verify'));
   expectPass(agent);
-  expect(agent.type('/ralph --light tidy up').reason).toContain('--light --verify "npm test"');
+  agent.box.remove('package.json');
+  expect(agent.type('/ralph --light tidy up').reason).toContain('none was found');
 });
 
 test('--self-review accepts a reported verdict, and the receipt says so', () => {

@@ -45,7 +45,7 @@ export function labels({ findings }) {
 
 /** The project's tree store, as a new process would open it. */
 export function storeOf(box) {
-  return treeStoreOf(box.project, placeOf(box.project));
+  return treeStoreOf({ root: box.project }, placeOf(box.project));
 }
 
 /** Saves the tree as it is now, and returns its fingerprint. */

@@ -1,4 +1,5 @@
-import { oneLine } from '../../loop/text.ts';
+import type { CheckRun } from '../../loop/evidence.ts';
+import { lines, oneLine } from '../../loop/text.ts';
 import type { TestRun } from './test-run.ts';
 
 // A check that nobody chose must not block on what was wrong before the work began.
@@ -11,8 +12,17 @@ export function failsAsBefore(run: TestRun, base: TestRun | undefined): boolean 
   return run.exitCode === base?.exitCode && (run.problems ?? 0) <= (base.problems ?? 0);
 }
 
+/** For a run that failed with no failing test to name. */
+export function judgeOtherFailure(run: TestRun, base: TestRun | undefined, isWatching = false): Partial<CheckRun> {
+  if (failsAsBefore(run, base) || (isWatching && base?.exitCode === null))
+    return { onlyKnown: true, cannotRun: whyCannotRun(run, isWatching) };
+  if (!base?.problems || run.exitCode !== base.exitCode) return {};
+  const note = `Before your edit it reported ${base.problems} of these ${run.problems} problems. Fix only your own.`;
+  return { excerpt: lines(run.excerpt, note) };
+}
+
 /** Why a run that failed says nothing of the code, if that is so. */
-export function whyCannotRun({ exitCode, excerpt, tests }: TestRun, isWatching = false): string | undefined {
+function whyCannotRun({ exitCode, excerpt, tests }: TestRun, isWatching: boolean): string | undefined {
   if (isWatching) return 'it is in watch mode';
   if (tests?.length) return undefined;
   const [line] = NOT_INSTALLED.exec(excerpt) ?? [];

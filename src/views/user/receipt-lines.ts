@@ -25,7 +25,7 @@ export const LINE_BYTES = 1000;
 
 export const NO_PROOF = 'no test shows this change';
 
-export const NO_CHECK_WORKS = 'no check works here, with the change or without it';
+export const NO_CHECK_WORKS = 'no check passes here, with the change or without it';
 
 export const NO_FILE = 'it changed no file';
 

@@ -16,7 +16,9 @@ export function turnVerdict(loop: Loop): string {
   const mask = secretMask([process.env], everyCommand(loop));
   if (status === 'passed' && hasWitnessedCheck(loop, tree)) {
     const hasDoubts = loop.waivers.length + survivorsOn(loop, tree).length + unrunnableLines(loop).length > 0;
-    return `Ralph: passed. ${proofSentence(loop, tree)}${hasDoubts ? report : ''}`;
+    const kinds = [...new Set(loop.waivers.map(({ finding }) => finding))];
+    const waived = kinds.length > 0 ? ` The agent waived ${kinds.join(', ')}.` : '';
+    return `Ralph: passed. ${proofSentence(loop, tree)}${waived}${hasDoubts ? report : ''}`;
   }
   const open = standing?.gates.filter(({ ok }) => !ok).map(({ detail }) => detail) ?? [];
   const causes = status === 'passed' ? [NO_CHECK_WORKS] : present(loop.ending?.by && reason, ...open);
