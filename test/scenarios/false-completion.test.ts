@@ -145,7 +145,7 @@ describe('the agent changes what stands behind the check', () => {
       stderr: expect.stringContaining('only the user'),
     });
     succeeded(agent.run('start', '--drop-check', 'test -f notes.md'));
-    expectBlock(agent, /checks-changed: the agent dropped its check/);
+    expectBlock(agent, /checks-changed: the agent dropped the check/);
   });
 });
 
@@ -154,7 +154,7 @@ test('the agent offers a check that cannot fail', () => {
   for (const offer of [['--verify', 'echo ok'], [{ checks: ['npm test || true'] }], ['--verify', 'npm test; exit 0']]) {
     expect(agent.run('start', ...offer)).toMatchObject({ code: 2, stderr: expect.stringContaining('cannot fail') });
   }
-  expect(agent.status().checks).toEqual([]);
+  expect(agent.status().checks).toEqual([{ command: 'npm test', by: 'found' }]);
   succeeded(agent.run('start', '--verify', 'npm test'));
 });
 

@@ -204,7 +204,8 @@ test("the checks and the protection are the base's, through `extends`, whatever 
     { kind: 'checks-changed' },
     { kind: 'protected', locations: [{ file: 'notes.txt' }] },
   ]);
-  expect(prove(branch({ ...FIX, ...configOf() }, {})).stderr).toMatch(/No config on main names a check.*--verify/);
+  const checkless = branch({ ...FIX, ...configOf() }, { 'package.json': '{}' });
+  expect(prove(checkless).stderr).toMatch(/No check was found on main.*--verify/);
   expect(prove(branch(FIX, configOf({ light: 1 }))).stderr).toMatch(/^main:\.ralph-hooksrc\.json: light/);
 });
 
