@@ -40,7 +40,7 @@ export function newContract(task: string, terms: Terms, config: Config, where: W
   const standing = inherited?.checks ?? (goal ? [] : configChecks(config, where));
   const limits = inherited ?? config;
   const named = withChecks(standing, flags, by, portableRelative(where.worktree, where.folder) || '.');
-  const readOnly = inherited ? inherited.readOnly : readOnlyFor(task, flags);
+  const readOnly = inherited || terms.mode === 'always' ? inherited?.readOnly : readOnlyFor(task, flags);
   const contract: Contract = {
     task,
     checks: named.length > 0 || goal || readOnly || inherited ? named : findChecks(where),

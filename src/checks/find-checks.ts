@@ -1,5 +1,6 @@
 import { commandIn } from '../loop/amend.ts';
 import type { Check } from '../loop/contract.ts';
+import { memoize } from '../support/memoize.ts';
 import { portableRelative } from '../support/paths.ts';
 import { whyCannotFail } from './cannot-fail.ts';
 import type { Where } from './config-checks.ts';
@@ -21,12 +22,13 @@ const NO_CHECK =
  */
 export function findChecks({ folder, worktree }: Where, files: ProjectFiles = filesOnDisk(worktree)): Check[] {
   const here = new Folder(files, portableRelative(worktree, folder) || '.');
-  const hasChecks = (it: Folder): boolean => commandsIn(it).length > 0;
+  const commandsAt = memoize((path: string) => commandsIn(new Folder(files, path)));
+  const hasChecks = ({ path }: Folder): boolean => commandsAt(path).length > 0;
   const nearest = here.upward.find(hasChecks);
   const parts = nearest ? [nearest] : here.children.filter(hasChecks);
   const found = new Map<string, Check>();
   for (const part of parts.length > MAX_PARTS ? [] : parts) {
-    for (const words of commandsIn(part)) {
+    for (const words of commandsAt(part.path)) {
       const command = commandIn(part.path, words, found, here.path);
       found.set(command, { command, by: 'found', folder: part === here ? undefined : part.path });
     }

@@ -60,7 +60,7 @@ test('a commit after the review and the audit makes neither stale', () => {
 });
 
 test('a docs-only task with no check passes, and the receipt opens by saying that none was witnessed', () => {
-  const { box, agent } = project();
+  const { box, agent } = project({ 'package.json': '{}' });
   agent.type('/ralph write a README');
   agent.run('start', { stories: [{ title: 'README', acceptanceCriteria: ['It explains sum'] }] });
   box.write({ 'README.md': 'sum adds two numbers' });

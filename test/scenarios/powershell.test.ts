@@ -43,7 +43,7 @@ test("a loop passes on the skill's commands and the printed steps", () => {
   agent.type('/ralph fix the sum -i design.png');
 
   run(taught('start'));
-  expect(pwsh(taught('verify')).stdout).toContain('FAIL `npm test`');
+  expect(pwsh(taught('verify')).stdout).toContain('✗ adds two numbers');
   box.write({ ...FIX, '.ralph-hooks/reports/home.png': 'mine' });
   run(
     [taught('record gap'), taught('record note'), taught('record review', 'references/review-then-fix.md')].join('; '),

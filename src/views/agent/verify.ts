@@ -43,7 +43,10 @@ export function outcomeText(outcome: CheckOutcome): string {
   const notRun = run.notRun?.length ? ` Not run because of them: ${run.notRun.join(', ')}.` : '';
   if (run.excused && !run.results) return `PASS ${command}, but for what failed at the start. Full output: ${run.log}`;
   if (run.excused)
-    return lines(`PASS ${command}, but for known failures, which are allowed.${notRun}`, indent(run.excerpt));
+    return lines(
+      `PASS ${command}, but for known failures, which are allowed unless they are your task.${notRun}`,
+      indent(run.excerpt),
+    );
   if (passed(run)) return `PASS ${command} (${duration(run.durationMs)}${score})`;
   const longer = statusOf(run) === 'timed-out' && !run.watching ? ' (--timeout <seconds> allows longer)' : '';
   return lines(`FAIL ${command} ${resultOf(run)}${longer}${score}. Full output: ${run.log}`, indent(run.excerpt));

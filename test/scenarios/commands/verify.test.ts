@@ -72,10 +72,10 @@ test('a killed run is no attempt, and leaves no process', async () => {
   expect(agent.status().last_failure).toBeNull();
 });
 
-test('with no check, it suggests what the project has', () => {
-  expect(armed('').agent.run('verify')).toMatchObject({
+test('with no check, it says how to add one, and names no tool that the project lacks', () => {
+  expect(armed('', { 'package.json': '{}' }).agent.run('verify')).toMatchObject({
     code: 3,
-    stderr: expect.stringContaining('start --verify "npm test"'),
+    stderr: expect.stringContaining('start --verify "<command>"'),
   });
 });
 

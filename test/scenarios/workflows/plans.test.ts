@@ -15,7 +15,7 @@ const OLDER = {
 
 test('a bare /ralph takes the latest plan, and its criteria become the stories', () => {
   const { agent } = project({ ...PAIR, ...OLDER });
-  expect(agent.type('/ralph').context).toMatch(/Task: make sum add.*Story US-001/s);
+  expect(agent.type('/ralph').context).toMatch(/Task: make sum add.*0 of 2 stories done/s);
   const status = agent.status();
   expect(status).toMatchObject({
     approved_plan_path: PRD,
