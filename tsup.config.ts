@@ -46,10 +46,12 @@ export default defineConfig({
       // Node parses all of a bundle at each start. These libraries stay beside the bundles, and load only when needed.
       name: 'libraries-on-demand',
       setup(build) {
-        build.onResolve({ filter: /^(?:cosmiconfig|marked|yaml|@vscode\/tree-sitter-wasm)$/ }, ({ path, importer }) =>
-          /[\\/]src[\\/]entrypoints[\\/]/.test(importer)
-            ? undefined
-            : { path: `./${basename(path)}.cjs`, external: true },
+        build.onResolve(
+          { filter: /^(?:cosmiconfig|marked|yaml|@vscode\/tree-sitter-wasm|@secretlint\/[\w-]+)$/ },
+          ({ path, importer }) =>
+            /[\\/]src[\\/]entrypoints[\\/]/.test(importer)
+              ? undefined
+              : { path: `./${basename(path)}.cjs`, external: true },
         );
       },
     },

@@ -49,12 +49,14 @@ run_with() {
   { printf %s "$first"; cat <&3 2>/dev/null & } 3<&0 | "$1" "$package/dist/$event.cjs" "$2" "$3"
 }
 tell_user() {
-  [ "$event" = session-start ] || printf '{"systemMessage":"ralph-hooks %s, so no loop is held. Run: npx ralph-hooks doctor"}\n' "$1"
+  [ "$event" = session-start ] || printf '{"systemMessage":"ralph-hooks %s, so no loop is held. %s"}\n' "$1" "${2-Run: ralph-hooks doctor}"
 }
 
 # The Node that ran `install`, since the one on PATH may be too old.
 { read -r node <"$data/node-path"; } 2>/dev/null && [ -x "$node" ] || node=node
-if command -v "$node" >/dev/null; then
+if [ "$3" = plugin ] && [ ! -d "$package/dist" ]; then
+  tell_user 'is not built' "Add the marketplace from its branch named plugin, or run npm ci in your clone and install it again."
+elif command -v "$node" >/dev/null; then
   run_with "$node" "$2" "$3" || tell_user 'could not start its hook'
 else
   tell_user 'cannot find Node'

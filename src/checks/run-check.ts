@@ -14,11 +14,13 @@ import {
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
+import { dotenvsUnder } from '../support/dotenv.ts';
 import { isFolder } from '../support/files.ts';
 import { ancestorsOf, findOnPath, portableRelative } from '../support/paths.ts';
 import { startProcessTree, type TreeResult } from '../support/process-tree.ts';
 import { valueMask } from '../support/secrets.ts';
 import { makeTempFolder } from '../support/temp.ts';
+import { tokensIn } from '../support/tokens.ts';
 import { turnCachesOff } from './caches.ts';
 import { hasWatchFlag, scriptsBehind } from './check-steps.ts';
 import { CheckLog, sampleOf } from './log.ts';
@@ -106,10 +108,16 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
 
   const content = log.finish();
   mkdirSync(dirname(logPath), { recursive: true });
-  writeFileSync(logPath, content);
+  writeFileSync(logPath, content, { mode: 0o600 });
   const sample = sampleOf(content);
   // A report may be made in another shell, which no longer knows this one's secrets. The log keeps them.
-  const mask = valueMask([env], [command], { sparesWords: true });
+  // They are found in the whole output, since an excerpt may cut a key short. A pass keeps no excerpt.
+  const hasFailedRun = result.exitCode !== 0;
+  const dotenvs = hasFailedRun ? dotenvsUnder([request.root, folder].filter(isFolder)) : [];
+  const mask = valueMask([env, ...dotenvs], [command], {
+    sparesWords: true,
+    tokens: hasFailedRun ? tokensIn(sample) : [],
+  });
   const outcome = await collector.finish([...readListeners(home), ...(await readBunRuns(home))], result, sample, mask);
   const wasEndedByUs = result.ending === 'killed' && !request.signal?.aborted;
   return {

@@ -11,6 +11,7 @@ import { lines } from '../loop/text.ts';
 import { treeStoreOf } from '../store/trees.ts';
 import { isInside } from '../support/paths.ts';
 import { EXIT } from '../support/refusal.ts';
+import { withoutSecretFiles } from '../support/secret-files.ts';
 import { masked } from '../support/secrets.ts';
 import { statusJson } from '../views/json.ts';
 import { statementOf, unrepeatableClaims } from '../views/statement.ts';
@@ -74,8 +75,9 @@ export const report = command({
       return { json: { ...json, worktree: loop.place.worktree } };
     }
     if (format === 'md') return { screen: markdownReport(forPeople(content)) };
-    const diffs = loop.stories.map(({ id }) => mask(storyDiff(open, id)?.toString() ?? ''));
-    const untestedDiff = mask(survivorsDiff(open, content.tree)?.toString() ?? '');
+    const publicDiff = (patch?: Buffer): string => mask(withoutSecretFiles(patch?.toString() ?? ''));
+    const diffs = loop.stories.map(({ id }) => publicDiff(storyDiff(open, id)));
+    const untestedDiff = publicDiff(survivorsDiff(open, content.tree));
     return { screen: htmlReport(forPeople(content), loop, { moments, diffs, untestedDiff, now: seen.now }) };
   },
 });

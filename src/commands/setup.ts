@@ -99,7 +99,7 @@ export const uninstall = command({
 
 export const doctor = command({
   name: 'doctor',
-  summary: 'check that the hooks will run, and name the fix if not',
+  summary: 'check that the hooks and a sample loop run here, and name the fix if not',
   loopless: true,
   flags: { host: HOST },
   examples: ['doctor', 'doctor --host codex --json'],

@@ -29,6 +29,7 @@ import { Manifest } from './manifest.ts';
 import { attempt } from './plan.ts';
 import { homeRelative } from './report.ts';
 import { installRuntime, isCodeCache, newerInstalled } from './runtime.ts';
+import { diagnoseSampleLoop } from './sample-loop.ts';
 import { HOST_IDS, hasPlugin, isPresent, isRegistered, runtimeOf, type Target, targetsAround } from './targets.ts';
 
 /** The runtime, or one host. `found` is shown when there is no problem. */
@@ -47,8 +48,13 @@ const NO_HOST = failing('Hosts', {
   fix: `Install one, or run: ${INSTALL} --host <one of ${HOST_IDS}>`,
 });
 
-/** Changes nothing. */
+/** Changes nothing. A question about named hosts gets no sample loop. */
 export function diagnose(cwd: string, allowed: readonly string[], named?: Host[]): Diagnosis[] {
+  const diagnoses = diagnoseSetup(cwd, allowed, named);
+  return named || diagnoses.some(({ id }) => id === 'git') ? diagnoses : [...diagnoses, diagnoseSampleLoop()];
+}
+
+function diagnoseSetup(cwd: string, allowed: readonly string[], named?: Host[]): Diagnosis[] {
   const registered = (host: Host): Target[] =>
     targetsAround(host, cwd).filter((target) => attempt(() => isRegistered(target)).result);
   const hosts = named ?? HOSTS.filter((host) => isPresent(host) || registered(host).length > 0);

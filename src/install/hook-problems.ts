@@ -22,7 +22,18 @@ import {
 } from './targets.ts';
 
 export interface Problem {
-  kind: 'missing' | 'outdated' | 'broken' | 'untrusted' | 'twice' | 'off' | 'node' | 'self-test' | 'git' | 'config';
+  kind:
+    | 'missing'
+    | 'outdated'
+    | 'broken'
+    | 'untrusted'
+    | 'twice'
+    | 'off'
+    | 'node'
+    | 'self-test'
+    | 'git'
+    | 'config'
+    | 'sample-loop';
   problem: string;
   fix: string;
 }

@@ -1,13 +1,11 @@
+import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, join } from 'node:path';
-import { namesIn } from './files.ts';
+import { basename, resolve } from 'node:path';
+import { dotenvsUnder } from './dotenv.ts';
+import { isFolder } from './files.ts';
 import { SCRATCH_PREFIX } from './paths.ts';
 import { type Mask, secretMask } from './secrets.ts';
 import { tempFolder } from './temp.ts';
-import { readProjectFile } from './tree-reader.ts';
-
-const DOTENV = /^\.env(\.(?!example$|sample$|template$)[\w.-]+)?$/;
-const DOTENV_LINE = /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:(["'`])([\s\S]*?)\2|(.*?)(?:[ \t]#.*)?$)/gm;
 
 /** Where the work was done, and with what commands. The last worktree is the present one. */
 interface Setting {
@@ -19,10 +17,7 @@ interface Setting {
 /** Makes text fit to leave this machine: no secret's value, and no path that exists only here. */
 export function publicMask({ worktrees, folder, commands }: Setting): Mask {
   const worktree = worktrees.at(-1) ?? folder;
-  const dotenvs = [...new Set([worktree, folder])].flatMap((it) =>
-    namesIn(it).flatMap((name) => (DOTENV.test(name) ? readProjectFile(join(it, name)) : [])),
-  );
-  const withoutSecrets = secretMask([process.env, ...dotenvs.map(variablesIn)], commands);
+  const withoutSecrets = secretMask([process.env, ...dotenvsUnder([worktree, folder].filter(isFolder))], commands);
   const scratch = `(?:/[^\\s/'"(]+){1,20}/${SCRATCH_PREFIX}\\w+/tree/${escaped(basename(worktree))}`;
   const tops = folderPattern([scratch, ...worktrees.toSorted((a, b) => b.length - a.length).flatMap(spellings)]);
   const [home, temp] = [folderPattern(spellings(homedir())), folderPattern(spellings(tempFolder()))];
@@ -35,14 +30,10 @@ export function publicMask({ worktrees, folder, commands }: Setting): Mask {
 
 const escaped = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 
-/** A stack trace may give a folder as a URL, with `%20` for a space. */
+/** A stack trace may give a folder as a URL, with `%20` for a space, and without links, as macOS's TMPDIR has one. */
 function spellings(folder: string): string[] {
-  return [folder, encodeURI(folder)].map(escaped);
-}
-
-function variablesIn(dotenv: string): Record<string, string | undefined> {
-  const found = dotenv.matchAll(DOTENV_LINE);
-  return Object.fromEntries(Array.from(found, ([, name, , quoted, bare]) => [name, quoted ?? bare]));
+  const paths = isFolder(folder) ? [realpathSync.native(folder), resolve(folder)] : [folder];
+  return paths.flatMap((path) => [path, encodeURI(path)]).map(escaped);
 }
 
 /** Matches a whole folder, also after a compiler's `-I` or an escaped line break. Its group is the slash after it. */

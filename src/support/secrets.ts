@@ -1,3 +1,5 @@
+import { tokensIn } from './tokens.ts';
+
 export type Mask = (text: string) => string;
 
 const MASK = '***';
@@ -12,6 +14,8 @@ const WORD =
 const NAME = `(?<![\\w-])[\\w-]{0,60}?${WORD}\\d{0,3}(?:[_-][\\w-]{0,30})?`;
 const QUOTED = `"[^"\\n]+"|'[^'\\n]+'`;
 
+const CODE = '(?:string|number|boolean|null|undefined|true|false|process\\.env)\\b';
+
 const SECRET_NAME = new RegExp(`^${NAME}$`, 'i');
 /** Names that say where a secret is, and do not hold one. */
 const LOCATION = /[_-](sock|file|path|dir)\W*$/i;
@@ -21,28 +25,38 @@ const ASSIGNMENTS = [
   new RegExp(`(${NAME}=)([^\\s"'\`$=;&|)][^\\s"'\`;&|)]*)`, 'gi'),
   new RegExp(`((?=--)${NAME} )(${QUOTED}|[^\\s"'\`$<-][^\\s"'\`;&|)]*)`, 'gi'),
   /(:\/\/[^\s:/@]{0,100}:)([^\s/@]+)(?=@)/g,
-  /(\bBearer )([\w.~+/=-]{12,})/g,
+  /(:\/\/)([^\s:/@]{16,})(?=@)/g,
+  /(\bBearer |\bAuthorization: (?:Basic|token) )([\w.~+/=-]{12,})/gi,
+  // A header, or a line of YAML. In source code, a type or a variable follows.
+  new RegExp(`(${NAME}:[ \\t]{1,8})(?!${CODE})([^\\s"'\`$*{}[(<,;][^\\s"'\`,;]*)`, 'gi'),
 ];
 
 type Variables = Record<string, string | undefined>;
 
-/** Masks what `valueMask` does, and the value wherever a text assigns one to a secret name. */
+/** Masks what `valueMask` does, tokens and private keys by their shape, and the value wherever a text assigns one to a secret name. */
 export function secretMask(envs: Variables[], commands: string[] = []): Mask {
   const withoutValues = valueMask(envs, commands);
   const maskValue = (all: string, before: string, value: string): string =>
     isLiteral(before, value) ? before + MASK : all;
-  return (text) => ASSIGNMENTS.reduce((rest, pattern) => rest.replace(pattern, maskValue), withoutValues(text));
+  return (text) => {
+    const unassigned = ASSIGNMENTS.reduce((rest, pattern) => rest.replace(pattern, maskValue), withoutValues(text));
+    return tokensIn(unassigned).reduce((rest, token) => rest.replaceAll(token, MASK), unassigned);
+  };
 }
 
-/** Masks a value wherever it appears, if a secret name holds it in one of `envs` or one of `commands` assigns it. */
-export function valueMask(envs: Variables[], commands: string[] = [], { sparesWords = false } = {}): Mask {
+/** Masks a value wherever it appears, if a secret name holds it in one of `envs` or one of `commands` assigns it, and any of `tokens`. */
+export function valueMask(
+  envs: Variables[],
+  commands: string[] = [],
+  { sparesWords = false, tokens = [] as string[] } = {},
+): Mask {
   const variables = envs.flatMap((env) => Object.entries(env));
   const named = variables.flatMap(([name, value]) => (isSecretName(name) && value ? value : []));
   const assigned = [...commands, ...variables.flatMap(([, value]) => (value?.includes('://') ? value : []))]
     .flatMap((text) => ASSIGNMENTS.flatMap((pattern) => [...text.matchAll(pattern)]))
     .flatMap(([, before = '', value = '']) => (isLiteral(before, value) ? value.replace(/^["']|["']$/g, '') : []));
   // A key of several lines may be printed in part.
-  const values = [...new Set([...named, ...assigned].flatMap((value) => value.split(/\r?\n|\\n/)))]
+  const values = [...new Set([...named, ...assigned, ...tokens].flatMap((value) => value.split(/\r?\n|\\n/)))]
     .map((value) => value.trim())
     .filter((value) => value.length >= LEAST_LENGTH && !(sparesWords && PLAIN_WORD.test(value)))
     .sort((a, b) => b.length - a.length);

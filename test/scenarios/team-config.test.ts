@@ -24,7 +24,8 @@ function agentIn(box, cwd) {
 }
 
 const prove = (box, cwd, ...flags) => box.cli(['prove', '--base', 'main', ...flags], { cwd });
-const configDiagnosis = (box, cwd = '.') => box.cli(['doctor', '--json'], { cwd }).json.checks.at(-1);
+const configDiagnosis = (box, cwd = '.') =>
+  box.cli(['doctor', '--host', 'claude', '--json'], { cwd }).json.checks.at(-1);
 
 describe('one command in several folders', () => {
   const everywhere = { [ROOT]: { checks: ['web', 'api', '.'].map((cwd) => ({ run: HERE, cwd })) }, fine: '' };

@@ -81,6 +81,8 @@ export interface BranchVerdict {
 }
 
 const MAX_ITEMS = 50;
+/** GitHub keeps this many errors of a step, and as many warnings. */
+const MAX_ANNOTATIONS = 10;
 
 export function branchVerdict(record: ProofRecord, proved: Proved): BranchVerdict {
   const { base, tree, gitTree, outcomes, findings, receipt } = proved;
@@ -260,17 +262,17 @@ export function verdictMarkdown({ headline, about, sections, advice }: BranchVer
 export function verdictAnnotations({ findings, failures, survivors }: BranchVerdict): string {
   const data = (text: string): string => printable(text).replace(/[%\r\n]/g, encodeURIComponent);
   const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
-  return lines(
+  const errors = [
     ...failures.map((text) => `::error title=Ralph%3A a check did not pass::${data(text)}`),
-    ...findings.slice(0, MAX_ITEMS).map(({ kind, label, lines: changed, file, line }) => {
+    ...findings.map(({ kind, label, lines: changed, file, line }) => {
       const where = file ? `file=${property(file)},line=${line},` : '';
       return `::error ${where}title=Ralph%3A ${kind}::${data(lines(label, changed))}`;
     }),
-    ...survivors
-      .slice(0, MAX_ITEMS)
-      .map(
-        (it) =>
-          `::warning file=${property(it.file)},line=${it.line},title=Ralph%3A untested::${data(survivorText(it))}`,
-      ),
+  ];
+  const warnings = survivors.map(
+    (it) => `::warning file=${property(it.file)},line=${it.line},title=Ralph%3A untested::${data(survivorText(it))}`,
   );
+  const kept = [errors, warnings].flatMap((all) => all.slice(0, MAX_ANNOTATIONS));
+  const rest = errors.length + warnings.length - kept.length;
+  return lines(...kept, rest > 0 && `::notice title=Ralph::The job's summary has ${rest} more.`);
 }

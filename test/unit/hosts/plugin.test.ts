@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { HOOK_NAMES } from '../../../src/hosts/host.ts';
@@ -19,7 +19,19 @@ test("the plugin's hooks and command run with nothing installed, at the package'
   );
 });
 
-test.each(['session-start', 'prompt', 'stop-main', 'subagent-stop'])(
+test('a plugin that was not built says so', () => {
+  const box = sandbox();
+  for (const name of ['hooks', 'bin']) cpSync(join(CHECKOUT, name), box.path(name), { recursive: true });
+  const hook = box.run('sh', ['hooks/launch.sh', 'prompt', 'claude', 'plugin'], { input: '{"prompt":"/ralph go"}' });
+
+  expect(hook.json.systemMessage).toMatch(/is not built.*npm ci/);
+  expect(box.run('bin/ralph-hooks', ['status'])).toMatchObject({
+    code: 3,
+    stderr: expect.stringContaining('not built'),
+  });
+});
+
+test.each(['session-start', 'prompt-main', 'stop-main', 'subagent-stop'])(
   '%s.cjs holds no setup or headless code',
   (name) => {
     const marks = (bundle) =>
@@ -29,7 +41,7 @@ test.each(['session-start', 'prompt', 'stop-main', 'subagent-stop'])(
   },
 );
 
-test.each(['session-start', 'prompt', 'stop', 'stop-main', 'subagent-stop', 'opencode-plugin'])(
+test.each(['session-start', 'prompt-main', 'stop', 'stop-main', 'subagent-stop', 'opencode-plugin'])(
   '%s.cjs neither holds nor loads tree-sitter',
   (name) => {
     const hasParser = (bundle) => readFileSync(join(CHECKOUT, `dist/${bundle}.cjs`), 'utf8').includes('tree-sitter');

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { looksLikeSecret } from '../../../src/support/secret-files.ts';
 
-const KEY = `-----BEGIN RSA PRIVATE KEY-----\n${'MIIE'.repeat(16)}\n`;
+const KEY = `-----BEGIN RSA PRIVATE KEY-----\n${`${'MIIE'.repeat(16)}\n`.repeat(3)}-----END RSA PRIVATE KEY-----\n`;
 
 test.each([
   ['.env', '', true],
@@ -16,7 +16,7 @@ test.each([
   ['.env.example', 'KEY=', false],
   ['src/secrets.ts', "process.env.npm_config_user_agent_and_more_words; '-----BEGIN PRIVATE KEY-----'", false],
   ['src/env.d.ts', '', false],
-  ['ca.pem', KEY.replace('RSA PRIVATE KEY', 'CERTIFICATE'), false],
+  ['ca.pem', KEY.replaceAll('RSA PRIVATE KEY', 'CERTIFICATE'), false],
 ])('%s with %j looks like a secret: %s', (path, text, expected) => {
   expect(looksLikeSecret(path, text)).toBe(expected);
 });

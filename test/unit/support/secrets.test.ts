@@ -28,6 +28,10 @@ test.each([
   ['+ const apiKey = "abc";', '+ const apiKey = ***;'],
   ['{"client_secret": "abc"}', '{"client_secret": ***}'],
   ['https://me:abc@example.com', 'https://me:***@example.com'],
+  ['curl -H "X-Api-Key: abc123" x', 'curl -H "X-Api-Key: ***" x'],
+  ['  password: x', '  password: ***'],
+  ['https://abcdefghijklmnop0123@example.com/', 'https://***@example.com/'],
+  [`sent ghp_${'a1'.repeat(18)} along`, 'sent *** along'],
   ['Authorization: Bearer abcdefghijklmnop', 'Authorization: Bearer ***'],
 ])('%s is masked', (text, expected) => expect(mask(text)).toBe(expected));
 
@@ -36,6 +40,7 @@ test.each([
   'TOKEN="$TOKEN" KEY_FILE=a TOKEN_FILE=b make',
   'const token = next(); if (token===1) key = "name"',
   'the token has expired',
+  'function login(password: string) at ssh://git@example.com',
 ])('%s stays', (text) => expect(mask(text)).toBe(text));
 
 test('a secret that equals one of our own words or ids leaves those whole', () => {
