@@ -3,6 +3,7 @@ import template from '../../../templates/runner-prompt.md';
 import { visualDifferences } from '../../loop/gates/visual.ts';
 import type { Situation } from '../../loop/judge.ts';
 import { isWrappingUp } from '../../loop/run-state.ts';
+import { storiesLeft } from '../../loop/story.ts';
 import { present } from '../../loop/text.ts';
 import { commandName } from '../../support/paths.ts';
 import { agentCommand, loopPath, render } from '../format.ts';
@@ -21,7 +22,7 @@ export function iterationPrompt(
   return render(template, {
     iteration: loop.iteration,
     max: maxIterations,
-    storiesFollow: loop.stories.filter((story) => !story.passes).length > 1,
+    storiesFollow: storiesLeft(loop.stories).length > 1,
     reviewed: !light,
     only: loop.contract.story,
     keepGoing,

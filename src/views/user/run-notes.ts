@@ -59,8 +59,9 @@ function uncommittedLines({ files, count }: WorkRecord['uncommitted']): string[]
 /** For the receipt: the stories that were set aside or wait for one, what no commit holds, and what the host refused. */
 export function runGaps(loop: Loop): string[] {
   const aside = storiesSetAside(loop);
-  const waiting = storiesLeft(loop.stories).flatMap((story) => {
-    const waitsFor = story.blockedBy ? [] : unmetDependencies(story, loop.stories);
+  const left = storiesLeft(loop.stories);
+  const waiting = left.flatMap((story) => {
+    const waitsFor = story.blockedBy ? [] : unmetDependencies(story, left);
     return aside.length > 0 && waitsFor.length > 0 ? `${story.id} was not tried: it needs ${someOf(waitsFor)}` : [];
   });
   const attempt = (id: string): string =>
