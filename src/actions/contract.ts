@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { refuseIfCannotFail } from '../checks/cannot-fail.ts';
 import { configChecks, type Where } from '../checks/config-checks.ts';
 import { findChecks } from '../checks/find-checks.ts';
@@ -17,6 +16,7 @@ import { shellWord } from '../loop/text.ts';
 import { LIMITS, megabytes } from '../support/limits.ts';
 import { portableRelative } from '../support/paths.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
+import { resolveTyped } from './typed-path.ts';
 
 export interface Terms {
   flags: LoopFlags;
@@ -116,8 +116,9 @@ export function visualTarget({ flags, cwd, root }: Terms): VisualTarget | undefi
   const { image = [], imagesDir, url } = flags;
   if (image.length === 0 && !imagesDir && !url) return undefined;
   const existing = (path: string, kind: 'file' | 'folder'): string => {
-    const stats = statSync(resolve(cwd, path), { throwIfNoEntry: false });
-    if (kind === 'file' ? stats?.isFile() : stats?.isDirectory()) return portableRelative(root, resolve(cwd, path));
+    const absolute = resolveTyped(cwd, path);
+    const stats = statSync(absolute, { throwIfNoEntry: false });
+    if (kind === 'file' ? stats?.isFile() : stats?.isDirectory()) return portableRelative(root, absolute);
     throw new UsageError(`The visual reference ${path} is not a ${kind}. Give its path from ${cwd}.`);
   };
   return {

@@ -9,6 +9,7 @@ import { type Prd, type PrdStory, readPrd } from '../plans/prd-read.ts';
 import { STATE_FOLDER } from '../support/paths.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
 import type { Terms } from './contract.ts';
+import { resolveTyped } from './typed-path.ts';
 
 export const DEFAULT_PRD = `${STATE_FOLDER}/prd.json`;
 
@@ -46,7 +47,7 @@ function refuseFileAsTask(task: string, cwd: string): void {
 /** Hosts complete the name of a file after an `@`. */
 export function prdFile({ flags, cwd, root }: Terms): string {
   return typeof flags.prd === 'string' && flags.prd !== DEFAULT_PRD
-    ? resolve(cwd, existsSync(resolve(cwd, flags.prd)) ? flags.prd : flags.prd.replace(/^@/, ''))
+    ? resolveTyped(cwd, existsSync(resolve(cwd, flags.prd)) ? flags.prd : flags.prd.replace(/^@/, ''))
     : resolve(root, DEFAULT_PRD);
 }
 

@@ -1,8 +1,8 @@
-import { resolve } from 'node:path';
 import { loopDiff, storyDiff } from '../actions/checkpoints.ts';
 import { locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
 import { storyNamed } from '../actions/stories.ts';
+import { resolveTyped } from '../actions/typed-path.ts';
 import { command } from '../cli/command.ts';
 import { isTerminal, screen } from '../cli/terminal.ts';
 import { anyText, option } from '../config/flags.ts';
@@ -23,7 +23,7 @@ export const diff = command({
   run({ args, flags, caller, json }) {
     const open = OpenLoop.of(locate(caller, { looking: true }), caller.cwd);
     const { id, place } = open.loop;
-    const paths = args.length > 0 ? args.map((it) => portableRelative(place.worktree, resolve(it)) || '.') : undefined;
+    const paths = args.map((it) => portableRelative(place.worktree, resolveTyped(caller.cwd, it)) || '.');
     const story = flags.story === undefined ? undefined : storyNamed(open.loop, flags.story).id;
     // The agent reads it through a pipe too, and a binary file's content would only cost it tokens.
     const options = { paths, binary: !json && !isTerminal() && caller.actor === 'user' };

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { OpenLoop } from '../actions/open-loop.ts';
+import { resolveTyped } from '../actions/typed-path.ts';
 import { command, withNextStep } from '../cli/command.ts';
 import { INPUT_FLAG, readInput } from '../cli/input.ts';
 import {
@@ -130,7 +130,7 @@ export const recordVisual = command({
     const { root } = open.ledger.ref;
     const target = open.loop.contract.visual;
     if (!target) throw new Refusal('This is no visual task. To make it one: start --image <reference>');
-    const path = [caller.cwd, root].map((folder) => resolve(folder, claim.screenshot)).find(hasContent);
+    const path = [caller.cwd, root].map((folder) => resolveTyped(folder, claim.screenshot)).find(hasContent);
     if (!path)
       throw new Refusal(`The screenshot ${claim.screenshot} does not exist, or is empty. Take one, and give its path.`);
     const screenshot = portableRelative(root, path);
