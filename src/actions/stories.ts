@@ -2,7 +2,7 @@ import type { StoryInput } from '../config/inputs.ts';
 import { union } from '../loop/amend.ts';
 import type { Actor } from '../loop/contract.ts';
 import type { Loop } from '../loop/state.ts';
-import { isStockCriterion, type Story, type StorySpec, specOf, storiesLeft } from '../loop/story.ts';
+import { findStory, isStockCriterion, type Story, type StorySpec, specOf, storiesLeft } from '../loop/story.ts';
 import { oneLine, someOf } from '../loop/text.ts';
 import { claimStoryId } from '../plans/names.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
@@ -47,7 +47,7 @@ export function knownStory(
 }
 
 export function storyNamed({ stories }: Loop, id: string): Story {
-  const story = stories.find((it) => it.id === id) ?? stories.find((it) => it.id.toLowerCase() === id.toLowerCase());
+  const story = findStory(stories, id);
   if (story) return story;
   const left = storiesLeft(stories).map((it) => it.id);
   throw new Refusal(

@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { ApprovedPlan } from '../loop/contract.ts';
 import type { NewStory } from '../loop/events.ts';
-import { unmetDependencies } from '../loop/story.ts';
+import { findStory, unmetDependencies } from '../loop/story.ts';
 import { someOf } from '../loop/text.ts';
 import { findPlan } from '../plans/plan-pair.ts';
 import { type Prd, type PrdStory, readPrd } from '../plans/prd-read.ts';
@@ -70,7 +70,7 @@ function fromPrd(task: string, path: string, { flags }: Terms): StorySource {
 
 /** For `run --story`. The stories that it depends on must be done already. */
 export function singleStory(stories: NewStory[], id: string): NewStory {
-  const story = stories.find((it) => it.id === id) ?? stories.find((it) => it.id.toLowerCase() === id.toLowerCase());
+  const story = findStory(stories, id);
   const left = stories.filter((it) => !it.arrivedDone);
   const open = left.map((it) => it.id);
   if (stories.length === 0) throw new UsageError('--story goes with --prd. Example: --prd prd.json --story US-002');

@@ -78,9 +78,9 @@ function endingText(loop: Loop, ending: Ending): string {
 function forFinalMessage({ loop, seen, step }: Situation): string | undefined {
   const carrier = receiptShownBy(loop);
   if (step.stage !== 'finish' || carrier === 'command') return undefined;
-  if (loop.mode === 'always')
-    return carrier === 'agent' ? `Close your final message with: ${receiptLine(loop, seen.tree)}` : undefined;
-  if (carrier === 'hook') return `Close your final message with: ${receiptLine(loop, seen.tree)}`;
+  const isTurn = loop.mode === 'always';
+  if (isTurn && carrier === 'hook') return undefined;
+  if (isTurn || carrier === 'hook') return `Close your final message with: ${receiptLine(loop, seen.tree)}`;
   return `Put this receipt in your final message:\n${receiptBody(loop, standingOf(loop, seen))}`;
 }
 

@@ -64,7 +64,12 @@ function begin(
   }
   if (last && last.ref.root !== ref.root) removeTurnLoop(last.ref);
   writeTurnStart({
-    ...{ ref, at: Date.now(), turn, isGoal: isToolCall, owner: ownerOf(session, host, true), place: snapshot.place },
+    ref,
+    at: Date.now(),
+    turn,
+    isGoal: isToolCall,
+    owner: ownerOf(session, host, true),
+    place: snapshot.place,
     contract: turnContract(config, { folder: ref.root, worktree }),
     sketch: sketchOf(
       snapshot,

@@ -46,7 +46,7 @@ export function resultOf(run: Pick<CheckRun, 'exitCode' | 'watching'>): string {
 }
 
 /** The user may allow known failures for every check. The agent may waive them for checks that it chose. */
-export function allowsKnownFailures({ contract, waivers }: ProofRecord, command: string): boolean {
+function allowsKnownFailures({ contract, waivers }: ProofRecord, command: string): boolean {
   const isWaived = ({ finding, items }: Waiver): boolean =>
     finding === 'known-failures' && items.some(({ key }) => key === command);
   if (contract.allowKnownFailures || isLenient(contract, command)) return true;

@@ -3,8 +3,9 @@ import { checkPasses, nothingNewFails, passed, runOn } from './check-status.ts';
 import type { EntryOf, LoopEvent } from './events.ts';
 import type { CheckRun } from './evidence.ts';
 import type { Loop } from './state.ts';
-import { addsCriteria, type Story } from './story.ts';
+import { addsCriteria, findStory, type Story } from './story.ts';
 import { present } from './text.ts';
+import type { Span } from './work-record.ts';
 
 /** A tree that was saved, as the ledger records it. */
 export interface SavedTree {
@@ -89,7 +90,7 @@ export function brokenCheck(loop: Loop, tree: string | null, story?: string): Ch
 /** `start`, a story that has passed, or a checkpoint by its name, number or tree. */
 export function checkpointNamed({ history, stories }: Loop, name: string): Checkpoint {
   const wanted = name.toLowerCase();
-  const story = stories.find(({ id }) => id === name) ?? stories.find(({ id }) => id.toLowerCase() === wanted);
+  const story = findStory(stories, name);
   const found = history.checkpoints.findLast((it) => {
     if (story) return it.story === story.id && it.cause === 'story';
     return [checkpointName(it), String(it.number), it.tree, it.number === 0 && 'start'].includes(wanted);
@@ -100,7 +101,7 @@ export function checkpointNamed({ history, stories }: Loop, name: string): Check
 }
 
 /** The spans of trees that make up a story's change: its passes, or else the last work on it that was saved. */
-export function spansOf({ history }: Loop, id: string): Pick<Checkpoint, 'from' | 'tree'>[] {
+export function spansOf({ history }: Loop, id: string): Span[] {
   const passes = history.passes.filter(({ story }) => story.id === id);
   return passes.length > 0 ? passes : history.checkpoints.filter(({ story }) => story === id).slice(-1);
 }

@@ -55,6 +55,11 @@ export function storiesLeft(stories: Story[]): Story[] {
   return stories.filter((story) => !story.passes && !story.dropped);
 }
 
+/** An exact id comes before one in another case. */
+export function findStory<T extends Pick<StorySpec, 'id'>>(stories: T[], id: string): T | undefined {
+  return stories.find((it) => it.id === id) ?? stories.find((it) => it.id.toLowerCase() === id.toLowerCase());
+}
+
 export function specOf(story: StorySpec): StorySpec {
   const { id, title, description, details, criteria, priority, dependsOn, phase, below } = story;
   return { id, title, description, details, criteria, priority, dependsOn, phase, below };

@@ -92,7 +92,10 @@ export function testsJson(record: ProofRecord, tree: string | null): object {
   const tests = it?.counts && {
     ...it.counts,
     before: it.before,
-    ...{ fixed: it.fixed.first, broken: it.broken.first, known: it.known.first, flaky: it.flaky.first },
+    fixed: it.fixed.first,
+    broken: it.broken.first,
+    known: it.known.first,
+    flaky: it.flaky.first,
     totals: { fixed: it.fixed.count, broken: it.broken.count, known: it.known.count, flaky: it.flaky.count },
     edits: it.edits.first,
     green_before: it.greenBefore?.first ?? [],
@@ -100,7 +103,10 @@ export function testsJson(record: ProofRecord, tree: string | null): object {
   };
   const { tried = 0, caught = 0, untried = 0, reasons = [], survivors = [] } = it?.mutation ?? {};
   const mutants = {
-    ...{ tried, caught, untried, untried_reasons: reasons },
+    tried,
+    caught,
+    untried,
+    untried_reasons: reasons,
     survivors: survivors.map(({ file, line, subject, effect }) => ({ file, line, change: `${subject} ${effect}` })),
   };
   return { proof: status, proof_reason: reason, tests: tests ?? null, mutants };

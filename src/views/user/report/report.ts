@@ -140,6 +140,7 @@ function checksByIteration(loop: Loop): CheckHistory[] {
     : witnessed;
 }
 
-export function forPeople<Report extends ReturnType<typeof reportOf>>(report: Report): Report {
+/** Without the lines that only programs need. */
+export function forPeople(report: Report): Report {
   return { ...report, evidence: report.evidence.filter(saysSomething), gaps: report.gaps.filter(isRealGap) };
 }
