@@ -95,7 +95,7 @@ function trySaving(open: OpenLoop): string | Refusal {
 
 /** Other trees run only when this `verify` could be the last: every check is green, and at most one story is open. */
 function effortOn(loop: Loop, tree: string): Effort {
-  // Failures that were there before do not delay them where a reviewer will want their result.
+  // A full loop runs them despite known failures, since its reviewer will want their result.
   const isGood = loop.contract.light ? checkPasses : showsNothingNew;
   if (!loop.contract.checks.every((check) => isGood(loop, check, tree))) return 'none';
   return storiesDue(loop) <= 1 ? 'all' : 'free';

@@ -24,7 +24,7 @@ export interface Call<Table extends FlagTable> {
   commandsWith(...access: Access[]): string[];
 }
 
-/** What a command may do. One with none is for the user alone. Only `checks` runs the workspace's code. */
+/** What a command may do. One with none gets no allow rule. Only `checks` runs the workspace's code. */
 export type Access = 'reads' | 'records' | 'checks';
 
 /** A command's output and exit code. One that prints as it goes may leave out `text` and `json`. */

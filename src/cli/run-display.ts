@@ -27,7 +27,7 @@ function momentsAfter({ ledger }: OpenLoop, n: number): Moment[] {
   return ledger.entries.length > n ? timeline(ledger.entries, n) : [];
 }
 
-/** Tool calls are shown like the ledger's moments, but only the turn's log keeps them. */
+/** Tool calls are shown like the ledger's moments, under a borrowed `type`. Only the turn's log keeps them. */
 function toolMoment({ loop }: OpenLoop, tool: string, story?: string): Moment {
   const text = `${story ? `${story} ` : ''}> ${tool}`;
   return { n: 0, at: new Date().toISOString(), iteration: loop.iteration, type: 'job-told', text, tone: 'quiet' };

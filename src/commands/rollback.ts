@@ -25,7 +25,7 @@ export const rollback = command({
   flags: { undo: flag('--undo', 'bring back the tree from before the last rollback') },
   examples: ['rollback US-003', 'rollback c4', 'rollback start', 'rollback --undo'],
   run({ args: [name], flags: { undo }, caller }) {
-    if ((name === undefined) === !undo) {
+    if (undo ? name !== undefined : name === undefined) {
       throw new UsageError('Name a story, a checkpoint or `start`, or give --undo. Example: rollback US-003');
     }
     const open = openForRollback(caller);

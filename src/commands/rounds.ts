@@ -24,7 +24,10 @@ export const next = command({
     if (open.loop.status === 'running' && traitsOf(open.loop).advancedBy === 'next') {
       open.requireTree();
       open.update((loop, seen) => (loop.status === 'running' ? [advance(loop, seen)] : []));
-    } else if (open.loop.status === 'running' && open.loop.interruption) open.add(() => []);
+    } else if (open.loop.status === 'running' && open.loop.interruption) {
+      // Even with no event, `add` records that the agent is back after the interruption.
+      open.add(() => []);
+    }
     const { situation, loop } = open;
     if (loop.ending || loop.mode === 'verifier') return roundOutcome(situation);
     return { ...roundOutcome(situation), text: restoredText(situation, runningOpening(loop)) };

@@ -29,6 +29,7 @@ export const GROUPS: Record<string, Command[]> = {
   Documents: [planHandoff, ...ARTIFACTS, ...STATE],
 };
 
+/** The headings that only `--help --all` shows. */
 export const RARE = Object.keys(GROUPS).slice(3);
 
 /** The first words of two-word commands. */

@@ -20,9 +20,11 @@ const RENEW_MS = 1000;
 
 /** What the loop was like before the checks ran, so that nothing is said twice. */
 export interface StateBeforeRun {
+  /** The agent has been advised to add a test. */
   hadUnproven: boolean;
-  /** The keys of those that the agent has been asked about. */
+  /** The keys of the surviving mutants that the agent has been asked about. */
   survivors?: string[];
+  /** The detail of the next step, which the agent has read. */
   detail?: string;
 }
 

@@ -34,11 +34,11 @@ function restoreContext(ledger: Ledger, cwd: string): Messages {
   const { situation, loop } = OpenLoop.of(ledger, cwd);
   // This also renews the session's marker.
   ledger.update();
-  const repair = takeNotices(ledger);
-  if (!loop.ending) return { text: restoredText(situation, runningOpening(loop)), notice: repair };
+  const notices = takeNotices(ledger);
+  if (!loop.ending) return { text: restoredText(situation, runningOpening(loop)), notice: notices };
   return {
     text: lines(endedText(loop), `Task: ${taskText(loop)}`),
-    notice: lines(verdictLine(loop, loop.ending), resumeAdvice(loop), repair),
+    notice: lines(verdictLine(loop, loop.ending), resumeAdvice(loop), notices),
   };
 }
 

@@ -16,9 +16,9 @@ export function onStop(event: StopEvent, context: HookContext): Reply {
   const { host, env, session, registration, cwd } = context;
   const ledger = sessionLoop(context);
   const start = readTurnStart(turnLoopId(session));
-  const isOpen = ledger?.loop.mode === 'hook' && (ledger.loop.status === 'running' || !ledger.loop.announced);
-  if (!(isOpen || start) || !ownsTurn(session, registration)) return { kind: 'allow' };
-  if (!ledger || !isOpen) return start ? judgeTurn(start, event, context) : { kind: 'allow' };
+  const needsDecision = ledger?.loop.mode === 'hook' && (ledger.loop.status === 'running' || !ledger.loop.announced);
+  if (!(needsDecision || start) || !ownsTurn(session, registration)) return { kind: 'allow' };
+  if (!ledger || !needsDecision) return start ? judgeTurn(start, event, context) : { kind: 'allow' };
   // The user's own loop takes over.
   if (start) forgetTurn(start.ref.id);
 
@@ -34,17 +34,17 @@ export function onStop(event: StopEvent, context: HookContext): Reply {
   });
 
   const { kind, events } = decision;
-  const repair = takeNotices(ledger);
+  const notices = takeNotices(ledger);
   const { loop } = open;
   if (kind === 'continue') {
     const situation = stop.isVerifying ? whileVerifying(open.situation) : open.situation;
-    return { kind: 'continue', text: continuation(situation), notice: repair };
+    return { kind: 'continue', text: continuation(situation), notice: notices };
   }
   if (kind === 'correct')
-    return { kind: 'continue', text: wordingCorrection(open.situation, stop.finalMessage), notice: repair };
+    return { kind: 'continue', text: wordingCorrection(open.situation, stop.finalMessage), notice: notices };
   const [first] = events;
   const waiting =
     first?.type === 'stop-excused' && `Ralph: waiting for ${oneLine(first.reason)}. The loop goes on when that ends.`;
   const ending = kind === 'announce' && loop.ending && receipt(loop, loop.ending).trimEnd();
-  return { kind: 'allow', notice: lines(waiting, ending, repair) || undefined };
+  return { kind: 'allow', notice: lines(waiting, ending, notices) || undefined };
 }

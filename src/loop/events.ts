@@ -124,6 +124,7 @@ export type LoopEvent =
   | ({ type: 'adopted'; owner?: Owner } & StoredMode)
   | { type: 'rebound'; place: Place; folder: string; by?: Actor }
   | { type: 'repaired'; damage: string }
+  /** The user was shown the pending notices, of any kind. Ledgers hold it under this name. */
   | { type: 'repair-told' };
 
 /** An event as the ledger holds it: numbered from 1, with its ISO time. */

@@ -27,7 +27,7 @@ export interface RunResult {
   problems?: number;
   /** The name of the side file with each test's result. */
   results?: string;
-  /** Why there is none. Ledgers hold it under this name. */
+  /** Why there are no `results`. Ledgers hold it under this name. */
   unheard?: string;
   /** A runner ran, but its report is damaged. That says nothing of any test, unlike a run with no report. */
   unreadable?: true;

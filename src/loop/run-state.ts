@@ -9,9 +9,10 @@ import type { Span } from './work-record.ts';
 export type SetAside = 'stalled' | 'blocked' | 'question';
 
 /** Where one story stands under `--jobs`. */
-export type Job = {
-  story: string;
-} /** `folder` names its copy, in which `loop` runs. Ledgers of 0.1.0 have no `loop`. */ & (
+export type Job = { story: string } & JobState;
+
+type JobState =
+  /** `folder` names its copy, in which `loop` runs. Ledgers of 0.1.0 have no `loop`. */
   | { state: 'working'; folder: string; loop?: { root: string; id: string } }
   /**
    * Its work is saved as `checkpoint`, and waits to be merged. `events` are its pass and its waivers, and `lost`
@@ -19,8 +20,7 @@ export type Job = {
    */
   | { state: 'finished'; checkpoint: number; proven: boolean; events: LoopEvent[]; lost?: string[]; landing?: Span }
   | { state: 'sent-back'; reason: string }
-  | { state: 'stopped' | 'merged' }
-);
+  | { state: 'stopped' | 'merged' };
 
 /** A call that the host refused, and the `--host-arg` value that would allow it. */
 export interface Denial {

@@ -88,7 +88,7 @@ function openingOf(prompt: string): string {
 
 /** Whether the session's hooks still have something to do: block a stop, show the ending, or await a prompt. */
 export function needsHooks(loop: Loop): boolean {
-  // There the hooks run for the whole project.
+  // Under `install --always` the hooks run for the whole project anyway.
   if (loop.mode === 'always') return false;
   if (loop.status === 'running' || loop.status === 'waiting') return true;
   const toAnnounce = loop.mode === 'hook' && !loop.announced;

@@ -65,7 +65,7 @@ export function specOf(story: StorySpec): StorySpec {
   return { id, title, description, details, criteria, priority, dependsOn, phase, below };
 }
 
-/** Of a test that passes, the most telling comes first. */
+/** What was seen of a cited test, in words. When evidence names several that pass, the earliest row here is shown. */
 export const SEEN = {
   needed: 'needs the change',
   caught: 'caught a mutant of the change',
@@ -95,12 +95,12 @@ export function witnessNote(cited: Citation | null | undefined): string {
 /** Those of the stories that are left for which this one waits. */
 export function unmetDependencies(story: StorySpec, left: StorySpec[]): string[] {
   const named = new Set(story.dependsOn);
-  const limit = dueTest(left)(story) ? Number.NEGATIVE_INFINITY : (story.phase ?? 0);
+  const limit = dueAmong(left)(story) ? Number.NEGATIVE_INFINITY : (story.phase ?? 0);
   return left.filter(({ id, phase = limit }) => named.has(id) || phase < limit).map(({ id }) => id);
 }
 
 /** A story is due in the first phase that has stories left, or sooner if one of those depends on it. */
-function dueTest(left: StorySpec[]): (story: StorySpec) => boolean {
+function dueAmong(left: StorySpec[]): (story: StorySpec) => boolean {
   const first = left.reduce((least, { phase = least }) => Math.min(least, phase), Number.POSITIVE_INFINITY);
   if (first === Number.POSITIVE_INFINITY) return () => true;
   const needed = new Set(left.flatMap(({ phase, dependsOn }) => (phase === first ? dependsOn : [])));
@@ -114,7 +114,7 @@ export function nextStory(stories: Story[]): Story | undefined {
   const rank = (story: Story): number => story.priority ?? Number.MAX_VALUE;
   const left = storiesLeft(stories);
   const waiting = new Set(left.map(({ id }) => id));
-  const isDue = dueTest(left);
+  const isDue = dueAmong(left);
   return left
     .filter((story) => !story.blockedBy && isDue(story) && !story.dependsOn.some((id) => waiting.has(id)))
     .sort((a, b) => rank(a) - rank(b))[0];
@@ -130,7 +130,7 @@ const GENERIC_WORDS = new Set(
   works`.split(/\s+/),
 );
 
-/** All that a refactor promises. */
+/** "Existing tests still pass" is all that a refactor promises, so it counts as a criterion. */
 const NOTHING_BREAKS = /\b(?:existing|still|regressions?)\b/i;
 
 export function isStockCriterion(criterion: string): boolean {

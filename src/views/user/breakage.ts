@@ -8,7 +8,7 @@ import { gistOf } from '../../support/failure-line.ts';
 // How the status, the receipt and the reports word what broke.
 
 const MAX_LINES = 4;
-/** So many get every test and its whole message. Each further one gets the start of its first. */
+/** This many breakages are shown in full. Each further one gets one test, with one line of its message. */
 const MAX_IN_FULL = 3;
 
 /** The key `what_broke` of `status --json` and of the report. */
