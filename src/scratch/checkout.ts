@@ -104,6 +104,7 @@ export class ScratchCheckout {
     fs.mkdirSync(join(home, 'outside'), { recursive: true });
     for (const [from, to] of outside) for (const it of ['', '-wal']) copier.copy(toRaw(from + it), toRaw(to + it));
     for (const [, to] of outside) for (const it of ['-shm', '-journal']) removePath(toRaw(to + it));
+    copier.finish();
     if (real.index) addRepository(this.root, real.place, real.index);
     this.env = scratchEnv(
       options.env ?? process.env,
@@ -175,8 +176,14 @@ export class ScratchCheckout {
   /** A tracked file too may lead to the worktree, or name a database. */
   private adapt(path: RawPath, real: string, copier: Copier): void {
     const [target, stat] = [locate(this.root, path), statAt(this.root, path)];
-    if (stat?.isSymbolicLink())
-      copier.link(`${toRaw(real)}/${path}`, `${toRaw(this.root)}/${path}`, fs.readlinkSync(target));
+    // Under `core.symlinks=false`, the default on Windows, git writes a link as a plain file that holds its target.
+    const isLinkAsFile =
+      this.tree.files.get(path)?.mode === MODE.link && stat?.isFile() && !statAt(real, path)?.isFile();
+    if (stat?.isSymbolicLink() || isLinkAsFile) {
+      const leadsTo = isLinkAsFile ? fs.readFileSync(target, 'utf8') : fs.readlinkSync(target);
+      copier.link(`${toRaw(real)}/${path}`, `${toRaw(this.root)}/${path}`, leadsTo);
+      return;
+    }
     if (!stat?.isFile() || !mayBeText(target, stat)) return;
     const isSource = SOURCE_CODE.test(path);
     const bytes = fs.readFileSync(target);

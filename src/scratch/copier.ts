@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { dirname, isAbsolute, posix, resolve } from 'node:path';
 import { isCache } from '../git/file-kinds.ts';
 import { fromRaw, locate, namesAt, type RawPath, statAt, toRaw } from '../git/raw-path.ts';
-import { isReadable } from '../support/files.ts';
+import { isFolder, isReadable } from '../support/files.ts';
 import { isInside } from '../support/paths.ts';
 import { Refusal } from '../support/refusal.ts';
 import { mayNameDatabase } from './databases.ts';
@@ -31,6 +31,8 @@ export class Copier {
   private bytesLeft = DATA_LIMIT.bytes;
   private filesLeft = 0;
   private bytesUnchecked = Infinity;
+  /** The links to files that Windows did not let us make. */
+  private readonly refusedLinks: { path: string; target: string }[] = [];
 
   /** `editConfig` is given the text of each file that may name a database. */
   constructor(
@@ -60,7 +62,26 @@ export class Copier {
     const wanted = staysRelative ? target : (moved ?? (isAbove || level === 'data' ? undefined : written));
     if (statAt('', to)?.isSymbolicLink() && fs.readlinkSync(locate('', to)) === wanted) return;
     removePath(to);
-    if (wanted) fs.symlinkSync(wanted, locate('', to));
+    if (!wanted) return;
+    if (process.platform === 'win32') this.linkOnWindows(fromRaw(to), wanted, isFolder(real));
+    else fs.symlinkSync(wanted, locate('', to));
+  }
+
+  /** Puts a copy of its file in the place of each link that was refused. Call it last, when those files are there. */
+  finish(): void {
+    for (const { path, target } of this.refusedLinks)
+      if (fs.existsSync(target) && !isFolder(target)) fs.copyFileSync(target, path);
+  }
+
+  /** A junction needs no privilege, but can lead only to a folder. A link to a file may need one. */
+  private linkOnWindows(path: string, wanted: string, isToFolder: boolean): void {
+    const target = resolve(dirname(path), wanted);
+    try {
+      fs.symlinkSync(isToFolder ? target : wanted, path, isToFolder ? 'junction' : 'file');
+    } catch (error) {
+      if (isToFolder || (error as NodeJS.ErrnoException).code !== 'EPERM') throw error;
+      this.refusedLinks.push({ path, target });
+    }
   }
 
   private entry(from: RawPath, to: RawPath, level: Level, links: number): void {
@@ -89,8 +110,9 @@ export class Copier {
     const wanted = new Set(names);
     for (const name of namesAt('', to)) if (!wanted.has(name)) removePath(`${to}/${name}`);
     // Files come first, so that a database is not crowded out by the uploads beside it.
-    const isFolder = (name: string): number => Number(statAt('', `${from}/${name}`)?.isDirectory());
-    const ordered = level === 'data' ? [0, 1].flatMap((it) => names.filter((name) => isFolder(name) === it)) : names;
+    const thatAre = (folders: boolean): string[] =>
+      names.filter((name) => statAt('', `${from}/${name}`)?.isDirectory() === folders);
+    const ordered = level === 'data' ? [...thatAre(false), ...thatAre(true)] : names;
     for (const name of ordered)
       this.entry(`${from}/${name}`, `${to}/${name}`, level === 'data' ? level : 'package', links);
   }

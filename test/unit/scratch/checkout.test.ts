@@ -148,6 +148,13 @@ test('it lacks the folders that a sparse checkout lacks, and has a plain file wh
   expect(found).toEqual({ names: ['.git', 'in', 'link'], content: contentOf(box.project) });
 });
 
+test("a link stays one where only the project's own config lets git make links", () => {
+  const box = project({ 'in/a': '1' });
+  symlinkSync('in', box.path('link'));
+  box.commit().run('sh', ['-c', 'git config --global core.symlinks false; git config core.symlinks true']);
+  expect(inCheckout(box, save(box), ({ root }) => contentOf(root))).toEqual(contentOf(box.project));
+});
+
 test('an edit to the worktree after the tree was saved does not get in', () => {
   const box = project({ 'a.txt': 'saved', 'b.txt': 'saved' }).commit();
   const [saved, content] = [save(box), contentOf(box.project)];
