@@ -39,12 +39,13 @@ export class Relocation {
   }
 }
 
-/** People also spell a path from their home folder, as a URL, or through a link, as macOS's `/tmp` is one. */
+/** People also spell a path from their home folder, as a URL, or through a link, such as macOS's `/tmp` and `/var`. */
 function spellingsOf(path: string): string[] {
   const { PWD = '' } = process.env;
   const below = existsSync(PWD) && isInside(path, realpathSync(PWD)) ? realpathSync(PWD).slice(path.length) : undefined;
   const linked = below !== undefined && PWD.endsWith(below) ? [PWD.slice(0, PWD.length - below.length)] : [];
   const fromHome = isInside(homedir(), path) ? portableRelative(homedir(), path) : '';
   const homes = fromHome ? ['~', '$HOME', `\${HOME}`].map((home) => `${home}/${fromHome}`) : [];
-  return [path, encodeURI(path), path.replaceAll(' ', '\\ '), ...linked, ...homes].filter(Boolean);
+  const withoutPrivate = process.platform === 'darwin' ? path.replace(/^\/private(?=\/(?:tmp|var)\/)/, '') : path;
+  return [path, withoutPrivate, encodeURI(path), path.replaceAll(' ', '\\ '), ...linked, ...homes].filter(Boolean);
 }
