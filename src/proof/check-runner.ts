@@ -25,7 +25,7 @@ import { isExpected, Refusal } from '../support/refusal.ts';
 import { diskReader } from '../support/tree-reader.ts';
 import type { Build } from './experiments.ts';
 import { memoryLog, type RunLog } from './run-log.ts';
-import { testsIn } from './scan/baseline.ts';
+import { holdsCases } from './scan/baseline.ts';
 
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
 /** A check with no tests that has one of these names makes what later checks need, even when it finds nothing to do. */
@@ -221,7 +221,7 @@ function checkedAgainstSource(
   { results, partial }: { results: TestResult[]; partial?: string },
   root: string,
 ): TestResult[] {
-  const hasCases = (file: string): boolean => Boolean(testsIn(diskReader(root), file)?.cases.length);
+  const hasCases = (file: string): boolean => holdsCases(diskReader(root), file);
   return results.flatMap((test): TestResult[] => {
     const { file, wholeFile } = test;
     if (!wholeFile || !file) return [test];

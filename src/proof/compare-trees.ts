@@ -16,7 +16,7 @@ import { type Experiment, planRuns, type Subject, type TreeIds } from './experim
 import { judgeLineByLine } from './line-by-line.ts';
 import { type ChangedSource, changedSources } from './mutants/changed-lines.ts';
 import type { Runs } from './runs.ts';
-import { testsIn } from './scan/baseline.ts';
+import { holdsCases } from './scan/baseline.ts';
 import { scanRules } from './scan/scan.ts';
 import { untouchedFiles } from './selection.ts';
 import { specialCases } from './special-cases.ts';
@@ -77,7 +77,9 @@ export async function compareTrees(
     subjects.map((subject) => ({
       ...planRuns(subject, ids, runs).runs,
       fault: faults.get(subject.command),
-      ...{ subject, dependencies, history: runs.history(subject.command) },
+      subject,
+      dependencies,
+      history: runs.history(subject.command),
     }));
   const judge = (): Comparison =>
     compareRuns(final.tree, checks(), change, effort === 'all' || (effort === 'free' && isFree));
@@ -167,11 +169,15 @@ async function sidesOf(
     const linesOf = changedLinesIn(base, snapshot, [...testSide.map(({ path }) => path), ...editedTests]);
     const code = changes.filter(({ path }) => !sides.some((it) => it.change.path === path && !it.merge));
     const sources = changedSources(base, snapshot, code);
-    const holdsCases = (path: string): boolean => Boolean(testsIn(snapshot.reader, path)?.cases.length);
     change = {
       specialCases: await specialCases(sources, snapshot),
-      newTestFiles: testSide.flatMap(({ path, kind }) => (kind === 'added' && holdsCases(path) ? path : [])),
-      ...{ changes, scanned, testSide, isKnown: true },
+      newTestFiles: testSide.flatMap(({ path, kind }) =>
+        kind === 'added' && holdsCases(snapshot.reader, path) ? path : [],
+      ),
+      changes,
+      scanned,
+      testSide,
+      isKnown: true,
       isCosmetic: code.length > 0 && onlyCommentsChanged(base, snapshot, code),
       editedCases: changedCases(base, snapshot),
       editedExamples: filesWithEditedExamples(base, snapshot).filter((path) => code.some((it) => it.path === path)),

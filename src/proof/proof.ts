@@ -127,7 +127,11 @@ export class Proof {
     if (result.ending === 'killed') return { kind: 'killed', command };
     const { kept, score, watching } = result;
     const run: CheckRun = {
-      ...{ command, tree: before.tree, ...kept, score, watching },
+      command,
+      tree: before.tree,
+      ...kept,
+      score,
+      watching,
       signature: statusOf(kept) === 'failed' ? result.signature : '',
       excerpt: passed(kept) ? '' : kept.excerpt,
       durationMs: Math.round(result.durationMs),
@@ -159,7 +163,11 @@ export class Proof {
     const history = [...this.runs.history(check.command), { ...run, read: () => now }];
     const waivers = [...record.waivers, ...(this.options.waivers ?? [])];
     return judgeFailure({
-      ...{ run: now, base, signature: run.signature, partial: tests.partial, otherFailure },
+      run: now,
+      base,
+      signature: run.signature,
+      partial: tests.partial,
+      otherFailure,
       history,
       isLenient: lenient,
       forgiven: record.contract.lenient ? flakyTests(history.filter(({ tree }) => tree === run.tree)) : [],

@@ -7,7 +7,7 @@ import type { Tree } from '../git/snapshot.ts';
 import { memoize } from '../support/memoize.ts';
 import { parseManifest, type TreeReader } from '../support/tree-reader.ts';
 import type { ImportGraph } from '../syntax/import-graph.ts';
-import { testsIn } from './scan/baseline.ts';
+import { holdsCases } from './scan/baseline.ts';
 import { isGoHelper, isHelperOf, mayBeHelper } from './test-helpers.ts';
 
 const TEST_FOLDER =
@@ -84,7 +84,7 @@ export function testSideIn(
   graph: ImportGraph,
   rules: RoleRules,
 ): (path: string) => Promise<boolean> {
-  const holdsCases = memoize((path: string) => Boolean(testsIn(reader, path)?.cases.length));
+  const hasCases = memoize((path: string) => holdsCases(reader, path));
   const namedIn = memoize((partOf: (text: string, path: string) => string) => {
     reader.preload?.(rules.configs);
     const named = rules.configs.flatMap((config) => {
@@ -98,7 +98,7 @@ export function testSideIn(
   async function testsUsing(path: string): Promise<string[] | undefined> {
     const users = new Set([path]);
     for (const file of users) {
-      if (holdsCases(file)) continue;
+      if (hasCases(file)) continue;
       if (namedIn(entryPoints).has(file)) return undefined;
       for await (const importer of graph.importersOf(file)) {
         if (!users.has(importer) && (await isProduct(importer))) return undefined;

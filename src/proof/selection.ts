@@ -6,7 +6,7 @@ import { type StoredTree, storedTree } from '../git/trees/stored-tree.ts';
 import type { Change } from '../loop/tree.ts';
 import { ancestorsOf } from '../support/paths.ts';
 import type { Subject } from './experiments.ts';
-import { testsIn } from './scan/baseline.ts';
+import { holdsCases, testsIn } from './scan/baseline.ts';
 import { groupedBy, type TestRun, testsOf } from './verdict/test-run.ts';
 
 // On another tree, only the test files that matter run. The others are taken out of the checkout, which serves any runner.
@@ -28,8 +28,8 @@ export function untouchedFiles(
   [base, final]: [Tree, StoredTree],
 ): Pick<Subject, 'untouched' | 'untouchedOnBase'> {
   const touched = testSide.map(({ path }) => ownerOf(path));
-  const holdsCases = (path: string): boolean => [base, final].some(({ reader }) => testsIn(reader, path)?.cases.length);
-  if (!touched.every(holdsCases)) return { untouched: [], untouchedOnBase: [] };
+  const hasCases = (path: string): boolean => [base, final].some(({ reader }) => holdsCases(reader, path));
+  if (!touched.every(hasCases)) return { untouched: [], untouchedOnBase: [] };
 
   const results = groupedBy(testsOf(run), ({ file }) => [file]);
   const ownFiles = [...final.files.keys()].map(fromRaw).filter(isTestFile);

@@ -7,7 +7,7 @@ import { docExamplesIn, untitledExamplesIn } from './doc-examples.ts';
 import { vendoredIn } from './roles.ts';
 import { type Occurrence, unmatched } from './scan/test-findings.ts';
 import { comparable, inventoryOf } from './scan/test-inventory.ts';
-import type { CaseEdit } from './verdict/table-rows.ts';
+import type { CaseEdit, EditedCase } from './verdict/table-rows.ts';
 
 const MAX_LINES = 8;
 const LONGEST_LINE = 160;
@@ -23,7 +23,7 @@ export function addedSuppressions(base: Tree, final: Tree): FindingItem[] {
 }
 
 /** The cases that both trees have, in the same file, with different bodies. A change of layout or quotes is none. */
-export function changedCases(base: Tree, final: Tree): { path: string; name: string; edit?: CaseEdit }[] {
+export function changedCases(base: Tree, final: Tree): EditedCase[] {
   return changedTexts(base, final, languageOf).flatMap(({ path, before, after }) => {
     const [old, now] = [bodiesIn(path, before), bodiesIn(path, after)];
     const gistOf = (body = ''): string => body.replace(/[\s'"`,;]/g, '');

@@ -78,7 +78,7 @@ function isConstant(node: Node): boolean {
 }
 
 export function examplesIn(language: Language, text: string, onlyInline: boolean): Promise<Example[]> {
-  return parse({ name: language.name, imports: '' }, text, (root) => {
+  return parse(language, text, (root) => {
     const inTests = (kinds: string[]): Node[] =>
       nodesOf(root, kinds).filter((node) => !onlyInline || isInlineTest(node));
     const examples = [...inTests(ARGUMENTS).map(callExample), ...inTests(LISTS).map(rowExample)];
@@ -112,7 +112,7 @@ function rowExample(row: Node): Example {
 }
 
 export function fixedAnswersIn(language: Language, text: string): Promise<FixedAnswer[]> {
-  return parse({ name: language.name, imports: '' }, language.codeIn?.(text) ?? text, (root) => [
+  return parse(language, language.codeIn?.(text) ?? text, (root) => [
     ...nodesOf(root, [...IFS, ...TERNARIES]).flatMap(branchAnswer),
     ...nodesOf(root, CASES).flatMap(caseAnswer),
     ...nodesOf(root, [...ENTRIES, 'array']).flatMap(entryAnswer),

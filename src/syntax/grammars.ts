@@ -17,7 +17,7 @@ const ECMASCRIPT = {
   functions: ['function_declaration', 'function_expression', 'arrow_function', 'method_definition'],
 };
 
-export const GRAMMARS: Grammar[] = [
+const GRAMMARS: Grammar[] = [
   { name: 'javascript', files: /\.(?:[cm]?js|jsx)$/, ...ECMASCRIPT },
   { name: 'typescript', files: /\.(?:[cm]?ts|vue|svelte)$/, ...ECMASCRIPT },
   { name: 'tsx', files: /\.tsx$/, ...ECMASCRIPT },
@@ -63,8 +63,5 @@ export const GRAMMARS: Grammar[] = [
     functions: ['method_declaration'],
   },
 ];
-
-/** Read for its inline tests, not for its imports. */
-export const RUST: Pick<Grammar, 'name' | 'imports'> = { name: 'rust', imports: '' };
 
 export const grammarOf = (path: string): Grammar | undefined => GRAMMARS.find(({ files }) => files.test(path));

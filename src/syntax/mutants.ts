@@ -70,7 +70,7 @@ const OPPOSITES = new Map(
 
 /** At most one mutant a line, beside a function's own. Undefined when the text does not parse. */
 export function mutantsIn(language: Language, text: string, scope: Scope): Promise<Mutant[] | undefined> {
-  return parse({ name: language.name, imports: '' }, language.codeIn?.(text) ?? text, (root) =>
+  return parse(language, language.codeIn?.(text) ?? text, (root) =>
     root.hasError ? undefined : new Mutator(language, scope, language.harmful.test(text)).mutantsOf(root),
   );
 }

@@ -50,7 +50,8 @@ function spanOf(node: Node, text: string): Span {
   return {
     name: name?.text.slice(-80).match(/\w+[?!]?$/)?.[0] ?? '',
     head: text.slice(start, Math.min(end, start + 80)),
-    ...{ start, end },
+    start,
+    end,
     argumentCount: node.childForFieldName('arguments')?.namedChildCount ?? 0,
     isStatement: STATEMENT_PARENTS.includes(parent?.type ?? ''),
   };

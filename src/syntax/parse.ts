@@ -10,7 +10,7 @@ import type { Grammar } from './grammars.ts';
 const DIST = basename(__dirname) === 'dist' ? __dirname : join(__dirname, '../../dist');
 const readWasm = (name: string): Buffer => gunzipSync(readFileSync(join(DIST, `${name}.wasm.gz`)));
 
-type Parsable = Pick<Grammar, 'name' | 'imports'>;
+type Parsable = Pick<Grammar, 'name'> & Partial<Pick<Grammar, 'imports'>>;
 
 let started: Promise<void> | undefined;
 
@@ -26,7 +26,7 @@ const load = memoize(async (name: string): Promise<(imports: string) => { parser
 
 /** The syntax tree lives in WebAssembly's memory, and only until `read` returns. */
 export async function parse<T>(grammar: Parsable, text: string, read: (root: Node, imports: Query) => T): Promise<T> {
-  const { parser, imports } = (await load(grammar.name))(grammar.imports);
+  const { parser, imports } = (await load(grammar.name))(grammar.imports ?? '');
   const tree = parser.parse(text);
   if (!tree) throw new Error(`tree-sitter could not parse ${grammar.name}`);
   try {

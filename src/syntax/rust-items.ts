@@ -1,5 +1,4 @@
 import type { Node } from '@vscode/tree-sitter-wasm';
-import { RUST } from './grammars.ts';
 import { parse } from './parse.ts';
 
 /** A Rust file, or one of its items with the attributes and doc comments above it. */
@@ -24,7 +23,7 @@ const INNER_DOC = /^\/[/*]!/;
 const OUTER_DOC = /^\/(?:\/\/(?!\/)|\*\*(?![*/]))/;
 
 export function rustItems(source: string): Promise<RustItem> {
-  return parse(RUST, source, (root) => {
+  return parse({ name: 'rust' }, source, (root) => {
     const isTest = hasInnerTestCfg(root);
     const body = bodyOf(root, source, [0, 0, source.length], isTest);
     return { key: '', name: root.type, gap: '', text: source, isTest, body };
@@ -82,7 +81,10 @@ function itemOf(node: Node, above: Node[], source: string, [from, to]: [number, 
   const path = attributes.join().match(/#\[path\s*=\s*"([^"]+)"/)?.[1];
   return {
     name: `${node.type} ${name ?? source.slice(node.startIndex, list?.startIndex ?? to).replace(/\s/g, '')}`,
-    ...{ key: '', gap: '', text: source.slice(from, to), isTest },
+    key: '',
+    gap: '',
+    text: source.slice(from, to),
+    isTest,
     body: list ? bodyOf(list, source, [from, list.startIndex + 1, to], isTest) : undefined,
     module: node.type === 'mod_item' && name ? { name: name.replace(/^r#/, ''), path } : undefined,
   };

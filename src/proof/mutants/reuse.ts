@@ -2,7 +2,7 @@ import type { Tree } from '../../git/snapshot.ts';
 import type { Change } from '../../loop/tree.ts';
 import type { ImportGraph } from '../../syntax/import-graph.ts';
 import { isTestSupport } from '../roles.ts';
-import { testsIn } from '../scan/baseline.ts';
+import { holdsCases } from '../scan/baseline.ts';
 import { onlyGainedCases } from '../test-edits.ts';
 import type { Fate } from './fate.ts';
 import { graphOf } from './targets.ts';
@@ -25,7 +25,7 @@ const PROSE = /\.(?:md|markdown|rst|adoc)$|(?:^|\/)(?:LICEN[CS]E|progress)(?:\.t
 const WITH_IMPORTS = /\.(?:[cm]?[jt]sx?|py)$/;
 
 export function notesOn({ reader }: Tree, changes: Change[], testSide: Change[]): TreeNotes {
-  const tests = testSide.filter(({ path }) => !path.endsWith('.rs') && testsIn(reader, path)?.cases.length);
+  const tests = testSide.filter(({ path }) => !path.endsWith('.rs') && holdsCases(reader, path));
   return {
     contents: Object.fromEntries(changes.map(({ path, content }) => [path, content])),
     tests: Object.fromEntries(tests.map(({ path }) => [path, reader.read(path)])),

@@ -58,6 +58,10 @@ export function isScanned(path: string): boolean {
   return languageOf(path) !== undefined || mayDefineChecks(path);
 }
 
+export function holdsCases(reader: TreeReader, path: string): boolean {
+  return Boolean(testsIn(reader, path)?.cases.length);
+}
+
 /** Undefined when this is no test file. */
 export function testsIn(reader: TreeReader, path: string): TestInventory | undefined {
   const language = languageOf(path);

@@ -6,6 +6,7 @@ import { OUR_CONFIG } from '../../checks/toolchains/table.ts';
 import { type CheckTrail, trailOf } from '../../checks/walker.ts';
 import type { Change, FindingItem } from '../../loop/tree.ts';
 import { digest } from '../../support/digest.ts';
+import { ancestorsOf } from '../../support/paths.ts';
 import { parseManifest, type TreeReader } from '../../support/tree-reader.ts';
 
 export interface CheckContext {
@@ -66,8 +67,7 @@ function extendedConfigs({ reader, folder }: CheckContext): string[] {
     const [, quoted, bare] = /(?:^|[{,])\s*["']?extends["']?\s*:\s*(?:["']([^"'\n]+)|([^\s,}]+))/m.exec(text) ?? [];
     return quoted ?? bare;
   };
-  const own = folder.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'));
-  const reached = new Set(['.', ...own].flatMap(configsIn));
+  const reached = new Set(ancestorsOf(folder).flatMap(configsIn));
   const extended: string[] = [];
   for (const path of reached) {
     const target = targetOf(path);

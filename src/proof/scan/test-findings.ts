@@ -64,7 +64,10 @@ export function unmatched(these: Occurrence[], those: Occurrence[]): FindingItem
   const [mine, theirs] = [unpaired(these, those, inSameFile), unpaired(those, these, inSameFile)];
   const seen = new Map<string, number>();
   return unpaired(mine, theirs, ({ identity }) => identity).map(({ identity, path, label, test, marker }) => ({
-    ...{ file: path, test, marker, mayClear: true },
+    file: path,
+    test,
+    marker,
+    mayClear: true,
     key: `${digest(identity)}#${add(seen, identity, 1)}`,
     label: `${label} (${path})`,
   }));

@@ -17,7 +17,7 @@ import {
   wasRedBesideTests,
 } from './cross-runs.ts';
 import { changedByExitCode, isShownByExitCode } from './exit-codes.ts';
-import { type CaseEdit, editedRows, withoutParents } from './table-rows.ts';
+import { type EditedCase, editedRows, withoutParents } from './table-rows.ts';
 import { isFlaky, type PastRun } from './test-history.ts';
 import { countRan, idOf, labelOf, statusIn, TestIndex, type TestRun, testsOf } from './test-run.ts';
 import { testsInCode, testsOfExamples } from './tests-in-code.ts';
@@ -37,8 +37,7 @@ export interface TreeChange {
   isCosmetic?: boolean;
   /** The findings of the pattern scan. */
   scanned: Finding[];
-  /** The test cases whose source was edited. */
-  editedCases: { path: string; name: string }[];
+  editedCases: EditedCase[];
   /** The files on the code side whose examples were edited. */
   editedExamples?: string[];
   suppressions: FindingItem[];
@@ -65,7 +64,7 @@ export interface CheckVerdict {
 }
 
 /** The tests of a run whose source was edited. */
-export function editedTests(run: TestRun, cases: { path: string; name: string; edit?: CaseEdit }[]): TestResult[] {
+export function editedTests(run: TestRun, cases: EditedCase[]): TestResult[] {
   const index = new TestIndex(cases.length > 0 ? testsOf(run) : []);
   const edited = cases.flatMap(({ path, name, edit }) => {
     const results = index.find(path, name);

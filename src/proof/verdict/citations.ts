@@ -1,7 +1,7 @@
 import type { Comparison, Names } from '../../loop/comparison.ts';
 import { type Citation, SEEN } from '../../loop/story.ts';
 import type { TestResult } from '../../loop/test-result.ts';
-import { titleKey, titlesOf } from './test-run.ts';
+import { ownTitle, titleKey, titlesOf } from './test-run.ts';
 
 const QUOTED_TEST = /\b(?:tests?|it|specs?|case)\s*\(?\s*(?:"([^"]+)"|'([^']+)'|`([^`]+)`|“([^”]+)”)/gi;
 const TEST_FUNCTION = /\b(?:test_\w+|Test[A-Z]\w*)\b(?![./]\w)/g;
@@ -18,7 +18,7 @@ export function citedTest(evidence: string, tests: TestResult[], comparison?: Co
   ];
   const keys = new Map(named.map((name) => [titleKey(name), name]));
   const isMentioned = ({ name, wholeFile }: TestResult): boolean => {
-    const title = name.split(/ > |::/).at(-1) ?? '';
+    const title = ownTitle(name) ?? '';
     return !wholeFile && title.length >= SHORTEST_TITLE && /[ _]/.test(title) && evidence.includes(title);
   };
   const unfound = new Set(keys.keys());

@@ -11,6 +11,13 @@ export interface CaseEdit {
   hunks: string[];
 }
 
+/** A test case whose source was edited. */
+export interface EditedCase {
+  path: string;
+  name: string;
+  edit?: CaseEdit;
+}
+
 /** A parent passes or fails with its subtests, so beside one of them it would count twice. */
 export function withoutParents(tests: TestResult[]): TestResult[] {
   const parents = new Set(tests.flatMap(parentIds));
