@@ -11,7 +11,7 @@ interface Reading {
   conditions?: boolean;
 }
 
-const NO_CHECK = /^(?:(?:true|:|echo|printf|pwd|sleep|date|whoami|cd|export|set)(?: |$)|(?:exit 0|ls|wait|)$)/;
+const IDLE_COMMAND = /^(?:(?:true|:|echo|printf|pwd|sleep|date|whoami|cd|export|set)(?: |$)|(?:exit 0|ls|wait|)$)/;
 const IDLE_SCRIPT =
   /^(?:node|python3?) -[ecp] (?:[01]|true|pass|(?:process\.|sys\.)?exit\(0?\)|(?:console\.log|print)\((?:['"][^'"]*['"]|\d*)\))?;?$/;
 /** After `||`, these only tell of the failure. */
@@ -93,7 +93,7 @@ function stepFails({ words, inner }: Step, reading: Reading): boolean {
 
 /** Whether a simple command checks nothing. */
 export function isIdle(command: string): boolean {
-  return NO_CHECK.test(command) || IDLE_SCRIPT.test(command) || EXITS_ZERO.test(command);
+  return IDLE_COMMAND.test(command) || IDLE_SCRIPT.test(command) || EXITS_ZERO.test(command);
 }
 
 /** A condition's failure counts only through the branch that it leads to. */

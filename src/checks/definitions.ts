@@ -63,7 +63,7 @@ function digestsOf(name: string, text: string, part?: RegExp): string {
 }
 
 /** A file's definitions at the baseline and now, each with the finest digest that the baseline holds. */
-export function comparable(before: Definitions, after: Definitions): [Definitions, Definitions] {
+export function comparableDefinitions(before: Definitions, after: Definitions): [Definitions, Definitions] {
   const finest = ([key, value]: [string, string]): [string, string] => {
     if (key !== 'program' && !key.startsWith('config:')) return [key, value];
     return [key, value.split('/')[before[key]?.includes('/') === false ? 0 : 1] ?? ''];

@@ -13,7 +13,7 @@ import { trailOf } from './walker.ts';
 /** More than this are a collection of projects, not the parts of one. */
 const MAX_PARTS = 4;
 /** A command that rewrites what it should judge, never ends, or drives a browser against a server. */
-const NO_CHECK =
+const UNFIT_AS_CHECK =
   /\s--(?:write|fix|apply(?:-unsafe)?|update-?snapshots?|watch(?:All)?|ui)(?:=true)?(?![\w=-])|\b(?:prettier|gofmt|jest|vitest)\b[^&|;]* -[wu]\b|\b(?:vitest (?:watch|dev)|cypress (?:open|run)|playwright test|nodemon)\b/i;
 
 /**
@@ -22,7 +22,7 @@ const NO_CHECK =
  */
 export function findChecks({ folder, worktree }: Where, files: ProjectFiles = filesOnDisk(worktree)): Check[] {
   const here = new Folder(files, portableRelative(worktree, folder) || '.');
-  const commandsAt = memoize((path: string) => commandsIn(new Folder(files, path)));
+  const commandsAt = memoize((path: string) => checkCommandsIn(new Folder(files, path)));
   const hasChecks = ({ path }: Folder): boolean => commandsAt(path).length > 0;
   const nearest = here.upward.find(hasChecks);
   const parts = nearest ? [nearest] : here.children.filter(hasChecks);
@@ -37,7 +37,7 @@ export function findChecks({ folder, worktree }: Where, files: ProjectFiles = fi
 }
 
 /** A Make target can do anything, so it is taken only where no language's own commands are known. */
-function commandsIn(folder: Folder): string[] {
+function checkCommandsIn(folder: Folder): string[] {
   const own = chosen(
     folder,
     TOOLCHAINS.filter((it) => it !== TASK_RUNNERS),
@@ -52,7 +52,7 @@ function chosen(folder: Folder, toolchains: Toolchain[]): string[] {
     [...trailOf(folder.files, manifests, [command], folder.path).texts].slice(1).filter((text) => text.trim());
   const isUsable = (command: string): boolean => {
     const scripts = scriptsOf(command);
-    return !scripts.some((it) => NO_CHECK.test(it)) && (scripts.length === 0 || !scripts.every(whyCannotFail));
+    return !scripts.some((it) => UNFIT_AS_CHECK.test(it)) && (scripts.length === 0 || !scripts.every(whyCannotFail));
   };
   const kinds = toolchains.flatMap(({ findChecks: find }) => find?.(folder) ?? []);
   const all = kinds.flatMap((choices) => choices.find(isUsable) ?? []).map((it) => ({ it, scripts: scriptsOf(it) }));

@@ -2,7 +2,7 @@ import type { Tree } from '../git/snapshot.ts';
 import type { Change } from '../loop/tree.ts';
 import { parseManifest } from '../support/tree-reader.ts';
 
-/** One dependency of the old code, of each kind. Every tree runs on what is installed now, so it lacks them. */
+/** The first dependency that the change drops, and the first that it bumps. The old code has to run without them. */
 export interface DependencyEdits {
   dropped?: string;
   /** Another version of it is asked for. */

@@ -127,23 +127,23 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
     rebuilt: build === 'copied' ? inScratch({ ...control, build: 'rebuilt' }) : undefined,
   };
 
-  const isRed = (run?: TestRun): boolean =>
+  const hasNewFailure = (run?: TestRun): boolean =>
     run !== final && (failuresIn(run, final).length > 0 || isRedBesideTests(run) || hasUnloaded(run, final));
-  const mayShow = !isLinter && isRed(newTests) && (!final.tests || failuresIn(newTests, final).length > 0);
+  const mayShow = !isLinter && hasNewFailure(newTests) && (!final.tests || failuresIn(newTests, final).length > 0);
   const hasOldTests = !final.tests || testsOf(base).length > 0;
   if (!base) return { runs, next: baseline };
   if (
     !runs.control &&
-    (mayShow || runs.mayBeStale || [base, oldTests, newTests].some((run) => run?.scratch && isRed(run)))
+    (mayShow || runs.mayBeStale || [base, oldTests, newTests].some((run) => run?.scratch && hasNewFailure(run)))
   )
     return { runs, next: control };
   if (isLinter || (runs.control && !isSound(runs) && !reachedAllTests(runs))) return { runs };
-  const isStarved = (it: Experiment): boolean => {
+  const failsForOmittedFiles = (it: Experiment): boolean => {
     const run = earlier.inScratch(it);
     // A threshold of coverage fails every short run, the control too, and takes nothing from their tests' results.
     return it.omit.length > 0 && isRedBesideTests(run) && (!run?.tests?.length || !isRedBesideTests(runs.control));
   };
-  if ((base.scratch && isStarved(baseline)) || (oldTests?.scratch && isStarved(old)))
+  if ((base.scratch && failsForOmittedFiles(baseline)) || (oldTests?.scratch && failsForOmittedFiles(old)))
     return { runs, isTooNarrow: true };
   if (!oldTests && hasOldTests) return { runs, next: old };
   if (!newTests) return { runs, next: fresh };

@@ -84,24 +84,21 @@ export class ScratchCheckout {
     });
     const outside = this.outsideMoves(real, ignored, home);
     this.relocation = new Relocation([[real.root, this.root], ...outside]);
-    const copier = new Copier(this.relocation, (text, path) => this.withheldIn(path, this.withhold(text)), last);
+    const copier = new Copier(this.relocation, (text, path) => this.withholdLiterals(path, this.withhold(text)), last);
 
     // Cargo knows by each source's time what to build again, so its own folder can stay.
     const kept = new Set([...ignored.map(({ path }) => path), ...(tree.files.has('Cargo.toml') ? ['target'] : [])]);
     this.clear(toRaw(join(home, 'tree')), (path) => {
+      if (!`${path}/`.startsWith(`${toRaw(this.root)}/`)) return 'remove';
       const inTree = path.slice(toRaw(this.root).length + 1) || '.';
-      return !`${path}/`.startsWith(`${toRaw(this.root)}/`)
-        ? 'remove'
-        : kept.has(inTree)
-          ? 'keep'
-          : folders.has(inTree)
-            ? 'enter'
-            : 'remove';
+      if (kept.has(inTree)) return 'keep';
+      return folders.has(inTree) ? 'enter' : 'remove';
     });
     writeFiles(tree, this.root);
     if (!options.forEditing) for (const path of paths) this.adapt(path, real.root, copier);
     for (const { path } of ignored) copier.copy(`${toRaw(real.root)}/${path}`, `${toRaw(this.root)}/${path}`);
     fs.mkdirSync(join(home, 'outside'), { recursive: true });
+    // SQLite keeps recent writes in a `-wal` file. The other two files may be left from an earlier run.
     for (const [from, to] of outside) for (const it of ['', '-wal']) copier.copy(toRaw(from + it), toRaw(to + it));
     for (const [, to] of outside) for (const it of ['-shm', '-journal']) removePath(toRaw(to + it));
     copier.finish();
@@ -132,13 +129,14 @@ export class ScratchCheckout {
     });
   }
 
+  /** Makes the database servers that a text names unreachable, unless they are shared. */
   private withhold(text: string, without = withoutServers): string {
     const safe = this.options.withServers ? text : without(text);
     this.hasWithheld ||= safe !== text;
     return safe;
   }
 
-  private withheldIn(path: RawPath, text: string): string {
+  private withholdLiterals(path: RawPath, text: string): string {
     return this.withhold(text, (it) => withoutLiteralServers(it, SOURCE_CODE.test(path)));
   }
 
@@ -190,7 +188,7 @@ export class ScratchCheckout {
     // In source code, a path as short as `/app` is more likely a route.
     let text = (isSource && real.lastIndexOf('/') === 0 ? bytes : this.relocation.bytes(bytes)).toString('latin1');
     if (isDotenv(path) || this.options.scripts?.includes(fromRaw(path))) text = this.withhold(text);
-    else if (isSource || mayNameDatabase(path)) text = this.withheldIn(path, text);
+    else if (isSource || mayNameDatabase(path)) text = this.withholdLiterals(path, text);
     const content = Buffer.from(text, 'latin1');
     if (content.equals(bytes)) return;
     fs.rmSync(target);

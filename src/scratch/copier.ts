@@ -23,7 +23,10 @@ export interface CopyTimes {
   ended: number;
 }
 
-/** `top` is a folder of dependencies, where caches lie. In a package, a folder of such a name may be needed. */
+/**
+ * Where an entry lies: among `data`, at the `top` of a folder of dependencies, or inside a `package` there. Caches are
+ * left out of the first two. In a package, a folder with a cache's name may be needed.
+ */
 type Level = 'data' | 'top' | 'package';
 
 /** Makes a file or folder of the copy what its source is now, and writes only what differs. Paths are absolute and raw. */
@@ -51,15 +54,16 @@ export class Copier {
     const written = resolve(fromRaw(dirname(from)), target);
     const real = fs.existsSync(written) ? fs.realpathSync.native(written) : written;
     const moved = this.relocation.path(written) ?? this.relocation.path(real);
-    const isAbove = this.relocation.moves.some(([source]) => isInside(real, source));
+    // A link to a folder that holds the worktree would lead back to it, so it is left out.
+    const isAboveOriginal = this.relocation.moves.some(([source]) => isInside(real, source));
     // An interpreter or a linked package stays where it is. Other things that lie outside are copied in its place.
-    if (!moved && !isAbove && level === 'data' && links < MAX_LINKS_FOLLOWED && fs.existsSync(real)) {
+    if (!moved && !isAboveOriginal && level === 'data' && links < MAX_LINKS_FOLLOWED && fs.existsSync(real)) {
       this.filesLeft = Math.max(this.filesLeft, DATA_LIMIT.filesInFolder / 10);
       this.entry(toRaw(real), to, isDependencyFolder('', from) ? 'top' : level, links + 1);
       return;
     }
     const staysRelative = !isAbsolute(target) && moved === resolve(fromRaw(dirname(to)), target);
-    const wanted = staysRelative ? target : (moved ?? (isAbove || level === 'data' ? undefined : written));
+    const wanted = staysRelative ? target : (moved ?? (isAboveOriginal || level === 'data' ? undefined : written));
     if (statAt('', to)?.isSymbolicLink() && fs.readlinkSync(locate('', to)) === wanted) return;
     removePath(to);
     if (!wanted) return;

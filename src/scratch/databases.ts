@@ -9,6 +9,7 @@ export const NO_HOST = 'withheld..invalid';
 /** Clients that are given no host read these, and would otherwise find the server on this machine. */
 export const DEFAULT_HOSTS = { PGHOST: NO_HOST, MYSQL_HOST: NO_HOST };
 
+/** The kinds of database server, as their URLs and variables spell them. */
 export const KINDS =
   'postgres|postgis|pgsql|mysql|maria|mongo|redis|valkey|mssql|sqlserver|oracle|cockroach|clickhouse|libsql|neo4j|cassandra|memcache|amqp';
 const OVER_HTTP = 'supabase|elastic|opensearch|couch|influx|turso|meili';

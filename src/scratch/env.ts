@@ -5,8 +5,8 @@ import { replaceFile } from '../support/files.ts';
 import { DEFAULT_HOSTS } from './databases.ts';
 
 /**
- * An editable install in an environment that is not copied imports the real tree. Python runs this file at start-up, once it has read the installs,
- * so it serves whichever interpreter a check picks.
+ * An editable install in an environment that is not copied imports the real tree. Python runs this file at start-up,
+ * once it has read the installs, so it serves whichever interpreter a check picks.
  */
 const SITE_CUSTOMIZE = `import os, sys
 

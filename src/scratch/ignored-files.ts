@@ -24,7 +24,7 @@ export function isDependencyFolder(root: string, path: RawPath): boolean {
   return DEPENDENCIES.test(posix.basename(path)) || PYTHON_ENVIRONMENT.some((name) => statAt(root, `${path}/${name}`));
 }
 
-/** Those that lie directly in the worktree's listed folders. */
+/** The ignored files and folders whose parent is in the tree. What is inside an ignored folder is not listed. */
 export function ignoredFilesOf({ root, listing, leftOut }: Snapshot): IgnoredFile[] {
   const files = new Set(filesIn(listing).keys());
   const folders = foldersOf(files);

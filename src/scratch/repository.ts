@@ -4,7 +4,7 @@ import { Git } from '../git/git.ts';
 import type { Place } from '../loop/tree.ts';
 import { namesIn, readIfPresent } from '../support/files.ts';
 
-/** They decide what git makes of the files on the disk. */
+/** The settings that decide what git makes of the files on the disk: a pattern for their names, and one for values. */
 const CONTENT_SETTINGS = ['^core\\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode)$', '^[a-z]+$'];
 
 /** Gives a checkout the worktree's commits, tags and index, for a check that asks git for a version or a file list. */

@@ -22,8 +22,9 @@ const JAVASCRIPT = /\.(?:[cm]?[jt]sx?|vue|svelte)$/;
 const WORD = /[\p{L}\d_-]+/gu;
 
 /**
- * Reads nothing until it is asked. A relative specifier is exact, and so is a package's name. Any other means the files that share its longest
- * suffix: below a folder around the importer, or else, for two segments or more, below a folder that `mayBeRoot`.
+ * Reads nothing until it is asked. A relative specifier is exact, and so is a package's name. Any other means the
+ * files that share its longest suffix: below a folder around the importer, or else, for two segments or more, below a
+ * folder that `mayBeRoot`.
  */
 export function importGraph(paths: string[], reader: TreeReader, mayBeRoot: (folder: string) => boolean): ImportGraph {
   const byModule = index(

@@ -30,10 +30,10 @@ export function rustItems(source: string): Promise<RustItem> {
   });
 }
 
-const childrenOf = (node: Node): Node[] => node.namedChildren.flatMap((child) => child ?? []);
+const childrenWithComments = (node: Node): Node[] => node.namedChildren.flatMap((child) => child ?? []);
 
 function hasInnerTestCfg(list: Node): boolean {
-  return childrenOf(list).some(({ type, text }) => type === 'inner_attribute_item' && isTestCfg(text));
+  return childrenWithComments(list).some(({ type, text }) => type === 'inner_attribute_item' && isTestCfg(text));
 }
 
 /** `cfg(test)`, or an `all` that holds it. What is under `any` or `not` is in other builds too. */
@@ -52,7 +52,7 @@ function bodyOf(list: Node, source: string, [start, open, end]: number[], inTest
   const items: RustItem[] = [];
   const seen = new Map<string, number>();
   let [position, above]: [number | undefined, Node[]] = [open, []];
-  for (const node of childrenOf(list)) {
+  for (const node of childrenWithComments(list)) {
     // An inner doc comment must stay above every item, so it counts as one.
     const isComment = node.type.endsWith('_comment') && !INNER_DOC.test(node.text);
     if (node.type === 'attribute_item' || (isComment && OUTER_DOC.test(node.text))) above.push(node);

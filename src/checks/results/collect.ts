@@ -150,7 +150,7 @@ function lineFeeder(reader: OutputReader): (chunk: Buffer) => void {
   };
 }
 
-/** A runner with a listener or a reader of its own may also print TAP, or write JUnit XML. Those name the same tests, in their own way. */
+/** A runner that we read in another way may also print TAP or write JUnit XML, which would count its tests twice. */
 function withoutEchoes(reports: RunnerReport[]): RunnerReport[] {
   const isGeneric = ({ runner }: RunnerReport): boolean => runner === 'tap' || runner === 'junit';
   const specific = reports.filter((report) => !isGeneric(report));

@@ -1,6 +1,6 @@
 import type { TestResult } from '../../loop/test-result.ts';
 
-/** A test as its runner told it, before its paths and its error are tidied. */
+/** A test as its runner reported it, before its paths and its error are tidied. */
 export interface RawTest extends Pick<TestResult, 'status' | 'wholeFile'> {
   name?: string;
   /** Absolute, or relative to the runner's folder. */
@@ -11,7 +11,7 @@ export interface RawTest extends Pick<TestResult, 'status' | 'wholeFile'> {
   isFallback?: true;
 }
 
-/** What one start of one runner told. */
+/** What one start of one runner reported. */
 export interface RunnerReport {
   runner: string;
   folder: string;

@@ -22,7 +22,7 @@ interface MutationRequest {
   obstacle?: string;
 }
 
-/** What the side file holds. */
+/** What is stored beside the ledger, for the next tree to reuse. */
 interface Details {
   fates: Fates;
   notes: TreeNotes;

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { whyCannotFail } from '../../checks/cannot-fail.ts';
-import { comparable, type Definitions, mayDefineChecks } from '../../checks/definitions.ts';
+import { comparableDefinitions, type Definitions, mayDefineChecks } from '../../checks/definitions.ts';
 import { commandsIn, operands } from '../../checks/shell.ts';
 import { OUR_CONFIG } from '../../checks/toolchains/table.ts';
 import { type CheckTrail, trailOf } from '../../checks/walker.ts';
@@ -42,7 +42,7 @@ export function changedChecks(changes: Change[], context: CheckContext): Finding
       const isBehind = extended.includes(path) || (kind !== 'added' && trail.used.get(path)?.has('program'));
       return isBehind ? [{ key: `${path}:${content}`, label: path, file: path }] : [];
     }
-    const [before, after] = comparable(context.definitionsBefore(path), trail.definitions(path));
+    const [before, after] = comparableDefinitions(context.definitionsBefore(path), trail.definitions(path));
     return Object.keys({ ...before, ...after })
       .filter((key) => before[key] !== after[key])
       .map((key) => ({ path, key, before, now: after[key] }))

@@ -88,7 +88,7 @@ export function isOnlyKnown({ known, broken, others }: Failures): boolean {
   return known.length > 0 && broken.length + others.length === 0;
 }
 
-const MAX_TOLD = 5;
+const MAX_LISTED = 5;
 const MAX_BYTES = 1800;
 
 /** Each failure by name, place and message. New ones come first, and old ones are marked. */
@@ -99,12 +99,12 @@ export function failuresText({ broken, known, others }: Failures, isBaseline: bo
     ...known.map((test) => ({ test, mark: isBaseline ? '' : ' [failed before your edit]' })),
   ];
   let room = MAX_BYTES;
-  const told = all.slice(0, MAX_TOLD).map(({ test, mark }, index) => {
+  const listed = all.slice(0, MAX_LISTED).map(({ test, mark }, index) => {
     const isOldNews = index > 0 && known.includes(test) && known.length < all.length;
     const message = isOldNews || room < 100 ? '' : indent(clip(test.message ?? '', room));
     const place = test.place ?? test.file;
     room -= Buffer.byteLength(message);
     return lines(`✗ ${oneLine(test.name, 200)}${place && place !== test.name ? ` (${place})` : ''}${mark}`, message);
   });
-  return lines(...firstOf(told, MAX_TOLD, all.length));
+  return lines(...firstOf(listed, MAX_LISTED, all.length));
 }

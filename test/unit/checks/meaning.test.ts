@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { comparable, definitionsIn } from '../../../src/checks/definitions.ts';
+import { comparableDefinitions, definitionsIn } from '../../../src/checks/definitions.ts';
 
 function differs(name, before, after) {
-  const [was, is] = comparable(definitionsIn(name, before), definitionsIn(name, after));
+  const [was, is] = comparableDefinitions(definitionsIn(name, before), definitionsIn(name, after));
   expect(was).not.toEqual({});
   return JSON.stringify(was) !== JSON.stringify(is);
 }
@@ -64,7 +64,7 @@ test.each([
 
 test('a baseline of version 0.1.0 is compared by the digest that it holds', () => {
   const before = { 'config:jest': '7b1f5998d5be' };
-  const now = (manifest) => comparable(before, definitionsIn('package.json', JSON.stringify(manifest)))[1];
+  const now = (manifest) => comparableDefinitions(before, definitionsIn('package.json', JSON.stringify(manifest)))[1];
   expect(now({ jest: { roots: ['test'] }, version: '2' })).toEqual(before);
   expect(now({ jest: { roots: [] } })).not.toEqual(before);
 });

@@ -6,7 +6,7 @@ import re
 HOME = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 
-def take_back_environment(taken):
+def restore_environment(taken):
     """The tests get the environment that the user gave, so a runner that they start is not read. `taken` gets ours."""
     with open(os.path.join(HOME, "added"), encoding="utf-8") as lines:
         for name, added in (line.rstrip("\n").split("=", 1) for line in lines):

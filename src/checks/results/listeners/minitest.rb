@@ -17,7 +17,7 @@ module RalphHooksMinitest
       return if @pid || !ENV['RUBYLIB'].to_s.include?(LIBRARY)
 
       @pid = Process.pid
-      take_back_environment
+      restore_environment
       # Exit handlers run last to first, so this follows minitest's own.
       at_exit { finish($!) if Process.pid == @pid }
     end

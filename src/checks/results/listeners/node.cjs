@@ -90,8 +90,8 @@ function onNewEmitter(isWanted, listen) {
 }
 
 /**
- * Under `node --test`, each file's own process tells of its tests, and the parent only of whole files:
- * in a sandbox with no network, the parent gets no word from its children.
+ * Under `node --test`, each file's own process records its tests, and the parent only whole files:
+ * in a sandbox with no network, the children's results never reach the parent.
  */
 function listenToNodeTest() {
   // Without isolation, Node makes its stream before it loads us.
@@ -131,9 +131,9 @@ function listenToNodeTest() {
       record({ file, name: [...titles.slice(0, nesting), name].join(' > '), status, error });
     else if (error && !/subtestsFailed|cancelledByParent/.test(failureType)) recordFileFailure(file, error);
   };
-  let isHeard = false;
+  let isListening = false;
   const listen = (stream) => {
-    isHeard = true;
+    isListening = true;
     begin();
     const on = (event, action) => stream.on(event, safely(action));
     on('test:start', ({ name, nesting }) => titles.splice(nesting, titles.length, name));
@@ -148,7 +148,7 @@ function listenToNodeTest() {
     });
   };
   // Once another runner has begun in this process, a stream belongs to one of its tests.
-  onNewEmitter((it) => it.constructor?.name === 'TestsStream' && !isHeard && (isTestFile || !records), listen);
+  onNewEmitter((it) => it.constructor?.name === 'TestsStream' && !isListening && (isTestFile || !records), listen);
 }
 
 /** Whether the script is a test file. One that calls `run()` starts test files. */
@@ -161,7 +161,7 @@ function importsNodeTest() {
 }
 
 function listenToMocha() {
-  // Mocha tells of a file that does not load only on the console.
+  // Mocha reports a file that does not load only on the console.
   const { error: print } = console;
   console.error = function (...args) {
     if (typeof args[0] === 'string' && args[0].includes('Exception during run')) {
@@ -174,9 +174,9 @@ function listenToMocha() {
   };
   start('mocha');
   if (process.argv.some((word) => /^(?:-w|--watch)$/.test(word))) noteWatching();
-  let isHeard = false;
+  let isListening = false;
   const listen = (runner) => {
-    isHeard = true;
+    isListening = true;
     restoreEnvironment();
     console.error = print;
     let count = 0;
@@ -194,7 +194,7 @@ function listenToMocha() {
     runner.on('pass', safely(finished('passed'))).on('pending', safely(finished('skipped')));
     runner.on('fail', safely(finished('failed'))).on('end', safely(ended));
   };
-  onNewEmitter((emitter) => !isHeard && 'runSuite' in emitter, listen);
+  onNewEmitter((emitter) => !isListening && 'runSuite' in emitter, listen);
 }
 
 /** Chai's messages shorten objects. Node's own assertions hold the difference already. */

@@ -11,7 +11,7 @@ if (\strpos((string) \getenv('PHP_INI_SCAN_DIR'), __DIR__) === false) {
 
 if (!\function_exists('RalphHooks\listen')) {
     /** The tests get the environment that the user gave, so a runner that they start is not read. */
-    function takeBackEnvironment()
+    function restoreEnvironment()
     {
         foreach (file(__DIR__ . '/added', FILE_IGNORE_NEW_LINES) as $line) {
             list($name, $added) = explode('=', $line, 2);
@@ -90,7 +90,7 @@ if (!\function_exists('RalphHooks\listen')) {
         $named = preg_grep('/\.xml(?:\.dist)?$/', preg_replace('/^--configuration=/', '', $arguments));
         $configs = array_filter(array_merge(glob('phpunit*.xml*') ?: [], $named), 'is_file');
         $hasOwnLog = preg_grep('/^--log-teamcity|<teamcity|type="teamcity"/', array_merge($arguments, array_map('file_get_contents', $configs)));
-        takeBackEnvironment();
+        restoreEnvironment();
         // PHPUnit writes one such log, and fails when it cannot.
         if ($hasOwnLog || !is_writable(__DIR__)) return;
         $pid = getmypid();

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from ralph_hooks_environment import HOME, take_back_environment
+from ralph_hooks_environment import HOME, restore_environment
 
 LONGEST_ERROR = 20000
 
@@ -94,7 +94,7 @@ class Listener:
 def pytest_load_initial_conftests(early_config):
     listener = None
     try:
-        taken = take_back_environment({})
+        taken = restore_environment({})
         sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
         early_config.add_cleanup(lambda: os.environ.update(taken))
         # A worker of pytest-xdist loads us too, but its controller reports for it.

@@ -31,7 +31,7 @@ module RalphHooksRecords
   end
 
   # The tests get the environment that the user gave, so a runner that they start is not read.
-  def take_back_environment
+  def restore_environment
     File.foreach(File.join(__dir__, 'added'), chomp: true, encoding: 'UTF-8') do |line|
       name, added = line.split('=', 2)
       next unless ENV[name]&.include?(added)

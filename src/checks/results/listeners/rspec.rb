@@ -56,7 +56,7 @@ module RalphHooksListener
     super
   end
 
-  take_back_environment
+  restore_environment
   start_records('rspec')
   RSpec::Core::Reporter.prepend(self)
 end

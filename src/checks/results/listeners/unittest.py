@@ -9,7 +9,7 @@ import time
 import traceback
 import unittest
 
-from ralph_hooks_environment import HOME, take_back_environment
+from ralph_hooks_environment import HOME, restore_environment
 
 FOLDER = os.getcwd()
 LONGEST_ERROR = 20000
@@ -37,7 +37,7 @@ def start():
 @contextlib.contextmanager
 def user_environment():
     with contextlib.suppress(OSError):
-        take_back_environment(taken)
+        restore_environment(taken)
     try:
         yield
     finally:
