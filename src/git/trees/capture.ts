@@ -5,7 +5,7 @@ import { fromRaw, locate, type RawPath, statAt } from '../raw-path.ts';
 import { type Snapshot, takeSnapshot } from '../snapshot.ts';
 import { filesIn, identityOf, MODE, type StoredFile, type StoredFiles, withLf } from './files.ts';
 import { Repository } from './repository.ts';
-import { type StoredTree, storedTree } from './stored-tree.ts';
+import { asCheckedOut, type StoredTree, storedTree } from './stored-tree.ts';
 
 /**
  * Copies a snapshot's uncommitted content, and the files in `copy`, into the repository at `folder`. The rest is
@@ -39,7 +39,7 @@ export function captureTree(snapshot: Snapshot, folder: string, copy = new Set<R
       // Either git converts this file, or it has changed since the snapshot. Only a second look tells which.
       secondLook ??= filesIn(takeSnapshot(root, rules).listing);
       const hasChanged = identityOf(secondLook.get(path)) !== identityOf(listed);
-      if (hasChanged && committed.has(listed.blob)) return listed;
+      if (hasChanged && committed.has(listed.blob)) return asCheckedOut(listed, undefined, root);
       if (hasChanged) throw changedMeanwhile(path);
     }
     if (!bytes) return { ...listed, absent: true };

@@ -7,7 +7,7 @@ import { checkoutOf } from '../place.ts';
 import { fromRaw, type RawPath, statAt, toRaw } from '../raw-path.ts';
 import { FILTERED, ScratchIndex } from '../scratch-index.ts';
 import { filesIn, identityOf, MODE, type StoredFile, type StoredFiles } from './files.ts';
-import { type StoredTree, storedTree } from './stored-tree.ts';
+import { asCheckedOut, type StoredTree, storedTree } from './stored-tree.ts';
 
 /** What a checkout of this commit would hold. `current` is the worktree, whose files stand for those that are equal. */
 export function commitTree(commit: string, current: StoredTree): StoredTree {
@@ -29,7 +29,7 @@ function filesOfCommit(prefix: RawPath, commit: string, ignore: string[], curren
     // A filter's output cannot be had from the commit. The worktree has it, if the file is the same there.
     if (filtered.has(name) && unedited.get(name)?.blob !== file.blob) return [[path, { ...file, placeholder: true }]];
     if (filtered.has(name) || identityOf(now) === identityOf(file)) return now ? [[path, now]] : [];
-    if (file.mode !== MODE.submodule) return [[path, { ...file, crlf: now?.crlf }]];
+    if (file.mode !== MODE.submodule) return [[path, asCheckedOut(file, now, folder)]];
     const isSetUp = current.nested.includes(fromRaw(path));
     if (!isSetUp || current.repository.git.attempt(['cat-file', '-e', file.blob]).status !== 0)
       return [[path, { ...file, absent: true, placeholder: now?.absent ? undefined : true }]];

@@ -4,7 +4,7 @@ import type { RawPath } from '../raw-path.ts';
 export interface StoredFile {
   mode: string;
   blob: string;
-  /** Its mode and hash in the fingerprint, when git would convert the bytes that `blob` holds. */
+  /** Its mode and hash in the fingerprint, when git would convert the bytes of `blob`, or keeps a link as this file. */
   listedAs?: string;
   /** Its lines ended in CRLF, and the blob's end in LF. */
   crlf?: true;

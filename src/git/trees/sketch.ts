@@ -7,7 +7,7 @@ import { fromRaw, type RawPath } from '../raw-path.ts';
 import type { Snapshot, Tree } from '../snapshot.ts';
 import { captureTree } from './capture.ts';
 import { filesIn, identityOf, type StoredFile, type StoredFiles } from './files.ts';
-import { type StoredTree, storedTree } from './stored-tree.ts';
+import { asCheckedOut, type StoredTree, storedTree } from './stored-tree.ts';
 
 /** The least from which a tree can be stored later: its listing, and the files that git's index lacks. */
 export interface Sketch extends Pick<Tree, 'tree' | 'listing' | 'rules' | 'passedOver'> {
@@ -51,7 +51,7 @@ export function sketchedTree(sketch: Sketch, folder: string, current: StoredTree
   const files = filesIn(sketch.listing);
   for (const [path, listed] of files) {
     const now = current.files.get(path);
-    files.set(path, now && identityOf(now) === identityOf(listed) ? now : { ...listed, crlf: now?.crlf });
+    files.set(path, now && identityOf(now) === identityOf(listed) ? now : asCheckedOut(listed, now, current.root));
   }
   for (const [path, file] of sketch.unstaged) files.set(path, file);
   return storedTree({ ...current, passedOver: sketch.passedOver }, files, current.repository.borrowing([folder]));

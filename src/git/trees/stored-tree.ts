@@ -4,9 +4,10 @@ import { someOf } from '../../loop/text.ts';
 import { digest } from '../../support/digest.ts';
 import { Refusal } from '../../support/refusal.ts';
 import { LARGEST_TEXT_BYTES, plainText, type TreeReader } from '../../support/tree-reader.ts';
+import { Git } from '../git.ts';
 import { foldersAbove, foldersOf, fromRaw, locate, type RawPath, toRaw } from '../raw-path.ts';
 import type { Tree } from '../snapshot.ts';
-import { listingOf, MODE, type StoredFile, type StoredFiles, withCrlf } from './files.ts';
+import { identityOf, listingOf, MODE, type StoredFile, type StoredFiles, withCrlf } from './files.ts';
 import { type Repository, withIndex } from './repository.ts';
 
 export type TreeFacts = Omit<Tree, 'tree' | 'listing' | 'reader'>;
@@ -42,14 +43,24 @@ export function withPathsOf(tree: StoredTree, source: StoredTree, paths: RawPath
   return storedTree(tree, new Map([...kept, ...taken]), tree.repository.borrowing([folder, ...borrowed]));
 }
 
+/** A file that only git has, in the form that it would take in `worktree`. `now` is the file at its path there. */
+export function asCheckedOut(listed: StoredFile, now: StoredFile | undefined, worktree: string): StoredFile {
+  const isLinkAsFile = listed.mode === MODE.link && now?.mode !== MODE.link && !makesLinks(worktree);
+  return isLinkAsFile ? { ...listed, mode: MODE.plain, listedAs: identityOf(listed) } : { ...listed, crlf: now?.crlf };
+}
+
+function makesLinks(worktree: string): boolean {
+  return Git.in(worktree).attempt(['config', '--type=bool', 'core.symlinks']).stdout.toString().trim() !== 'false';
+}
+
 /** The one way that a tree gets on a disk. It writes these of its files into `folder`, over whatever is there. */
 export function writeFiles(tree: StoredTree, folder: string, paths: Iterable<RawPath> = tree.files.keys()): void {
   const files = filesAt(tree.files, paths);
   requireContent(files, tree.repository);
   mkdirSync(folder, { recursive: true });
-  withIndex(tree.repository.create().git.withWorkTree(folder), files, (git) =>
-    git.run(['checkout-index', '--all', '--force']),
-  );
+  // A link that the project keeps as a plain file is stored as one. The others are links, whatever the machine's default.
+  const git = tree.repository.create().git.withWorkTree(folder).withSettings({ 'core.symlinks': 'true' });
+  withIndex(git, files, (indexed) => indexed.run(['checkout-index', '--all', '--force']));
   for (const [path, { mode, crlf, permissions }] of files) {
     const target = locate(folder, path);
     if (crlf && mode !== MODE.link) writeFileSync(target, withCrlf(readFileSync(target)));
