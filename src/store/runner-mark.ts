@@ -1,7 +1,7 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../support/digest.ts';
-import { readIfPresent, replaceFile } from '../support/files.ts';
+import { ifWritable, readIfPresent, replaceFile } from '../support/files.ts';
 import { dataFolder } from '../support/paths.ts';
 import { Refusal } from '../support/refusal.ts';
 import { copyFile, type LoopRef } from './layout.ts';
@@ -30,9 +30,10 @@ export function claimCheckout(worktree: string, id: string): void {
 }
 
 function keepMark(path: string, text: string): () => void {
-  const renew = (): void => replaceFile(path, text);
-  renew();
-  const timer = setInterval(renew, RENEW_MS).unref();
+  const write = (): void => replaceFile(path, text);
+  write();
+  // Nothing catches an error in a timer, so a full disk would crash the run.
+  const timer = setInterval(() => ifWritable(write), RENEW_MS).unref();
   return () => {
     clearInterval(timer);
     rmSync(path, { force: true });

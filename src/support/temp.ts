@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, rmSync } from 'node:fs';
+import { lstatSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, realpathSync, rmSync } from 'node:fs';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { digest } from './digest.ts';
@@ -12,9 +12,10 @@ const swept = new Set<string>();
 
 /** A folder for temporary files that exists and is writable, even when TMPDIR is neither. */
 export function tempFolder({ outside }: { outside?: string } = {}): string {
-  const usable = [tmpdir(), '/tmp', '/var/tmp'].find(
-    (it) => isWritable(`${it}/`) && !(outside && isInside(outside, it)),
-  );
+  // On macOS, /tmp and /var are links.
+  const isExcluded = (folder: string): boolean =>
+    Boolean(outside && (isInside(outside, folder) || isInside(outside, realpathSync.native(folder))));
+  const usable = [tmpdir(), '/tmp', '/var/tmp'].find((it) => isWritable(`${it}/`) && !isExcluded(it));
   if (usable) return usable;
   const ours = join(dataFolder(), 'tmp');
   mkdirSync(ours, { recursive: true });
