@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { HookName, Protocol, Reply, SessionEvent, StopEvent, SubagentStopEvent } from './host.ts';
+import type { HookName, PromptEvent, Protocol, Reply, SessionEvent, StopEvent, SubagentStopEvent } from './host.ts';
 
 // The dialect that Claude Code began and that Codex, Gemini and Qwen share, each with differences of its own.
 
@@ -14,6 +14,12 @@ export function fields<Shape extends z.core.$ZodLooseShape>(payload: unknown, sh
 export function readSession(payload: unknown): SessionEvent {
   const { session_id, cwd } = fields(payload, { session_id: id, cwd: text });
   return { session: session_id, cwd: cwd ?? undefined };
+}
+
+/** Ignores a subagent's prompt, which no person typed. */
+export function readPrompt(payload: unknown): PromptEvent | undefined {
+  const { prompt: typed, agent_id } = fields(payload, { prompt: z.string(), agent_id: text });
+  return agent_id ? undefined : { ...readSession(payload), typed };
 }
 
 export function readSubagentStop(payload: unknown): SubagentStopEvent {
@@ -52,11 +58,7 @@ export function replyFields(hook: HookName, reply: Reply, promptEvent = 'UserPro
 /** For a host that sends this dialect unchanged. */
 export const COMMON_READERS: Protocol['read'] = {
   'session-start': readSession,
-  prompt(payload) {
-    const { prompt: typed, agent_id } = fields(payload, { prompt: z.string(), agent_id: text });
-    // No person typed a subagent's prompt.
-    return agent_id ? undefined : { ...readSession(payload), typed };
-  },
+  prompt: readPrompt,
   stop: readStop,
   'subagent-stop': readSubagentStop,
 };

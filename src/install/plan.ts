@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import type { Host } from '../hosts/setup.ts';
 import { HOSTS } from '../hosts/table.ts';
 import { INSTALLED_COMMAND } from '../support/paths.ts';
-import { Refusal } from '../support/refusal.ts';
+import { isSystemError, Refusal } from '../support/refusal.ts';
 import { alwaysChanges, forgetUnjudgedTurns, projectsAfter } from './always.ts';
 import { applyChange, type FileChange, requireWritable } from './file-change.ts';
 import { selfTest } from './hook-command.ts';
@@ -87,8 +87,7 @@ export function attempt<Result>(work: () => Result): { result?: Result; problem?
     return { result: work() };
   } catch (error) {
     if (error instanceof Refusal) return { problem: error.message };
-    if (error instanceof Error && 'syscall' in error)
-      return { problem: `${error.message}. Fix that path and try again.` };
+    if (isSystemError(error)) return { problem: `${error.message}. Fix that path and try again.` };
     throw error;
   }
 }

@@ -9,7 +9,7 @@ import type { Denial } from '../loop/run-state.ts';
 import { present } from '../loop/text.ts';
 import { commandName, findOnPath } from '../support/paths.ts';
 import { UsageError } from '../support/refusal.ts';
-import type { Settings } from './settings.ts';
+import { isParallel, type Settings } from './settings.ts';
 
 export type Role = 'agent' | 'architect';
 
@@ -114,20 +114,20 @@ export class Agent {
       missingProgram(agent, '--host'),
       architect.isSecondHost && missingProgram(architect, '--review-host'),
       // The copies are under the home folder, which the host may trust though it does not trust the project.
-      this.worksInCopies && missingTrust(agent, folder),
+      isParallel(this.settings) && missingTrust(agent, folder),
     );
   }
 
   /** What the user should know before the first turn. */
   warnings(folder: string): string[] {
     const { agent, architect } = this.workers;
-    const inCopies = this.worksInCopies && agent.host?.warningForCopies?.(folder, process.env);
+    const inCopies = isParallel(this.settings) && agent.host?.warningForCopies?.(folder, process.env);
     const isUncapped = this.settings.maxCost !== undefined && !architect.host?.reportsCost;
     return present(
       isUncapped && `--max-cost does not count the reviews: ${architect.name} reports no cost.`,
       inCopies && `Each job works in a copy under your home folder. Unless ${agent.name} trusts that, ${inCopies}`,
       // Only a warning, since the host may have trust from somewhere that we do not read.
-      !this.worksInCopies && missingTrust(agent, folder),
+      !isParallel(this.settings) && missingTrust(agent, folder),
       architect.isSecondHost && missingTrust(architect, folder),
     );
   }
@@ -141,10 +141,6 @@ export class Agent {
       architect: hostUsed(architect.id, architect.model),
       agent: [...earlierAgents.map(({ host, model }) => hostUsed(host, model)), hostUsed(agent.id, agent.model)],
     };
-  }
-
-  private get worksInCopies(): boolean {
-    return (this.settings.jobs ?? 1) > 1;
   }
 
   /** What a host lets this role do unasked. */

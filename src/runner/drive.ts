@@ -16,6 +16,7 @@ import { finishRollback } from './own-work/set-aside.ts';
 import { confirmPasses } from './passes.ts';
 import { reviewAndAudit } from './review.ts';
 import type { Run } from './run.ts';
+import { isParallel } from './settings.ts';
 
 const MAX_RESTARTS = 20;
 
@@ -67,7 +68,7 @@ async function step(run: Run): Promise<void> {
   const mayProceed = (): boolean => run.isActive && open.seen.tree === tree;
   if (mayProceed() && (settings.commit || settings.keepGoing)) confirmPasses(run);
   if (mayProceed()) await commitStories(run);
-  if (mayProceed() && (settings.jobs ?? 1) > 1 && nextStory(run.loop.stories)) return runJobs(run);
+  if (mayProceed() && isParallel(settings) && nextStory(run.loop.stories)) return runJobs(run);
   if (!mayProceed()) return;
 
   await reviewAndAudit(run);

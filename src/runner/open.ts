@@ -19,7 +19,7 @@ import { Agent, type RoleCommands, requireCostReports, requireReview, withDefaul
 import { branchRemarks, commitObstacles, requireBranch, switchToBranch } from './commits/branch.ts';
 import { requireTemplate } from './commits/message.ts';
 import { jobObstacles, jobWarnings } from './jobs/obstacles.ts';
-import { type Settings, saveSettings, settingsFor } from './settings.ts';
+import { isParallel, type Settings, saveSettings, settingsFor } from './settings.ts';
 
 /** A running loop that is ours to drive. Every refusal comes before the first write. */
 interface Opened {
@@ -54,13 +54,13 @@ export function planRun({ cwd, id }: Caller, task: string, flags: NewFlags, comm
   const obstacles = present(
     ledgerExists({ root: cwd, id: loop.id }) && `A loop named ${loop.id} exists already. Choose another --id.`,
     ...(branch ? commitObstacles(loop, branch) : []),
-    ...((settings.jobs ?? 1) > 1 ? jobObstacles(loop, snapshot) : []),
+    ...(isParallel(settings) ? jobObstacles(loop, snapshot) : []),
     ...agent.obstacles(loop.folder),
   );
   const remarks = [
     ...draft.remarks,
     ...(branch ? branchRemarks(loop.place, branch) : []),
-    ...((settings.jobs ?? 1) > 1 ? jobWarnings(loop, snapshot) : []),
+    ...(isParallel(settings) ? jobWarnings(loop, snapshot) : []),
     ...maxCostWarnings(config, chosen.host),
     ...agent.warnings(loop.folder),
   ];
@@ -100,7 +100,7 @@ export function openAgain(
     throw new UsageError('--commit and --jobs need a loop that began with one of them, on a clean tree.');
   }
   if (settings.branch && !isFinal(loop.status)) requireBranch(placeOf(loop.place.worktree), settings.branch);
-  if ((settings.jobs ?? 1) > 1) refuseIfAny(jobObstacles(loop, takeSnapshot(loop.place.worktree, loop.baseline)));
+  if (isParallel(settings)) refuseIfAny(jobObstacles(loop, takeSnapshot(loop.place.worktree, loop.baseline)));
   // With no runner's note of the agent's work, as after a session, that is the tree on which the loop ended.
   const tree = !loop.work.tree && (loop.ending?.standing?.tree ?? (loop.iteration === 0 && loop.baseline.tree));
   const open = resumeLoop(caller, { flags, answer, holder: { mode: 'runner' } }, ledger);

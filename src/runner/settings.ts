@@ -35,6 +35,9 @@ const Settings = z.partial(
 /** How a loop is run, as opposed to what done means. */
 export type Settings = z.infer<typeof Settings>;
 
+/** The stories are worked on side by side, each in a copy. `--jobs 1` works in the checkout, as `--commit` does. */
+export const isParallel = ({ jobs = 1 }: Settings): boolean => jobs > 1;
+
 // They name commands that we run, so they are kept in the home folder, where a sandboxed agent cannot write.
 const FILE = 'run.json';
 

@@ -7,7 +7,7 @@ import type { Loop } from '../loop/state.ts';
 import type { Story } from '../loop/story.ts';
 import { appendStories, markStories, ownPrdText } from '../plans/prd-write.ts';
 import { ifWritable, replaceFile } from '../support/files.ts';
-import { Refusal } from '../support/refusal.ts';
+import { isSystemError, Refusal } from '../support/refusal.ts';
 import { contextSnapshot, sessionInstructions } from '../views/agent/documents.ts';
 import { receipt } from '../views/user/receipt.ts';
 import { timelineMarkdown } from '../views/user/timeline.ts';
@@ -51,7 +51,7 @@ export function writeDocuments(
     else if (added.length > 0) appendFileSync(progress, timelineMarkdown(entries, entries.length - added.length));
     return undefined;
   } catch (error) {
-    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    if (!isSystemError(error)) throw error;
     ifWritable(() => rmSync(progress, { force: true }));
     return error.message;
   }

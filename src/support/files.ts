@@ -15,6 +15,7 @@ import {
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { inflateSync } from 'node:zlib';
+import { isSystemError } from './refusal.ts';
 
 /** For files of our own making. A person's file goes through `readText`. */
 export function readIfPresent(path: string, encoding: BufferEncoding = 'utf8'): string | undefined {
@@ -81,7 +82,7 @@ export function ifWritable(write: () => void): void {
   try {
     write();
   } catch (error) {
-    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    if (!isSystemError(error)) throw error;
   }
 }
 

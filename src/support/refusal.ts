@@ -11,9 +11,14 @@ export class UsageError extends Refusal {
   override readonly exitCode: ExitCode = EXIT.usage;
 }
 
-/** A Refusal, or the system's no. Anything else is a bug of ours, and the user should see its stack. */
+/** A system call failed, as on a full disk or a missing file. */
+export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
+  return error instanceof Error && 'syscall' in error;
+}
+
+/** A Refusal or a system error. Anything else is a bug of ours, and the user should see its stack. */
 export function isExpected(error: unknown): error is Error {
-  return error instanceof Refusal || (error instanceof Error && 'syscall' in error);
+  return error instanceof Refusal || isSystemError(error);
 }
 
 /** Somebody wrote a file at the very moment that we read it. Nothing was changed, so it can be tried again. */

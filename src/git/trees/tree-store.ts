@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import type { Place } from '../../loop/tree.ts';
 import { isWritable, makePrivateFolder, namesIn, replaceFile } from '../../support/files.ts';
 import { portableRelative } from '../../support/paths.ts';
-import { Refusal } from '../../support/refusal.ts';
+import { isSystemError, Refusal } from '../../support/refusal.ts';
 import { fromRaw, type RawPath } from '../raw-path.ts';
 import type { Snapshot, Tree } from '../snapshot.ts';
 import { captureTree } from './capture.ts';
@@ -87,9 +87,9 @@ export class TreeStore {
 
   /** A patch in git's format. */
   diff(from: string, to: string, { paths = [], binary, hides }: DiffOptions = {}): Buffer {
-    const { git } = this.open(from).repository.borrowing(this.open(to).repository.borrowed);
-    const options = ['-p', '-M', '--no-ext-diff', '--no-textconv', ...(binary ? ['--binary'] : [])];
     const [before, after] = [this.open(from), this.open(to)];
+    const { git } = before.repository.borrowing(after.repository.borrowed);
+    const options = ['-p', '-M', '--no-ext-diff', '--no-textconv', ...(binary ? ['--binary'] : [])];
     const shown = [...after.files].filter(([path]) => before.files.has(path) || !hides?.(fromRaw(path)));
     const isWhole = shown.length === after.files.size;
     const trees = [this.filesRef(from), isWhole ? this.filesRef(to) : after.repository.writeTree(new Map(shown))];
@@ -202,7 +202,7 @@ export class TreeStore {
     } catch (error) {
       const { message } = error as Error;
       const isFull = /ENOSPC|EDQUOT|EFBIG|No space left/.test(message);
-      if (!isFull && !('syscall' in (error as Error))) throw error;
+      if (!isFull && !isSystemError(error)) throw error;
       const cause = isFull ? 'the disk is full. Free some space' : `${message}. Fix that`;
       throw new Refusal(`Cannot save to ${this.folder}: ${cause} and try again. Your files were not changed.`);
     } finally {

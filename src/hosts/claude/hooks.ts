@@ -1,7 +1,17 @@
 import * as z from 'zod/mini';
 import type { Background } from '../../loop/stop.ts';
 import type { Environment, Protocol, StopEvent } from '../host.ts';
-import { fields, has, jsonLine, readSession, readStop, readSubagentStop, replyFields, text } from '../payload.ts';
+import {
+  fields,
+  has,
+  jsonLine,
+  readPrompt,
+  readSession,
+  readStop,
+  readSubagentStop,
+  replyFields,
+  text,
+} from '../payload.ts';
 
 const WAKE_UP = /^\s*<(task-notification|agent-message)\b/;
 
@@ -44,8 +54,8 @@ export const claudeHooks: Protocol = {
   read: {
     'session-start': onlyFromClaude(readSession),
     prompt: onlyFromClaude((payload) => {
-      const { prompt: typed, agent_id } = fields(payload, { prompt: z.string(), agent_id: text });
-      return agent_id || WAKE_UP.test(typed) ? undefined : { ...readSession(payload), typed };
+      const event = readPrompt(payload);
+      return event && WAKE_UP.test(event.typed) ? undefined : event;
     }),
     stop: onlyFromClaude(readStopWithTasks),
     'subagent-stop': onlyFromClaude(readSubagentStop),

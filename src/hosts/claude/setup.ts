@@ -1,7 +1,6 @@
+import { SETTINGS } from '../settings.ts';
 import { COMMON_EVENTS, type Host, hookEntries, hookGroup, markdownAgent, TIMEOUT_SECONDS } from '../setup.ts';
 import { claudeHooks } from './hooks.ts';
-
-const SETTINGS = 'settings.json';
 
 export const claude: Host = {
   ...claudeHooks,

@@ -1,5 +1,5 @@
 import type { PromptEvent, Protocol } from '../host.ts';
-import { COMMON_READERS, fields, has, readSession, readStop, text, writeReply } from '../payload.ts';
+import { COMMON_READERS, fields, has, readPrompt, readSession, readStop, text, writeReply } from '../payload.ts';
 
 function readToolCall(payload: unknown): PromptEvent | undefined {
   return fields(payload, { agent_id: text }).agent_id
@@ -19,8 +19,8 @@ export const codexHooks: Protocol = {
   shell: { markers: ['CODEX_THREAD_ID'], sessionVariable: 'CODEX_SESSION_ID' },
   read: {
     ...COMMON_READERS,
-    prompt(payload, env) {
-      const event = has(payload, 'tool_name') ? readToolCall(payload) : COMMON_READERS.prompt?.(payload, env);
+    prompt(payload) {
+      const event = has(payload, 'tool_name') ? readToolCall(payload) : readPrompt(payload);
       return withTurn(event, payload);
     },
     stop: (payload) => withTurn(readStop(payload), payload),
