@@ -30,8 +30,9 @@ export function actionOf({ before, after }: FileChange): 'create' | 'change' | '
 }
 
 export function diffOf({ path, before, after }: FileChange): string {
-  const [from, to] = [before, after].map((text) => (text === undefined ? '/dev/null' : path));
-  return createTwoFilesPatch(from ?? path, to ?? path, before ?? '', after ?? '').replace(/^(Index: .*\n)?=+\n/, '');
+  const nameOf = (text: string | undefined): string => (text === undefined ? '/dev/null' : path);
+  const patch = createTwoFilesPatch(nameOf(before), nameOf(after), before ?? '', after ?? '');
+  return patch.replace(/^(Index: .*\n)?=+\n/, '');
 }
 
 /** Checked before the first write, so that a host is never left half installed. */

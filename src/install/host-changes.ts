@@ -78,7 +78,6 @@ function additionsFor(target: Target, subcommands: readonly string[], judgesTurn
     hasOwnCopy: hasOwnCopy(target),
     // A project's files are shared, so they do not follow one user's choice.
     judgesTurns: judgesTurns && scope === 'user',
-
     platform: process.platform,
     command,
     allowed,

@@ -31,11 +31,12 @@ export function storyIds(items: TaskItem[], known: Known[]): string[] {
 
 /** The ledger has a story that was added later at its end, wherever the file has it. */
 function inFileOrder(known: Known[]): Known[] {
+  // A linked list, from each id to the next. The empty id is its head.
   const following = new Map<string, string | undefined>();
   let last = '';
   for (const { id, below } of known) {
     if (following.has(id)) continue;
-    const above = below === '' || following.has(below ?? '\0') ? (below ?? last) : last;
+    const above = below !== undefined && (below === '' || following.has(below)) ? below : last;
     following.set(id, following.get(above)).set(above, id);
     if (above === last) last = id;
   }

@@ -55,7 +55,7 @@ export function requireReview({ reviewHost }: Settings, { light }: Contract): vo
 }
 
 /** Who takes the turns of one role. Without a `host`, it is the user's own command. */
-export interface Worker {
+interface Worker {
   name: string;
   id?: HeadlessId;
   host?: Headless;

@@ -62,8 +62,8 @@ export function hasIterationsLeft({ iteration, contract }: Loop): boolean {
 
 /** A turn that was cut short (by Ctrl-C, a question, a failing host) is taken again, and costs no second iteration. */
 function wasInterrupted(entries: readonly Entry[]): boolean {
-  const TURNS: Entry['type'][] = ['advanced', 'turn-ended', 'story-set-aside', 'job'];
-  return entries.findLast(({ type }) => TURNS.includes(type))?.type === 'advanced';
+  const types: Entry['type'][] = ['advanced', 'turn-ended', 'story-set-aside', 'job'];
+  return entries.findLast(({ type }) => types.includes(type))?.type === 'advanced';
 }
 
 /** What the turn before this one left for it. */

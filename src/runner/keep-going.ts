@@ -61,8 +61,9 @@ export function setAsideIfStuck(run: Run): boolean {
 /** A commit that stayed may hold the very work that was set aside, and the next story must not build on that. */
 export function stopIfKeptCommitsFail(run: Run): void {
   const { loop, open } = run;
-  const TURNS: LoopEvent['type'][] = ['commits-kept', 'turn-began', 'resumed'];
-  const kept = open.ledger.entries.findLast(({ type }) => TURNS.includes(type));
+  // Only right after they were kept: a later turn or a resume may have dealt with them.
+  const types: LoopEvent['type'][] = ['commits-kept', 'turn-began', 'resumed'];
+  const kept = open.ledger.entries.findLast(({ type }) => types.includes(type));
   const broken = kept?.type === 'commits-kept' && brokenCheck(loop, open.seen.tree);
   if (!broken) return;
   const commits = `commit ${someOf(kept.commits)}, made meanwhile, may be its work or yours`;

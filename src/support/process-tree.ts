@@ -9,7 +9,7 @@ const POLL_MS = 20;
 /** Node fires a longer timer at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-export interface TreeOptions extends Pick<SpawnOptions, 'cwd' | 'env' | 'stdio' | 'shell'> {
+interface TreeOptions extends Pick<SpawnOptions, 'cwd' | 'env' | 'stdio' | 'shell'> {
   timeoutMs?: number;
   signal?: AbortSignal;
   /** Removed with the program, should we be killed before it ends. */
@@ -25,7 +25,7 @@ export interface TreeResult {
   exitCode: number;
 }
 
-export interface ProcessTree {
+interface ProcessTree {
   child: ChildProcess;
   /** Settles once the program and all that it started are gone. Rejects when it cannot be started. */
   done: Promise<TreeResult>;

@@ -6,7 +6,7 @@ import { changedPaths, filesIn, MODE, type StoredFiles } from './files.ts';
 import { type Repository, withIndex } from './repository.ts';
 import { type StoredTree, storedTree, withPathsOf, writeFiles } from './stored-tree.ts';
 
-export interface Merged {
+interface Merged {
   /** A file that conflicts is in it as git leaves one, with markers where it can have them. */
   tree: StoredTree;
   conflicts: RawPath[];

@@ -10,7 +10,7 @@ import type { Tree } from '../snapshot.ts';
 import { identityOf, listingOf, MODE, type StoredFile, type StoredFiles, withCrlf } from './files.ts';
 import { type Repository, withIndex } from './repository.ts';
 
-export type TreeFacts = Omit<Tree, 'tree' | 'listing' | 'reader'>;
+type TreeFacts = Omit<Tree, 'tree' | 'listing' | 'reader'>;
 
 const MAX_LINKS = 8;
 

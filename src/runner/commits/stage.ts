@@ -51,10 +51,9 @@ export function stageSpans(open: OpenLoop, now: Snapshot, spans: Span[]): Staged
   );
   return withTempFolder((folder) => {
     writeFiles(merged, folder, paths);
-    return {
-      paths,
-      files: hashFiles(now.root, folder, new Map([...merged.files].filter(([path]) => paths.includes(path)))),
-    };
+    const wanted = new Set(paths);
+    const files = new Map([...merged.files].filter(([path]) => wanted.has(path)));
+    return { paths, files: hashFiles(now.root, folder, files) };
   });
 }
 

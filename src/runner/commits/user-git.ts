@@ -10,7 +10,7 @@ import { Refusal } from '../../support/refusal.ts';
 const HOOK_TIMEOUT_MS = 30 * 60_000;
 const LOCK_WAITS_MS = [100, 400, 1500];
 
-export interface GitOutput {
+interface GitOutput {
   exitCode: number;
   output: string;
 }

@@ -4,8 +4,7 @@ import { fromRaw, type RawPath } from '../../git/raw-path.ts';
 import { identityOf } from '../../git/trees/files.ts';
 import type { Checkpoint } from '../../loop/checkpoints.ts';
 import { oneLine, someOf } from '../../loop/text.ts';
-import type { LoopRef } from '../../store/layout.ts';
-import { loopFile } from '../../store/layout.ts';
+import { type LoopRef, loopFile } from '../../store/layout.ts';
 import { replaceFile } from '../../support/files.ts';
 
 const MAX_STORIES_SHOWN = 4;

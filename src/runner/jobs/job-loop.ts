@@ -13,7 +13,6 @@ import { treeStoreOf } from '../../store/trees.ts';
 import { digest } from '../../support/digest.ts';
 import { timeline } from '../../views/user/timeline.ts';
 import { type Display, Run } from '../run.ts';
-
 import type { Copy } from './copies.ts';
 
 const MAX_NOTES = 8;

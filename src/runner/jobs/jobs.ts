@@ -13,7 +13,6 @@ import { stuckStory } from '../keep-going.ts';
 import type { Run } from '../run.ts';
 import { Copies, type Copy, setUp } from './copies.ts';
 import { earlierAttemptRemarks } from './earlier-attempt.ts';
-
 import { startJob } from './job-loop.ts';
 import { lookAtCheckout, merge } from './merge.ts';
 import { closeJobs, saveWork } from './save-work.ts';
@@ -30,7 +29,8 @@ export async function runJobs(run: Run): Promise<void> {
   const errors: unknown[] = [];
   const copies = new Copies(run);
   let merges = Promise.resolve();
-  const isDone = async (story: Story): Promise<boolean> => {
+  // False when the job ended before its story was done.
+  const finishJob = async (story: Story): Promise<boolean> => {
     const outcome = await workOn(run, copies, story);
     if (run.loop.jobs.get(story.id)?.state === 'finished') return true;
     exits.push(...giveUp(run, story, outcome));
@@ -41,11 +41,12 @@ export async function runJobs(run: Run): Promise<void> {
     const job = run.loop.jobs.get(story.id);
     if (job?.state === 'finished') await merge(run, copies, job);
     const isSentBack = run.loop.jobs.get(story.id)?.state === 'sent-back';
-    if (isSentBack && run.isActive && hasIterationsLeft(run.loop) && (await isDone(story))) await mergeOrResolve(story);
+    if (isSentBack && run.isActive && hasIterationsLeft(run.loop) && (await finishJob(story)))
+      await mergeOrResolve(story);
   };
   const work = async (story: Story): Promise<void> => {
     try {
-      if (await isDone(story)) {
+      if (await finishJob(story)) {
         merges = merges.then(() => mergeOrResolve(story));
         await merges;
       }
@@ -55,6 +56,7 @@ export async function runJobs(run: Run): Promise<void> {
     }
     working.delete(story.id);
   };
+  // A story that a job has is passed off as blocked, so that `nextStory` skips it.
   const storyToStart = (): Story | undefined => {
     const hasRoom = working.size < (run.settings.jobs ?? 1) && hasIterationsLeft(run.loop);
     const free = run.loop.stories.map((story) => (working.has(story.id) ? { ...story, blockedBy: 'a job' } : story));

@@ -10,7 +10,7 @@ import { storyBase } from '../../loop/checkpoints.ts';
 import { present } from '../../loop/text.ts';
 import { keepOthersEdits, rebaseStory, whyWithheld } from './own-work.ts';
 
-export interface Separated {
+interface Separated {
   /** Made since the story began, and not by the runner. Whoever made them, they stay. */
   commits: string[];
   /** Files in which those commits cannot be told from the story's edits. */

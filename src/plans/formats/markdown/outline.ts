@@ -28,7 +28,7 @@ export interface ListItem {
   children: ListItem[];
 }
 
-export interface Block {
+interface Block {
   type: string;
   /** As it was written, but with no boxes, so that a tick does not change it. */
   text: string;
