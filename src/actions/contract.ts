@@ -16,7 +16,7 @@ import { shellWord } from '../loop/text.ts';
 import { LIMITS, megabytes } from '../support/limits.ts';
 import { portableRelative } from '../support/paths.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
-import { resolveTyped } from './typed-path.ts';
+import { resolveTyped } from '../support/typed-path.ts';
 
 export interface Terms {
   flags: LoopFlags;

@@ -1,5 +1,4 @@
 import { missingFolders } from '../checks/config-checks.ts';
-import { shallowGlob } from '../checks/globs.ts';
 import { searchesOurFolder } from '../checks/searches.ts';
 import { type LoopFlags, type ResumeFlags, strayFlag } from '../config/loop-flags.ts';
 import type { Snapshot } from '../git/snapshot.ts';
@@ -43,7 +42,7 @@ export function flagWarnings({ contract }: Loop, flags: LoopFlags): string[] {
       '--plateau-window does nothing without --keep-policy score_improvement.',
     flags.selfReview && contract.light && '--self-review does nothing in a light loop, which has no review.',
     (flags.reopen || flags.trustDone) && !flags.prd && '--reopen and --trust-done do nothing without --prd.',
-    ...(flags.verify ?? []).flatMap((command) => [searchesOurFolder(command), shallowGlob(command)]),
+    ...(flags.verify ?? []).map((command) => searchesOurFolder(command)),
   ).map((warning) => `Warning: ${warning}`);
 }
 

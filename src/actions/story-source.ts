@@ -8,8 +8,8 @@ import { findPlan } from '../plans/plan-pair.ts';
 import { type Prd, type PrdStory, readPrd } from '../plans/prd-read.ts';
 import { STATE_FOLDER } from '../support/paths.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
+import { resolveTyped } from '../support/typed-path.ts';
 import type { Terms } from './contract.ts';
-import { resolveTyped } from './typed-path.ts';
 
 export const DEFAULT_PRD = `${STATE_FOLDER}/prd.json`;
 

@@ -1,13 +1,10 @@
 const QUOTED = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
+const GLOBSTAR = `shopt -s globstar 2>/dev/null || { echo 'Error: this bash is too old for **. Quote the pattern, or install bash 4.'; exit 2; };`;
 
-/** Advice for a check with an unquoted `**`. To bash that is one folder, though zsh, where it was tried, goes deeper. */
-export function shallowGlob(command: string): string | undefined {
-  if (command.includes('globstar')) return undefined;
+/** To a plain bash an unquoted `**` is one folder, so a check that was tried in zsh would silently miss files. */
+export function withDeepGlobs(command: string): string {
   const words = command.replace(QUOTED, '').split(/[\s;&|()]/);
   // An option or an assignment matches no file, so it reaches the program as it is.
-  const glob = words.find((word) => word.includes('**/') && !/^(?:[-!]|\w+=)/.test(word));
-  return (
-    glob &&
-    `checks run in bash, where the ** of ${glob} matches exactly one folder, so \`${command}\` may miss files. Quote the pattern if the program expands it, or begin the check with: shopt -s globstar;`
-  );
+  const hasGlob = words.some((word) => word.includes('**/') && !/^(?:[-!]|\w+=)/.test(word));
+  return hasGlob ? `${GLOBSTAR} ${command}` : command;
 }

@@ -15,7 +15,7 @@ import { Socket, type SocketConstructorOpts } from 'node:net';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { dotenvsUnder } from '../support/dotenv.ts';
-import { isFolder } from '../support/files.ts';
+import { isFolder, PRIVATE } from '../support/files.ts';
 import { ancestorsOf, findOnPath, portableRelative } from '../support/paths.ts';
 import { startProcessTree, type TreeResult } from '../support/process-tree.ts';
 import { valueMask } from '../support/secrets.ts';
@@ -23,6 +23,7 @@ import { makeTempFolder } from '../support/temp.ts';
 import { tokensIn } from '../support/tokens.ts';
 import { turnCachesOff } from './caches.ts';
 import { hasWatchFlag, scriptsBehind } from './check-steps.ts';
+import { withDeepGlobs } from './globs.ts';
 import { CheckLog, sampleOf } from './log.ts';
 import { type OutputSummary, summarize } from './output.ts';
 import { readBunRuns } from './results/bun.ts';
@@ -108,7 +109,7 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
 
   const content = log.finish();
   mkdirSync(dirname(logPath), { recursive: true });
-  writeFileSync(logPath, content, { mode: 0o600 });
+  writeFileSync(logPath, content, { mode: PRIVATE });
   const sample = sampleOf(content);
   // A report may be made in another shell, which no longer knows this one's secrets. The log keeps them.
   // They are found in the whole output, since an excerpt may cut a key short. A pass keeps no excerpt.
@@ -141,7 +142,7 @@ async function runShell(request: CheckRequest, home: string, onOutput: (chunk: B
   const output = pipe?.writer ?? 'pipe';
   const readers: Readable[] = pipe ? [pipe.reader] : [];
   try {
-    const { child, done } = startProcessTree(command, [], {
+    const { child, done } = startProcessTree(withDeepGlobs(command), [], {
       cwd: folder,
       env,
       shell: findBash() ?? true,

@@ -9,7 +9,7 @@ import { Refusal } from '../support/refusal.ts';
 
 /** A command that runs in an agent's shell is the agent's. Any other is the user's. */
 export function callerOf(flags: { id?: string; sessionId?: string }): Caller {
-  const cwd = realpathSync(process.cwd());
+  const cwd = realpathSync.native(process.cwd());
   const unattended = process.env.RALPH_HOOKS_LOOP;
   if (unattended) return { actor: 'agent', cwd, id: flags.id ?? unattended };
   const shell = agentShell(process.env);

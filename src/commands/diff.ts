@@ -2,13 +2,13 @@ import { loopDiff, storyDiff } from '../actions/checkpoints.ts';
 import { locate } from '../actions/locate.ts';
 import { OpenLoop } from '../actions/open-loop.ts';
 import { storyNamed } from '../actions/stories.ts';
-import { resolveTyped } from '../actions/typed-path.ts';
 import { command } from '../cli/command.ts';
 import { isTerminal, screen } from '../cli/terminal.ts';
 import { anyText, option } from '../config/flags.ts';
 import { printable } from '../loop/text.ts';
 import { portableRelative } from '../support/paths.ts';
 import { Refusal } from '../support/refusal.ts';
+import { resolveTyped } from '../support/typed-path.ts';
 import { paint, type Tone } from '../views/user/screen.ts';
 
 export const diff = command({

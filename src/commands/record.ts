@@ -1,6 +1,5 @@
 import { statSync } from 'node:fs';
 import { OpenLoop } from '../actions/open-loop.ts';
-import { resolveTyped } from '../actions/typed-path.ts';
 import { command, withNextStep } from '../cli/command.ts';
 import { INPUT_FLAG, readInput } from '../cli/input.ts';
 import {
@@ -23,6 +22,7 @@ import type { Loop } from '../loop/state.ts';
 import { present } from '../loop/text.ts';
 import { portableRelative } from '../support/paths.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
+import { resolveTyped } from '../support/typed-path.ts';
 
 // These commands store what the agent claims, which is labelled `reported` wherever it is shown.
 

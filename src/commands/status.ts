@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
@@ -94,7 +95,7 @@ async function line(caller: Caller): Promise<Outcome> {
   const loop = loopForLine({
     id: caller.id,
     session: payload.session_id ?? caller.session,
-    cwd: payload.cwd ?? caller.cwd,
+    cwd: payload.cwd && existsSync(payload.cwd) ? realpathSync.native(payload.cwd) : (payload.cwd ?? caller.cwd),
   });
   if (!loop) return { json: NO_LOOP.json };
   return { screen: statusLine(loop, Date.now(), screen()), json: summaryJson(loop, Date.now()) };

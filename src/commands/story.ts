@@ -42,6 +42,8 @@ const add = command({
   },
   examples: [ADD_EXAMPLE, `story add ${STORY_INPUT.example}`],
   run({ args: [title], flags: { input, criterion, dependsOn, priority }, caller }) {
+    if (input && (title || criterion))
+      throw new UsageError('Give the story as a title and flags or as --input, not both.');
     if (!input && !(title && criterion)) {
       throw new UsageError(`A story needs a title and a --criterion. Example: ralph-hooks ${ADD_EXAMPLE}`);
     }

@@ -47,7 +47,7 @@ export function arm({ task, flags }: RalphLine & { kind: 'task' }, event: Prompt
 
 /** The agent may have gone into a subfolder, and a sandbox is rooted where the host was started. */
 export function rootFor(cwd: string, launchFolder: string | undefined): string {
-  const launch = launchFolder && existsSync(launchFolder) ? realpathSync(launchFolder) : cwd;
+  const launch = launchFolder && existsSync(launchFolder) ? realpathSync.native(launchFolder) : cwd;
   if (launch === cwd || !isInside(launch, cwd)) return cwd;
   const { repository, worktree } = placeOf(cwd);
   return repository === null || isInside(worktree, launch) ? launch : cwd;

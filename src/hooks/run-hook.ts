@@ -27,7 +27,7 @@ async function replyTo<Name extends HookName>(name: Name, handle: Handler<Name>)
     if (!event) return host.write(name, { kind: 'allow' });
     const oldNode = nodeTooOld();
     if (oldNode) return host.write(name, { kind: 'allow', notice: `Ralph: no loop is held. ${oldNode}` });
-    const cwd = realpathSync([event.cwd, event.launchFolder].find((it) => it && existsSync(it)) ?? '.');
+    const cwd = realpathSync.native([event.cwd, event.launchFolder].find((it) => it && existsSync(it)) ?? '.');
     return host.write(name, handle(event, { host, registration, env, session: event.session, cwd }));
   } catch (error) {
     return host.write(name, { kind: 'allow', notice: hookFailure(name.endsWith('stop'), error as Error) });

@@ -5,6 +5,7 @@ import { LIMITS } from '../support/limits.ts';
 import { ancestorsOf, isInside, portableRelative, STATE_FOLDER } from '../support/paths.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
 import { readText } from '../support/text-file.ts';
+import { resolveTyped } from '../support/typed-path.ts';
 
 interface Artifact {
   /** Relative to the folder where the loop began, so it starts with `.ralph-hooks/`. */
@@ -54,7 +55,7 @@ export function writeArtifact(root: string, given: string, content: string): Art
 
 /** The path from the root, once it is sure to name a file in the artifact folders. */
 function checkedPath(root: string, given: string): string {
-  const route = isAbsolute(given) ? portableRelative(join(root, STATE_FOLDER), given) : given;
+  const route = isAbsolute(given) ? portableRelative(join(root, STATE_FOLDER), resolveTyped(root, given)) : given;
   const parts = route.split(/[\\/]/).filter((part) => part !== '' && part !== '.');
   const [folder = '', ...rest] = parts[0] === STATE_FOLDER ? parts.slice(1) : parts;
   if (!FOLDERS.includes(folder) || rest.length === 0 || rest.includes('..') || given.includes('\0')) {

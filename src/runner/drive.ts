@@ -23,6 +23,7 @@ const MAX_RESTARTS = 20;
 /** Takes turns until the judge, the agent or the user ends the loop. Returns what went wrong after the ending. */
 export async function drive(run: Run, interruption: AbortSignal): Promise<string | undefined> {
   interruption.addEventListener('abort', () => run.interrupt());
+  if (interruption.aborted) run.interrupt();
   const unmark = markRunner(run.open.ledger.ref);
   try {
     await run.following(() => work(run));

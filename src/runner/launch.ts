@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Output } from '../hosts/answer.ts';
-import { ifWritable } from '../support/files.ts';
+import { ifWritable, PRIVATE } from '../support/files.ts';
 import { startProcessTree } from '../support/process-tree.ts';
 import type { CommandLine } from './agent.ts';
 
@@ -27,9 +27,9 @@ interface Launch extends CommandLine {
 export async function launch(request: Launch): Promise<Output & { timedOut: boolean }> {
   const { program, args, shell, folder, env, prompt, logStem, timeoutMs, onLine, shouldStop, endMark } = request;
   mkdirSync(dirname(logStem), { recursive: true });
-  if (prompt) writeFileSync(`${logStem}.prompt.md`, prompt);
-  const stdout = openSync(`${logStem}.log`, 'w+');
-  const stderr = openSync(`${logStem}.err.log`, 'w+');
+  if (prompt) writeFileSync(`${logStem}.prompt.md`, prompt, { mode: PRIVATE });
+  const stdout = openSync(`${logStem}.log`, 'w+', PRIVATE);
+  const stderr = openSync(`${logStem}.err.log`, 'w+', PRIVATE);
   const stopper = new AbortController();
   const options = { cwd: folder, env, shell, timeoutMs, endMark, signal: stopper.signal };
   const { child, done } = startProcessTree(program, args, { ...options, stdio: ['pipe', stdout, stderr] });

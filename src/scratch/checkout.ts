@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, isAbsolute, join } from 'node:path';
 import { gitHash } from '../git/git.ts';
 import {
   childOf,
@@ -154,7 +154,7 @@ export class ScratchCheckout {
     );
     const paths = [...new Set([...environments, ...databaseFilesIn([...variables, ...commands, ...texts])])];
     return paths
-      .filter((it) => it.startsWith('/') && !isInside(root, it))
+      .filter((it) => isAbsolute(it) && !isInside(root, it))
       .map((it, n) => [it, join(home, 'outside', `${n}-${basename(it)}`)]);
   }
 

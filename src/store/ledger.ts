@@ -3,7 +3,7 @@ import type { Entry, LoopEvent } from '../loop/events.ts';
 import { fold } from '../loop/fold.ts';
 import type { Loop } from '../loop/state.ts';
 import { needsHooks } from '../loop/stop.ts';
-import { ifWritable, readIfPresent, replaceFile } from '../support/files.ts';
+import { ifWritable, PRIVATE, readIfPresent, replaceFile } from '../support/files.ts';
 import { Refusal } from '../support/refusal.ts';
 import { mirrorBaseline, writeBaseline } from './baseline.ts';
 import { begins, type Chain, EMPTY_CHAIN, extend, mend, refuseNewerVersion } from './chain.ts';
@@ -57,7 +57,7 @@ export class Ledger {
       writeStories(ref, ledger.loop, chain.entries);
       // The copy of a deleted loop of this name would outrank the new ledger.
       ifWritable(() => rmSync(copyFile(ref), { recursive: true, force: true }));
-      replaceFile(path, chain.text);
+      replaceFile(path, chain.text, { mode: PRIVATE });
       ledger.publish(chain.entries);
       return ledger;
     });
@@ -87,7 +87,7 @@ export class Ledger {
     if (!damage) return;
     const { ledger, chain } = this.files;
     if (ledger) writeFileSync(loopFile(this.ref, `ledger.damaged-${chain.entries.length}.jsonl`), ledger);
-    replaceFile(loopFile(this.ref, LEDGER), chain.text);
+    replaceFile(loopFile(this.ref, LEDGER), chain.text, { mode: PRIVATE });
     mirrorBaseline(copyFile(this.ref), loopFile(this.ref));
     this.append([{ type: 'repaired', damage }]);
   }
@@ -118,7 +118,7 @@ export class Ledger {
     else {
       registerRoot(this.ref.root);
       mirrorBaseline(loopFile(this.ref), copyFile(this.ref));
-      replaceFile(path, chain.text);
+      replaceFile(path, chain.text, { mode: PRIVATE });
     }
     this.files = { ...this.files, copy: chain.text };
   }

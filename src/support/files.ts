@@ -17,6 +17,9 @@ import { dirname } from 'node:path';
 import { inflateSync } from 'node:zlib';
 import { isSystemError } from './refusal.ts';
 
+/** The mode of a file that may hold a secret, such as a check's command or output. */
+export const PRIVATE = 0o600;
+
 /** For files of our own making. A person's file goes through `readText`. */
 export function readIfPresent(path: string, encoding: BufferEncoding = 'utf8'): string | undefined {
   return existsSync(path) ? readFileSync(path, encoding) : undefined;

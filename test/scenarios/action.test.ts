@@ -124,6 +124,23 @@ test("actionlint accepts the Action, its steps and the manual's workflow", ({ sk
   succeeded(box.commit().run(ACTIONLINT, [], { env: { PATH: process.env.PATH } }));
 });
 
+test('it makes no more annotations than GitHub keeps, and says where the rest are', () => {
+  const tests = Array.from({ length: 12 }, (_, n) => ZERO.replace('keeps', `${n} keeps`));
+  const box = branch({ 'test/sum.test.js': HEADER + ZERO }, { 'test/sum.test.js': HEADER + ZERO + tests.join('') });
+  const { live, summary } = runAction(box, { base: 'main' });
+
+  expect(live.filter((line) => line.startsWith('::error'))).toHaveLength(10);
+  expect(live.at(-1)).toContain('summary has 2 more');
+  expect(summary.match(/tests-removed: /g)).toHaveLength(12);
+});
+
+test('actionlint accepts the workflows', ({ skip }) => {
+  skip(!ACTIONLINT);
+  const files = ['test', 'release'].map((name) => join(CHECKOUT, `.github/workflows/${name}.yml`));
+
+  expect(sandbox().run(ACTIONLINT, files)).toMatchObject({ code: 0, all: '' });
+});
+
 test("a reviewer's label lets those kinds of finding pass", () => {
   const box = branch({ 'test/sum.test.js': HEADER + ZERO }, FIX);
   const { code, summary } = runAction(box, { base: 'main', accept: 'tests-changed, tests-removed' });

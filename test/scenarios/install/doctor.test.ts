@@ -154,3 +154,19 @@ test.each([
   const unheld = warnings.find((warning) => warning.includes('no hook will hold'));
   expect(unheld).toEqual(cause && expect.stringContaining(cause));
 });
+
+test('a sample loop runs to its proof, or the step that failed is named with what a bug report needs', () => {
+  const box = sandbox();
+  const sample = (env) => box.cli(['doctor', '--json'], { env }).json.checks.at(-1);
+  expect(sample()).toMatchObject({ id: 'sample-loop', ok: true });
+  expect(box.exists(join(box.home, '.local'))).toBe(false);
+
+  box.write({ '../bin/bash': '#!/bin/sh\necho no bash today; exit 1\n' }).run('chmod', ['+x', '../bin/bash']);
+  expect(sample({ PATH: `${box.folder}/bin:${box.env.PATH}` }).problems).toEqual([
+    {
+      kind: 'sample-loop',
+      problem: expect.stringMatching(/at verify.*no bash today/s),
+      fix: expect.stringMatching(/bug report: ralph-hooks \d.*Node \d.*git version/),
+    },
+  ]);
+});

@@ -1,16 +1,16 @@
 import { expect, test } from 'vitest';
-import { shallowGlob } from '../../../src/checks/globs.ts';
-import { project } from '../../support/loops.ts';
+import { withDeepGlobs } from '../../../src/checks/globs.ts';
+import { sandbox } from '../../support/fresh.ts';
 
-test('arming warns of a glob that bash cuts short', () => {
-  const { context } = project().agent.type('/ralph fix it --light --verify "node --test test/**/*.test.js"');
-  expect(context).toContain('Warning: checks run in bash, where the ** of test/**/*.test.js matches');
+test('an unquoted ** matches at any depth', () => {
+  const box = sandbox().write({ 'test/a.js': '', 'test/b/c/d.js': '' });
+
+  expect(box.run('bash', ['-c', withDeepGlobs('echo test/**/*.js')]).stdout).toBe('test/a.js test/b/c/d.js\n');
 });
 
 test.each([
   `mocha 'test/**/*.js' "spec/**/*.js"`,
   String.raw`mocha test/\*\*/\*.js`,
   'c8 --include=src/**/*.js mocha test/*.js',
-  'shopt -s globstar; node --test test/**/*.js',
   'test $((2**3)) = 8',
-])('`%s` needs no warning', (command) => expect(shallowGlob(command)).toBeUndefined());
+])('`%s` runs as it is', (command) => expect(withDeepGlobs(command)).toBe(command));

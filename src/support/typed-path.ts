@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { ancestorsOf, isInside } from '../support/paths.ts';
+import { ancestorsOf, isInside } from './paths.ts';
 
 /**
  * Resolves a path that was typed, so that it compares with the loop's folders, which are real paths. An absolute one
