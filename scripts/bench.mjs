@@ -1,4 +1,4 @@
-// Times the commands that `install` registers, as whole processes, and prints the table of docs/performance.md.
+// Times the commands that `install` registers, as whole processes, and prints the table of README.md in this folder.
 import { readdirSync, statSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';

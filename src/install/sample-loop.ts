@@ -1,17 +1,17 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync } from 'node:fs';
-import { arch, platform, release } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { arch, homedir, platform, release } from 'node:os';
+import { dirname, join, relative } from 'node:path';
 import { version } from '../../package.json';
 import { Git } from '../git/git.ts';
 import { clip, lines } from '../loop/text.ts';
 import { replaceFile } from '../support/files.ts';
+import { nodePathFile } from '../support/node-version.ts';
 import { withTempFolder } from '../support/temp.ts';
 import type { Diagnosis } from './doctor.ts';
 
 const STEP_MS = 120_000;
 /** Windows starts no program without these. */
-const KEPT_VARIABLES = ['TMPDIR', 'TEMP', 'SystemRoot', 'ComSpec', 'PATHEXT'];
+const KEPT_VARIABLES = ['PATH', 'TMPDIR', 'TEMP', 'SystemRoot', 'ComSpec', 'PATHEXT'];
 const testOf = (name: string, a: number, b: number): string =>
   `require('node:test')('${name}', () => require('node:assert').equal(require('./sum.js')(${a}, ${b}), ${a + b}));\n`;
 const BEFORE = { 'sum.js': 'module.exports = (a, b) => a - b;\n', 'sum.test.js': testOf('keeps', 4, 0) };
@@ -33,13 +33,12 @@ export function diagnoseSampleLoop(): Diagnosis {
 /** Returns the first step that fails, with its output. */
 function runSampleLoop(folder: string): string | undefined {
   const [cwd, home] = [join(folder, 'project'), join(folder, 'home')];
-  mkdirSync(home);
+  // As after an install, the hooks run on this Node.
+  replaceFile(join(home, relative(homedir(), nodePathFile())), `${process.execPath}\n`);
   const env = {
     ...Object.fromEntries(KEPT_VARIABLES.map((name) => [name, process.env[name]])),
     HOME: home,
     USERPROFILE: home,
-    // The Node on the PATH may be too old for the hooks.
-    PATH: [dirname(process.execPath), process.env.PATH].join(delimiter),
   };
   const run = (program: string, args: string[], input = ''): string => {
     const { stdout, stderr, error } = spawnSync(program, args, { cwd, env, input, encoding: 'utf8', timeout: STEP_MS });

@@ -115,7 +115,7 @@ test("actionlint accepts the Action, its steps and the manual's workflow", ({ sk
     on: { workflow_call: { inputs } },
     jobs: { prove: { 'runs-on': 'ubuntu-latest', steps: ACTION.runs.steps } },
   };
-  const [, example] = read('docs/receipts.md').match(/```yaml\n(.*?)```/s);
+  const [, example] = read('docs/pull-requests.md').match(/```yaml\n(.*?)```/s);
   const box = sandbox().write({
     'action.yml': read('action.yml'),
     '.github/workflows/steps.yml': stringify(steps),

@@ -96,7 +96,7 @@ export function hasRunner(runner) {
 export function testWith(...runners) {
   const missing = runners.filter((runner) => !found.has(runner) && !hasRunner(runner));
   if (missing.length > 0)
-    console.warn(`Not installed, so its tests are skipped: ${missing}. See docs/test-runners.md.`);
+    console.warn(`Not installed, so its tests are skipped: ${missing}. See src/checks/README.md.`);
   if (runners.every(hasRunner)) return test;
   // Debian lacks these, so CI cannot always get them.
   if (OUTER_ENV.REQUIRE_RUNNERS && !runners.some((runner) => ['pwsh', 'pytest-rerunfailures'].includes(runner)))

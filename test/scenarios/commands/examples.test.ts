@@ -11,12 +11,11 @@ const pagesIn = (folder) =>
   readdirSync(join(CHECKOUT, folder), { recursive: true }).flatMap((name) =>
     name.endsWith('.md') ? `${folder}/${name}` : [],
   );
-const PAGES = ['README.md', ...pagesIn('docs'), ...pagesIn('skills')];
+const MANUAL = ['README.md', ...pagesIn('docs')];
+const PAGES = [...MANUAL, 'CONTRIBUTING.md', 'CHANGELOG.md', ...['skills', 'src', 'scripts'].flatMap(pagesIn)];
 
 /** Pages whose examples are a story: each exits 0, unless its comment says `# exit N`. */
-const WALKTHROUGHS = ['commands', 'prd', 'plans', 'verifier-loops', 'read-only-and-visual'].map(
-  (name) => `docs/${name}.md`,
-);
+const WALKTHROUGHS = ['commands', 'task-lists', 'other-commands'].map((name) => `docs/${name}.md`);
 const IMAGES = { 'design.png': 'image', '.ralph-hooks/reports/home.png': 'image' };
 
 function tokensOf(page) {
@@ -90,6 +89,11 @@ test('no other example is a usage error, or crashes', () => {
     const { code, all } = run(command);
     expect([0, 1, 3, 4], `${command}\n${all}`).toContain(code);
   }
+});
+
+test('the manual has at most 14 pages and 15,000 words', () => {
+  expect(MANUAL.length).toBeLessThanOrEqual(14);
+  expect(MANUAL.map(read).join(' ').split(/\s+/).length).toBeLessThanOrEqual(15_000);
 });
 
 test('every link between pages leads to a file, and to a heading in it', () => {

@@ -29,7 +29,7 @@ const TABLES = {
   }),
 };
 
-// `npx vitest run test/unit/hosts/docs.test.ts -u` rewrites them.
+// `npx vitest run test/unit/hosts/docs.test.ts --update` rewrites them.
 test('the tables of docs/hosts.md match the host data', async () => {
   const page = readFileSync(new URL(PAGE, import.meta.url), 'utf8');
   const current = page.replace(/(<!-- generated: (\w+) -->\n)(?:\|.*\n)*/g, (_, mark, name) => mark + TABLES[name]);
