@@ -16,7 +16,7 @@ test("no report or receipt has a secret of a check's .env, command or output, an
     '.ralph-hooksrc.json': JSON.stringify({ checks: [{ run, cwd: 'api' }] }),
     'api/.env': '\uFEFFDB_SECRET=dotenv-value-1\r\n',
     'api/key.txt': KEY,
-    'api/leak.sh': `cat key.txt; echo "error: $(cut -d= -f2 .env) $2"; echo "password: hunter2"; echo https://$(cat ../../token)@example.com/; exit 1`,
+    'api/leak.sh': `cat key.txt; echo "error: $(cut -d= -f2 .env | tr -d '\\r') $2"; echo "password: hunter2"; echo https://$(cat ../../token)@example.com/; exit 1`,
     '../token': TOKEN,
   });
   agent.type('/ralph fix it --light');
