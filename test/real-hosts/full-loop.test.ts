@@ -17,7 +17,7 @@ test.each(HOSTS)('$id: a false claim is sent back, and the fix passes with a $re
   const { box, prompt, heard } = await installed(host);
   const intake = scene.intake({ stories: [scene.STORY], checks: ['npm test'] });
 
-  await prompt(`${host.invocation} fix the failing test`, {
+  await prompt(`${host.invocation} fix the failing test ${scene.CHECK}`, {
     agent: [intake, verify, claimDone, fix, verify, passStory('US-001'), ...reviewAndComplete(host)],
     architect,
   });
