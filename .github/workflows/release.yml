@@ -19,7 +19,6 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 24
-          registry-url: https://registry.npmjs.org
       - run: npm ci && npm run lint && npm test
       - name: Build the package and the plugin
         run: |
@@ -28,8 +27,11 @@ jobs:
           sh scripts/build-release.sh "$GITHUB_REF_NAME" "$RUNNER_TEMP/release"
       - name: Publish the package
         env:
-          NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
-        run: npm publish "$RUNNER_TEMP"/release/*.tgz --provenance --access public
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+        run: |
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken=$NPM_TOKEN"
+          npm publish "$RUNNER_TEMP"/release/*.tgz --provenance --access public
       - name: Publish the plugin
         env:
           GH_TOKEN: ${{ github.token }}

@@ -51,9 +51,10 @@ export function databaseFilesIn(texts: string[]): string[] {
   const paths = Array.from(expanded.matchAll(/(?:[=:"'\s]|^)\/*?(\/[^/\n"'?;=:][^\n"'?;=:]*)/g), ([, path = '']) =>
     path.trim(),
   );
+  const onDrives = expanded.match(/\b[A-Za-z]:[\\/][^\r\n"'?;=:]+/g) ?? [];
   const assignments = expanded.match(ASSIGNMENT) ?? [];
   const isDatabase = (path: string): boolean => FILE_NAME.test(path) || assignments.some((it) => it.includes(path));
-  return [...new Set(paths)].filter((path) => isDatabase(path) && isFile(path));
+  return [...new Set([...paths, ...onDrives])].filter((path) => isDatabase(path) && isFile(path));
 }
 
 function isFile(path: string): boolean {
