@@ -10,15 +10,15 @@ const LEAST_LENGTH = 6;
 const PLAIN_WORD = /^[A-Za-z]{1,9}$/;
 
 const WORD =
-  '(?:token|secrets?|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)key|[_-](?:key|pass|pwd|pat|auth|dsn))';
+  '(?:token|secrets?|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)key|[_-](?:key|pass|pwd|pat|auth|dsn|salt))';
 const NAME = `(?<![\\w-])[\\w-]{0,60}?${WORD}\\d{0,3}(?:[_-][\\w-]{0,30})?`;
-const QUOTED = `"[^"\\n]+"|'[^'\\n]+'`;
+const QUOTED = `"(?:[^"\\\\\\n]|\\\\.)+"|'[^'\\n]+'`;
 
 const CODE = '(?:string|number|boolean|null|undefined|true|false|process\\.env)\\b';
 
 const SECRET_NAME = new RegExp(`^${NAME}$`, 'i');
-/** Names that say where a secret is, and do not hold one. */
-const LOCATION = /[_-](sock|file|path|dir)\W*$/i;
+/** Names that say where a secret is or what it is like, and do not hold one. */
+const LOCATION = /[_-](sock|file|path|dir|storage|name|type)\W*$/i;
 /** In each, the first group comes before the value, and the second is the value. */
 const ASSIGNMENTS = [
   new RegExp(`(${NAME}["']?[ \\t]{0,8}[:=][ \\t]{0,8})(${QUOTED})`, 'gi'),
@@ -27,8 +27,11 @@ const ASSIGNMENTS = [
   /(:\/\/[^\s:/@]{0,100}:)([^\s/@]+)(?=@)/g,
   /(:\/\/)([^\s:/@]{16,})(?=@)/g,
   /(\bBearer |\bAuthorization: (?:Basic|token) )([\w.~+/=-]{12,})/gi,
-  // A header, or a line of YAML. In source code, a type or a variable follows.
-  new RegExp(`(${NAME}:[ \\t]{1,8})(?!${CODE})([^\\s"'\`$*{}[(<,;][^\\s"'\`,;]*)`, 'gi'),
+  // A header, or a line of YAML. In prose and in source code, more follows the first word, and it has no digit.
+  new RegExp(
+    `(?<!nexpected )(${NAME}:[ \\t]{1,8})(?!${CODE})([^\\s"'\`$*{}[(<,;][^\\s"'\`,;()]*)(?:(?=["']|\\s*$)|(?<=\\d\\S{0,60}))`,
+    'gim',
+  ),
 ];
 
 type Variables = Record<string, string | undefined>;
@@ -55,8 +58,7 @@ export function valueMask(
   const assigned = [...commands, ...variables.flatMap(([, value]) => (value?.includes('://') ? value : []))]
     .flatMap((text) => ASSIGNMENTS.flatMap((pattern) => [...text.matchAll(pattern)]))
     .flatMap(([, before = '', value = '']) => (isLiteral(before, value) ? value.replace(/^["']|["']$/g, '') : []));
-  // A key of several lines may be printed in part.
-  const values = [...new Set([...named, ...assigned, ...tokens].flatMap((value) => value.split(/\r?\n|\\n/)))]
+  const values = [...new Set([...named, ...assigned, ...tokens].flatMap(printedForms))]
     .map((value) => value.trim())
     .filter((value) => value.length >= LEAST_LENGTH && !(sparesWords && PLAIN_WORD.test(value)))
     .sort((a, b) => b.length - a.length);
@@ -66,11 +68,22 @@ export function valueMask(
   };
 }
 
+/** A key of several lines may be printed in part, and any value inside a string literal or a URL. */
+function printedForms(value: string): string[] {
+  const forms = (line: string): string[] => [
+    line,
+    JSON.stringify(line).slice(1, -1),
+    line.replaceAll('\\', '\\\\'),
+    new URLSearchParams({ line }).toString().slice('line='.length),
+  ];
+  return value.split(/\r?\n|\\n/).flatMap(forms);
+}
+
 function patternOf(value: string): string | RegExp {
   return PLAIN_WORD.test(value) ? new RegExp(`(?<![A-Za-z])${value}(?![A-Za-z])`, 'g') : value;
 }
 
-/** A long line is cut and ends in `...`, which may leave only the start of a value. */
+/** A long line is cut and ends in `...` or `…`, which may leave only the start of a value. */
 function withoutCutValue(text: string, value: string): string {
   const start = value.slice(0, LEAST_LENGTH);
   if (!text.includes(start)) return text;
@@ -80,7 +93,7 @@ function withoutCutValue(text: string, value: string): string {
       ? piece.slice(0, at) + MASK
       : piece;
   };
-  return text.split('...').map(masked).join('...');
+  return ['...', '…'].reduce((rest, mark) => rest.split(mark).map(masked).join(mark), text);
 }
 
 function isSecretName(name: string): boolean {

@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { looksLikeSecret } from '../../../src/support/secret-files.ts';
 
@@ -10,6 +11,7 @@ test.each([
   ['config/master.key', '', true],
   ['secrets.yaml', '', true],
   ['dev.pem', KEY, true],
+  ['ed.pem', generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }), true],
   ['account.json', JSON.stringify({ private_key: KEY }), true],
   ['.npmrc', '//example.com/:_authToken=abc', true],
   ['.npmrc', '//example.com/:_authToken=$TOKEN', false],
@@ -17,6 +19,6 @@ test.each([
   ['src/secrets.ts', "process.env.npm_config_user_agent_and_more_words; '-----BEGIN PRIVATE KEY-----'", false],
   ['src/env.d.ts', '', false],
   ['ca.pem', KEY.replaceAll('RSA PRIVATE KEY', 'CERTIFICATE'), false],
-])('%s with %j looks like a secret: %s', (path, text, expected) => {
+])('%s is judged by its name and content', (path, text, expected) => {
   expect(looksLikeSecret(path, text)).toBe(expected);
 });
