@@ -29,7 +29,7 @@ const ASSIGNMENTS = [
   /(\bBearer |\bAuthorization: (?:Basic|token) )([\w.~+/=-]{12,})/gi,
   // A header, or a line of YAML. In prose and in source code, more follows the first word, and it has no digit.
   new RegExp(
-    `(?<!nexpected )(${NAME}:[ \\t]{1,8})(?!${CODE})([^\\s"'\`$*{}[(<,;][^\\s"'\`,;()]*)(?:(?=["']|\\s*$)|(?<=\\d\\S{0,60}))`,
+    `(?<!nexpected |like a )(${NAME}:[ \\t]{1,8})(?!${CODE})([^\\s"'\`$*{}[(<,;][^\\s"'\`,;()]*)(?:(?=["']|\\s*$)|(?<=\\d\\S{0,60}))`,
     'gim',
   ),
 ];

@@ -49,6 +49,7 @@ test.each([
   'the token has expired',
   'Reset password: send an email',
   'Unexpected token: punc',
+  'not committed, as it looks like a secret: .env.local',
   '{ token: user.token, password: hash } in localStorage',
   'function login(password: string) at ssh://git@example.com',
 ])('%s stays', (text) => expect(mask(text)).toBe(text));
