@@ -8,7 +8,7 @@ import { FINDING_KINDS, type FindingKind } from '../loop/tree.ts';
 import { proveBranch } from '../proof/branch/prove-branch.ts';
 import { DEFAULT_TIMEOUT_SECONDS } from '../proof/check-runner.ts';
 import { EXIT, UsageError } from '../support/refusal.ts';
-import { verdictAnnotations, verdictMarkdown, verdictText } from '../views/user/prove.ts';
+import { verdictAnnotations, verdictMarkdown, verdictText } from '../views/user/prove-formats.ts';
 import { activityListeners, HEARTBEAT_MS, Heartbeat } from './heartbeat.ts';
 
 /** Files through which a step talks to GitHub. The branch's own tools must not find them. */

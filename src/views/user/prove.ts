@@ -15,13 +15,12 @@ import { checkEvidence, inFolder } from '../../loop/gates/checks.ts';
 import { evaluateProof, testEvidence } from '../../loop/gates/proof.ts';
 import { type Survivor, survivorText } from '../../loop/mutation.ts';
 import type { ProofRecord } from '../../loop/proof-record.ts';
-import { counted, firstOf, indent, lines, oneLine, present, printable, someOf, wholeWords } from '../../loop/text.ts';
+import { counted, firstOf, lines, present, someOf, wholeWords } from '../../loop/text.ts';
 import type { FindingKind } from '../../loop/tree.ts';
 import { outcomeJson } from '../agent/verify.ts';
 import { testsJson } from '../json.ts';
 import { statementOf } from '../statement.ts';
 import { LINE_BYTES, NO_CHECK_WORKS, proofSentence, testLines, unrunnableLines, waiverLine } from './receipt-lines.ts';
-import { codeBlock, markdownText } from './report/markdown.ts';
 
 export interface PlacedFinding {
   kind: FindingKind;
@@ -61,7 +60,7 @@ interface Proved {
   inPlace: boolean;
 }
 
-interface Section {
+export interface Section {
   title: string;
   items: { text: string; block?: string }[];
 }
@@ -80,9 +79,7 @@ export interface BranchVerdict {
   json: object;
 }
 
-const MAX_ITEMS = 50;
-/** GitHub keeps this many errors of a step, and as many warnings. */
-const MAX_ANNOTATIONS = 10;
+export const MAX_ITEMS = 50;
 
 export function branchVerdict(record: ProofRecord, proved: Proved): BranchVerdict {
   const { base, tree, gitTree, outcomes, findings, receipt } = proved;
@@ -237,42 +234,4 @@ function adviceOn(
       "If you agree with the waivers' reasons, add --accept-waivers.",
     kinds.size > 0 && !receipt && `If these changes are meant, add: ${[...kinds].join(' ')}`,
   );
-}
-
-function shown({ items }: Section): Section['items'] {
-  const more = items.length - MAX_ITEMS - 1;
-  return more > 0 ? [...items.slice(0, -more), { text: `and ${more} more, which --json lists` }] : items;
-}
-
-export function verdictText({ headline, about, sections, advice }: BranchVerdict): string {
-  const itemText = ({ text, block = '' }: Section['items'][number]): string =>
-    lines(`- ${oneLine(text, Number.POSITIVE_INFINITY)}`, indent(indent(block)));
-  const parts = sections.map((section) => lines(section.title, ...shown(section).map(itemText)));
-  return present(lines(headline, about), ...parts, lines(...advice)).join('\n\n');
-}
-
-export function verdictMarkdown({ headline, about, sections, advice }: BranchVerdict): string {
-  const itemText = ({ text, block }: Section['items'][number]): string =>
-    lines(`- ${markdownText(text)}`, block && indent(codeBlock(block)));
-  const parts = sections.map((section) => `### ${section.title}\n\n${lines(...shown(section).map(itemText))}`);
-  return [`## ${markdownText(headline)}`, markdownText(about), ...parts, ...advice.map(markdownText)].join('\n\n');
-}
-
-/** GitHub's workflow commands. Whatever the branch wrote is escaped, so it can begin no command of its own. */
-export function verdictAnnotations({ findings, failures, survivors }: BranchVerdict): string {
-  const data = (text: string): string => printable(text).replace(/[%\r\n]/g, encodeURIComponent);
-  const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
-  const errors = [
-    ...failures.map((text) => `::error title=Ralph%3A a check did not pass::${data(text)}`),
-    ...findings.map(({ kind, label, lines: changed, file, line }) => {
-      const where = file ? `file=${property(file)},line=${line},` : '';
-      return `::error ${where}title=Ralph%3A ${kind}::${data(lines(label, changed))}`;
-    }),
-  ];
-  const warnings = survivors.map(
-    (it) => `::warning file=${property(it.file)},line=${it.line},title=Ralph%3A untested::${data(survivorText(it))}`,
-  );
-  const kept = [errors, warnings].flatMap((all) => all.slice(0, MAX_ANNOTATIONS));
-  const rest = errors.length + warnings.length - kept.length;
-  return lines(...kept, rest > 0 && `::notice title=Ralph::The job's summary has ${rest} more.`);
 }
