@@ -16,7 +16,7 @@ import type { Waiver } from '../loop/evidence.ts';
 import { cleanedUp } from '../loop/gates/cleanup.ts';
 import { evidenceLabel, isWitnessed, type Story, specOf, storiesLeft, unmetDependencies } from '../loop/story.ts';
 import { counted, lines, oneLine, someOf } from '../loop/text.ts';
-import { Refusal, UsageError } from '../support/refusal.ts';
+import { isSystemError, Refusal, UsageError } from '../support/refusal.ts';
 import { storyCount } from '../views/agent/agent-prompt.ts';
 import { endedLine, resumeAdvice } from '../views/ending.ts';
 import { agentCommand } from '../views/format.ts';
@@ -115,7 +115,7 @@ function recordPass(open: OpenLoop, decide: Parameters<OpenLoop['add']>[0]): str
     cause = open.add(decide).ledger.unwritten;
   } catch (error) {
     const hasPassed = open.ledger.entries.slice(before).some(({ type }) => type === 'story-passed');
-    if (!hasPassed || !(error instanceof Error && 'syscall' in error)) throw error;
+    if (!hasPassed || !isSystemError(error)) throw error;
     cause = error.message;
   }
   return cause && `Warning: the story has passed, but a file could not be written yet (${oneLine(cause, 300)}).`;

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { FILE_MARK } from '../install/file-change.ts';
 import { shellWord } from '../loop/text.ts';
@@ -13,8 +13,5 @@ export function provideCommand({ registration }: HookContext): void {
   const [node, cli] = [process.execPath, join(__dirname, 'cli.cjs')].map(shellWord);
   const [before, after] = [readIfPresent(path), `#!/bin/sh\n# ${FILE_MARK}.\nexec ${node} ${cli} "$@"\n`];
   if (before === after || (before !== undefined && !before.includes(FILE_MARK))) return;
-  ifWritable(() => {
-    replaceFile(path, after);
-    chmodSync(path, 0o755);
-  });
+  ifWritable(() => replaceFile(path, after, { mode: 0o755 }));
 }
