@@ -1,8 +1,11 @@
 import type * as Preset from '@secretlint/secretlint-rule-preset-recommend';
 
 const SHORTEST_TOKEN = 16;
-/** The rules pass over short keys, such as Ed25519's, and encrypted ones. */
-const ANY_PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^'"]{40,10000}?-----END [A-Z ]*PRIVATE KEY-----/g;
+/** What the rules pass over: short private keys such as Ed25519's, encrypted or cut ones, and Google's API keys. */
+const OTHER_SHAPES = [
+  /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[^'"]{40,10000}?-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|(?:(?:\s|\\n)+[\w+/=]{40,})+)/g,
+  /\bAIza[\w-]{35}(?![\w-])/g,
+];
 
 type Range = readonly [start: number, end: number];
 
@@ -13,9 +16,8 @@ type Range = readonly [start: number, end: number];
 export function tokenRanges(content: string, filePath = ''): Range[] {
   if (content.length < SHORTEST_TOKEN) return [];
   const { rules } = require('@secretlint/secretlint-rule-preset-recommend') as typeof Preset;
-  const ranges = Array.from(
-    content.matchAll(ANY_PRIVATE_KEY),
-    ({ 0: key, index }): Range => [index, index + key.length],
+  const ranges = OTHER_SHAPES.flatMap((shape) =>
+    Array.from(content.matchAll(shape), ({ 0: key, index }): Range => [index, index + key.length]),
   );
   const context = { createTranslator: () => () => ({}), report: ({ range }: { range: Range }) => ranges.push(range) };
   for (const rule of rules.filter(({ meta }) => meta.type === 'scanner'))
