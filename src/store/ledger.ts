@@ -86,7 +86,8 @@ export class Ledger {
     const damage = findDamage(this.files);
     if (!damage) return;
     const { ledger, chain } = this.files;
-    if (ledger) writeFileSync(loopFile(this.ref, `ledger.damaged-${chain.entries.length}.jsonl`), ledger);
+    if (ledger)
+      writeFileSync(loopFile(this.ref, `ledger.damaged-${chain.entries.length}.jsonl`), ledger, { mode: PRIVATE });
     replaceFile(loopFile(this.ref, LEDGER), chain.text, { mode: PRIVATE });
     mirrorBaseline(copyFile(this.ref), loopFile(this.ref));
     this.append([{ type: 'repaired', damage }]);

@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { mkdirSync, statSync, symlinkSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { project } from '../support/loops.ts';
 import { CHECK, FIX } from '../support/sum-project.mjs';
@@ -28,6 +28,18 @@ test("no report or receipt has a secret of a check's .env, command or output, an
   for (const secret of ['dotenv-value-1', 'header-value-1', 'hunter2', TOKEN, ...KEY_LINES])
     expect(texts.join('\n')).not.toContain(secret);
   expect(statSync(box.path(agent.status().last_failure.log)).mode & 0o777).toBe(0o600);
+});
+
+test('the copy of a damaged ledger is as private as the ledger', () => {
+  const { box, agent } = project();
+  agent.type('/ralph fix it --light');
+  const [id] = readdirSync(box.path('.ralph-hooks/loops'));
+  const folder = box.path(`.ralph-hooks/loops/${id}`);
+  appendFileSync(`${folder}/ledger.jsonl`, 'not an entry\n');
+  agent.run('verify');
+  const copies = readdirSync(folder).filter((name) => name.startsWith('ledger.damaged-'));
+
+  expect(copies.map((name) => statSync(`${folder}/${name}`).mode & 0o777)).toEqual([0o600]);
 });
 
 test("a story's diff leaves out a private key and a .env that git does not ignore", () => {
