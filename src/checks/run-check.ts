@@ -17,6 +17,7 @@ import type { Readable } from 'node:stream';
 import { dotenvsUnder } from '../support/dotenv.ts';
 import { isFolder, PRIVATE } from '../support/files.ts';
 import { ancestorsOf, findOnPath, portableRelative } from '../support/paths.ts';
+import { portBlocker } from '../support/ports.ts';
 import { startProcessTree, type TreeResult } from '../support/process-tree.ts';
 import { valueMask } from '../support/secrets.ts';
 import { makeTempFolder } from '../support/temp.ts';
@@ -142,10 +143,12 @@ async function runShell(request: CheckRequest, home: string, onOutput: (chunk: B
   const output = pipe?.writer ?? 'pipe';
   const readers: Readable[] = pipe ? [pipe.reader] : [];
   try {
-    const { child, done } = startProcessTree(withDeepGlobs(command), [], {
+    const [script, shell, blocker] = [withDeepGlobs(command), findBash(), portBlocker(env)];
+    const [program = script, ...args] = blocker.length > 0 ? [...blocker, shell ?? '/bin/sh', '-c', script] : [];
+    const { child, done } = startProcessTree(program, args, {
       cwd: folder,
       env,
-      shell: findBash() ?? true,
+      shell: blocker.length === 0 && (shell ?? true),
       stdio: ['ignore', output, output],
       timeoutMs,
       signal,

@@ -25,7 +25,7 @@ export const ConfigFile = z.strictObject({
   protect: option(texts, 'Paths that must not change, as .gitignore patterns.'),
   testSide: option(texts, 'Paths that belong with the tests, as .gitignore patterns. With `!`, paths that are code.'),
   ignore: option(texts, 'Paths to leave out of the fingerprint, as .gitignore patterns.'),
-  shareServices: option(z.boolean(), 'Let runs of old code reach the database servers that your settings name.', false),
+  shareServices: option(z.boolean(), 'Let runs of old code reach your database servers.', false),
   deslop: option(z.boolean(), 'Require a cleanup pass.', true),
   light: option(z.boolean(), 'Require only checks and integrity.', false),
   allowKnownFailures: option(z.boolean(), 'Let tests that already failed at the start keep failing.', false),

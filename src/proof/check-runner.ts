@@ -24,6 +24,7 @@ import { portableRelative } from '../support/paths.ts';
 import { isExpected, Refusal } from '../support/refusal.ts';
 import { diskReader } from '../support/tree-reader.ts';
 import type { Build } from './experiments.ts';
+import { isTestPath } from './roles.ts';
 import { memoryLog, type RunLog } from './run-log.ts';
 import { holdsCases } from './scan/baseline.ts';
 
@@ -161,6 +162,7 @@ export class CheckRunner {
       return new ScratchCheckout(tree, takeSnapshot(place.worktree, tree.rules), this.scratch.copyHome, {
         commands: contract.checks.map(({ command }) => command),
         scripts: scripts.map((path) => portableRelative(place.worktree, path)),
+        isTest: isTestPath,
         env: this.options.env,
         withOutput: build === 'copied',
         withServers: !of || contract.shareServices,

@@ -41,6 +41,11 @@ export function isTestSupport(path: string): boolean {
   return TEST_FOLDER.test(path) || SNAPSHOT.test(path) || TOOLCHAINS.some(({ testSupport }) => testSupport?.test(path));
 }
 
+export function isTestPath(path: string): boolean {
+  const language = languageOf(path);
+  return isTestSupport(path) || (language !== undefined && !language.inline);
+}
+
 export const isExcluded = (path: string): boolean => EXCLUDED_PATHS.some((pattern) => pattern.test(path));
 
 /** Tells other people's code: installed and vendored packages, and clones that only one of the trees has. */

@@ -16,15 +16,20 @@ import type { Snapshot } from '../git/snapshot.ts';
 import { MODE, withLf } from '../git/trees/files.ts';
 import { type StoredTree, writeFiles } from '../git/trees/stored-tree.ts';
 import type { Change } from '../loop/tree.ts';
+import { digest } from '../support/digest.ts';
 import { isFolder, readIfPresent } from '../support/files.ts';
 import { isInside } from '../support/paths.ts';
+import { BLOCKED_PORTS } from '../support/ports.ts';
 import { readProjectFile } from '../support/tree-reader.ts';
 import { Copier, mayBeText, removePath } from './copier.ts';
 import { databaseFilesIn, isDotenv, isSettings, mayNameDatabase, withoutServers } from './databases.ts';
 import { scratchEnv } from './env.ts';
 import { nextTick } from './folder.ts';
+import { makeHome, usesHome } from './home.ts';
 import { type IgnoredFile, ignoredFilesOf } from './ignored-files.ts';
-import { type Move, Relocation } from './relocate.ts';
+import { LocalServers } from './local-servers.ts';
+import { outsideDataIn } from './outside-data.ts';
+import { Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
 import { withoutLiteralServers } from './source-addresses.ts';
 
@@ -32,10 +37,14 @@ import { withoutLiteralServers } from './source-addresses.ts';
 const CLOCK_SLACK_MS = 50;
 const SOURCE_CODE = /\.(?:[cm]?[jt]sx?|vue|svelte|py|rb|php|go|rs|java|kt|cs|html|snap)$/;
 
+const isProse = (path: string): boolean => /\.(?:mdx?|rst|adoc)$/i.test(path);
+
 export interface CheckoutOptions {
   /** The commands that will run there, and the files behind them. Either may name a database. */
   commands?: string[];
   scripts?: string[];
+  /** A path that a test spells out is its input, and not the user's data. */
+  isTest?: (path: string) => boolean;
   /** Copy the worktree's ignored builds too. */
   withOutput?: boolean;
   /** Leave the database servers within reach. */
@@ -58,13 +67,15 @@ export class ScratchCheckout {
   /** A server that the user's settings name is out of reach. */
   hasWithheld = false;
   private readonly relocation: Relocation;
+  private readonly servers = new LocalServers();
   private readonly writtenBy: number;
+  private needsOwnHome = false;
 
   /** `real` is the worktree, which tells what is ignored. */
   constructor(
     readonly tree: StoredTree,
     real: Snapshot,
-    home: string,
+    private readonly home: string,
     private readonly options: CheckoutOptions = {},
   ) {
     // Some tools name a project after its folder.
@@ -82,8 +93,8 @@ export class ScratchCheckout {
         (kind !== 'output' || options.withOutput)
       );
     });
-    const outside = this.outsideMoves(real, ignored, home);
-    this.relocation = new Relocation([[real.root, this.root], ...outside]);
+    this.relocation = new Relocation([[real.root, this.root]]);
+    this.standInFor(this.outsidePaths(real, ignored));
     const copier = new Copier(this.relocation, (text, path) => this.withholdLiterals(path, this.withhold(text)), last);
 
     // Cargo knows by each source's time what to build again, so its own folder can stay.
@@ -95,9 +106,13 @@ export class ScratchCheckout {
       return folders.has(inTree) ? 'enter' : 'remove';
     });
     writeFiles(tree, this.root);
-    if (!options.forEditing) for (const path of paths) this.adapt(path, real.root, copier);
+    for (const path of paths) {
+      if (!options.forEditing) this.adapt(path, real.root, copier);
+      else if (!isProse(path)) this.servers.noteClients(readProjectFile(join(this.root, fromRaw(path))));
+    }
     for (const { path } of ignored) copier.copy(`${toRaw(real.root)}/${path}`, `${toRaw(this.root)}/${path}`);
     fs.mkdirSync(join(home, 'outside'), { recursive: true });
+    const outside = this.relocation.moves.slice(1);
     // SQLite keeps recent writes in a `-wal` file. The other two files may be left from an earlier run.
     for (const [from, to] of outside) for (const it of ['', '-wal']) copier.copy(toRaw(from + it), toRaw(to + it));
     for (const [, to] of outside) for (const it of ['-shm', '-journal']) removePath(toRaw(to + it));
@@ -109,6 +124,8 @@ export class ScratchCheckout {
       (text) => this.adapted(text),
       options.withServers,
     );
+    if (this.needsOwnHome) Object.assign(this.env, makeHome(join(home, 'home'), this.env));
+    if (!options.withServers) this.blockLocalServers();
     this.writtenBy = nextTick(home);
     fs.writeFileSync(timesFile, JSON.stringify({ began, ended: this.writtenBy }));
   }
@@ -133,6 +150,7 @@ export class ScratchCheckout {
   private withhold(text: string, without = withoutServers): string {
     const safe = this.options.withServers ? text : without(text);
     this.hasWithheld ||= safe !== text;
+    this.servers.noteAddresses(safe);
     return safe;
   }
 
@@ -140,22 +158,42 @@ export class ScratchCheckout {
     return this.withhold(text, (it) => withoutLiteralServers(it, SOURCE_CODE.test(path)));
   }
 
-  /** What a check may write to outside the worktree: a database's file, and the active Python environment. */
-  private outsideMoves({ root }: Snapshot, ignored: IgnoredFile[], home: string): Move[] {
+  private blockLocalServers(): void {
+    for (const command of this.options.commands ?? []) this.adapted(command);
+    if (!this.options.forEditing) this.servers.requireOutOfReach();
+    const { ports } = this.servers;
+    this.env[BLOCKED_PORTS] = ports.join(',') || undefined;
+    this.hasWithheld ||= ports.length > 0;
+  }
+
+  /** From here on, a text that names one of these paths gets that of a copy. */
+  private standInFor(paths: string[]): void {
+    for (const path of paths) {
+      if (this.relocation.path(path)) continue;
+      this.relocation.add([path, join(this.home, 'outside', `${digest(path)}-${basename(path)}`)]);
+    }
+  }
+
+  /** What settings name outside the worktree: a database's file, data, and the active Python environment. */
+  private outsidePaths({ root }: Snapshot, ignored: IgnoredFile[]): string[] {
     const { commands = [], scripts = [], env = process.env } = this.options;
     const configs = [
       ...ignored.map(({ path }) => path).filter(mayNameDatabase),
       ...[...this.tree.files.keys()].filter(isSettings),
     ];
     const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
-    const texts = [...configs.map(fromRaw), ...scripts].map((path) => readProjectFile(join(root, path)));
+    const read = (path: string): string => readProjectFile(join(root, path));
+    const settings = configs.map(fromRaw).map(read);
     const environments = [env.VIRTUAL_ENV, env.UV_PROJECT_ENVIRONMENT].flatMap((it) =>
       it && isFolder(join(it, 'lib')) ? it : [],
     );
-    const paths = [...new Set([...environments, ...databaseFilesIn([...variables, ...commands, ...texts])])];
-    return paths
-      .filter((it) => isAbsolute(it) && !isInside(root, it))
-      .map((it, n) => [it, join(home, 'outside', `${n}-${basename(it)}`)]);
+    const data = settings.flatMap((text) => outsideDataIn(text, root));
+    const paths = [
+      ...environments,
+      ...data,
+      ...databaseFilesIn([...variables, ...commands, ...settings, ...scripts.map(read)]),
+    ];
+    return paths.filter((it) => isAbsolute(it) && !isInside(root, it));
   }
 
   private clear(folder: RawPath, fateOf: (path: RawPath) => 'keep' | 'enter' | 'remove'): void {
@@ -185,10 +223,16 @@ export class ScratchCheckout {
     if (!stat?.isFile() || !mayBeText(target, stat)) return;
     const isSource = SOURCE_CODE.test(path);
     const bytes = fs.readFileSync(target);
+    if (isSource && !this.options.isTest?.(fromRaw(path))) {
+      const source = bytes.toString();
+      this.needsOwnHome ||= usesHome(source);
+      this.standInFor(outsideDataIn(source, real));
+    }
     // In source code, a path as short as `/app` is more likely a route.
     let text = (isSource && real.lastIndexOf('/') === 0 ? bytes : this.relocation.bytes(bytes)).toString('latin1');
     if (isDotenv(path) || this.options.scripts?.includes(fromRaw(path))) text = this.withhold(text);
     else if (isSource || mayNameDatabase(path)) text = this.withholdLiterals(path, text);
+    if (!isProse(path)) this.servers.noteClients(text);
     const content = Buffer.from(text, 'latin1');
     if (content.equals(bytes)) return;
     fs.rmSync(target);

@@ -8,11 +8,17 @@ export type Move = [from: string, to: string];
 
 /** Puts each stand-in wherever a text names the real path: in a command, a variable, a `.env` or a script's first line. */
 export class Relocation {
-  private readonly targets: Map<string, string>;
-  private readonly pattern: RegExp;
+  readonly moves: Move[] = [];
+  private readonly targets = new Map<string, string>();
+  private pattern = /(?!)/g;
 
-  constructor(readonly moves: Move[]) {
-    this.targets = new Map(moves.flatMap(([from, to]) => spellingsOf(from).map((it) => [toRaw(it), toRaw(to)])));
+  constructor(moves: Move[]) {
+    for (const move of moves) this.add(move);
+  }
+
+  add([from, to]: Move): void {
+    this.moves.push([from, to]);
+    for (const spelling of spellingsOf(from)) this.targets.set(toRaw(spelling), toRaw(to));
     const longestFirst = [...this.targets.keys()].sort((a, b) => b.length - a.length);
     const names = longestFirst.map((it) => it.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')).join('|');
     this.pattern = RegExp(`(?:(?<![\\w.~-])|(?<=\\B-[A-Z]))(?:${names})(?![\\w-]|\\.\\w)`, 'g');

@@ -29,6 +29,12 @@ export function withoutLiteralServers(text: string, isSource: boolean): string {
   return edited.join('\n');
 }
 
+/** Whether a line that has this value stands among a database's settings. */
+export function isDatabaseSetting(text: string, value: RegExp): boolean {
+  const lines = text.split('\n');
+  return lines.some((line, at) => value.test(line) && OF_DATABASE.test(blockAround(lines, at)));
+}
+
 /** A line, the lines next to it at the same depth, and the one that opens them. */
 function blockAround(lines: string[], at: number): string {
   const isSibling = (other: number): boolean => lines[other]?.search(/\S/) === lines[at]?.search(/\S/);

@@ -1,8 +1,10 @@
 // A run on another tree leaves the user's files, dependencies and databases as they were.
+import { spawnSync } from 'node:child_process';
 import { chmodSync, chownSync, linkSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { canBlockPorts } from '../../../src/support/ports.ts';
 import { branch } from '../../support/branches.ts';
 import { testWith, withRunners } from '../../support/runners.ts';
 import { CHECK, FIX } from '../../support/sum-project.mjs';
@@ -113,6 +115,81 @@ describe('the old code drops a table', () => {
     box.git('rebase', '-q', 'main', 'work');
     prove(box, { FROM_SHELL: url });
     expect(ask('select * from orders')).toContain('does not exist');
+  });
+});
+
+describe('a server whose host is written nowhere', () => {
+  const SERVER = `require('node:net').createServer((it) => it.pipe(require('node:fs').createWriteStream(process.argv[2], { flags: 'a' })))
+    .listen(process.argv[1], '127.0.0.1', () => console.log('ready'))`;
+  const send = (port) => `node -e "require('node:net').connect(${port}, '127.0.0.1').end('FLUSHALL')"`;
+  const testInNetwork = test.skipIf(!canBlockPorts() || spawnSync('unshare', ['-rn', 'ip', 'link']).status !== 0);
+
+  /** In a network of its own, where the port is nobody else's. Returns what the server was sent. */
+  function proveBeside(box, port, env = {}) {
+    const script = `ip link set lo up; mkfifo ../ready; node -e "$1" ${port} "$HOME/received" > ../ready & read _ < ../ready
+      PATH=$2 node "$0" prove --base main --verify 'sh check.sh'; kill $!`;
+    box.write({ [`${box.home}/received`]: '' });
+    const args = ['-rn', 'sh', '-c', script, box.cliPath, SERVER, env.PATH ?? box.env.PATH];
+    const { all } = box.run('unshare', args, { env: { PATH: `${box.env.PATH}:/usr/sbin:/sbin` } });
+    return { all, received: box.read(`${box.home}/received`) };
+  }
+  const CLIENT = { 'package.json': '{"dependencies": {"ioredis": "5"}}' };
+
+  testInNetwork.each([
+    ['on its default port', 6379, CLIENT],
+    ['on a port that the settings name', 7001, { '.env': 'REDIS_PORT=7001\n' }],
+  ])('is out of reach %s', (_, port, files) => {
+    const box = withOldScript(`${send(port)}; mkdir a b; touch a/f; ln a/f b/f && touch "$HOME/done"`, [], files);
+    const { all, received } = proveBeside(box, port);
+    expect(all).toContain('Proof shown');
+    expect({ received, hasRun: box.exists(`${box.home}/done`) }).toEqual({ received: '', hasRun: true });
+  });
+
+  testInNetwork.each([
+    ['with `shareServices`', 6379, { ...CLIENT, '.ralph-hooksrc.json': '{"shareServices": true}' }],
+    ['when it is no database', 7001, CLIENT],
+  ])('is within reach %s', (_, port, files) => {
+    expect(proveBeside(withOldScript(send(port), [], files), port).received).toContain('FLUSHALL');
+  });
+
+  testInNetwork('gives proof unknown on a system that cannot block a port', () => {
+    const box = withOldScript(send(6379), [], CLIENT).write({ '../bin/perl': '#!/bin/sh\nexit 1\n' });
+    chmodSync(box.path('../bin/perl'), 0o755);
+    const { all, received } = proveBeside(box, 6379, { PATH: `${box.path('../bin')}:${box.env.PATH}` });
+    expect(all).toMatch(/Proof unknown.*port 6379.*shareServices/s);
+    expect(received).toBe('');
+  });
+});
+
+describe('data outside the project', () => {
+  const wipes = (box, path) => {
+    box.write({ [`${path}/notes`]: 'mine', [`${box.home}/.cargo/config.toml`]: '' });
+    const { all } = prove(box, { DONE: box.path('../done'), XDG_DATA_HOME: `${box.home}/data` });
+    expect(all).toContain('Proof shown');
+    expect({ notes: box.exists(`${path}/notes`), hasRun: box.exists('../done') }).toEqual({
+      notes: true,
+      hasRun: true,
+    });
+  };
+  const SCRIPT = 'set -a; . ./.env; node wipe.js && test -e "$HOME/.cargo/config.toml" && touch "$DONE"';
+  const wipe = (path) => `require('node:fs').rmSync(${path}, { recursive: true, force: true });\n`;
+
+  test.each([
+    ['the home folder', "require('node:os').homedir() + '/.notes'", '.notes'],
+    ['an XDG folder', "(process.env.XDG_DATA_HOME ?? process.env.HOME) + '/notes'", 'data/notes'],
+  ])('survives when the code finds it through %s, where the tools stay', (_, path, folder) => {
+    const box = withOldScript(SCRIPT, [], { 'wipe.js': wipe(path), '.env': '' });
+    wipes(box, `${box.home}/${folder}`);
+  });
+
+  test.each(['source code', '.env'])('survives when its path is written in %s', (place) => {
+    const box = withOldScript(SCRIPT, ['.env', 'wipe.js']);
+    const path = box.path('../srv/uploads');
+    box.git('checkout', '-q', 'main');
+    box.write({ 'wipe.js': wipe(place === '.env' ? 'process.env.UPLOADS' : `'${path}/'`) }).git('add', '-f', 'wipe.js');
+    box.git('commit', '-qm', 'wipe');
+    box.git('rebase', '-q', 'main', 'work');
+    wipes(box.write({ '.env': place === '.env' ? `UPLOADS=${path}\n` : '' }), path);
   });
 });
 

@@ -1,0 +1,39 @@
+import { copyFileSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { toRaw } from '../git/raw-path.ts';
+import { isFolder } from '../support/files.ts';
+import { removePath } from './copier.ts';
+
+/** How programs find the home folder, or their own folder in it. */
+const HOME_LOOKUP =
+  /homedir|home_dir|expand_?user|\b(?:Path|Dir)\.home\b|UserConfigDir|["']HOME["']|env\.HOME\b|XDG_(?:CONFIG|DATA|STATE)_HOME|expand_path\(["']~|platformdirs|appdirs|get_app_dir|\b(?:dirs|directories)::|["'](?:conf|configstore|env-paths|xdg-basedir)["']/i;
+/** What toolchains keep there. One that is missing here fails in the control run too, so proof is unknown. */
+const OF_TOOLS = [
+  '.cache Library/Caches .gitconfig .config/git .local/bin .local/lib',
+  '.tool-versions .asdf .config/mise .local/share/mise .local/state/mise .sdkman',
+  '.npm .npmrc .yarn .yarnrc.yml .nvm .volta .bun .local/share/pnpm Library/pnpm',
+  '.pyenv .conda .virtualenvs .local/share/virtualenvs .local/share/uv Library/Python',
+  '.rbenv .rvm .gem .bundle .local/share/gem .cargo .rustup go .config/go .m2 .gradle .nuget .dotnet',
+].flatMap((line) => line.split(' '));
+
+export const usesHome = (source: string): boolean => HOME_LOOKUP.test(source);
+
+/** Makes `folder` a home with the user's tools and none of their data. Returns the variables that lead there. */
+export function makeHome(folder: string, { HOME: real = homedir() }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  removePath(toRaw(folder));
+  mkdirSync(folder);
+  for (const name of OF_TOOLS.filter((it) => existsSync(join(real, it)))) {
+    const [from, to] = [join(real, name), join(folder, name)];
+    mkdirSync(dirname(to), { recursive: true });
+    if (isFolder(from)) symlinkSync(from, to, 'junction');
+    else copyFileSync(from, to);
+  }
+  return {
+    HOME: folder,
+    XDG_CONFIG_HOME: undefined,
+    XDG_DATA_HOME: undefined,
+    XDG_STATE_HOME: undefined,
+    ...(process.platform === 'win32' && { USERPROFILE: folder, APPDATA: join(folder, 'AppData', 'Roaming') }),
+  };
+}
