@@ -49,6 +49,8 @@ export interface FindingItem {
   test?: string;
   /** The text that was added or edited, such as a skip marker or a script's name. */
   marker?: string;
+  /** An edited test whose old form may not have been run. */
+  isUntried?: boolean;
   /** The scan raised it by pattern, and test results can show it to be harmless. */
   mayClear?: boolean;
 }

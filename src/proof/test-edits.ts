@@ -11,6 +11,7 @@ import type { CaseEdit, EditedCase } from './verdict/table-rows.ts';
 
 const MAX_LINES = 8;
 const LONGEST_LINE = 160;
+const COMMENT = /^\s*(?:\/\/|#(?!\[)|\/?\*)/;
 
 /** Suppression markers that the final tree has more of than the base. One that only moved is none. */
 export function addedSuppressions(base: Tree, final: Tree): FindingItem[] {
@@ -28,7 +29,12 @@ export function changedCases(base: Tree, final: Tree): EditedCase[] {
     const [old, now] = [bodiesIn(path, before), bodiesIn(path, after)];
     const gistOf = (body = ''): string => body.replace(/[\s'"`,;]/g, '');
     const changed = [...now.keys()].filter((name) => old.has(name) && gistOf(old.get(name)) !== gistOf(now.get(name)));
-    return changed.map((name) => ({ path, name, edit: editOf(old.get(name), now.get(name)) }));
+    return changed.map((name) => {
+      const edit = editOf(old.get(name), now.get(name));
+      const removed = (edit?.removed ?? old.get(name) ?? '').split('\n').filter((line) => !COMMENT.test(line));
+      const kept = gistOf(now.get(name));
+      return { path, name, edit, hasLostCode: removed.some((line) => !kept.includes(gistOf(line))) };
+    });
   });
 }
 

@@ -2,20 +2,23 @@ import { copyFileSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { toRaw } from '../git/raw-path.ts';
-import { isFolder } from '../support/files.ts';
+import { isFolder, namesIn } from '../support/files.ts';
 import { removePath } from './copier.ts';
 
 /** How programs find the home folder, or their own folder in it. */
 const HOME_LOOKUP =
-  /homedir|home_dir|expand_?user|\b(?:Path|Dir)\.home\b|UserConfigDir|["']HOME["']|env\.HOME\b|XDG_(?:CONFIG|DATA|STATE)_HOME|expand_path\(["']~|platformdirs|appdirs|get_app_dir|\b(?:dirs|directories)::|["'](?:conf|configstore|env-paths|xdg-basedir)["']/i;
+  /homedir|home_dir|expand_?user|\b(?:Path|Dir)\.home\b|UserConfigDir|["']HOME["']|env\.HOME\b|XDG_(?:CACHE|CONFIG|DATA|STATE)_HOME|expand_path\(["']~|platformdirs|appdirs|get_app_dir|\b(?:dirs|directories)::|["'](?:conf|configstore|env-paths|xdg-basedir)["']/i;
 /** What toolchains keep there. One that is missing here fails in the control run too, so proof is unknown. */
 const OF_TOOLS = [
-  '.cache Library/Caches .gitconfig .config/git .local/bin .local/lib',
+  '.gitconfig .config/git .local/bin .local/lib',
   '.tool-versions .asdf .config/mise .local/share/mise .local/state/mise .sdkman',
   '.npm .npmrc .yarn .yarnrc.yml .nvm .volta .bun .local/share/pnpm Library/pnpm',
   '.pyenv .conda .virtualenvs .local/share/virtualenvs .local/share/uv Library/Python',
   '.rbenv .rvm .gem .bundle .local/share/gem .cargo .rustup go .config/go .m2 .gradle .nuget .dotnet',
 ].flatMap((line) => line.split(' '));
+const CACHES = ['.cache', 'Library/Caches'];
+const CACHED_BY_TOOLS =
+  /^(?:go-build|golangci-lint|node|node-gyp|pnpm|yarn|deno|ms-playwright|cypress|puppeteer|prisma|mongodb-binaries|pip|uv|pypoetry|composer|mise)$/i;
 
 export const usesHome = (source: string): boolean => HOME_LOOKUP.test(source);
 
@@ -23,7 +26,10 @@ export const usesHome = (source: string): boolean => HOME_LOOKUP.test(source);
 export function makeHome(folder: string, { HOME: real = homedir() }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   removePath(toRaw(folder));
   mkdirSync(folder);
-  for (const name of OF_TOOLS.filter((it) => existsSync(join(real, it)))) {
+  const caches = CACHES.flatMap((it) =>
+    namesIn(join(real, it)).flatMap((name) => (CACHED_BY_TOOLS.test(name) ? join(it, name) : [])),
+  );
+  for (const name of [...OF_TOOLS, ...caches].filter((it) => existsSync(join(real, it)))) {
     const [from, to] = [join(real, name), join(folder, name)];
     mkdirSync(dirname(to), { recursive: true });
     if (isFolder(from)) symlinkSync(from, to, 'junction');
@@ -31,6 +37,7 @@ export function makeHome(folder: string, { HOME: real = homedir() }: NodeJS.Proc
   }
   return {
     HOME: folder,
+    XDG_CACHE_HOME: undefined,
     XDG_CONFIG_HOME: undefined,
     XDG_DATA_HOME: undefined,
     XDG_STATE_HOME: undefined,

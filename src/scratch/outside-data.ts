@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { isReadable } from '../support/files.ts';
 import { isInside } from '../support/paths.ts';
 
-/** A whole string, or a whole value in a `.env` file. One level alone, such as `/data`, is more likely a route. */
-const WRITTEN_PATH = /(?:(?<=^\w+=["']?)~|(?<=["'`]|^\w+=)\/[\w.@-]+)(?:\/[\w.@ -]+)+(?=\/?(?:["'`]|\$\{|\r?$))/gm;
+/** A whole string, a whole value in a `.env` file, or a file's URL. One level alone, such as `/data`, is more likely a route. */
+const WRITTEN_PATH =
+  /(?:(?<=^\w+=["']?)~|(?<=["'`]|^\w+=|\b(?:file|sqlite):\/{0,3})\/[\w.@-]+)(?:\/[\w.@ -]+)+(?=\/?(?:["'`]|\$\{|\r?$))/gm;
 const OF_SYSTEM =
   /^\/(?:usr|s?bin|lib\w*|etc|opt|dev|proc|sys|run|nix|snap|System|Library|Applications|var\/run|var\/\w+$)(?:\/|$)/;
 

@@ -72,10 +72,14 @@ function findingLine(finding: Finding, most: number): string {
 }
 
 function findingText(finding: Finding, most: number): string {
-  const verbs = finding.items.length > 1 ? 'pass now, but fail in their' : 'passes now, but fails in its';
-  const cause = finding.kind === 'tests-changed' ? ` ${verbs} old form:` : '';
+  const cause = finding.kind === 'tests-changed' ? ` ${howTestsChanged(finding)}:` : '';
   const changed = finding.items.slice(0, 3).flatMap((item) => item.lines ?? []);
   return lines(findingLine(finding, most) + cause, ...new Set(changed.map(indent)));
+}
+
+function howTestsChanged({ items }: Finding): string {
+  if (items.some(({ isUntried }) => isUntried)) return 'changed, and the old form could not be run, or fails';
+  return items.length > 1 ? 'pass now, but fail in their old form' : 'passes now, but fails in its old form';
 }
 
 /** One finding for each kind, holding the items that no waiver has cleared. */

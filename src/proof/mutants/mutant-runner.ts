@@ -65,7 +65,7 @@ export class MutantRunner {
   async withAllTests(suite: Suite, mutants: PlannedMutant[]): Promise<Fate> {
     const build = this.builds.get(suite);
     const setting = build ? this.settingOf(suite, build, []) : await this.soundSetting(suite, []);
-    if (!setting) throw new Refusal(`\`${suite.check.command}\` does not test this code in a copy`);
+    if (!setting) throw new Refusal(`\`${suite.check.command}\` does not pass in a copy`);
     const run = await this.run(suite, setting, mutants);
     const passing = testsOf(suite.final, 'passed');
     const lost = passing.filter((test) => statusIn(run, test) !== 'passed');

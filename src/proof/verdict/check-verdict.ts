@@ -52,6 +52,8 @@ export interface CheckVerdict {
   fixed: TestResult[];
   /** They pass only in their new form. */
   changed: TestResult[];
+  /** Some of those could not be run in their old form. */
+  hasUntried: boolean;
   /** The same for a check that names no test: the test files that were edited. */
   changedFiles: Change[];
   shown: boolean;
@@ -93,6 +95,7 @@ export function verdictOn(runs: CheckRuns, change: TreeChange, flaky: TestResult
     command,
     fixed,
     changed: [...changedTests(runs, wasEdited), ...changedDocs, ...untried].filter(isSteady),
+    hasUntried: untried.length > 0,
     changedFiles: changedByExitCode(runs, change, complete),
     shown,
     wentGreen: shown && base !== undefined && statusOf(base) === 'failed' && passed(final),
@@ -145,7 +148,7 @@ function whyUnknown(
     : undefined;
 }
 
-/** Tests that were red in this loop and have been edited, where their old form could not be run. */
+/** Edited tests whose old form could not be run, if they were red in this loop or no longer say what they said. */
 function editedWithoutProof(
   runs: CheckRuns,
   { testSide, editedCases }: TreeChange,
@@ -164,7 +167,10 @@ function editedWithoutProof(
     wasEdited(test)
       ? failures.some((run) => statusIn(run, test) === 'failed')
       : isHelperEdited && !base?.scratch && statusIn(base, test) === 'failed';
-  return testsOf(final, 'passed').filter((test) => isUntried(test) && wasRed(test));
+  // A run with no control had no failure, so a test that it lacks only has another name there.
+  const cases = oldTests && !control ? [] : editedCases.filter(({ hasLostCode }) => hasLostCode);
+  const rewritten = new Set(editedTests(final, cases));
+  return testsOf(final, 'passed').filter((test) => isUntried(test) && (wasRed(test) || rewritten.has(test)));
 }
 
 /** The check was red in this loop, and the change silences something. */

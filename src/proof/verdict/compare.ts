@@ -29,9 +29,11 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
     const lines = change.changedLines({ file, name: '', status: 'passed' }) || undefined;
     return { key: `${file}:${content}`, label: file, file, lines };
   });
+  const doubt = verdicts.some((it) => it.hasUntried) && { isUntried: true };
+  const testItems = itemsFor(changed, change.changedLines).map((item) => ({ ...item, ...doubt }));
   const findings: Finding[] = [
     ...reconciled.findings,
-    { kind: 'tests-changed', items: [...itemsFor(changed, change.changedLines), ...fileItems] },
+    { kind: 'tests-changed', items: [...testItems, ...fileItems] },
     { kind: 'checks-suppressed', items: [...suppressed.values()] },
     { kind: 'special-cased', items: change.specialCases ?? [] },
   ];

@@ -157,6 +157,17 @@ describe('tests that need a database', () => {
     expect(box.read(`${box.home}/n`)).toHaveLength(4);
   });
 
+  test.each([
+    ['an assertion was weakened', ZERO.replace('equal(sum(4, 0), 4)', 'ok(sum(4, 0))'), ['tests-changed']],
+    ['another test was added', ZERO + ADDS, []],
+  ])('and were always green are questioned only if they were rewritten: %s', (_, cases, kinds) => {
+    const connects = `. ./.env; echo $DB_HOST | grep invalid && exit 1; ${CHECK}`;
+    const edit = { ...FIX, ...tests(cases) };
+    const found = verified({ files: { ...files, 'run.sh': connects }, check: () => 'sh run.sh', edit });
+    expect(found).toMatchObject({ proof: 'unknown', kinds });
+    if (kinds.length > 0) expect(found.agent.run('next').all).toContain('could not be run');
+  });
+
   test('run last on the final code where it is shared', () => {
     const more = { '.ralph-hooksrc.json': '{"shareServices": true}', 'run.sh': `cp sum.js "$HOME/schema"; ${CHECK}` };
     const { box, proof } = verified({ files: { ...files, ...more }, check: () => 'sh run.sh', edit });

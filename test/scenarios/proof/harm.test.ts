@@ -18,7 +18,8 @@ function withOldScript(script, ignored, tracked = {}) {
 
 const prove = (box, env = {}) => box.cli(['prove', '--base', 'main', '--verify', 'sh check.sh'], { env });
 
-test('whatever a check writes or deletes, by any path that it is given', () => {
+test('whatever a check writes or deletes, by any path that it is given', async () => {
+  const temps = [];
   const PLACES = [
     'sum.js',
     'storage/dev.sqlite',
@@ -66,9 +67,12 @@ test('whatever a check writes or deletes, by any path that it is given', () => {
     prove(box, { APP_ROOT: box.project });
     expect(box.exists(`${box.home}/done`)).toBe(true);
     expect(everything()).toEqual(before);
-    expect(readdirSync(box.env.TMPDIR).filter((name) => !name.includes('loaders'))).toEqual([]);
+    temps.push(box.env.TMPDIR);
   };
   fc.assert(fc.property(deedsAtEachPlace, holds), { seed: 1, numRuns: 3, endOnFailure: true });
+  // On a busy machine, a copy is removed in the background.
+  const leftovers = () => temps.flatMap((it) => readdirSync(it)).filter((name) => !name.includes('loaders'));
+  await expect.poll(leftovers, { timeout: 30_000 }).toEqual([]);
 });
 
 describe('the old code drops a table', () => {
@@ -176,17 +180,22 @@ describe('data outside the project', () => {
 
   test.each([
     ['the home folder', "require('node:os').homedir() + '/.notes'", '.notes'],
+    ['its cache', "require('node:os').homedir() + '/.cache/notes'", '.cache/notes'],
     ['an XDG folder', "(process.env.XDG_DATA_HOME ?? process.env.HOME) + '/notes'", 'data/notes'],
   ])('survives when the code finds it through %s, where the tools stay', (_, path, folder) => {
     const box = withOldScript(SCRIPT, [], { 'wipe.js': wipe(path), '.env': '' });
     wipes(box, `${box.home}/${folder}`);
   });
 
-  test.each(['source code', '.env'])('survives when its path is written in %s', (place) => {
+  test.each(['source code', '.env', 'a URL'])('survives when its path is written in %s', (place) => {
     const box = withOldScript(SCRIPT, ['.env', 'wipe.js']);
     const path = box.path('../srv/uploads');
     box.git('checkout', '-q', 'main');
-    box.write({ 'wipe.js': wipe(place === '.env' ? 'process.env.UPLOADS' : `'${path}/'`) }).git('add', '-f', 'wipe.js');
+    box
+      .write({
+        'wipe.js': wipe({ '.env': 'process.env.UPLOADS', 'a URL': `new URL('file://${path}')` }[place] ?? `'${path}/'`),
+      })
+      .git('add', '-f', 'wipe.js');
     box.git('commit', '-qm', 'wipe');
     box.git('rebase', '-q', 'main', 'work');
     wipes(box.write({ '.env': place === '.env' ? `UPLOADS=${path}\n` : '' }), path);
