@@ -47,6 +47,8 @@ export interface FindingItem {
   line?: number;
   /** The title of the test that it is about. */
   test?: string;
+  /** The titles of the groups around it, outermost first. */
+  groups?: string[];
   /** The text that was added or edited, such as a skip marker or a script's name. */
   marker?: string;
   /** An edited test whose old form may not have been run. */

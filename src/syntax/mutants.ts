@@ -36,6 +36,8 @@ export interface Mutant {
   rank: 0 | 1 | 2;
   /** The function that it is in, if that has a name. */
   within?: string;
+  /** The build may not have this code, and then no test could catch it. */
+  isConditional: boolean;
   edit: Edit;
   /** The code that it switches off. If it survives, so would every mutant in there. */
   covers: Range;
@@ -117,6 +119,7 @@ class Mutator {
           line,
           rank,
           within,
+          isConditional: mayBeLeftOutOfBuild(node),
         });
       }
     }
@@ -137,7 +140,7 @@ class Mutator {
       IFS.includes(it.type)
         ? onlyLogs(branchOf(it).body) && !fieldOf(it, 'alternative')
         : /call|invocation/.test(it.type) && LOGGING.test(it.text);
-    return isAsked && !isInlineTest(node) && !mayBeLeftOutOfBuild(node) && !outwardFrom(node).some(isLogged);
+    return isAsked && !isInlineTest(node) && !outwardFrom(node).some(isLogged);
   }
 
   /** Makes `statement` the first thing that a body does. */

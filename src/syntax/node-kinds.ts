@@ -64,21 +64,25 @@ export function statementsOf(node: Node | null | undefined): Node[] {
   return node && BLOCKS.includes(node.type) ? childrenOf(node).flatMap(statementsOf) : node ? [node] : [];
 }
 
-/** Rust marks a test, and a module of them, by an attribute before it. */
+/** Rust's attributes stand before their item. */
+function attributesOf({ previousNamedSibling: before }: Node): string[] {
+  return before?.type === 'attribute_item' ? [before.text, ...attributesOf(before)] : [];
+}
+
+/** Rust marks a test, and a module of them, by an attribute. */
 export function isInlineTest(node: Node): boolean {
-  return outwardFrom(node).some((item) => {
-    if (item.type !== 'function_item' && item.type !== 'mod_item') return false;
-    for (let it = item.previousNamedSibling; it?.type === 'attribute_item'; it = it.previousNamedSibling)
-      if (/\btest\b/.test(it.text) && !it.text.includes('not(')) return true;
-    return false;
-  });
+  return outwardFrom(node)
+    .filter(({ type }) => type === 'function_item' || type === 'mod_item')
+    .flatMap(attributesOf)
+    .some((it) => /\btest\b/.test(it) && !it.includes('not('));
 }
 
 /** Under a condition of the compiler's, no test may have had this code at all. */
 export function mayBeLeftOutOfBuild(node: Node): boolean {
-  return outwardFrom(node).some((item) => {
-    for (let it = item.previousNamedSibling; it?.type === 'attribute_item'; it = it.previousNamedSibling)
-      if (it.text.startsWith('#[cfg(')) return true;
-    return item.type === 'preproc_if' || (item.type === 'source_file' && /^\/\/go:build /m.test(item.text));
-  });
+  return outwardFrom(node).some(
+    (item) =>
+      attributesOf(item).some((it) => it.startsWith('#[cfg(')) ||
+      item.type === 'preproc_if' ||
+      (item.type === 'source_file' && /^\/\/go:build /m.test(item.text)),
+  );
 }

@@ -7,6 +7,14 @@ import type { Target } from './targets.ts';
 
 /** Statements and values say the least, so a function gets only this many of them. */
 const MAX_SMALL_MUTANTS = 3;
+/** Go takes the end of such a name for a build tag. */
+const GO_PLATFORM =
+  /(?<=_)(?:windows|darwin|linux|[a-z]+bsd|solaris|aix|android|ios|js|wasm|plan9|amd64|386|arm|arm64)(?=(?:_[a-z\d]+)?\.go$)/g;
+const THIS_PLATFORM = [process.platform.replace('win32', 'windows'), process.arch.replace('x64', 'amd64')];
+
+function mayBeLeftOut({ isConditional, file }: PlannedMutant): boolean {
+  return isConditional || Boolean(file.match(GO_PLATFORM)?.some((it) => !THIS_PLATFORM.includes(it)));
+}
 
 export interface PlannedMutant extends Mutant {
   /** Stable while its line stands, wherever that moves. */
@@ -18,7 +26,7 @@ export interface PlannedMutant extends Mutant {
 export interface MutantPlan {
   /** In the order to try them. */
   mutants: PlannedMutant[];
-  /** For each file that cannot be mutated, why. */
+  /** For each file that cannot be mutated, and each mutant that cannot be judged, why. */
   skipped: string[];
 }
 
@@ -33,12 +41,15 @@ export async function planMutants(targets: Target[], { reader }: Pick<Tree, 'rea
     else if (language.codeIn && found.length === 0) markup.push(file);
     else mutants.push(...withKeys(found, file, text).map((mutant) => ({ ...mutant, file, language })));
   }
+  const planned = spread(mutants);
+  const optional = planned.filter(mayBeLeftOut).map(({ file }) => file);
   const skipped = [
+    ...optional.map(() => `the build may leave out code of ${someOf([...new Set(optional)])}`),
     ...unknown.map(() => `no mutants are known for the language of ${someOf(unknown)}`),
     ...unparsed.map(() => `${someOf(unparsed)} did not parse`),
     ...markup.map(() => `no mutants are known for the markup of ${someOf(markup)}`),
   ];
-  return { mutants: spread(mutants), skipped };
+  return { mutants: planned.filter((it) => !mayBeLeftOut(it)), skipped };
 }
 
 function withKeys(mutants: Mutant[], file: string, text: string): (Mutant & { key: string })[] {

@@ -9,6 +9,7 @@ import { withoutParents } from './table-rows.ts';
 import {
   countRan,
   groupedBy,
+  groupTitles,
   idOf,
   labelOf,
   ownTitle,
@@ -150,6 +151,7 @@ export function itemsFor(tests: TestResult[], linesOf?: (test: TestResult) => st
         lines: changed || undefined,
         file,
         test: ownTitle(first.name),
+        groups: groupTitles(first.name),
       };
     });
   });

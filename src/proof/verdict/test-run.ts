@@ -100,6 +100,10 @@ export function ownTitle(name: string): string | undefined {
   return name.split(/ > |::/).at(-1);
 }
 
+export function groupTitles(name: string): string[] {
+  return name.split(/ > |::/).slice(0, -1);
+}
+
 /** Go writes a subtest's spaces as underscores. */
 export function titleKey(title: string): string {
   return comparable(title).replaceAll('_', '');

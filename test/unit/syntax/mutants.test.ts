@@ -109,9 +109,10 @@ test("Rust's inline tests are not mutated", async () => {
 test.each([
   ['a.rs', '#[cfg(feature = "x")]\nfn f() -> u8 { g() }\n'],
   ['a.go', '//go:build windows\n\npackage a\nfunc f() { g() }\n'],
+  ['a_plan9.go', 'package a\nfunc f() { g() }\n'],
   ['A.cs', 'class A {\n#if DEBUG\n void F() { G(); }\n#endif\n}\n'],
-])('in %s, code that the build may leave out is not mutated', async (path, text) => {
-  expect(wordsOf(await plan(path, text))).toEqual([]);
+])('in %s, code that the build may leave out is untried, and says so', async (path, text) => {
+  expect(await plan(path, text)).toEqual({ mutants: [], skipped: [`the build may leave out code of ${path}`] });
 });
 
 test.each([
