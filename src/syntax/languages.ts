@@ -133,8 +133,14 @@ export const LANGUAGES: Language[] = [
     ...C_LIKE,
     leave(fn) {
       const noValue = fn.children.some((it) => it?.text === 'async') ? /^(?:void|\w*Task)$/ : /^void$/;
-      return noValue.test(typeOf(fn, 'returns')) ? 'return' : 'return default';
+      if (fn.descendantsOfType('yield_statement').length > 0) return 'yield break';
+      const outs = Array.from(
+        typeOf(fn, 'parameters').matchAll(/\bout [^,]*?(\w+)[,)]/g),
+        ([, name]) => `${name} = default; `,
+      );
+      return outs.join('') + (noValue.test(typeOf(fn, 'returns')) ? 'return' : 'return default');
     },
+    header: '#pragma warning disable\n',
     crash: 'throw new System.Exception("mutant")',
     isCompiled: true,
     harmful: /\b(?:File|Directory)\.Delete|\bProcess\.Start|ProcessStartInfo|HttpClient|WebClient|TcpClient|\bSocket\b/,

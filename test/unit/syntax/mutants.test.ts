@@ -136,3 +136,13 @@ test.each([
 ])('%s is untried, and says so', async (path, text, reason) => {
   expect(await plan(path, text)).toEqual({ mutants: [], skipped: [reason] });
 });
+
+test.each([
+  ['IEnumerable<int> All() { yield return 1; }', 'if (true) { yield break; }'],
+  ['bool TryGet(int at, out int value) { value = at; return true; }', 'if (true) { value = default; return default; }'],
+])('in C#, `%s` is emptied in a way that compiles', async (method, start) => {
+  const text = `class A { ${method} }`;
+  const { mutants } = await plan('A.cs', text);
+
+  expect(mutatedText(text, mutants.slice(0, 1))).toContain(start);
+});
