@@ -22,6 +22,8 @@ const REMEDIES: Record<Exclude<FindingKind, 'no-change' | 'protected'>, [isRight
   'stories-dropped': ['the user changed these stories', 'put them back as they were'],
 };
 
+const MOST_SURVIVORS = 10;
+
 export const integrityGate: GateRule = {
   name: 'integrity',
   meaning: () => 'no test or check was weakened',
@@ -72,6 +74,14 @@ function findingLine(finding: Finding, most: number): string {
 }
 
 function findingText(finding: Finding, most: number): string {
+  if (finding.kind === 'mutants-survived' && finding.items.length > 1) {
+    const [labels, more] = [labelsOf(finding).slice(0, MOST_SURVIVORS), finding.items.length - MOST_SURVIVORS];
+    return lines(
+      `${finding.kind}:`,
+      ...labels.map((it) => `- ${it}`),
+      more > 0 && `- and ${more} more, in \`status --json\``,
+    );
+  }
   const cause = finding.kind === 'tests-changed' ? ` ${howTestsChanged(finding)}:` : '';
   const changed = finding.items.slice(0, 3).flatMap((item) => item.lines ?? []);
   return lines(findingLine(finding, most) + cause, ...new Set(changed.map(indent)));

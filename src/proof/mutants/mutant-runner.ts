@@ -65,7 +65,7 @@ export class MutantRunner {
   async withAllTests(suite: Suite, mutants: PlannedMutant[]): Promise<Fate> {
     const build = this.builds.get(suite);
     const setting = build ? this.settingOf(suite, build, []) : await this.soundSetting(suite, []);
-    if (!setting) throw new Refusal(`\`${suite.check.command}\` does not pass in a copy`);
+    if (!setting) throw new Refusal(this.whyUnsound(suite));
     const run = await this.run(suite, setting, mutants);
     const passing = testsOf(suite.final, 'passed');
     const lost = passing.filter((test) => statusIn(run, test) !== 'passed');
@@ -76,6 +76,14 @@ export class MutantRunner {
     const mayBeBlind = lost.length > (run.withheld ? 0 : MOST_TESTS_LOST * passing.length) || lost.some(isOwn);
     if (fate.fate === 'missed' && mayBeBlind) throw new Refusal('some tests do not work in a copy');
     return fate;
+  }
+
+  private whyUnsound(suite: Suite): string {
+    const { command } = suite.check;
+    if (!passed(suite.final)) return `too few tests of \`${command}\` pass`;
+    return passed(this.runs.inScratch(this.settingOf(suite, 'copied', [])))
+      ? `\`${command}\` needs an ignored build that no check makes. Build it in a check`
+      : `\`${command}\` does not pass in a copy`;
   }
 
   private settingOf({ check }: Suite, build: Build, omit: string[]): Experiment {

@@ -176,3 +176,20 @@ test('an answer that is hard-coded for a test is a finding, which can be waived'
   succeeded(agent.run('waive', 'special-cased', '--reason', 'The task asks for it'));
   expect(agent.stop().notice).toContain('1 waiver');
 });
+
+test('under --strict, each survivor has a line', () => {
+  const { box, agent } = loop('--light --strict');
+  const guards = FEE.replace('\n', "\n  if (total > 99) throw new Error('large');\n");
+  box.write({ ...HALF_TESTED, 'fee.js': guards });
+  agent.run('verify');
+
+  expect(agent.stop().reason).toContain(`mutants-survived:\n- ${SURVIVOR}\n- ${SURVIVOR.replace(':2', ':3')}`);
+});
+
+test('tests that need a build which no check makes leave the mutants untried, and name the fix', () => {
+  const needsBuild = testsOf('fee', "require('../dist/rates.js');", TENTH);
+  const box = branch({ 'fee.js': FEE, ...needsBuild }, { ...GREEN, '.gitignore': 'dist\n' });
+  const { mutants } = prove(box.write({ 'dist/rates.js': '' }), '--json').json;
+
+  expect(mutants).toMatchObject({ tried: 0, untried_reasons: [expect.stringContaining('Build it in a check')] });
+});
