@@ -35,6 +35,8 @@ export interface RunResult {
   placeholder?: string;
   /** A database server that the user's settings name was kept out of its reach. */
   withheld?: true;
+  /** The builds that were run in the copy before it, and failed. */
+  failedBuilds?: string[];
 }
 
 /** A check that `verify` ran: witnessed. */

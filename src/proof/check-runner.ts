@@ -56,6 +56,8 @@ export interface Setting {
   of?: RunKind;
   /** End the run at the first test that fails. */
   stopsEarly?: boolean;
+  /** The builds that fail with no mutant too. */
+  failedBuilds?: string[];
 }
 
 /** Runs one check, in the worktree or in a scratch checkout. */
@@ -91,12 +93,17 @@ export class CheckRunner {
       return this.execute({ ...it, command }, checkout.root, checkout.env, limit, setting);
     };
     const builds = { none: [], copied: this.earlierBuilds(check), rebuilt: this.buildsFor(check) }[setting.build];
+    const failedBuilds: string[] = [];
     for (const build of builds.filter(({ command }) => !ran.has(command))) {
       const built = await execute(build);
-      if (of === 'mutant' && built.exitCode !== 0) return { ...built, hasBuildFailed: true };
+      if (built.exitCode === 0) continue;
+      if (of === 'mutant' && !setting.failedBuilds?.includes(build.command)) return { ...built, hasBuildFailed: true };
+      failedBuilds.push(build.command);
     }
     const result = await execute(check, limitMs);
-    return checkout.hasWithheld ? { ...result, kept: { ...result.kept, withheld: true } } : result;
+    if (checkout.hasWithheld) result.kept.withheld = true;
+    if (failedBuilds.length > 0) result.kept.failedBuilds = failedBuilds;
+    return result;
   }
 
   /** The tree's files that the last check has changed in the checkout. The next run then starts afresh. */

@@ -47,6 +47,7 @@ export class Runs implements EarlierRuns {
       unreadable: isLost || unreadable,
       placeholder,
       withheld,
+      failedBuilds: run.failedBuilds,
       durationMs,
     };
   }

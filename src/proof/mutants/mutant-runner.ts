@@ -124,7 +124,7 @@ export class MutantRunner {
     const result = await this.runs.runner.inScratch(
       suite.check,
       tree,
-      { build: setting.build, of: 'mutant', stopsEarly },
+      { build: setting.build, of: 'mutant', stopsEarly, failedBuilds: control?.failedBuilds },
       limitMs,
     );
     if (result.ending === 'killed') {

@@ -18,6 +18,7 @@ export interface TestRun {
   durationMs?: number;
   /** A database server was kept out of its reach. */
   withheld?: boolean;
+  failedBuilds?: string[];
   /** Some test files were left out, and their results are the final tree's. */
   isPartial?: boolean;
 }

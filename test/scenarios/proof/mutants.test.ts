@@ -193,3 +193,17 @@ test('tests that need a build which no check makes leave the mutants untried, an
 
   expect(mutants).toMatchObject({ tried: 0, untried_reasons: [expect.stringContaining('Build it in a check')] });
 });
+
+test('a build script that fails anyway is not blamed on the mutants', () => {
+  const base = {
+    ...GREEN,
+    ...configOf({ checks: ['sh copy.sh', ALL] }),
+    '.gitignore': 'dist\n',
+    'package.json': JSON.stringify({ scripts: { build: 'exit 1' } }),
+    'copy.sh': 'mkdir -p dist && cp *.js dist\n',
+  };
+  const tests = { 'test/fee.test.js': testsOf('dist/fee', TENTH)['test/dist/fee.test.js'] };
+  const box = branch({ 'fee.js': FEE, ...tests }, base).write({ 'dist/fee.js': FEE });
+
+  expect(prove(box, '--json').json.mutants).toMatchObject({ tried: 3, caught: 2, untried: 0 });
+});
