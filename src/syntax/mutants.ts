@@ -52,6 +52,8 @@ type Proposal = (Pick<Mutant, 'subject' | 'effect'> & { edit?: Edit; covers?: No
 const LOGGING =
   /^(?:await |void )?(?:(?:this|self)\.|\$this->|[$@_])?(?:console|log(?:ger|ging)?|slog|tracing|warnings|debug|warn|print(?:ln|f)?|e?println|write(?:ln)?!\(f|(?:click\.|typer\.)s?echo|puts|error_log|Rails\.logger|System\.(?:out|err)|fmt\.Print\w*|(?:process|sys)\.std(?:out|err))\b(?!\s*=)/i;
 const MESSAGE = /^(?:throw|raise)\b|^(?:new )?[\w.\\]*(?:Error|Exception|Errorf)\(/;
+/** The body of a function such as `getDisplayName`. A test of it would only repeat the text. */
+const ONLY_TEXT = /^\{?\s*(?:return |=> )?(?:'[^'\n]+'|"[^"\n#$]+");?\s*\}?$/;
 const CRASHES = 'is made to crash';
 const CONSTRUCTOR = /^(?:constructor|__init__|initialize|__construct)$/;
 /** No test run makes these true. */
@@ -167,7 +169,8 @@ class Mutator {
     // In Python, a body of a docstring or `...` alone declares an interface.
     const isDeclaration =
       statementsOf(body).length > 0 && statementsOf(body).every(({ text }) => /^(?:r?"""|\.\.\.$)/.test(text));
-    if (isCallback || isDeclaration || onlyLogs(body) || CONSTRUCTOR.test(name ?? '')) return undefined;
+    const isLabel = childrenOf(fieldOf(fn, 'parameters')).length === 0 && ONLY_TEXT.test(body?.text ?? '');
+    if (isCallback || isDeclaration || isLabel || onlyLogs(body) || CONSTRUCTOR.test(name ?? '')) return undefined;
     const subject = name ? `\`${name}\`` : 'the function';
     return this.harmful
       ? { subject, effect: CRASHES, edit: this.atStartOf(body, this.language.crash) }

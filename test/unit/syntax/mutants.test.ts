@@ -146,3 +146,11 @@ test.each([
 
   expect(mutatedText(text, mutants.slice(0, 1))).toContain(start);
 });
+
+test.each([
+  ["function name() { return 'Usage'; }", []],
+  ["function name() { return ''; }", ['1: `name` does nothing']],
+  ["function name(user) { return 'Ada'; }", ['1: `name` does nothing']],
+])('a fixed label is a message, and a stub is not: %s', async (text, words) => {
+  expect(wordsOf(await plan('a.js', text))).toEqual(words);
+});
