@@ -68,6 +68,7 @@ function begin(
     at: Date.now(),
     turn,
     isGoal: isToolCall,
+    hasEarlierWork: Boolean(work),
     owner: ownerOf(session, host, true),
     place: snapshot.place,
     contract: turnContract(config, { folder: ref.root, worktree }),

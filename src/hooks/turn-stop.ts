@@ -8,6 +8,7 @@ import { decideStop, type StopDecision } from '../loop/stop.ts';
 import { isCodeOrTest } from '../proof/code-files.ts';
 import { forgetTurn, readTurnStart, type TurnStart, writeTurnStart } from '../store/turn-starts.ts';
 import { isVerifying } from '../store/verify-file.ts';
+import { portableRelative } from '../support/paths.ts';
 import { turnContinuation } from '../views/agent/continuation.ts';
 import { whileVerifying } from '../views/agent/step.ts';
 import { notProven, turnVerdict } from '../views/user/turn-verdict.ts';
@@ -31,6 +32,7 @@ function replyTo(event: StopEvent, start: TurnStart, { host, env, cwd }: HookCon
   const paths = changesBetween(sketch, snapshot).map(({ path }) => path);
   const hasCode = paths.some(isCodeOrTest);
   if (isJudged || !(hasCode || paths.some(mayDefineChecks))) return { kind: 'allow' };
+  if (isOthersWork(event, start)) return { kind: 'allow' };
 
   const obstacle =
     (contract.checks.length === 0 && 'no check was found. Name one under `checks` in .ralph-hooksrc.json') ||
@@ -52,4 +54,11 @@ function replyTo(event: StopEvent, start: TurnStart, { host, env, cwd }: HookCon
   if (decision.kind === 'continue')
     return { kind: 'continue', text: turnContinuation(stop.isVerifying ? whileVerifying(situation) : situation) };
   return { kind: 'allow', notice: decision.kind === 'announce' ? turnVerdict(loop) : undefined };
+}
+
+/** The user or another session may edit while this agent only reads. Few hosts can tell. */
+function isOthersWork({ filesWritten }: StopEvent, { at, hasEarlierWork, place }: TurnStart): boolean {
+  const written = hasEarlierWork ? undefined : filesWritten?.(at);
+  const paths = written?.map((path) => portableRelative(place.worktree, path));
+  return paths !== undefined && !paths.some((path) => isCodeOrTest(path) || mayDefineChecks(path));
 }

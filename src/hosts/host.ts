@@ -24,6 +24,8 @@ export interface PromptEvent extends SessionEvent {
 export interface StopEvent extends SessionEvent {
   /** The agent's last message alone, without earlier ones. */
   finalMessage?: string;
+  /** The absolute paths that the agent has written since a time, where the host can tell. */
+  filesWritten?(since: number): string[] | undefined;
   /** Left out on a host that will not wake the agent when this work ends. */
   background?: Background;
 }

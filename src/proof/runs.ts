@@ -41,6 +41,7 @@ export class Runs implements EarlierRuns {
       exitCode,
       excerpt,
       problems,
+      problemKinds: run.problemKinds,
       scratch,
       tests,
       noResultsReason,

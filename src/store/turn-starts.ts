@@ -23,6 +23,8 @@ export interface TurnStart {
   turn?: string;
   /** No prompt began it. */
   isGoal?: boolean;
+  /** Its changes include the agent's work from before a question. */
+  hasEarlierWork?: boolean;
   /** The agent's latest stop was allowed. */
   hasStopped?: boolean;
   owner: Owner;

@@ -57,3 +57,18 @@ test('codex: a /goal is judged from where it began, over its turns', { retry: 1 
 
   await terminal.shows(/Proof shown by 1 test.*Proof shown by 2 tests/s);
 });
+
+test("claude: the user's edit during a turn of talk is not the agent's", { retry: 1 }, async () => {
+  const { box, model, terminal } = await judged(claude);
+  const talk = () => {
+    box.write({ 'mine.js': '1;\n' });
+    return { say: 'It subtracts.' };
+  };
+  const next = ({ heard }) => ({ say: heard.includes('[RALPH]') ? 'Sent back.' : 'Left alone.' });
+  model.follow({ agent: [talk, next] });
+  await terminal.type('what does sum do');
+  await terminal.shows(/It subtracts/);
+  await terminal.type('thanks');
+
+  await terminal.shows(/Left alone/);
+});

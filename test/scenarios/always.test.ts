@@ -31,7 +31,7 @@ test('a turn that changes code is sent to verify, and the user sees one line', (
 
   const stop = agent.stop();
   expect(stop).toMatchObject({ blocked: true, notice: undefined });
-  expect(stop.reason.length).toBeLessThan(300);
+  expect(stop.reason.length).toBeLessThan(450);
   expect(succeeded(obey(agent, stop)).stdout).toContain('Fixed (red without your change): "adds two numbers"');
   expect(agent.stop()).toEqual({ ...SILENT, notice: 'Ralph: passed. Proof shown by 1 test; no waivers.' });
   expect(agent.stop()).toEqual(SILENT);
@@ -128,6 +128,39 @@ test("an edit of the user's during a question is theirs, and the agent's is stil
 
   expect(agent.run('diff').stdout.match(/^diff --git a\/\S+/gm)).toEqual(['diff --git a/sum.js']);
   expect(agent.stop().notice).toMatch(/^Ralph: passed\. Proof shown/);
+});
+
+test.each([
+  ['only reads', { name: 'Read', input: { file_path: 'sum.js' } }, false],
+  ['edits docs', { name: 'Edit', input: { file_path: 'README.md' } }, false],
+  ['edits code', { name: 'Edit', input: { file_path: 'sum.js' } }, true],
+  ['runs a command', { name: 'Bash', input: { command: 'make' } }, true],
+])('code that changes while the agent %s', (_, tool, blocked) => {
+  const { box, agent } = judged();
+  const entry = (at, block) =>
+    `${JSON.stringify({ type: 'assistant', timestamp: at, message: { content: [block] } })}\n`;
+  const earlier = entry(new Date(0), { type: 'tool_use', name: 'Bash' });
+  agent.type('look at sum');
+  const use = { type: 'tool_use', ...tool, input: { file_path: box.path(tool.input.file_path) } };
+  box.write({
+    ...FIX,
+    '../log': earlier + entry(new Date(), use) + entry(new Date(), { type: 'text', text: 'Done.' }),
+  });
+
+  expect(agent.stop('Done.', { transcript_path: box.path('../log') })).toMatchObject({ blocked, notice: undefined });
+});
+
+test('where the host cannot tell, the agent may say that a change is not its own', () => {
+  const { box, agent } = judged();
+  agent.type('look at sum');
+  box.write(WEAKENED);
+  const [, id] = /run `\S+ block --reason "someone else changed the code"(.*?)`/.exec(agent.stop().reason);
+  agent.run('block', '--reason', 'someone else changed the code', ...id.split(' ').filter(Boolean));
+
+  expect(agent.stop()).toMatchObject({
+    blocked: false,
+    notice: expect.stringMatching(/^Ralph: not proven: someone else/),
+  });
 });
 
 test('the changes of an interrupted turn are blamed on nobody, and the user is told', () => {

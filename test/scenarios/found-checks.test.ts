@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { sandbox } from '../support/fresh.ts';
 import { succeeded } from '../support/loops.ts';
 import { Session } from '../support/session.mjs';
-import { CHECK, FIX, HEADER, SUM_PROJECT, ZERO } from '../support/sum-project.mjs';
+import { ADDS, CHECK, FIX, HEADER, SUM_PROJECT, ZERO } from '../support/sum-project.mjs';
 
 /** It reports each `var`, as a linter would. */
 const LINT = `const rows = require('fs').readFileSync('sum.js', 'utf8').split('\\n');
@@ -56,6 +56,33 @@ test.each([true, false])(
     expect(agent.stop().notice).toMatch(/^Ralph: passed\. Proof shown by 1 test; 1 check red as before/);
   },
 );
+
+test('an old problem may move, but a new one may not take its place', () => {
+  const lint = { 'lint.js': LINT.replace("': no var'", "': no ' + row") };
+  const { box, agent } = armed({
+    ...scripts({ lint: 'node lint.js' }),
+    ...lint,
+    ...withVars(1, SUM_PROJECT['sum.js']),
+  });
+  box.write({ 'sum.js': `${FIX['sum.js']}var b;\n` });
+  expect(agent.run('verify')).toMatchObject({ code: 1, stdout: expect.stringContaining('0 of these 1 problems') });
+
+  box.write(withVars(1, `\n\n${FIX['sum.js']}`));
+  succeeded(agent.run('verify'));
+});
+
+test('a wrong fix of the only test does not pass as an old failure', () => {
+  const { box, agent } = armed({ ...scripts({}), 'test/sum.test.js': HEADER + ADDS });
+  box.write({ 'sum.js': 'exports.sum = (a, b) => a * b;\n' });
+  agent.run('verify');
+  expect(agent.stop()).toMatchObject({
+    blocked: true,
+    reason: expect.stringContaining('if those failures are your task'),
+  });
+
+  agent.run('record', 'verification', 'I tried it by hand');
+  expect(agent.stop().notice).toMatch(/^Ralph: passed with no witnessed check, on the agent's report/);
+});
 
 test('a check that cannot run is dropped and named, until it is installed', () => {
   const { box, agent } = armed({ ...scripts({ lint: 'nolint .' }), '.gitignore': 'node_modules\n' });

@@ -12,6 +12,7 @@ import {
   replyFields,
   text,
 } from '../payload.ts';
+import { filesWrittenIn } from './transcript.ts';
 
 const WAKE_UP = /^\s*<(task-notification|agent-message)\b/;
 
@@ -24,7 +25,8 @@ function onlyFromClaude<Event>(read: (payload: unknown, env: Environment) => Eve
 }
 
 function readStopWithTasks(payload: unknown, env: Environment): StopEvent | undefined {
-  const { background_tasks, session_crons } = fields(payload, {
+  const { background_tasks, session_crons, transcript_path } = fields(payload, {
+    transcript_path: text,
     background_tasks: z.nullish(z.array(z.object({ type: text, status: text, command: text }))),
     session_crons: z.nullish(z.array(z.object({ prompt: text, next_fire_at: z.optional(z.unknown()) }))),
   });
@@ -40,7 +42,11 @@ function readStopWithTasks(payload: unknown, env: Environment): StopEvent | unde
     wakeUps: crons.map(({ prompt, next_fire_at: at }) => ({ prompt: prompt ?? '', at: Number(at) || undefined })),
   };
   const stop = readStop(payload);
-  return stop && { ...stop, background };
+  const filesWritten = (since: number): string[] | undefined =>
+    transcript_path && running.length === 0
+      ? filesWrittenIn(transcript_path, since, stop?.finalMessage ?? '')
+      : undefined;
+  return stop && { ...stop, background, filesWritten };
 }
 
 export const claudeHooks: Protocol = {

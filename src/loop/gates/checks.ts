@@ -1,6 +1,7 @@
 import {
   blockedByKnownFailures,
   greenRuns,
+  hasWitnessedCheck,
   lastRunOf,
   nothingNewFails,
   quickChecks,
@@ -82,8 +83,22 @@ function greenChecks(loop: Loop, tree: string): GateResult {
   if (loop.baseline.stored && !comparison?.complete && tree !== loop.baseline.tree) {
     return unmet('green, but not yet compared with the baseline', 'verify', (cmd) => `run ${cmd('verify')}.`);
   }
+  // A turn's loop asks for no report. Its one line says that nothing was proven.
+  if (!hasWitnessedCheck(loop, tree) && loop.mode !== 'always') return onlyOldFailures(loop, tree);
   const allowed = comparison?.known.count ? `, with ${counted(comparison.known.count, 'known failure')}` : '';
   return closed(`${counted(runnableChecks(loop).length, 'check')} passed (witnessed)${allowed}`);
+}
+
+/** Every check is as red as it was, and no test passes. Those failures may well be the task. */
+function onlyOldFailures(loop: Loop, tree: string): GateResult {
+  if (reportedVerification(loop, tree)) return reportedChecks(loop, tree);
+  return unmet('every check fails as it did before, so nothing is proven', 'verify', (cmd) => {
+    return `if those failures are your task, fix them and run ${afterWork(loop, cmd)}. If not, ${addCheck(cmd)}`;
+  });
+}
+
+function addCheck(cmd: FormatCommand): string {
+  return `add a check with ${cmd('start --verify "<command>"')}. If none can apply, check the work yourself and run ${cmd('record verification "<what you saw>"')}`;
 }
 
 /** The question comes after the review, so that the work is not left half done while it waits. */
@@ -136,8 +151,6 @@ function reportedChecks(loop: Loop, tree: string): GateResult {
   if (reported?.status === 'pass') return closed('passed (reported)');
   const detail = reported ? `failed (reported): ${reported.summary}` : 'no check, and no verification of this tree';
   const check = `check --verifier-exit <code> --note "<what failed>"${isScored(loop.contract) ? ' --score <number>' : ''}`;
-  const addCheck = (cmd: FormatCommand): string =>
-    `add a check with ${cmd('start --verify "<command>"')}. If none can apply, check the work yourself and run ${cmd('record verification "<what you saw>"')}`;
   return unmet(
     detail,
     'verify',

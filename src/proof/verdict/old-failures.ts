@@ -14,11 +14,21 @@ export function failsAsBefore(run: TestRun, base: TestRun | undefined): boolean 
 
 /** For a run that failed with no failing test to name. */
 export function judgeOtherFailure(run: TestRun, base: TestRun | undefined, isWatching = false): Partial<CheckRun> {
-  if (failsAsBefore(run, base) || (isWatching && base?.exitCode === null))
+  const added = newProblems(run, base);
+  if ((failsAsBefore(run, base) && added === 0) || (isWatching && base?.exitCode === null))
     return { onlyKnown: true, cannotRun: whyCannotRun(run, isWatching) };
   if (!base?.problems || run.exitCode !== base.exitCode) return {};
-  const note = `Before your edit it reported ${base.problems} of these ${run.problems} problems. Fix only your own.`;
+  const { problems = 0 } = run;
+  const old = Math.min(base.problems, problems - added);
+  const note = `Before your edit it reported ${old} of these ${problems} problems. Fix only your own.`;
   return { excerpt: lines(run.excerpt, note) };
+}
+
+/** A problem that only moved is no new one. One that took the place of a fixed one is. */
+function newProblems({ problemKinds: now }: TestRun, base: TestRun | undefined): number {
+  const before = base?.problemKinds;
+  if (!now || !before) return 0;
+  return Object.entries(now).reduce((sum, [kind, count]) => sum + Math.max(0, count - (before[kind] ?? 0)), 0);
 }
 
 /** Why a run that failed says nothing of the code, if that is so. */
@@ -26,9 +36,6 @@ function whyCannotRun({ exitCode, excerpt, tests }: TestRun, isWatching: boolean
   if (isWatching) return 'it is in watch mode';
   if (tests?.length) return undefined;
   const [line] = NOT_INSTALLED.exec(excerpt) ?? [];
-  return line
-    ? oneLine(line.replace(/^\S*sh: (?:line )?\d+: /, ''), 200)
-    : exitCode === 126 || exitCode === 127
-      ? `it exited ${exitCode}`
-      : undefined;
+  if (line) return oneLine(line.replace(/^\S*sh: (?:line )?\d+: /, ''), 200);
+  return exitCode === 126 || exitCode === 127 ? `it exited ${exitCode}` : undefined;
 }
