@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import * as z from 'zod/mini';
 
-const TAIL_BYTES = 1024 * 1024;
+const TAIL_BYTES = 4 * 1024 * 1024;
 /** The transcript is written a moment after the stop hook starts. */
 const WAIT = { tries: 10, ms: 50 };
 const READS = /^(?:Read|Grep|Glob|LSP|WebFetch|WebSearch|ToolSearch|TodoWrite|AskUserQuestion)$/;
@@ -44,7 +44,8 @@ function blocksSince(transcript: string, since: number): Block[] | undefined {
     const recent = entries.filter(({ timestamp }) => !(Date.parse(timestamp) < since));
     if (!isWhole && recent.length === entries.length) return undefined;
     // Work that began in an earlier turn has ended in this one.
-    if (JSON.stringify(recent).includes('<task-notification')) return undefined;
+    const heard = recent.filter(({ type }) => type === 'user' || type === 'queue-operation');
+    if (JSON.stringify(heard).includes('<task-notification')) return undefined;
     return recent.filter(({ type }) => type === 'assistant').flatMap((it) => message.parse(it.message).content);
   } catch {
     return undefined;
