@@ -8,10 +8,6 @@ export interface OutputSummary {
   excerpt: string;
   /** Equal for the same failure. Empty for blank output. */
   signature: string;
-  /** How many lines report an error or name a place in a file, as a linter's do. */
-  problems: number;
-  /** Of those that name a place: how many there are of each kind, by a digest that a move does not change. */
-  problemKinds?: Record<string, number>;
   /** From the last `score: <number>` line. */
   score?: number;
 }
@@ -27,13 +23,6 @@ const GAP = '...';
 /** Package managers print these on some runs only. */
 const BANNER = /^(?:npm (?:notice|warn|WARN)\b|\[notice\] |\s*(?:Compiling|Downloading|Downloaded|Blocking waiting) )/;
 const MENTIONS_FAILURE = /\b(?:fail(?:ed|ure|ing|s)?|errors?|fatal|assert\w*|expected|not found)\b/i;
-const PROBLEM = /\berror\b|^\s*(?:--> )?\S+\.\w+[:(]\d+|^\[warn\] \S+$/i;
-const NO_PROBLEM = /\bwarning\b|(?<![:\d])\d+ error\b|^npm /i;
-const PLACE = /^\s*(?:--> )?\S+\.\w+[:(]\d+[\d:,)]*|^\s+\d+:\d+(?= +error)/;
-/** What changes in an old problem's message as the code around it does: a quoted type, a path, a count, the layout. */
-const DETAIL = /(['"`])(?![\w$]+\1)(?<!\w\1).*?\1|\S*\/\S*\.\w+\S*|\b(?:0x[\da-f]+|\d+)\b|[\s━]+/g;
-const CUT_SHORT = /diagnostics not shown|too many errors|stopping now/i;
-const MOST_KINDS = 300;
 const PASSING = /^\s*(?:ok\b|[✓✔√]|PASS\b|--- PASS|=== RUN|# Subtest:)|\.\.\. ok$| PASSED\b/;
 const CLUTTER = [
   /^\s*at .*(?:node:|node_modules|<anonymous>\)$|\b(?:org\.junit|java\.base)\b)/,
@@ -63,26 +52,10 @@ export function summarize(output: string, mask: Mask = String): OutputSummary {
   const score = Number(lines.findLast((line) => SCORE.test(line))?.match(SCORE)?.[1]);
   const shown = mask(output);
   const excerpt = excerptOf(shown === output ? lines : linesOf(shown));
-  const problems = lines.filter((line) => PROBLEM.test(line) && !NO_PROBLEM.test(line)).length;
-  const problemKinds = problemKindsIn(lines);
-  return { excerpt, signature: signatureOf(lines), problems, problemKinds, ...(Number.isFinite(score) && { score }) };
+  return { excerpt, signature: signatureOf(lines), ...(Number.isFinite(score) && { score }) };
 }
 
-/** Undefined when they cannot be compared: the tool left some out, or there are too many to keep. */
-function problemKindsIn(lines: string[]): Record<string, number> | undefined {
-  const kinds: Record<string, number> = {};
-  for (const [at, line] of lines.entries()) {
-    if (!PLACE.test(line) || NO_PROBLEM.test(line)) continue;
-    // Cargo and Ruff give the place on a line of its own, after the message.
-    const message = /^\s*--> /.test(line) ? (lines[at - 1] ?? '') : line.replace(PLACE, '');
-    if (NO_PROBLEM.test(message)) continue;
-    const kind = digest(message.replace(DETAIL, '')).slice(0, 6);
-    kinds[kind] = (kinds[kind] ?? 0) + 1;
-  }
-  return Object.keys(kinds).length > MOST_KINDS || lines.some((it) => CUT_SHORT.test(it)) ? undefined : kinds;
-}
-
-function linesOf(output: string): string[] {
+export function linesOf(output: string): string[] {
   return output
     .split('\n')
     .map(asShown)

@@ -26,7 +26,8 @@ import { turnCachesOff } from './caches.ts';
 import { hasWatchFlag, scriptsBehind } from './check-steps.ts';
 import { withDeepGlobs } from './globs.ts';
 import { CheckLog, sampleOf } from './log.ts';
-import { type OutputSummary, summarize } from './output.ts';
+import { linesOf, type OutputSummary, summarize } from './output.ts';
+import { type Problems, problemsIn } from './problems.ts';
 import { readBunRuns } from './results/bun.ts';
 import { TestCollector, type TestOutcome } from './results/collect.ts';
 import {
@@ -54,7 +55,7 @@ export interface CheckRequest {
   stopsEarly?: boolean;
 }
 
-export interface CheckResult extends TreeResult, OutputSummary, TestOutcome {
+export interface CheckResult extends TreeResult, OutputSummary, Problems, TestOutcome {
   durationMs: number;
   /** The check is in watch mode, so we ended it, as `timed-out`. */
   watching?: true;
@@ -126,6 +127,7 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
     ...result,
     durationMs,
     ...summarize(sample, mask),
+    ...problemsIn(hasFailedRun ? linesOf(sample) : [], folder),
     ...outcome,
     ...(wasEndedByUs && (hasFailed ? { ending: 'exited', exitCode: 1 } : { ending: 'timed-out', watching: true })),
   };

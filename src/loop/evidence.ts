@@ -25,8 +25,8 @@ export interface RunResult {
   log: string;
   /** For a failure: how many lines of the output report a problem. */
   problems?: number;
-  /** How many of them there are of each kind. */
-  problemKinds?: Record<string, number>;
+  /** What tells them apart. */
+  problemIds?: string[];
   /** The name of the side file with each test's result. */
   results?: string;
   /** Why there are no `results`. Ledgers hold it under this name. */

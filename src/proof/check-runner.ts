@@ -195,12 +195,13 @@ export class CheckRunner {
     const timeoutMs = Math.min(timeout * 1000, limitMs, Math.max(1000, msLeft()));
     const folder = folderOfCheck(log.record, check, root);
     const result = await runCheck({ ...check, folder, root, logPath, timeoutMs, signal, env, stopsEarly });
-    const { tests, ending, exitCode, excerpt, problems, problemKinds } = result;
+    const { tests, ending, exitCode, excerpt, problems, problemIds } = result;
     const read =
       'results' in tests
         ? { results: log.writeResults(markOtherWorktrees(checkedAgainstSource(tests, root), log.record)) }
         : { unheard: tests.unknown, unreadable: tests.unreadable };
-    const failure = exitCode !== 0 && problems > 0 && { problems, problemKinds };
+    const hasFailedTest = 'results' in tests && tests.results.some(({ status }) => status === 'failed');
+    const failure = exitCode !== 0 && problems > 0 && { problems, problemIds: hasFailedTest ? undefined : problemIds };
     return {
       ...result,
       kept: { exitCode: ending === 'exited' ? exitCode : null, excerpt, log: name, ...failure, ...read },

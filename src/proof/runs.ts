@@ -41,7 +41,7 @@ export class Runs implements EarlierRuns {
       exitCode,
       excerpt,
       problems,
-      problemKinds: run.problemKinds,
+      problemIds: run.problemIds,
       scratch,
       tests,
       noResultsReason,

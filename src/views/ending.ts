@@ -25,12 +25,18 @@ const REPORTS: Record<Ending['status'], string> = {
 /** Left to itself after an ending, an agent would work on or claim success. */
 export function adviceAfterEnding(loop: Loop): string {
   if (!loop.ending) return '';
+  if (wasDeclined(loop)) return 'end your turn. Your answer stands.';
   const report = REPORTS[loop.ending.status];
   if (isFinal(loop.status) || !agentMayGoOn(loop)) return report;
   const resume = `\`${agentCommand(loop, `resume${budgetFlags(loop)}`)}\``;
   return loop.userSpoke
     ? `only if the user asks to go on, run ${resume}.`
     : `${report} If they then want to go on: ${resume}`;
+}
+
+/** The agent ended a turn's loop without verifying, as when the change is not its own. */
+export function wasDeclined({ mode, status, ending, runs }: Loop): boolean {
+  return mode === 'always' && status === 'blocked' && ending?.by === 'agent' && runs.length === 0;
 }
 
 /** `stalled: the same failure 3 times in a row.` */

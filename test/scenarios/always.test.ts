@@ -155,11 +155,12 @@ test('where the host cannot tell, the agent may say that a change is not its own
   agent.type('look at sum');
   box.write(WEAKENED);
   const [, id] = /run `\S+ block --reason "someone else changed the code"(.*?)`/.exec(agent.stop().reason);
-  agent.run('block', '--reason', 'someone else changed the code', ...id.split(' ').filter(Boolean));
+  const { stdout } = agent.run('block', '--reason', 'someone else changed the code', ...id.split(' ').filter(Boolean));
+  expect(stdout).toContain('Your answer stands');
 
   expect(agent.stop()).toMatchObject({
     blocked: false,
-    notice: expect.stringMatching(/^Ralph: not proven: someone else/),
+    notice: expect.stringMatching(/^Ralph: not proven: the agent did not verify, and says: someone else/),
   });
 });
 

@@ -74,7 +74,7 @@ test('an old problem may move, but a new one may not take its place', () => {
 test('a wrong fix of the only test does not pass as an old failure', () => {
   const { box, agent } = armed({ ...scripts({}), 'test/sum.test.js': HEADER + ADDS });
   box.write({ 'sum.js': 'exports.sum = (a, b) => a * b;\n' });
-  agent.run('verify');
+  expect(agent.run('verify').stdout).not.toMatch(/other code|do not load/);
   expect(agent.stop()).toMatchObject({
     blocked: true,
     reason: expect.stringContaining('if those failures are your task'),

@@ -90,7 +90,8 @@ export function staleTests({ rebuilt, control }: CrossRuns): TestResult[] {
 /** The check fares no worse on broken code, so the code in the checkout is not what it tests. */
 export function missesCanary({ canary, final }: CrossRuns): boolean {
   if (!canary || canary.exitCode !== final.exitCode) return false;
-  return testsOf(final, 'passed').every((test) => statusIn(canary, test) === 'passed');
+  const passing = testsOf(final, 'passed');
+  return (passed(final) || passing.length > 0) && passing.every((test) => statusIn(canary, test) === 'passed');
 }
 
 /** What to do about a failure that only the copy has. */

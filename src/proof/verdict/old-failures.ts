@@ -1,3 +1,4 @@
+import { countNewProblems } from '../../checks/problems.ts';
 import type { CheckRun } from '../../loop/evidence.ts';
 import { lines, oneLine } from '../../loop/text.ts';
 import type { TestRun } from './test-run.ts';
@@ -14,7 +15,7 @@ export function failsAsBefore(run: TestRun, base: TestRun | undefined): boolean 
 
 /** For a run that failed with no failing test to name. */
 export function judgeOtherFailure(run: TestRun, base: TestRun | undefined, isWatching = false): Partial<CheckRun> {
-  const added = newProblems(run, base);
+  const added = run.problemIds && base?.problemIds ? countNewProblems(run.problemIds, base.problemIds) : 0;
   if ((failsAsBefore(run, base) && added === 0) || (isWatching && base?.exitCode === null))
     return { onlyKnown: true, cannotRun: whyCannotRun(run, isWatching) };
   if (!base?.problems || run.exitCode !== base.exitCode) return {};
@@ -22,13 +23,6 @@ export function judgeOtherFailure(run: TestRun, base: TestRun | undefined, isWat
   const old = Math.min(base.problems, problems - added);
   const note = `Before your edit it reported ${old} of these ${problems} problems. Fix only your own.`;
   return { excerpt: lines(run.excerpt, note) };
-}
-
-/** A problem that only moved is no new one. One that took the place of a fixed one is. */
-function newProblems({ problemKinds: now }: TestRun, base: TestRun | undefined): number {
-  const before = base?.problemKinds;
-  if (!now || !before) return 0;
-  return Object.entries(now).reduce((sum, [kind, count]) => sum + Math.max(0, count - (before[kind] ?? 0)), 0);
 }
 
 /** Why a run that failed says nothing of the code, if that is so. */

@@ -8,7 +8,7 @@ export interface TestRun {
   exitCode: number | null;
   excerpt: string;
   problems?: number;
-  problemKinds?: Record<string, number>;
+  problemIds?: string[];
   tests?: TestResult[];
   noResultsReason?: string;
   /** A runner ran, but its report is damaged or lost. That says nothing of any test, unlike a run with no report. */

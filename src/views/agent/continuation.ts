@@ -50,7 +50,7 @@ export function turnContinuation(situation: Situation): string {
   const block = agentCommand(loop, 'block --reason "someone else changed the code"');
   return lines(
     `[RALPH] This turn's change is not proven yet. If you need the user's answer first, run \`${ask}\` and end your turn.`,
-    `If you changed no code, leave it alone and run \`${block}\`.`,
+    loop.runs.length === 0 && `If you changed no code, leave it alone and run \`${block}\`.`,
     clip(failureText(loop), BUDGET_BYTES / 2),
     clip(detail, BUDGET_BYTES / 2),
     `Next: ${instruction}`,

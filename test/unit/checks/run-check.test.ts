@@ -167,7 +167,7 @@ test.each([
 });
 
 test('blank output has no signature', () => {
-  expect(summarize(' \n\u001b[0m\r\n')).toEqual({ excerpt: '', signature: '', problems: 0 });
+  expect(summarize(' \n\u001b[0m\r\n')).toEqual({ excerpt: '', signature: '' });
 });
 
 test.each([
@@ -176,38 +176,4 @@ test.each([
   ['high score: 9\nscore: many\nscore: 1e999', undefined],
 ])('the score of %j is %s', (output, score) => {
   expect(summarize(output).score).toBe(score);
-});
-
-test.each([
-  [
-    '/a/b.js\n  3:5  error  no-undef\n  4:1  warning  no-console\n✖ 2 problems (1 error, 1 warning)\nnpm error code 1',
-    1,
-  ],
-  ['a.ts(1,7): error TS2322: no\na.ts(2,7): error TS2322: no\nFound 2 errors.', 2],
-  ['F401 `os` imported but unused\n --> a.py:1:8\nFound 1 error.', 1],
-  ['[warn] a.js\n[warn] Code style issues found in the above file.', 1],
-])('%j reports %i problems', (output, problems) => {
-  expect(summarize(output).problems).toBe(problems);
-});
-
-test.each([
-  [
-    "/a/x.js\n  3:7  error  'a' is unused  no-unused-vars",
-    "/a/y.js\n  14:17  error  'a' is unused    no-unused-vars",
-    true,
-  ],
-  ["  3:7  error  'a' is unused  no-unused-vars", "  3:7  error  'b' is unused  no-unused-vars", false],
-  [
-    "a.ts(1,2): error TS2322: Type '{ a: 1 }' is wrong",
-    "b.ts(9,2): error TS2322: Type '{ a: 1; b: 2 }' is wrong",
-    true,
-  ],
-  ['a.ts(1,2): error TS2322: wrong', 'a.ts(1,2): error TS2345: wrong', false],
-  ['a.py:1:80: E501 line too long (81 > 79)', 'a.py:4:80: E501 line too long (88 > 79)', true],
-  ['F401 `os` imported but unused\n --> a.py:1:8', 'F401 `re` imported but unused\n --> a.py:1:8', false],
-])('the problems %j and %j are of one kind: %s', (one, other, isSame) => {
-  const [first, second] = [one, other].map((text) => Object.keys(summarize(text).problemKinds));
-
-  expect(first).toHaveLength(1);
-  expect(first[0] === second[0]).toBe(isSame);
 });
