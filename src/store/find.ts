@@ -37,7 +37,13 @@ export function peekAll(refs: LoopRef[]): LoopListing {
 
 /** Looks in this workspace first, then above it and in the repository's other worktrees. */
 export function loopById(id: string, cwd: string): LoopRef | undefined {
-  const among = (roots: string[]): LoopRef | undefined => roots.map((root) => ({ root, id })).find(isPresent);
+  // Where the disk ignores case, the id as typed would open the loop under a name that is not its own.
+  const refIn = (root: string): LoopRef[] => {
+    const ids = idsIn(root);
+    const own = ids.includes(id) ? id : ids.find((it) => it.toLowerCase() === id.toLowerCase());
+    return own ? [{ root, id: own }] : [];
+  };
+  const among = (roots: string[]): LoopRef | undefined => roots.flatMap(refIn).find(isPresent);
   if (!LOOP_ID.test(id)) return undefined;
   return among([...rootsAround(cwd), ...ancestorsOf(cwd)]) ?? among(otherWorktrees(cwd).flatMap(rootsAround));
 }
@@ -64,9 +70,12 @@ function rootsAround(cwd: string): string[] {
   return [...new Set([...above, ...registeredRoots()])].filter((root) => repositoryTop(root) === top);
 }
 
+function idsIn(root: string): string[] {
+  return [...new Set([stateFolder(root), copiesFolder(root)].flatMap((folder) => namesIn(join(folder, 'loops'))))];
+}
+
 function refsIn(root: string): LoopRef[] {
-  const ids = [stateFolder(root), copiesFolder(root)].flatMap((folder) => namesIn(join(folder, 'loops')));
-  return [...new Set(ids)]
+  return idsIn(root)
     .map((id) => ({ root, id }))
     .filter((ref) => LOOP_ID.test(ref.id) && !TURN_LOOP_ID.test(ref.id) && isPresent(ref));
 }

@@ -5,6 +5,7 @@ export type Mask = (text: string) => string;
 const MASK = '***';
 /** Shorter values, such as `true`, are masked where they are assigned, but would match all over other text. */
 const LEAST_LENGTH = 6;
+const LEAST_ENCODED_LENGTH = 8;
 
 /** Such as the `postgres` or `secret` of a test database. It is also in the names of files and functions. */
 const PLAIN_WORD = /^[A-Za-z]{1,9}$/;
@@ -68,15 +69,26 @@ export function valueMask(
   };
 }
 
-/** A key of several lines may be printed in part, and any value inside a string literal or a URL. */
+/** A key of several lines may be printed in part, and any value inside a string literal or a URL, or encoded. */
 function printedForms(value: string): string[] {
   const forms = (line: string): string[] => [
     line,
     JSON.stringify(line).slice(1, -1),
     line.replaceAll('\\', '\\\\'),
     new URLSearchParams({ line }).toString().slice('line='.length),
+    ...(line.length >= LEAST_ENCODED_LENGTH ? encodedForms(line) : []),
   ];
   return value.split(/\r?\n|\\n/).flatMap(forms);
+}
+
+/** In base64, a value is spelled in one of three ways, by what stands before it, as the user's name does in Basic auth. */
+function encodedForms(value: string): string[] {
+  const bytes = Buffer.from(value);
+  const inLongerText = [0, 1, 2].map((skipped) =>
+    bytes.subarray(skipped, bytes.length - ((bytes.length - skipped) % 3)),
+  );
+  const inBase64 = [bytes, ...inLongerText].flatMap((part) => [part.toString('base64'), part.toString('base64url')]);
+  return [bytes.toString('hex'), ...inBase64];
 }
 
 function patternOf(value: string): string | RegExp {

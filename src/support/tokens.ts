@@ -1,10 +1,12 @@
 import type * as Preset from '@secretlint/secretlint-rule-preset-recommend';
 
 const SHORTEST_TOKEN = 16;
-/** What the rules pass over: short private keys such as Ed25519's, encrypted or cut ones, and Google's API keys. */
+/** What the rules pass over: short private keys such as Ed25519's, encrypted or cut ones, and some kinds of token. */
 const OTHER_SHAPES = [
   /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[^'"]{40,10000}?-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|(?:(?:\s|\\n)+[\w+/=]{40,})+)/g,
   /\bAIza[\w-]{35}(?![\w-])/g,
+  /\b(?:ghr_|sk-ant-|sk-proj-)(?=[\w-]*\d)[\w-]{24,}/g,
+  /(?<=:_(?:authToken|password|auth) ?= ?"?)[\w+/=.-]{8,}/g,
 ];
 
 type Range = readonly [start: number, end: number];

@@ -63,3 +63,20 @@ test('a temporary folder behind a link is $TMPDIR in a report', () => {
 
   expect(reportsOf(box)[0]).toContain('error in $TMPDIR/a');
 });
+
+test("a secret that only the agent's shell holds is in no report, wherever the agent repeats it", () => {
+  const { box, agent } = project();
+  const secret = 'only-in-that-shell';
+  agent.env = { STAGING_TOKEN: secret };
+  agent.type(`/ralph fix it --verify "${CHECK}"`);
+  agent.run('start', '--outcome', `Log in with ${secret}`, '--story', 'Sum', '--criterion', `${secret} gets 5`);
+  box.write(FIX);
+  agent.run('verify');
+  agent.run('story', 'pass', 'US-001', '--evidence', `I sent ${secret}`, '--cleanup', `Removed ${secret}`);
+  agent.run('record', 'gap', `${secret} has expired`);
+  agent.run('block', '--reason', `${secret} is refused`);
+  const reports = reportsOf(box).join('\n');
+
+  expect(reports).toContain('I sent ***');
+  expect(reports).not.toContain(secret);
+});

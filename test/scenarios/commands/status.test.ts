@@ -86,3 +86,10 @@ test('--prune removes only old loops that have ended, with their copies', () => 
   expect(prune(['--older-than', '0', '--json']).json).toMatchObject({ pruned: ['gone'], loops: [{ id: 'kept' }] });
   expect(box.run('find', [join(box.home, '.local'), '.ralph-hooks', '-name', 'gone*']).stdout).toBe('');
 });
+
+test('--id finds a loop in any letter case, under its own name', () => {
+  const box = project();
+  box.cli(['start', 'fix sum', '--id', 'Sums', '--verify', 'node --test']);
+
+  expect(box.cli(['cancel', '--id', 'sums', '--json']).json).toMatchObject({ id: 'Sums', status: 'cancelled' });
+});

@@ -68,3 +68,22 @@ test('a password that is a plain word is masked only as a word, and not at all i
   expect(secretMask(env)(text)).toBe('src/***.ts: the secretary sent ***');
   expect(valueMask(env, [], { sparesWords: true })(text)).toBe('src/secret.ts: the secretary sent ***');
 });
+
+test.each(['', 'a:', 'ab:', 'abc:'])('a value is masked in base64 and hex, after %j', (before) => {
+  const value = 'correct?horse>battery';
+  for (const encoding of ['base64', 'base64url', 'hex']) {
+    const shown = valueMask([{ API_TOKEN: value }])(Buffer.from(`${before}${value}!`).toString(encoding));
+    expect(shown).toMatch(/^[\w+/-]{0,8}\*\*\*[\w+/=-]{0,4}$/);
+  }
+});
+
+test.each([
+  'sk-ant-oat01-',
+  'sk-ant-admin01-',
+  'sk-proj-',
+  'ghr_',
+  '//npm.example/:_auth=',
+  '//npm.example/:_password=',
+])('a token that begins %s is masked', (start) =>
+  expect(secretMask([])(`got ${start}${'aB3d'.repeat(19)}`)).not.toContain('aB3d'),
+);
