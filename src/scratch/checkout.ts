@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { basename, isAbsolute, join } from 'node:path';
+import { basename, join } from 'node:path';
 import { gitHash } from '../git/git.ts';
 import {
   childOf,
@@ -17,18 +17,17 @@ import { MODE, withLf } from '../git/trees/files.ts';
 import { type StoredTree, writeFiles } from '../git/trees/stored-tree.ts';
 import type { Change } from '../loop/tree.ts';
 import { digest } from '../support/digest.ts';
-import { isFolder, readIfPresent } from '../support/files.ts';
-import { isInside } from '../support/paths.ts';
+import { readIfPresent } from '../support/files.ts';
 import { BLOCKED_PORTS } from '../support/ports.ts';
 import { readProjectFile } from '../support/tree-reader.ts';
 import { Copier, mayBeText, removePath } from './copier.ts';
-import { databaseFilesIn, isDotenv, isSettings, mayNameDatabase, withoutServers } from './databases.ts';
+import { isDotenv, isSettings, mayNameDatabase, withoutServers } from './databases.ts';
 import { scratchEnv } from './env.ts';
 import { nextTick } from './folder.ts';
 import { makeHome, usesHome } from './home.ts';
-import { type IgnoredFile, ignoredFilesOf } from './ignored-files.ts';
+import { ignoredFilesOf } from './ignored-files.ts';
 import { LocalServers } from './local-servers.ts';
-import { outsideDataIn } from './outside-data.ts';
+import { outsideDataIn, outsidePathsOf } from './outside-data.ts';
 import { Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
 import { withoutLiteralServers } from './source-addresses.ts';
@@ -64,7 +63,7 @@ export class ScratchCheckout {
   readonly root: string;
   /** The whole environment for a check that runs there. */
   readonly env: NodeJS.ProcessEnv;
-  /** A server that the user's settings name is out of reach. */
+  /** One of the user's servers is out of reach. */
   hasWithheld = false;
   private readonly relocation: Relocation;
   private readonly servers = new LocalServers();
@@ -94,7 +93,11 @@ export class ScratchCheckout {
       );
     });
     this.relocation = new Relocation([[real.root, this.root]]);
-    this.standInFor(this.outsidePaths(real, ignored));
+    const settings = [
+      ...ignored.map(({ path }) => path).filter(mayNameDatabase),
+      ...[...tree.files.keys()].filter(isSettings),
+    ];
+    this.standInFor(outsidePathsOf(real.root, settings.map(fromRaw), options));
     const copier = new Copier(this.relocation, (text, path) => this.withholdLiterals(path, this.withhold(text)), last);
 
     // Cargo knows by each source's time what to build again, so its own folder can stay.
@@ -172,28 +175,6 @@ export class ScratchCheckout {
       if (this.relocation.path(path)) continue;
       this.relocation.add([path, join(this.home, 'outside', `${digest(path)}-${basename(path)}`)]);
     }
-  }
-
-  /** What settings name outside the worktree: a database's file, data, and the active Python environment. */
-  private outsidePaths({ root }: Snapshot, ignored: IgnoredFile[]): string[] {
-    const { commands = [], scripts = [], env = process.env } = this.options;
-    const configs = [
-      ...ignored.map(({ path }) => path).filter(mayNameDatabase),
-      ...[...this.tree.files.keys()].filter(isSettings),
-    ];
-    const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
-    const read = (path: string): string => readProjectFile(join(root, path));
-    const settings = configs.map(fromRaw).map(read);
-    const environments = [env.VIRTUAL_ENV, env.UV_PROJECT_ENVIRONMENT].flatMap((it) =>
-      it && isFolder(join(it, 'lib')) ? it : [],
-    );
-    const data = settings.flatMap((text) => outsideDataIn(text, root));
-    const paths = [
-      ...environments,
-      ...data,
-      ...databaseFilesIn([...variables, ...commands, ...settings, ...scripts.map(read)]),
-    ];
-    return paths.filter((it) => isAbsolute(it) && !isInside(root, it));
   }
 
   private clear(folder: RawPath, fateOf: (path: RawPath) => 'keep' | 'enter' | 'remove'): void {

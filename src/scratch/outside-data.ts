@@ -1,8 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { isReadable } from '../support/files.ts';
+import { isAbsolute, join } from 'node:path';
+import { isFolder, isReadable } from '../support/files.ts';
 import { isInside } from '../support/paths.ts';
+import { readProjectFile } from '../support/tree-reader.ts';
+import { databaseFilesIn } from './databases.ts';
 
 /** A whole string, a whole value in a `.env` file, or a file's URL. One level alone, such as `/data`, is more likely a route. */
 const WRITTEN_PATH =
@@ -21,4 +23,25 @@ export function outsideDataIn(text: string, worktree: string): string[] {
     const stat = statSync(path);
     return stat.isDirectory() ? !existsSync(join(path, 'bin')) : stat.isFile() && (stat.mode & 0o111) === 0;
   });
+}
+
+/** What a check may write to outside the worktree: a database's file, data, and the active Python environment. */
+export function outsidePathsOf(
+  worktree: string,
+  settingsFiles: string[],
+  {
+    commands = [],
+    scripts = [],
+    env = process.env,
+  }: { commands?: string[]; scripts?: string[]; env?: NodeJS.ProcessEnv },
+): string[] {
+  const read = (path: string): string => readProjectFile(join(worktree, path));
+  const settings = settingsFiles.map(read);
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  const paths = [
+    ...[env.VIRTUAL_ENV, env.UV_PROJECT_ENVIRONMENT].flatMap((it) => (it && isFolder(join(it, 'lib')) ? it : [])),
+    ...settings.flatMap((text) => outsideDataIn(text, worktree)),
+    ...databaseFilesIn([...variables, ...commands, ...settings, ...scripts.map(read)]),
+  ];
+  return paths.filter((it) => isAbsolute(it) && !isInside(worktree, it));
 }
