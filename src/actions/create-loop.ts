@@ -26,6 +26,7 @@ import { treeStoreOf } from '../store/trees.ts';
 import { digest } from '../support/digest.ts';
 import { portableRelative } from '../support/paths.ts';
 import { Refusal, UsageError } from '../support/refusal.ts';
+import { valueMask } from '../support/secrets.ts';
 import { newContract, readOnlyFor, refuseUnseenClone, type Terms } from './contract.ts';
 import { intakeTaken } from './intake.ts';
 import { OpenLoop } from './open-loop.ts';
@@ -167,7 +168,8 @@ function refuseNewExclusions(before: Loop, { checks, protect }: Contract, leaveO
 }
 
 function idFor(task: string): string {
-  const unaccented = task.slice(0, 200).normalize('NFD').replace(/\p{M}/gu, '');
+  // A report could not mask the part of a secret that an id has.
+  const unaccented = valueMask([process.env])(task.slice(0, 200)).normalize('NFD').replace(/\p{M}/gu, '');
   const words = unaccented.toLowerCase().match(/[a-z0-9]+/g) ?? ['loop'];
   return `${words.slice(0, 3).join('-').slice(0, 24).replace(/-$/, '')}-${randomBytes(2).toString('hex')}`;
 }

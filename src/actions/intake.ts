@@ -5,6 +5,7 @@ import type { Intake } from '../loop/evidence.ts';
 import type { Loop } from '../loop/state.ts';
 import { slugOf, stampOf } from '../plans/names.ts';
 import { STATE_FOLDER } from '../support/paths.ts';
+import { secretMask } from '../support/secrets.ts';
 
 /** Takes the agent's understanding of the task into the context snapshot. Nothing that was said before is lost. */
 export function intakeTaken(loop: Loop, input: StartInput): LoopEvent {
@@ -17,6 +18,6 @@ export function intakeTaken(loop: Loop, input: StartInput): LoopEvent {
     unknowns: union(before?.unknowns ?? [], input.unknowns ?? []),
     touchpoints: union(before?.touchpoints ?? [], input.touchpoints ?? []),
   };
-  const name = `${slugOf(loop.contract.task)}-${stampOf(new Date(loop.startedAt))}.md`;
+  const name = `${slugOf(secretMask([process.env], [], loop.secrets)(loop.contract.task))}-${stampOf(new Date(loop.startedAt))}.md`;
   return { type: 'intake-taken', path: loop.context?.path ?? `${STATE_FOLDER}/context/${name}`, intake };
 }

@@ -6,6 +6,7 @@ import { dormancy } from '../loop/limits.ts';
 import type { Loop } from '../loop/state.ts';
 import type { Observation } from '../loop/tree.ts';
 import type { Ledger } from '../store/ledger.ts';
+import { secretsSeen } from '../store/secrets-seen.ts';
 import { EXIT, type ExitCode, Refusal } from '../support/refusal.ts';
 import { adviceAfterEnding, endedLine } from '../views/ending.ts';
 import { agentCommand } from '../views/format.ts';
@@ -58,6 +59,7 @@ export class OpenLoop {
     if (ledger.loop.status !== 'running') throw new Ended(ledger.loop, EXIT.refused);
     const open = OpenLoop.of(ledger, caller.cwd);
     if (open.loop.status !== 'running') throw new Ended(open.loop, EXIT.stop);
+    open.noteSecrets();
     // One turn can last hours, so a hint does not wait for the next prompt.
     const { messages, iteration, hintsShownUpTo } = open.loop;
     if (caller.actor === 'agent')
@@ -131,7 +133,15 @@ export class OpenLoop {
   /** Looks again, after a check or an agent has run. */
   refresh(snapshot?: Snapshot): this {
     this.observed = observe(this.ledger, this.cwd, snapshot);
+    this.noteSecrets();
     return this.settle();
+  }
+
+  /** A report shows the diff. */
+  private noteSecrets(): void {
+    const read = (): string[] => this.seen.changes.map(({ path }) => this.snapshot?.reader.read(path) ?? '');
+    const events = this.loop.status === 'running' ? secretsSeen(read, this.loop.secrets) : [];
+    if (events.length > 0) this.ledger.update(() => events);
   }
 
   private settle(): this {

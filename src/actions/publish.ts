@@ -12,7 +12,7 @@ import type { OpenLoop } from './open-loop.ts';
 
 export function maskOf({ loop, entries }: Ledger): Mask {
   const worktrees = entries.flatMap((entry) => ('place' in entry ? entry.place.worktree : []));
-  return publicMask({ worktrees, folder: loop.folder, commands: everyCommand(loop) });
+  return publicMask({ worktrees, folder: loop.folder, commands: everyCommand(loop), secrets: loop.secrets });
 }
 
 /** Git's id of a tree that the loop has seen, which may no longer be the one on the disk. */

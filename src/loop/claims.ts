@@ -53,10 +53,11 @@ export function checkClaims(theirs: Claims, found: Found): CheckedClaim[] {
     .filter((check) => check.passed)
     .map((check) => {
       const twin = twinOf(check);
-      const claim = `\`${check.command}\`${inFolder(check.folder === '.' ? undefined : check.folder)} passes`;
+      const but = check.only_known_failures ? ', but for known failures' : '';
+      const claim = `\`${check.command}\`${inFolder(check.folder === '.' ? undefined : check.folder)} passes${but}`;
       if (!twin) return checked(claim, undefined, 'only the receipt names it, so it was not run');
       if (!check.only_known_failures) return checked(claim, twin.passed);
-      return sinceStart(checked(`${claim}, but for known failures`, twin.passed || Boolean(twin.only_known_failures)));
+      return sinceStart(checked(claim, twin.passed || Boolean(twin.only_known_failures)));
     });
   const ranAll = theirs.checks.every(twinOf);
   const isConclusive = ranAll && ours.proof !== 'unknown';

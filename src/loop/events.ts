@@ -123,6 +123,8 @@ export type LoopEvent =
   | { type: 'resumed'; by: Actor; answer?: string }
   | ({ type: 'adopted'; owner?: Owner } & StoredMode)
   | { type: 'rebound'; place: Place; folder: string; by?: Actor }
+  /** Secrets of a shell's that the loop's texts or files hold. Reports mask them. */
+  | { type: 'secrets-seen'; values: string[] }
   | { type: 'repaired'; damage: string }
   /** The user was shown the pending notices, of any kind. Ledgers hold it under this name. */
   | { type: 'repair-told' };

@@ -29,7 +29,15 @@ export function fold(entries: readonly Entry[]): Loop {
 export const UPGRADE = 'Upgrade with: npx ralph-hooks@latest install';
 
 /** These are no sign that the agent is awake: the user, a subagent or a background `verify` may write them. */
-const WHILE_WAITING: Entry['type'][] = ['hinted', 'passed-over', 'repaired', 'repair-told', 'check-ran', 'scratch-ran'];
+const WHILE_WAITING: Entry['type'][] = [
+  'hinted',
+  'passed-over',
+  'secrets-seen',
+  'repaired',
+  'repair-told',
+  'check-ran',
+  'scratch-ran',
+];
 
 function applyTime(loop: Loop, entry: Entry): void {
   // A repair must not make a dormant loop look active.
@@ -263,5 +271,6 @@ const APPLY: { [Type in Entry['type']]: (loop: Loop, entry: EntryOf<Type>) => vo
   rebound: (loop, { place, folder }) => set(loop, { place, folder }),
   repaired: (loop, { damage }) =>
     loop.pendingNotices.push(`Ralph: the ledger of ${loop.id} was ${damage}, and has been restored.`),
+  'secrets-seen': (loop, { values }) => loop.secrets.push(...values),
   'repair-told': (loop) => set(loop, { pendingNotices: [] }),
 };

@@ -55,6 +55,8 @@ export class Loop implements ProofRecord<Dated<CheckRun>> {
   ending?: Ending;
   iteration = 0;
   phase: Phase = 'starting';
+  /** Values that no report may show. */
+  secrets: string[] = [];
   startedAt: number;
   lastEventAt: number;
   /** Running time up to the last event. */

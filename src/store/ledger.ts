@@ -10,7 +10,7 @@ import { begins, type Chain, EMPTY_CHAIN, extend, mend, refuseNewerVersion } fro
 import { writeDocuments, writeStories } from './documents.ts';
 import { copyFile, ensureStateFolder, type LoopRef, loopFile, registerRoot } from './layout.ts';
 import { withLock } from './lock.ts';
-import { withMaskedProse } from './masked-prose.ts';
+import { secretsSeen } from './secrets-seen.ts';
 import { setMarker } from './sessions.ts';
 
 export const LEDGER = 'ledger.jsonl';
@@ -52,7 +52,7 @@ export class Ledger {
     const path = loopFile(ref, LEDGER);
     return withLock(path, () => {
       if (existsSync(path)) throw new Refusal(`A loop named ${ref.id} exists already. Choose another --id.`);
-      const chain = extend(EMPTY_CHAIN, events.map(withMaskedProse), new Date());
+      const chain = extend(EMPTY_CHAIN, withSecretsSeen(events), new Date());
       const ledger = new Ledger(ref, { ledger: chain.text, copy: '', chain });
       writeBaseline(ref, baseline);
       writeStories(ref, ledger.loop, chain.entries);
@@ -96,7 +96,7 @@ export class Ledger {
 
   private append(events: LoopEvent[]): void {
     const before = this.files.chain;
-    const chain = events.length > 0 ? extend(before, events.map(withMaskedProse), new Date()) : before;
+    const chain = events.length > 0 ? extend(before, withSecretsSeen(events, this.loop.secrets), new Date()) : before;
     const added = chain.entries.slice(before.entries.length);
     const loop = added.length > 0 ? fold(chain.entries) : this.loop;
     writeStories(this.ref, loop, added);
@@ -124,6 +124,11 @@ export class Ledger {
     }
     this.files = { ...this.files, copy: chain.text };
   }
+}
+
+function withSecretsSeen(events: LoopEvent[], known?: string[]): LoopEvent[] {
+  const isNoted = events.some(({ type }) => type === 'secrets-seen');
+  return isNoted ? events : [...events, ...secretsSeen(() => [JSON.stringify(events)], known)];
 }
 
 /** All of the lines or none: on a disk that fills up, the first of them would otherwise count alone. */

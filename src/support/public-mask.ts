@@ -12,12 +12,17 @@ interface Setting {
   worktrees: string[];
   folder: string;
   commands: string[];
+  secrets?: string[];
 }
 
 /** Makes text fit to leave this machine: no secret's value, and no path that exists only here. */
-export function publicMask({ worktrees, folder, commands }: Setting): Mask {
+export function publicMask({ worktrees, folder, commands, secrets }: Setting): Mask {
   const worktree = worktrees.at(-1) ?? folder;
-  const withoutSecrets = secretMask([process.env, ...dotenvsUnder([worktree, folder].filter(isFolder))], commands);
+  const withoutSecrets = secretMask(
+    [process.env, ...dotenvsUnder([worktree, folder].filter(isFolder))],
+    commands,
+    secrets,
+  );
   const scratch = `(?:/[^\\s/'"(]+){1,20}/${SCRATCH_PREFIX}\\w+/tree/${escaped(basename(worktree))}`;
   const tops = folderPattern([scratch, ...worktrees.toSorted((a, b) => b.length - a.length).flatMap(spellings)]);
   const [home, temp] = [folderPattern(spellings(homedir())), folderPattern(spellings(tempFolder()))];

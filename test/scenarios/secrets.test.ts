@@ -67,10 +67,15 @@ test('a temporary folder behind a link is $TMPDIR in a report', () => {
 test("a secret that only the agent's shell holds is in no report, wherever the agent repeats it", () => {
   const { box, agent } = project();
   const secret = 'only-in-that-shell';
-  agent.env = { STAGING_TOKEN: secret };
-  agent.type(`/ralph fix it --verify "${CHECK}"`);
+  agent.env = {
+    STAGING_TOKEN: secret,
+    API_KEY: 'typed-with-the-task',
+    DB_PASS: 'left-in-a-file',
+    OTHER_KEY: 'never-used',
+  };
+  agent.type(`/ralph use typed-with-the-task --verify "${CHECK}"`);
   agent.run('start', '--outcome', `Log in with ${secret}`, '--story', 'Sum', '--criterion', `${secret} gets 5`);
-  box.write(FIX);
+  box.write({ ...FIX, 'note.js': '// Try left-in-a-file\n' });
   agent.run('verify');
   agent.run('story', 'pass', 'US-001', '--evidence', `I sent ${secret}`, '--cleanup', `Removed ${secret}`);
   agent.run('record', 'gap', `${secret} has expired`);
@@ -78,5 +83,7 @@ test("a secret that only the agent's shell holds is in no report, wherever the a
   const reports = reportsOf(box).join('\n');
 
   expect(reports).toContain('I sent ***');
-  expect(reports).not.toContain(secret);
+  expect(reports).toContain('Try ***');
+  expect(reports).not.toMatch(/only-in-that|typed-with|left-in-a/);
+  expect(box.read(`.ralph-hooks/loops/${agent.status().id}/ledger.jsonl`)).not.toContain('never-used');
 });

@@ -13,6 +13,7 @@ import {
   project,
   succeeded,
 } from '../support/loops.ts';
+import { testWith, withRunners } from '../support/runners.ts';
 import { CHECKOUT, CLI } from '../support/sandbox.mjs';
 import { CHECK, FIX, HEADER, INTAKE, ZERO } from '../support/sum-project.mjs';
 
@@ -27,6 +28,17 @@ test.each([
   succeeded(box.run('sh', ['-c', format]));
   agent.type(`/ralph *  tidy   up --verify "${check}"`);
   agent.run('start', INTAKE);
+  succeeded(agent.run('verify'));
+});
+
+testWith('eslint')('nor does an ESLint that reads Markdown', () => {
+  const config = `module.exports = [{ files: ['**/*.md'], processor: { preprocess: () => ['!'], postprocess: (it) => it.flat() } }];\n`;
+  const { box, agent } = project({ 'eslint.config.js': config });
+  withRunners(box, 'eslint').commit();
+  agent.type('/ralph tidy up --verify "node_modules/.bin/eslint ."');
+  agent.run('start', INTAKE);
+
+  expect(box.run('node_modules/.bin/eslint', ['.']).stdout).toContain('.ralph-hooks');
   succeeded(agent.run('verify'));
 });
 

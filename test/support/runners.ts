@@ -41,6 +41,7 @@ const FINDERS = {
   vitest: () => npmPackage('node_modules', 'vitest'),
   jest: () => npmPackage('test/runners/node_modules', 'jest'),
   mocha: () => npmPackage('test/runners/node_modules', 'mocha'),
+  eslint: () => npmPackage('test/runners/node_modules', 'eslint'),
   unittest: () => python('unittest', 'python3'),
   django: () => python('django, tblib', '/usr/bin/python3') ?? python('django, tblib', 'python3'),
   bun() {

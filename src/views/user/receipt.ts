@@ -85,7 +85,7 @@ function closedLine(loop: Loop, tree: string | null): string {
 
 /** People paste receipts into pull requests, so secrets are masked here too, and `@name` is set as code. */
 function renderReceipt(loop: Loop, values: object): string {
-  const mask = secretMask([process.env], everyCommand(loop));
+  const mask = secretMask([process.env], everyCommand(loop), loop.secrets);
   const text = mask(render(template, { ...values, usage: usage(loop), report: reportCommand(loop) }));
   return `${text.replace(CODE_OR_MENTION, (found) => (found.startsWith('@') ? `\`${found}\`` : found))}\n`;
 }

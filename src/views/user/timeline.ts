@@ -162,6 +162,7 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
   attended: null,
   'hints-told': null,
   announced: null,
+  'secrets-seen': null,
   'repair-told': null,
 };
 

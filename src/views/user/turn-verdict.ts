@@ -14,7 +14,7 @@ export function turnVerdict(loop: Loop): string {
   const tree = standing?.tree ?? null;
   if (status === 'waiting') return notProven('the agent has a question');
   const report = ` Details: ralph-hooks report --id ${loop.id}`;
-  const mask = secretMask([process.env], everyCommand(loop));
+  const mask = secretMask([process.env], everyCommand(loop), loop.secrets);
   if (status === 'passed' && hasWitnessedCheck(loop, tree)) {
     const hasDoubts = loop.waivers.length + survivorsOn(loop, tree).length + unrunnableLines(loop).length > 0;
     const kinds = [...new Set(loop.waivers.map(({ finding }) => finding))];

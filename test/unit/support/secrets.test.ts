@@ -62,7 +62,7 @@ test('a secret that equals one of our own words or ids leaves those whole', () =
 });
 
 test('a password that is a plain word is masked only as a word, and not at all in what the agent must read', () => {
-  const env = [{ JWT_SECRET: 'secret', API_TOKEN: 'tok_123456' }];
+  const env = [{ DB_PASS: 'secret', API_TOKEN: 'tok_123456' }];
   const text = 'src/secret.ts: the secretary sent tok_123456';
 
   expect(secretMask(env)(text)).toBe('src/***.ts: the secretary sent ***');
@@ -73,7 +73,7 @@ test.each(['', 'a:', 'ab:', 'abc:'])('a value is masked in base64 and hex, after
   const value = 'correct?horse>battery';
   for (const encoding of ['base64', 'base64url', 'hex']) {
     const shown = valueMask([{ API_TOKEN: value }])(Buffer.from(`${before}${value}!`).toString(encoding));
-    expect(shown).toMatch(/^[\w+/-]{0,8}\*\*\*[\w+/=-]{0,4}$/);
+    expect(shown).toMatch(/^[\w+/-]{0,4}\*\*\*$/);
   }
 });
 
@@ -87,3 +87,14 @@ test.each([
 ])('a token that begins %s is masked', (start) =>
   expect(secretMask([])(`got ${start}${'aB3d'.repeat(19)}`)).not.toContain('aB3d'),
 );
+
+test.each([
+  [{ CHAT_WEBHOOK_URL: 'https://chat.example/hooks/abc' }, 'to https://chat.example/hooks/abc', 'to ***'],
+  [{ REDIS_URL: 'redis://me:R3d%40isPw@localhost' }, 'with R3d@isPw', 'with ***'],
+  [{ SMTP_PASSWORD: 'Mail#Pw/9x+Lq&7' }, 'with Mail%23Pw%2F9x+Lq&7', 'with ***'],
+  [
+    { ADMIN_PASSWORD: 'password', TOKEN_HEADER: 'Authorization' },
+    'Authorization by password',
+    'Authorization by password',
+  ],
+])('with %j, %j becomes %j', (env, text, shown) => expect(secretMask([env])(text)).toBe(shown));

@@ -347,3 +347,6 @@ if (/(?:^|[\\/-])prettier(?:\.c?js)?$/.test(script) && / --(?:no-)?config\b/.tes
   const checksFiles = process.argv.some((word) => /^(?:-c|-l|--check|--list-different)$/.test(word));
   if (checksFiles && !process.argv.join(' ').includes('--stdin')) process.argv.push('!**/.ralph-hooks/**');
 }
+
+// ESLint reads no nested ignore file, and some configs lint Markdown and YAML.
+if (/[\\/](?:\.bin[\\/]eslint|bin[\\/]eslint\.js)$/.test(script)) addOption('--ignore-pattern=**/.ralph-hooks/**');
