@@ -1,7 +1,7 @@
 import { canBlockPorts, listeningPorts } from '../support/ports.ts';
 import { Refusal } from '../support/refusal.ts';
 import { NO_HOST } from './databases.ts';
-import { isDatabaseSetting } from './source-addresses.ts';
+import { namesDatabasePort } from './source-addresses.ts';
 
 const POSTGRES = 5432;
 /** Where a client that is given no address connects, and the words by which a project shows that it has one. */
@@ -41,7 +41,7 @@ export class LocalServers {
   noteAddresses(text: string): void {
     const changed = text.includes(NO_HOST) ? text.split('\n').filter((line) => line.includes(NO_HOST)) : [];
     for (const port of this.listening) {
-      const isNamed = text.includes(`${port}`) && isDatabaseSetting(text, RegExp(`\\b${port}\\b`));
+      const isNamed = namesDatabasePort(text, port);
       if (isNamed) this.used.add(port);
       if (changed.some((line) => isNamed || DEFAULT_PORTS[port]?.test(line))) this.redirected.add(port);
     }

@@ -29,10 +29,17 @@ export function withoutLiteralServers(text: string, isSource: boolean): string {
   return edited.join('\n');
 }
 
-/** Whether a line that has this value stands among a database's settings. */
-export function isDatabaseSetting(text: string, value: RegExp): boolean {
+/** Whether a text gives this as a database's port. A flat file such as `.env` has the web server's beside it. */
+export function namesDatabasePort(text: string, port: number): boolean {
+  if (!text.includes(`${port}`)) return false;
+  const setting = RegExp(
+    `(?:(?<!im|ex|sup|re)port\\b.{1,30}?\\b|localhost:|127\\.0\\.0\\.1:|(?:${KINDS})\\w*\\()${port}\\b`,
+    'i',
+  );
   const lines = text.split('\n');
-  return lines.some((line, at) => value.test(line) && OF_DATABASE.test(blockAround(lines, at)));
+  return lines.some(
+    (line, at) => setting.test(line) && OF_DATABASE.test(/^\s/.test(line) ? blockAround(lines, at) : line),
+  );
 }
 
 /** A line, the lines next to it at the same depth, and the one that opens them. */

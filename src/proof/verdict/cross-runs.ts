@@ -118,7 +118,7 @@ export function withSoundRuns<Runs extends CrossRuns>(runs: Runs): Runs {
   const timedOut = (run: TestRun): boolean => statusOf(run) === 'timed-out';
   if (runs.fault) return without(() => true, runs.fault);
   if (control && control.exitCode !== final.exitCode && testsOf(control, 'passed').length === 0)
-    return without(() => true, `\`${command}\` does not pass in the copy for old code${copyHint(runs)}`);
+    return without(() => true, `\`${command}\` does not pass in the scratch copy for old code${copyHint(runs)}`);
   // A script that goes to the worktree by its full path has tested the wrong tree.
   if (final.tests && newTests?.scratch && passed(newTests) && !newTests.tests)
     return without(() => true, `\`${command}\` ran no test in a scratch checkout`);

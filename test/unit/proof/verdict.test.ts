@@ -94,7 +94,7 @@ describe('proof', () => {
     [
       'a check that does not work in a copy',
       { base: copy('exit 1'), control: copy('exit 1'), final: here('a+') },
-      { proof: 'unknown', reason: expect.stringContaining('does not pass in the copy') },
+      { proof: 'unknown', reason: expect.stringContaining('does not pass in the scratch copy') },
     ],
     [
       'a test that was red and green on one tree',

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { NO_HOST } from '../../../src/scratch/databases.ts';
-import { withoutLiteralServers } from '../../../src/scratch/source-addresses.ts';
+import { namesDatabasePort, withoutLiteralServers } from '../../../src/scratch/source-addresses.ts';
 
 /** A host between « and » is to be withheld, and nothing else may change. */
 function expectMarkedWithheld(marked, isSource) {
@@ -33,3 +33,14 @@ test.each([
   'spring.redis.host=«localhost»\n',
   'host: 0.0.0.0\ndatabase: shop.sqlite\n',
 ])('in a config: %s', (text) => expectMarkedWithheld(text, false));
+
+test.each([
+  ['REDIS_PORT=5000', true],
+  ['new Redis(5000)', true],
+  ['redis:\n  port: 5000\n', true],
+  ['redis.Options{Addr: "localhost:5000"}', true],
+  ['DATABASE_URL=file:dev.db\nPORT=5000\n', false],
+  ['  await db.open();\n  await sleep(5000);', false],
+  ['  "pg": "8.5000.1",', false],
+  ['export const DB_TIMEOUT = 5000;', false],
+])("%j names a database's port: %s", (text, isNamed) => expect(namesDatabasePort(text, 5000)).toBe(isNamed));
