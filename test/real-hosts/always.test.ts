@@ -48,7 +48,8 @@ test('codex: a /goal is judged from where it began, over its turns', { retry: 1 
   const { box, model, terminal } = await judged(codex);
   model.follow({ agent: [{ say: 'Hello there.' }] });
   await terminal.type('hello');
-  await terminal.shows(/Hello there/);
+  // The turn ends only after its stop hook.
+  await terminal.shows(/Hello there.*Worked for/s);
   // As the agent's work, this would be a finding.
   box.write({ 'skipped.test.js': "require('node:test').skip('later', () => {});\n" });
   const complete = { tool: 'update_goal', input: { status: 'complete' } };
