@@ -7,7 +7,7 @@ export interface Problems {
   /** How many lines report an error or name a place in a file, as a linter's do. */
   problems: number;
   /**
-   * For each one that names a place, short digests of its message, its file's name and the code on its line, joined by
+   * For each one that names a place, short digests of its message, its file's name and each word of its line, joined by
    * spaces. Left out when the tool did not show them all, or there are too many to keep.
    */
   problemIds?: string[];
@@ -22,6 +22,7 @@ const FILE = /^\S.*\.\w+$/;
 const DETAIL = /(['"`])(?![\w$]+\1)(?<!\w\1).*?\1|\S*\/\S*\.\w+\S*|\b(?:0x[\da-f]+|\d+)\b|[\s━]+/g;
 const CUT_SHORT = /diagnostics not shown|too many errors|stopping now/i;
 const MOST_IDS = 500;
+const MOST_WORDS = 10;
 
 /** What a linter or a compiler reports in its output. It names files from `folder`. */
 export function problemsIn(lines: string[], folder: string): Problems {
@@ -34,8 +35,9 @@ export function problemsIn(lines: string[], folder: string): Problems {
   if (placed.length > MOST_IDS) return { problems };
   const sourceOf = memoize((file: string) => readProjectFile(resolve(folder, file)).split('\n'));
   const problemIds = placed.map(({ message, file, line }) => {
-    const code = sourceOf(file)[line - 1]?.replace(/[\s'"`,;]/g, '') ?? '';
-    return [message.replace(DETAIL, ''), basename(file), code].map((it) => digest(it).slice(0, 4)).join(' ');
+    const words = sourceOf(file)[line - 1]?.match(/[\p{L}\p{N}_$]+/gu) ?? [];
+    const parts = [message.replace(DETAIL, ''), basename(file), ...new Set(words.slice(0, MOST_WORDS))];
+    return parts.map((it) => digest(it).slice(0, 4)).join(' ');
   });
   return { problems, problemIds };
 }
@@ -52,18 +54,26 @@ function placedIn(lines: string[]): { message: string; file: string; line: numbe
   });
 }
 
-/** A problem is an old one if it kept its code, as in a move, or else its file, as when its line was edited. */
+/** A problem is an old one if it kept its line, as in a move, or else its file and half of that line, as in an edit. */
 export function countNewProblems(now: string[], before: string[]): number {
-  const old = [...before];
-  const withoutOld = (ids: string[], keyOf: (id: string) => string): string[] =>
-    ids.filter((id) => {
-      const at = old.findIndex((other) => keyOf(other) === keyOf(id));
+  const old = before.map((id) => id.split(' '));
+  const withoutOld = (problems: string[][], isSame: typeof wasMoved): string[][] =>
+    problems.filter((problem) => {
+      const at = old.findIndex((other) => other[0] === problem[0] && isSame(problem, other));
       if (at >= 0) old.splice(at, 1);
       return at < 0;
     });
-  const [withoutFile, withoutCode] = [
-    (id: string) => id.replace(/ \w+ /, ' '),
-    (id: string) => id.replace(/ \w+$/, ''),
-  ];
-  return [String, withoutFile, withoutCode].reduce(withoutOld, now).length;
+  const isUntouched: typeof wasMoved = (one, other) => one.join() === other.join();
+  return [isUntouched, wasMoved, wasEdited].reduce(
+    withoutOld,
+    now.map((id) => id.split(' ')),
+  ).length;
+}
+
+function wasMoved(one: string[], other: string[]): boolean {
+  return one.slice(2).join() === other.slice(2).join();
+}
+
+function wasEdited([, file, ...words]: string[], [, oldFile, ...oldWords]: string[]): boolean {
+  return file === oldFile && 2 * oldWords.filter((it) => words.includes(it)).length >= oldWords.length;
 }

@@ -2,12 +2,13 @@ import { expect, test } from 'vitest';
 import { countNewProblems, problemsIn } from '../../../src/checks/problems.ts';
 import { sandbox } from '../../support/fresh.ts';
 
-const FILES = { 'a.ts': 'x == 1\nx == 2\n', 'moved.ts': '\n  x == 1;\n', 'clean.ts': 'y == 3\n' };
+const FILES = { 'a.ts': 'x == 1\nx == 2\nname == other\n', 'moved.ts': '\n  x == 1;\n', 'clean.ts': 'y == 3\n' };
 const eslint = (file, line, text = 'Use ===  eqeqeq') => `${file}\n  ${line}:7  error  ${text}`;
 
 test.each([
   ['moved to another file', eslint('a.ts', 1), eslint('moved.ts', 2), 0],
   ['on a line that was edited', eslint('a.ts', 1), eslint('a.ts', 2), 0],
+  ['of the same rule elsewhere in its file', eslint('a.ts', 1), eslint('a.ts', 3), 1],
   ['of the same rule in other code', eslint('a.ts', 1), eslint('clean.ts', 1), 1],
   ['about another name', eslint('a.ts', 1, "'a' is unused"), eslint('a.ts', 1, "'b' is unused"), 1],
   ['with a type that grew', "a.ts(1,2): error TS2322: '{ a: 1 }'", "a.ts(1,2): error TS2322: '{ a: 1; b: 2 }'", 0],
