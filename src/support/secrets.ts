@@ -20,7 +20,7 @@ const CODE = '(?:string|number|boolean|null|undefined|true|false|process\\.env)\
 
 const SECRET_NAME = new RegExp(`^${NAME}$`, 'i');
 /** Names that say where a secret is or what it is like, and do not hold one. */
-const LOCATION = /[_-](sock|file|path|dir|storage|name|type|header)\W*$/i;
+const LOCATION = /[_-](sock|file|path|dir|storage|name|type)\W*$/i;
 /** In each, the first group comes before the value, and the second is the value. */
 const ASSIGNMENTS = [
   new RegExp(`(${NAME}["']?[ \\t]{0,8}[:=][ \\t]{0,8})(${QUOTED})`, 'gi'),
@@ -79,8 +79,6 @@ export function secretsIn(read: () => string[], env: Variables, known: string[])
 
 function secretValues(envs: Variables[], commands: string[]): string[] {
   const variables = envs.flatMap((env) => Object.entries(env));
-  // `ADMIN_PASSWORD=password` hides nothing, and its value is all over the code.
-  const isPlaceholder = (name: string, value: string): boolean => name.toLowerCase().includes(value.toLowerCase());
   const named = variables.flatMap(([name, value]) =>
     isSecretName(name) && value && !isPlaceholder(name, value) ? value : [],
   );
@@ -135,6 +133,11 @@ function withoutCutValue(text: string, value: string): string {
       : piece;
   };
   return ['...', '…'].reduce((rest, mark) => rest.split(mark).map(masked).join(mark), text);
+}
+
+/** `ADMIN_PASSWORD=password` and `TOKEN_HEADER=Authorization` hide nothing, and their values are all over the code. */
+function isPlaceholder(name: string, value: string): boolean {
+  return `${name.toLowerCase()} authorization`.includes(value.toLowerCase());
 }
 
 function isSecretName(name: string): boolean {

@@ -90,6 +90,7 @@ test.each([
 
 test.each([
   [{ CHAT_WEBHOOK_URL: 'https://chat.example/hooks/abc' }, 'to https://chat.example/hooks/abc', 'to ***'],
+  [{ API_AUTH_HEADER: 'opaque-value-1' }, 'sent opaque-value-1', 'sent ***'],
   [{ REDIS_URL: 'redis://me:R3d%40isPw@localhost' }, 'with R3d@isPw', 'with ***'],
   [{ SMTP_PASSWORD: 'Mail#Pw/9x+Lq&7' }, 'with Mail%23Pw%2F9x+Lq&7', 'with ***'],
   [
