@@ -2,6 +2,7 @@ import { mkdirSync, rmdirSync, statSync, utimesSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { lockSync } from 'proper-lockfile';
 import { Refusal } from '../support/refusal.ts';
+import { sleepSync } from '../support/sleep.ts';
 
 /** A lock is held for milliseconds and never across git or a check, so one this old belongs to a dead process. */
 const STALE_MS = 2000;
@@ -33,7 +34,7 @@ function acquire(path: string): () => void {
       return lockSync(path, { realpath: false, stale: STALE_MS, fs: LOCK_FS });
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5 + Math.random() * 20);
+      sleepSync(5 + Math.random() * 20);
     }
   }
   throw new Refusal(`Another process keeps ${path} locked. Try again, or remove ${path}.lock if none is running.`);

@@ -304,3 +304,18 @@ test('Codex gets a hook for its goals only while it is on, and a turn that was n
 
   expect(events('--no-always')).not.toContain('PreToolUse');
 });
+
+test.each(['task-notification', 'agent-message'])('code that a subagent changed before its <%s> is judged', (tag) => {
+  const { box, agent } = judged();
+  agent.type('is it done?');
+  const entries = [
+    { type: 'user', message: { content: `<${tag}>` } },
+    { type: 'assistant', message: { content: [{ type: 'text', text: 'Done.' }] } },
+  ];
+  box.write({
+    ...FIX,
+    '../log': entries.map((it) => `${JSON.stringify({ ...it, timestamp: new Date() })}\n`).join(''),
+  });
+
+  expect(agent.stop('Done.', { transcript_path: box.path('../log') }).blocked).toBe(true);
+});

@@ -12,9 +12,9 @@ import {
   replyFields,
   text,
 } from '../payload.ts';
-import { filesWrittenIn } from './transcript.ts';
+import { filesWrittenIn, WAKE_UP_TAG } from './transcript.ts';
 
-const WAKE_UP = /^\s*<(task-notification|agent-message)\b/;
+const WAKE_UP = RegExp(`^\\s*${WAKE_UP_TAG}`);
 
 /** Cursor, Copilot and Codex also run Claude Code's hooks or plugins, each with a payload of its own. */
 function onlyFromClaude<Event>(read: (payload: unknown, env: Environment) => Event | undefined) {

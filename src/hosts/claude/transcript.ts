@@ -1,5 +1,9 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import * as z from 'zod/mini';
+import { sleepSync } from '../../support/sleep.ts';
+
+/** It opens a prompt that nobody typed: work in the background has something to say. */
+export const WAKE_UP_TAG = '<(?:task-notification|agent-message)\\b';
 
 const TAIL_BYTES = 4 * 1024 * 1024;
 /** The transcript is written a moment after the stop hook starts. */
@@ -25,7 +29,7 @@ export function filesWrittenIn(transcript: string, since: number, finalMessage: 
     if (!tools?.every(({ name = '', input }) => WRITES.test(name) && input?.file_path)) return undefined;
     const last = blocks?.at(-1)?.text?.trim();
     if (last && finalMessage.trim().endsWith(last)) return tools.flatMap(({ input }) => input?.file_path ?? []);
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, WAIT.ms);
+    sleepSync(WAIT.ms);
   }
   return undefined;
 }
@@ -45,7 +49,7 @@ function blocksSince(transcript: string, since: number): Block[] | undefined {
     if (!isWhole && recent.length === entries.length) return undefined;
     // Work that began in an earlier turn has ended in this one.
     const heard = recent.filter(({ type }) => type === 'user' || type === 'queue-operation');
-    if (JSON.stringify(heard).includes('<task-notification')) return undefined;
+    if (RegExp(WAKE_UP_TAG).test(JSON.stringify(heard))) return undefined;
     return recent.filter(({ type }) => type === 'assistant').flatMap((it) => message.parse(it.message).content);
   } catch {
     return undefined;
