@@ -17,6 +17,8 @@ const PROBLEM = /\berror\b|^\s*(?:--> )?\S+\.\w+[:(]\d+|^\[warn\] \S+$/i;
 const NO_PROBLEM = /\bwarning\b|(?<![:\d])\d+ error\b|^npm /i;
 /** ESLint gives the file on a line of its own, above its problems. */
 const PLACE = /^\s*(?:--> )?(?<file>\S+\.\w+)[:(](?<line>\d+)[\d:,)]*|^\s+(?<row>\d+):\d+(?= +error)/;
+/** Prettier names only the file. */
+const UNFORMATTED = /^\[warn\] (\S+)$/;
 const FILE = /^\S.*\.\w+$/;
 /** What changes in an old problem's message as the code around it does: a quoted type, a path, a count, the layout. */
 const DETAIL = /(['"`])(?![\w$]+\1)(?<!\w\1).*?\1|\S*\/\S*\.\w+\S*|\b(?:0x[\da-f]+|\d+)\b|[\s━]+/g;
@@ -45,6 +47,8 @@ export function problemsIn(lines: string[], folder: string): Problems {
 function placedIn(lines: string[]): { message: string; file: string; line: number }[] {
   let heading = '';
   return lines.flatMap((text, at) => {
+    const [, unformatted] = UNFORMATTED.exec(text) ?? [];
+    if (unformatted) return { message: basename(unformatted), file: unformatted, line: 0 };
     const place = PLACE.exec(text)?.groups;
     if (!place && FILE.test(text)) heading = text;
     // Cargo and Ruff give the place on a line of its own, after the message.

@@ -45,6 +45,11 @@ export function resultOf(run: Pick<CheckRun, 'exitCode' | 'watching'>): string {
   return run.exitCode === null ? 'ran out of time' : `exited ${run.exitCode}`;
 }
 
+/** A red check's problems could not be told apart, so only their number was compared with the baseline's. */
+export function wasOnlyCounted({ results, problems, problemIds }: CheckRun): boolean {
+  return !results && Boolean(problems) && !problemIds?.length;
+}
+
 /** The user may allow known failures for every check. The agent may waive them for checks that it chose. */
 function allowsKnownFailures({ contract, waivers }: ProofRecord, command: string): boolean {
   const isWaived = ({ finding, items }: Waiver): boolean =>

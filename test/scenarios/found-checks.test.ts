@@ -71,6 +71,14 @@ test('an old problem may move, but a new one may not take its place', () => {
   succeeded(agent.run('verify'));
 });
 
+test('problems that name no place are only counted, and the receipt says so', () => {
+  const { box, agent } = armed(scripts({ lint: 'echo error: something is wrong; exit 1' }));
+  box.write(FIX);
+  agent.run('verify');
+
+  expect(agent.stop().notice).toContain('exited 1, with no more problems than before');
+});
+
 test('a wrong fix of the only test does not pass as an old failure', () => {
   const { box, agent } = armed({ ...scripts({}), 'test/sum.test.js': HEADER + ADDS });
   box.write({ 'sum.js': 'exports.sum = (a, b) => a * b;\n' });

@@ -10,6 +10,7 @@ import {
   runnableChecks,
   runOn,
   showsNothingNew,
+  wasOnlyCounted,
   wentGreen,
 } from '../check-status.ts';
 import { comparisonOn } from '../comparison.ts';
@@ -116,10 +117,11 @@ function knownFailures(loop: Loop, known: CheckRun): GateResult {
 export function checkEvidence(record: ProofRecord, { command, by, folder }: Check, tree: string | null): Evidence[] {
   const run = runOn(record, command, tree) ?? lastRunOf(record, command);
   if (!run || run.cannotRun) return [];
+  const known = `only for ${run.results ? 'tests that' : 'what'} failed before`;
   const result = present(
     wentGreen(record, command, tree) ? 'failed before, passes now' : resultOf(run),
     run.onlyKnown &&
-      `only for ${run.results ? 'tests that' : 'what'} failed before${run.excused ? ', which is allowed' : ''}`,
+      `${wasOnlyCounted(run) ? 'with no more problems than before' : known}${run.excused ? ', which is allowed' : ''}`,
     run.notRun?.length && `so ${run.notRun.join(', ')} did not run`,
     (record.contract.repeat ?? 1) > 1 && counted(greenRuns(record, command, run.tree), 'green run'),
   );

@@ -12,6 +12,8 @@ test.each([
   ['of the same rule in other code', eslint('a.ts', 1), eslint('clean.ts', 1), 1],
   ['about another name', eslint('a.ts', 1, "'a' is unused"), eslint('a.ts', 1, "'b' is unused"), 1],
   ['with a type that grew', "a.ts(1,2): error TS2322: '{ a: 1 }'", "a.ts(1,2): error TS2322: '{ a: 1; b: 2 }'", 0],
+  ['of formatting, in another file', '[warn] a.ts', '[warn] clean.ts', 1],
+  ['of formatting, in a file that moved', '[warn] a.ts', '[warn] lib/a.ts', 0],
   ['with another code', 'a.ts(1,2): error TS2322: wrong', 'a.ts(1,2): error TS2345: wrong', 1],
   ['with another count', 'a.py:1:80: E501 too long (81 > 79)', 'a.py:4:80: E501 too long (88 > 79)', 0],
   ['placed on the next line', 'F401 `os` is unused\n --> a.py:1:8', 'F401 `re` is unused\n --> a.py:1:8', 1],
