@@ -70,6 +70,14 @@ export interface Comparison {
 
 const MAX_NAMES = 200;
 
+/** The fixed tests, but for those that only lacked the new code and caught no mutant, if others are the proof. */
+export function provingTests({ fixed, unconfirmed, mutation }: Comparison): Names {
+  const first = fixed.first.filter((name) => !unconfirmed?.first.includes(name));
+  return mutation?.tried && first.length > 0
+    ? { first, count: fixed.count - fixed.first.length + first.length }
+    : fixed;
+}
+
 export function capped<T>(items: T[]): { count: number; first: T[] } {
   return { count: items.length, first: items.slice(0, MAX_NAMES) };
 }

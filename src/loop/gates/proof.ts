@@ -1,4 +1,4 @@
-import { comparisonOn, countsText, namesText, proofOn } from '../comparison.ts';
+import { comparisonOn, countsText, namesText, proofOn, provingTests } from '../comparison.ts';
 import { mutationText } from '../mutation.ts';
 import type { ProofRecord } from '../proof-record.ts';
 import { counted, present } from '../text.ts';
@@ -13,7 +13,9 @@ export const proofGate: GateRule = {
 };
 
 export function testEvidence(record: ProofRecord, tree: string | null): Evidence[] {
-  const { fixed, counts, before, mutation } = comparisonOn(record, tree) ?? {};
+  const comparison = comparisonOn(record, tree);
+  const { counts, before, mutation } = comparison ?? {};
+  const fixed = comparison && provingTests(comparison);
   const verbs = fixed?.count === 1 ? 'fails without the change and passes' : 'fail without the change and pass';
   return present(
     fixed?.count && `${counted(fixed.count, 'test')} ${verbs} with it: ${namesText(fixed, 5)}`,

@@ -1,5 +1,5 @@
 import { everyCommand, lastFailure, lastRunOf, resultOf, runOn, unrunnableChecks } from '../../loop/check-status.ts';
-import { comparisonOn, namesText, proofOn, survivorsOn } from '../../loop/comparison.ts';
+import { comparisonOn, namesText, proofOn, provingTests, survivorsOn } from '../../loop/comparison.ts';
 import { isLenient } from '../../loop/contract.ts';
 import { type Ending, isFinal } from '../../loop/ending.ts';
 import type { Waiver } from '../../loop/evidence.ts';
@@ -37,7 +37,8 @@ export function secondOpinion({ reviews }: Loop, tree: string | null): string {
 
 /** The proof, the places that no test checks, and the number of waivers. */
 export function proofSentence(record: ProofRecord, tree: string | null): string {
-  const { fixed, mutation } = comparisonOn(record, tree) ?? {};
+  const comparison = comparisonOn(record, tree);
+  const [fixed, mutation] = [comparison && provingTests(comparison), comparison?.mutation];
   const { caught = 0, tried = 0, survivors = [], isOfOldCode } = mutation ?? {};
   const score = `caught ${caught} of ${counted(tried, 'mutant')}`;
   const proof = {

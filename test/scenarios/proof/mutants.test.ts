@@ -207,3 +207,11 @@ test('a build script that fails anyway is not blamed on the mutants', () => {
 
   expect(prove(box, '--json').json.mutants).toMatchObject({ tried: 3, caught: 2, untried: 0 });
 });
+
+test('an empty test is not counted as proof, even when some mutants go untried', () => {
+  const edits = { 'fee.js': FEE, 'other.kt': 'fun f() = 1\n', ...testsOf('fee', TENTH, "test('is empty', () => {});") };
+  const { stdout } = prove(branch(edits, GREEN));
+
+  expect(stdout).toContain('Proof shown by 1 test;');
+  expect(stdout).toMatch(/^- 1 test fails without the change and passes with it: "takes a tenth"$/m);
+});
