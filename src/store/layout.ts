@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { literalPattern } from '../git/patterns.ts';
 import { digest } from '../support/digest.ts';
@@ -54,6 +54,11 @@ export function copiesFolder(root: string): string {
 /** A folder of copies is named by a digest, so a file in it says which root it belongs to. */
 export function registerRoot(root: string): void {
   replaceFile(join(copiesFolder(root), 'root'), root);
+}
+
+/** The file that names the root goes last, so what a kill leaves can still be found. */
+export function forgetRoot(root: string): void {
+  for (const name of ['loops', 'trees', '']) rmSync(join(copiesFolder(root), name), { recursive: true, force: true });
 }
 
 export function registeredRoots(): string[] {

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, realpathSync, renameSync } from 'node:fs';
+import { mkdirSync, realpathSync, renameSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { Git } from '../../git/git.ts';
 import { changesBetween, type Snapshot, takeSnapshot } from '../../git/snapshot.ts';
@@ -8,9 +8,9 @@ import type { StoredTree } from '../../git/trees/stored-tree.ts';
 import { oneLine, someOf } from '../../loop/text.ts';
 import { DEFAULT_TIMEOUT_SECONDS } from '../../proof/check-runner.ts';
 import { ScratchCheckout } from '../../scratch/checkout.ts';
-import { copyFile, type LoopRef, loopFile } from '../../store/layout.ts';
+import { copyFile, forgetRoot, type LoopRef, loopFile, registeredRoots, stateFolder } from '../../store/layout.ts';
 import { makePrivateFolder, namesIn } from '../../support/files.ts';
-import { dataFolder } from '../../support/paths.ts';
+import { dataFolder, isInside } from '../../support/paths.ts';
 import { Refusal } from '../../support/refusal.ts';
 import { launch } from '../launch.ts';
 import type { Run } from '../run.ts';
@@ -63,10 +63,18 @@ export function copiesHome(ref: LoopRef): string {
   return join(realpathSync(copyFile(ref)), 'jobs');
 }
 
+/** `root` is where the loop began, in a copy. */
+export function removeJobLoop(root: string): void {
+  rmSync(stateFolder(root), { recursive: true, force: true });
+  forgetRoot(root);
+}
+
 /** They are gone a moment later, since an ending must not wait for 100,000 files. */
 export function removeCopies(ref: LoopRef): void {
   const [home, trash] = [copyFile(ref, 'jobs'), join(dataFolder(), 'trash')];
   for (const name of namesIn(home)) {
+    // A kill may have come before the run's ledger named the job's loop, or before a finished one was removed.
+    for (const root of registeredRoots()) if (isInside(join(copiesHome(ref), name), root)) removeJobLoop(root);
     makePrivateFolder(trash);
     renameSync(join(home, name), join(trash, randomBytes(6).toString('hex')));
   }

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, rmSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { ignoredByAny } from '../../git/patterns.ts';
 import { fromRaw, statAt } from '../../git/raw-path.ts';
@@ -10,11 +10,11 @@ import { checkpointEvent } from '../../loop/checkpoints.ts';
 import type { Entry, LoopEvent } from '../../loop/events.ts';
 import type { Job } from '../../loop/run-state.ts';
 import { discardKeptCopy } from '../../store/kept-copy.ts';
-import { copiesFolder, loopFile, stateFolder } from '../../store/layout.ts';
+import { loopFile } from '../../store/layout.ts';
 import { Ledger, ledgerExists } from '../../store/ledger.ts';
 import { treeStoreOf } from '../../store/trees.ts';
 import { unlistedWork } from '../own-work/own-work.ts';
-import { copiesHome, removeCopies } from './copies.ts';
+import { copiesHome, removeCopies, removeJobLoop } from './copies.ts';
 
 /** Saves what each job had done, as after a kill, and removes the copies. */
 export function closeJobs(parent: Ledger): void {
@@ -63,8 +63,7 @@ export function saveWork(parent: Ledger, { ref, loop, entries }: Ledger): void {
     return [...(hasWork ? [checkpointEvent(latest, saved)] : []), { type: 'job', job }];
   });
   discardKeptCopy(ref);
-  for (const folder of [stateFolder(ref.root), copiesFolder(ref.root)])
-    rmSync(folder, { recursive: true, force: true });
+  removeJobLoop(ref.root);
 }
 
 function isResult(entry: Entry): boolean {

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { PASS, storyProject, WRITE } from '../../support/runner-project.ts';
 
@@ -163,6 +164,20 @@ test('cancel after a kill saves the attempts and removes the worktrees', async (
 
   expect([box.cli(['cancel']).code, box.litter()]).toEqual([0, []]);
   expect(box.cli(['diff', '--story', 'A']).stdout).toContain('+A');
+});
+
+test("a job's loop is removed though the kill came before the run's ledger named it", async () => {
+  const box = storyProject(`${WRITE}; ${together('A')}; sleep 99`, ['A']);
+  const { child, done } = box.startNight('--jobs', '2');
+  await began(box, 'A');
+  child.kill('SIGKILL');
+  await done;
+  const ledgers = readdirSync(box.folder, { recursive: true }).filter((path) => path.endsWith('/night/ledger.jsonl'));
+  for (const path of ledgers.map(box.outside))
+    box.write({ [path]: box.read(path).replace(/^.*"state":"working"[\s\S]*/m, '') });
+
+  expect([ledgers.length, box.cli(['cancel']).code, box.litter()]).toEqual([2, 0, []]);
+  expect(box.cli(['progress']).stdout).not.toContain('has a copy');
 });
 
 test.each([
