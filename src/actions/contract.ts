@@ -59,6 +59,7 @@ export function newContract(task: string, terms: Terms, config: Config, where: W
     selfReview: flags.selfReview ?? inherited?.selfReview ?? false,
     protect: union(inherited?.protect ?? config.protect ?? [], flags.protect ?? []),
     shareServices: limits.shareServices,
+    sharePaths: limits.sharePaths?.length ? limits.sharePaths : undefined,
     testSide: limits.testSide?.length ? limits.testSide : undefined,
     goal,
     keepPolicy: flags.keepPolicy ?? 'pass_only',

@@ -14,16 +14,17 @@ import {
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
+import { CONFINEMENT, type Confinement, confiner } from '../support/confinement.ts';
 import { dotenvsUnder } from '../support/dotenv.ts';
 import { isFolder, PRIVATE } from '../support/files.ts';
 import { ancestorsOf, findOnPath, portableRelative } from '../support/paths.ts';
-import { portBlocker } from '../support/ports.ts';
 import { startProcessTree, type TreeResult } from '../support/process-tree.ts';
 import { valueMask } from '../support/secrets.ts';
 import { makeTempFolder } from '../support/temp.ts';
 import { tokensIn } from '../support/tokens.ts';
 import { turnCachesOff } from './caches.ts';
 import { hasWatchFlag, scriptsBehind } from './check-steps.ts';
+import { deniedFoldersIn } from './denied-writes.ts';
 import { withDeepGlobs } from './globs.ts';
 import { CheckLog, sampleOf } from './log.ts';
 import { linesOf, type OutputSummary, summarize } from './output.ts';
@@ -59,6 +60,8 @@ export interface CheckResult extends TreeResult, OutputSummary, Problems, TestOu
   durationMs: number;
   /** The check is in watch mode, so we ended it, as `timed-out`. */
   watching?: true;
+  /** The folders in which its confinement kept it from writing, as far as its output tells. */
+  deniedFolders: string[];
 }
 
 const WATCH_SIGN = /\bwatching\b|waiting for (?:file )?changes|watch usage|(?:Completed|Failed) running/i;
@@ -83,6 +86,8 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   const { command, folder, logPath } = request;
   const scripts = await scriptsBehind(command, folder);
   const env = installListeners(home, { ...process.env, ...request.env }, scripts);
+  const confinement: Confinement | undefined = JSON.parse(env[CONFINEMENT] ?? 'null') ?? undefined;
+  const prefix = confinement ? confiner({ ...confinement, writable: [...confinement.writable, home] }) : [];
   hideOurFolderFromGrep(home, env, scripts);
   await turnCachesOff(home, env, scripts, folder);
   const collector = await TestCollector.start(request, `${scripts}\n${goFlagsIn(env)}`);
@@ -99,7 +104,7 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   }, WATCH_POLL_MS);
   const log = new CheckLog();
   const startedAt = performance.now();
-  const result = await runShell({ ...request, env, signal: ender.signal }, home, (chunk) => {
+  const result = await runShell({ ...request, env, signal: ender.signal }, home, prefix, (chunk) => {
     log.add(chunk);
     collector.read(chunk);
     if (mayWatch && WATCH_SIGN.test(chunk.toString())) end();
@@ -129,11 +134,18 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
     ...summarize(sample, mask),
     ...problemsIn(hasFailedRun ? linesOf(sample) : [], folder),
     ...outcome,
+    deniedFolders: confinement && prefix.length > 0 ? deniedFoldersIn(sample, confinement) : [],
     ...(wasEndedByUs && (hasFailed ? { ending: 'exited', exitCode: 1 } : { ending: 'timed-out', watching: true })),
   };
 }
 
-async function runShell(request: CheckRequest, home: string, onOutput: (chunk: Buffer) => void): Promise<TreeResult> {
+/** `prefix` is a program, with its arguments, that starts the shell. */
+async function runShell(
+  request: CheckRequest,
+  home: string,
+  prefix: string[],
+  onOutput: (chunk: Buffer) => void,
+): Promise<TreeResult> {
   const { command, folder, env, timeoutMs, signal } = request;
   if (!isFolder(folder)) {
     onOutput(
@@ -145,12 +157,12 @@ async function runShell(request: CheckRequest, home: string, onOutput: (chunk: B
   const output = pipe?.writer ?? 'pipe';
   const readers: Readable[] = pipe ? [pipe.reader] : [];
   try {
-    const [script, shell, blocker] = [withDeepGlobs(command), findBash(), portBlocker(env)];
-    const [program = script, ...args] = blocker.length > 0 ? [...blocker, shell ?? '/bin/sh', '-c', script] : [];
+    const [script, shell] = [withDeepGlobs(command), findBash()];
+    const [program = script, ...args] = prefix.length > 0 ? [...prefix, shell ?? '/bin/sh', '-c', script] : [];
     const { child, done } = startProcessTree(program, args, {
       cwd: folder,
       env,
-      shell: blocker.length === 0 && (shell ?? true),
+      shell: prefix.length === 0 && (shell ?? true),
       stdio: ['ignore', output, output],
       timeoutMs,
       signal,

@@ -4,6 +4,7 @@ import { DEFAULT_MUTATE_SECONDS } from '../loop/mutation.ts';
 import { text, texts } from './validate.ts';
 
 const count = z.int().check(z.positive());
+const fullPath = z.string().check(z.regex(/^(?:\/|~(?:\/|$)|[A-Za-z]:[\\/])/, 'must begin with / or ~/'));
 const option = <T extends z.ZodMiniType>(schema: T, description: string, fallback?: unknown): z.ZodMiniOptional<T> =>
   z.optional(schema).check(z.meta({ description, ...(fallback !== undefined && { default: fallback }) }));
 
@@ -26,6 +27,7 @@ export const ConfigFile = z.strictObject({
   testSide: option(texts, 'Paths that belong with the tests, as .gitignore patterns. With `!`, paths that are code.'),
   ignore: option(texts, 'Paths to leave out of the fingerprint, as .gitignore patterns.'),
   shareServices: option(z.boolean(), 'Let runs of old code reach your database servers.', false),
+  sharePaths: option(z.array(fullPath), 'Files and folders outside the project that runs of old code may change.'),
   deslop: option(z.boolean(), 'Require a cleanup pass.', true),
   light: option(z.boolean(), 'Require only checks and integrity.', false),
   allowKnownFailures: option(z.boolean(), 'Let tests that already failed at the start keep failing.', false),

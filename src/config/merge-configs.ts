@@ -50,6 +50,7 @@ export function merge(sources: ConfigSource[], worktree: string): Config {
     protect: anchored('protect'),
     testSide: anchored('testSide'),
     ignore: sources.flatMap((source) => source.values.ignore ?? []),
+    sharePaths: sources.flatMap((source) => source.values.sharePaths ?? []),
     files: sources.map((source) => source.path),
     warnings: [],
   };

@@ -4,6 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import { version } from '../../package.json';
 import { Git } from '../git/git.ts';
 import { clip, lines } from '../loop/text.ts';
+import { canConfine } from '../support/confinement.ts';
 import { replaceFile } from '../support/files.ts';
 import { nodePathFile } from '../support/node-version.ts';
 import { withTempFolder } from '../support/temp.ts';
@@ -23,7 +24,8 @@ const AFTER = {
 /** Takes a small loop to its proof, with a project and a home folder of its own, to see that all of it works here. */
 export function diagnoseSampleLoop(): Diagnosis {
   const git = Git.in(dirname(__dirname)).attempt(['--version']).stdout.toString().trim();
-  const system = `ralph-hooks ${version}, Node ${process.versions.node}, ${git}, ${platform()} ${release()} ${arch()}`;
+  const machine = `${platform()} ${release()} ${arch()}, old code ${canConfine('writes') ? '' : 'not '}confined`;
+  const system = `ralph-hooks ${version}, Node ${process.versions.node}, ${git}, ${machine}`;
   const failure = withTempFolder(runSampleLoop);
   const fix = `Paste this into a bug report: ${system}`;
   const problems = failure ? [{ kind: 'sample-loop' as const, problem: failure, fix }] : [];

@@ -34,6 +34,8 @@ export interface Contract {
   testSide?: string[];
   /** Runs on other trees may reach the user's database servers. */
   shareServices?: boolean;
+  /** Outside paths that those runs may change. */
+  sharePaths?: string[];
   allowKnownFailures?: boolean;
   /** No flake blocks, and every check is treated as one that was found. */
   lenient?: boolean;

@@ -37,6 +37,8 @@ export interface RunResult {
   placeholder?: string;
   /** A database server that the user's settings name was kept out of its reach. */
   withheld?: true;
+  /** The folders outside the copy in which it was kept from writing. */
+  deniedFolders?: string[];
   /** The builds that were run in the copy before it, and failed. */
   failedBuilds?: string[];
 }

@@ -11,6 +11,7 @@ export interface ProofRecord<Run extends CheckRun = CheckRun> {
     | 'protect'
     | 'testSide'
     | 'shareServices'
+    | 'sharePaths'
     | 'repeat'
     | 'allowKnownFailures'
     | 'lenient'

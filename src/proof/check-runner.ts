@@ -52,7 +52,7 @@ export type Executed = CheckResult & { kept: RunResult; hasBuildFailed?: boolean
 /** How a scratch checkout is made ready for a run. */
 export interface Setting {
   build: Build;
-  /** Undefined for the run that the user asked for. That is of their own tree, so it has their database servers. */
+  /** Undefined for the run that the user asked for. That is of their own tree, so it has their database servers and is not confined. */
   of?: RunKind;
   /** End the run at the first test that fails. */
   stopsEarly?: boolean;
@@ -102,6 +102,7 @@ export class CheckRunner {
     }
     const result = await execute(check, limitMs);
     if (checkout.hasWithheld) result.kept.withheld = true;
+    if (result.deniedFolders.length > 0) result.kept.deniedFolders = result.deniedFolders;
     if (failedBuilds.length > 0) result.kept.failedBuilds = failedBuilds;
     return result;
   }
@@ -173,6 +174,8 @@ export class CheckRunner {
         env: this.options.env,
         withOutput: build === 'copied',
         withServers: !of || contract.shareServices,
+        isConfined: of !== undefined,
+        sharedPaths: contract.sharePaths,
       });
     } catch (error) {
       this.scratch.dropCopy();

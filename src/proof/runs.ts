@@ -48,6 +48,7 @@ export class Runs implements EarlierRuns {
       unreadable: isLost || unreadable,
       placeholder,
       withheld,
+      deniedFolders: run.deniedFolders,
       failedBuilds: run.failedBuilds,
       durationMs,
     };

@@ -16,9 +16,10 @@ import type { Snapshot } from '../git/snapshot.ts';
 import { MODE, withLf } from '../git/trees/files.ts';
 import { type StoredTree, writeFiles } from '../git/trees/stored-tree.ts';
 import type { Change } from '../loop/tree.ts';
+import { CONFINEMENT, type Confinement } from '../support/confinement.ts';
 import { digest } from '../support/digest.ts';
 import { readIfPresent } from '../support/files.ts';
-import { BLOCKED_PORTS } from '../support/ports.ts';
+import { expandHome, isInside } from '../support/paths.ts';
 import { readProjectFile } from '../support/tree-reader.ts';
 import { Copier, mayBeText, removePath } from './copier.ts';
 import { isDotenv, isSettings, mayNameDatabase, withoutServers } from './databases.ts';
@@ -31,6 +32,7 @@ import { outsideDataIn, outsidePathsOf } from './outside-data.ts';
 import { Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
 import { withoutLiteralServers } from './source-addresses.ts';
+import { withoutDaemons, writablePaths } from './writable.ts';
 
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 50;
@@ -48,6 +50,10 @@ export interface CheckoutOptions {
   withOutput?: boolean;
   /** Leave the database servers within reach. */
   withServers?: boolean;
+  /** Let a check write only in the copy, in temporary folders and in caches. */
+  isConfined?: boolean;
+  /** Outside paths that get no stand-in, and that a confined check may write to. */
+  sharedPaths?: string[];
   /** Leave the tree's own files as they are, since they will be edited and merged back. */
   forEditing?: boolean;
   /** The environment to start from, in place of our own. */
@@ -67,6 +73,7 @@ export class ScratchCheckout {
   hasWithheld = false;
   private readonly relocation: Relocation;
   private readonly servers = new LocalServers();
+  private readonly shared: string[];
   private readonly writtenBy: number;
   private needsOwnHome = false;
 
@@ -92,6 +99,7 @@ export class ScratchCheckout {
         (kind !== 'output' || options.withOutput)
       );
     });
+    this.shared = (options.sharedPaths ?? []).map(expandHome);
     this.relocation = new Relocation([[real.root, this.root]]);
     const settings = [
       ...ignored.map(({ path }) => path).filter(mayNameDatabase),
@@ -127,8 +135,8 @@ export class ScratchCheckout {
       (text) => this.adapted(text),
       options.withServers,
     );
-    if (this.needsOwnHome) Object.assign(this.env, makeHome(join(home, 'home'), this.env));
-    if (!options.withServers) this.blockLocalServers();
+    this.confine(real.root);
+    if (this.needsOwnHome) Object.assign(this.env, makeHome(join(home, 'home'), this.env, this.shared));
     this.writtenBy = nextTick(home);
     fs.writeFileSync(timesFile, JSON.stringify({ began, ended: this.writtenBy }));
   }
@@ -161,18 +169,28 @@ export class ScratchCheckout {
     return this.withhold(text, (it) => withoutLiteralServers(it, SOURCE_CODE.test(path)));
   }
 
-  private blockLocalServers(): void {
+  private confine(worktree: string): void {
+    const { isConfined, withServers } = this.options;
+    const confinement: Confinement = {
+      writable: isConfined ? writablePaths(this.env, worktree, [this.home, ...this.shared]) : ['/'],
+      blocked: withServers ? [] : this.serversToBlock(),
+    };
+    if (!isConfined && confinement.blocked.length === 0) return;
+    Object.assign(this.env, withoutDaemons(this.env), { [CONFINEMENT]: JSON.stringify(confinement) });
+  }
+
+  private serversToBlock(): Confinement['blocked'] {
     for (const command of this.options.commands ?? []) this.adapted(command);
     if (!this.options.forEditing) this.servers.requireOutOfReach();
-    const { ports } = this.servers;
-    this.env[BLOCKED_PORTS] = ports.join(',') || undefined;
-    this.hasWithheld ||= ports.length > 0;
+    const { addresses } = this.servers;
+    this.hasWithheld ||= addresses.length > 0;
+    return addresses;
   }
 
   /** From here on, a text that names one of these paths gets that of a copy. */
   private standInFor(paths: string[]): void {
     for (const path of paths) {
-      if (this.relocation.path(path)) continue;
+      if (this.relocation.path(path) || this.shared.some((it) => isInside(it, path))) continue;
       this.relocation.add([path, join(this.home, 'outside', `${digest(path)}-${basename(path)}`)]);
     }
   }

@@ -7,7 +7,7 @@ import { posix } from 'node:path';
 /** Its empty label makes a lookup fail at once, with no question to a name server. */
 export const NO_HOST = 'withheld..invalid';
 /** Clients that are given no host read these, and would otherwise find the server on this machine. */
-export const DEFAULT_HOSTS = { PGHOST: NO_HOST, MYSQL_HOST: NO_HOST };
+export const DEFAULT_HOSTS = { PGHOST: NO_HOST, MYSQL_HOST: NO_HOST, MYSQL_UNIX_PORT: `/${NO_HOST}` };
 
 /** The kinds of database server, as their URLs and variables spell them. */
 export const KINDS =

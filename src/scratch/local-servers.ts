@@ -1,13 +1,15 @@
-import { canBlockPorts, listeningPorts } from '../support/ports.ts';
+import { basename, dirname } from 'node:path';
+import { canBlock } from '../support/confinement.ts';
+import { type Address, listeningAddresses } from '../support/listening.ts';
 import { Refusal } from '../support/refusal.ts';
 import { NO_HOST } from './databases.ts';
 import { namesDatabasePort } from './source-addresses.ts';
 
-const POSTGRES = 5432;
+const [POSTGRES, MYSQL] = [5432, 3306];
 /** Where a client that is given no address connects, and the words by which a project shows that it has one. */
 const DEFAULT_PORTS: Record<number, RegExp> = {
-  [POSTGRES]: /postgres|\bpgx?\b|psycopg|asyncpg|npgsql|lib\/pq/i,
-  3306: /mysql|maria/i,
+  [POSTGRES]: /postgres|pgsql|\bpgx?\b|psycopg|asyncpg|npgsql|lib\/pq/i,
+  [MYSQL]: /mysql|maria/i,
   1433: /mssql|sqlserver|tedious/i,
   6379: /redis|valkey|jedis|sidekiq|\bbull(?:mq)?\b/i,
   27017: /mongo/i,
@@ -17,42 +19,72 @@ const DEFAULT_PORTS: Record<number, RegExp> = {
   9042: /cassandra|scylla/i,
   8123: /clickhouse/i,
 };
+/** These take `localhost` to mean MySQL's socket. Other clients use a socket only when they are given its path. */
+const NATIVE_MYSQL_CLIENT =
+  /mysqli|pdo_?mysql|mysql:(?:host|dbname)|mysqlclient|MySQLdb|Mysql2::|adapter: mysql|\bmysql -/;
+
+/** A port, or the default port of the server whose socket this is. */
+function portOf(address: Address): number {
+  if (typeof address === 'number') return address;
+  return Number(Object.entries(DEFAULT_PORTS).find(([, words]) => words.test(basename(address)))?.[0] ?? 0);
+}
 
 /**
  * The database servers that run on this machine and that the project may use. A bare `new Redis()` names no host that
- * we could change, so their ports are blocked.
+ * we could change, so their ports and sockets are blocked.
  */
 export class LocalServers {
-  private readonly listening = new Set(listeningPorts());
-  private readonly used = new Set<number>();
-  /** Those whose written address has been changed. Every client of PostgreSQL reads its host from a variable of ours. */
+  private readonly listening = listeningAddresses().filter(portOf);
+  private readonly used = new Set<Address>();
+  /** The ports whose written address has been changed. Every client of PostgreSQL reads its host from a variable of ours. */
   private readonly redirected = new Set([POSTGRES]);
+  /** The sockets whose path is written in the copy, and those that a client would find by itself. */
+  private readonly written = new Set<Address>();
+  private readonly implied = new Set<Address>();
 
-  get ports(): number[] {
+  get addresses(): Address[] {
     return [...this.used];
   }
 
   /** `text` is one of the project's files. */
   noteClients(text: string): void {
-    for (const port of this.listening) if (DEFAULT_PORTS[port]?.test(text)) this.used.add(port);
+    for (const address of this.listening) {
+      const port = portOf(address);
+      if (!DEFAULT_PORTS[port]?.test(text)) continue;
+      this.used.add(address);
+      if (port === MYSQL && NATIVE_MYSQL_CLIENT.test(text)) this.implied.add(address);
+    }
   }
 
   /** `text` is a file, a command or a variable, as the copy has it. */
   noteAddresses(text: string): void {
     const changed = text.includes(NO_HOST) ? text.split('\n').filter((line) => line.includes(NO_HOST)) : [];
-    for (const port of this.listening) {
+    for (const address of this.listening) {
+      const port = portOf(address);
       const isNamed = namesDatabasePort(text, port);
-      if (isNamed) this.used.add(port);
+      if (typeof address === 'string' && namesSocket(text, address)) this.written.add(address);
+      if (isNamed || this.written.has(address)) this.used.add(address);
       if (changed.some((line) => isNamed || DEFAULT_PORTS[port]?.test(line))) this.redirected.add(port);
     }
   }
 
   /** Throws a Refusal if old code could reach one of them. */
   requireOutOfReach(): void {
-    const port = this.ports.find((it) => !this.redirected.has(it));
-    if (port === undefined || canBlockPorts()) return;
+    const isFound = (it: Address): boolean =>
+      this.written.has(it) || ((typeof it === 'number' || this.implied.has(it)) && !this.redirected.has(portOf(it)));
+    const address = this.addresses.find((it) => isFound(it) && !canBlock(it));
+    if (address === undefined) return;
+    const place = typeof address === 'number' ? `on port ${address}` : `at ${address}`;
     throw new Refusal(
-      `this system cannot keep old code from the server on port ${port}. Name its URL in \`.env\`, or set \`shareServices\` in the config`,
+      `this system cannot keep old code from the server ${place}. Name its URL in \`.env\`, or set \`shareServices\` in the config`,
     );
   }
+}
+
+/** PostgreSQL's clients take the socket's folder for a host. `/var/run` is a link to `/run`. */
+function namesSocket(text: string, socket: string): boolean {
+  const path = socket.replace(/^\/(?:var(?=\/run\/)|private)/, '');
+  if (portOf(socket) !== POSTGRES) return text.includes(path);
+  const hosts = text.matchAll(/host["']?\s*(?:=>?|:)\s*["']?(?:\/var)?(\/[\w/.-]*\w)/gi);
+  return Array.from(hosts, ([, folder]) => folder).includes(dirname(path));
 }

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
-import { isFolder, isReadable } from '../support/files.ts';
-import { isInside } from '../support/paths.ts';
+import { dirname, isAbsolute, join } from 'node:path';
+import { isFolder, isReadable, isWritable } from '../support/files.ts';
+import { expandHome, isInside } from '../support/paths.ts';
 import { readProjectFile } from '../support/tree-reader.ts';
 import { databaseFilesIn } from './databases.ts';
 
@@ -14,15 +14,19 @@ const OF_SYSTEM =
 
 /** The files and folders of data outside the worktree whose paths a text spells out, such as `/srv/shop/uploads`. */
 export function outsideDataIn(text: string, worktree: string): string[] {
-  const paths = new Set(
-    text.match(WRITTEN_PATH)?.map((it) => (it.startsWith('~') ? join(homedir(), it.slice(1)) : it)),
-  );
+  const paths = new Set(text.match(WRITTEN_PATH)?.map(expandHome));
   return [...paths].filter((path) => {
-    if (OF_SYSTEM.test(path) || isInside(worktree, path) || !isReadable(path)) return false;
+    if (OF_SYSTEM.test(path) || isInside(worktree, path)) return false;
+    if (!isReadable(path)) return isYetToBeMade(path);
     if ([worktree, homedir(), tmpdir()].some((it) => isInside(path, it))) return false;
     const stat = statSync(path);
     return stat.isDirectory() ? !existsSync(join(path, 'bin')) : stat.isFile() && (stat.mode & 0o111) === 0;
   });
+}
+
+/** A route such as `/home/feed` lies right under a folder of the system, or under none. */
+function isYetToBeMade(path: string): boolean {
+  return !existsSync(path) && dirname(path).lastIndexOf('/') > 0 && isWritable(`${dirname(path)}/`);
 }
 
 /** What a check may write to outside the worktree: a database's file, data, and the active Python environment. */

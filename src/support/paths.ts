@@ -23,6 +23,8 @@ export function commandName(): string {
   return existsSync(installedCommandPath()) ? INSTALLED_COMMAND : 'ralph-hooks';
 }
 
+export const expandHome = (path: string): string => (path.startsWith('~') ? join(homedir(), path.slice(1)) : path);
+
 export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);
   return route.split(sep)[0] !== '..' && !isAbsolute(route);

@@ -49,6 +49,7 @@ export function branchTerms(
     protect: union(config.protect ?? [], flags.protect ?? []),
     testSide: config.testSide,
     shareServices: config.shareServices,
+    sharePaths: config.sharePaths,
     repeat: flags.repeat,
     allowKnownFailures: flags.allowKnownFailures || config.allowKnownFailures,
     requireProof: flags.requireProof ?? config.requireProof,

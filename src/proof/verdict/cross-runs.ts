@@ -94,8 +94,12 @@ export function missesCanary({ canary, final }: CrossRuns): boolean {
   return (passed(final) || passing.length > 0) && passing.every((test) => statusIn(canary, test) === 'passed');
 }
 
+const mayNotWrite = (folder: string): string => `may not write in ${folder}. \`sharePaths\` in the config lets it`;
+
 /** What to do about a failure that only the copy has. */
 export function copyHint({ control }: CrossRuns): string {
+  const [folder] = isRed(control) ? (control.deniedFolders ?? []) : [];
+  if (folder) return `, where it ${mayNotWrite(folder)}`;
   return control?.withheld
     ? ', where your database is withheld. `shareServices` in the config lets old code use it'
     : '';
@@ -119,6 +123,10 @@ export function withSoundRuns<Runs extends CrossRuns>(runs: Runs): Runs {
   if (runs.fault) return without(() => true, runs.fault);
   if (control && control.exitCode !== final.exitCode && testsOf(control, 'passed').length === 0)
     return without(() => true, `\`${command}\` does not pass in the scratch copy for old code${copyHint(runs)}`);
+  const deniedOnlyIn = (run: TestRun | undefined): string | undefined =>
+    control && isRed(run) ? run.deniedFolders?.find((it) => !control.deniedFolders?.includes(it)) : undefined;
+  const denied = deniedOnlyIn(newTests) ?? deniedOnlyIn(base) ?? deniedOnlyIn(oldTests);
+  if (denied) return without((run) => Boolean(deniedOnlyIn(run)), `old code ${mayNotWrite(denied)}`);
   // A script that goes to the worktree by its full path has tested the wrong tree.
   if (final.tests && newTests?.scratch && passed(newTests) && !newTests.tests)
     return without(() => true, `\`${command}\` ran no test in a scratch checkout`);

@@ -19,6 +19,7 @@ export interface TestRun {
   durationMs?: number;
   /** A database server was kept out of its reach. */
   withheld?: boolean;
+  deniedFolders?: string[];
   failedBuilds?: string[];
   /** Some test files were left out, and their results are the final tree's. */
   isPartial?: boolean;

@@ -49,6 +49,7 @@ export class Copies {
     const { root, env } = new ScratchCheckout(tree, open.requireSnapshot(), home, {
       commands: loop.contract.checks.map(({ command }) => command),
       withServers: loop.contract.shareServices,
+      sharedPaths: loop.contract.sharePaths,
       forEditing: true,
     });
     // The index has the times of the user's files, so git would read every file at each look.

@@ -28,6 +28,7 @@ export function startJob(run: Run, story: Story, { start, cwd, env }: Copy): Run
   const { task, stallWindow, protect, testSide, keepPolicy, plateauWindow, allowKnownFailures, repeat } = loop.contract;
   const contract: Contract = {
     shareServices: loop.contract.shareServices,
+    sharePaths: loop.contract.sharePaths,
     ...{ task, stallWindow, protect, testSide, keepPolicy, plateauWindow, allowKnownFailures, repeat },
     ...{ light: true, deslop: false, selfReview: false, goal: false },
     story: story.id,

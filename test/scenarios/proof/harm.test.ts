@@ -2,9 +2,10 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, chownSync, linkSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { dirname } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { canBlockPorts } from '../../../src/support/ports.ts';
+import { canConfine } from '../../../src/support/confinement.ts';
 import { branch } from '../../support/branches.ts';
 import { testWith, withRunners } from '../../support/runners.ts';
 import { CHECK, FIX } from '../../support/sum-project.mjs';
@@ -17,6 +18,20 @@ function withOldScript(script, ignored, tracked = {}) {
 }
 
 const prove = (box, env = {}) => box.cli(['prove', '--base', 'main', '--verify', 'sh check.sh'], { env });
+
+/** Adds files to the base, for content that has to name the sandbox. */
+function onMain(box, files) {
+  box.git('checkout', '-q', 'main');
+  box.write(files).git('add', '-f', ...Object.keys(files));
+  box.git('commit', '-qm', 'more');
+  box.git('rebase', '-q', 'main', 'work');
+}
+
+/** The environment of a system that cannot confine a check. */
+function withoutPerl(box) {
+  chmodSync(box.write({ '../bin/perl': '#!/bin/sh\nexit 1\n' }).path('../bin/perl'), 0o755);
+  return { PATH: `${box.path('../bin')}:${box.env.PATH}` };
+}
 
 test('whatever a check writes or deletes, by any path that it is given', async () => {
   const temps = [];
@@ -113,10 +128,7 @@ describe('the old code drops a table', () => {
     expect(prove(box, { FROM_SHELL: url }).all).toContain('Proof shown');
     expect(ask('select * from orders')).toBe('7');
 
-    box.git('checkout', '-q', 'main');
-    box.write({ '.ralph-hooksrc.json': '{"shareServices": true}' }).git('add', '.ralph-hooksrc.json');
-    box.git('commit', '-qm', 'share');
-    box.git('rebase', '-q', 'main', 'work');
+    onMain(box, { '.ralph-hooksrc.json': '{"shareServices": true}' });
     prove(box, { FROM_SHELL: url });
     expect(ask('select * from orders')).toContain('does not exist');
   });
@@ -124,13 +136,14 @@ describe('the old code drops a table', () => {
 
 describe('a server whose host is written nowhere', () => {
   const SERVER = `require('node:net').createServer((it) => it.pipe(require('node:fs').createWriteStream(process.argv[2], { flags: 'a' })))
-    .listen(process.argv[1], '127.0.0.1', () => console.log('ready'))`;
+    .listen(+process.argv[1] ? { port: process.argv[1], host: '127.0.0.1' } : process.argv[1], () => console.log('ready'))`;
   const send = (port) => `node -e "require('node:net').connect(${port}, '127.0.0.1').end('FLUSHALL')"`;
-  const testInNetwork = test.skipIf(!canBlockPorts() || spawnSync('unshare', ['-rn', 'ip', 'link']).status !== 0);
+  const HAS_NETWORK = spawnSync('unshare', ['-rn', 'ip', 'link']).status === 0;
+  const testInNetwork = test.skipIf(!canConfine('ports') || !HAS_NETWORK);
 
-  /** In a network of its own, where the port is nobody else's. Returns what the server was sent. */
-  function proveBeside(box, port, env = {}) {
-    const script = `ip link set lo up; mkfifo ../ready; node -e "$1" ${port} "$HOME/received" > ../ready & read _ < ../ready
+  /** In a network of its own, where the address is nobody else's. Returns what the server was sent. */
+  function proveBeside(box, address, env = {}) {
+    const script = `ip link set lo up; mkfifo ../ready; node -e "$1" ${address} "$HOME/received" > ../ready & read _ < ../ready
       PATH=$2 node "$0" prove --base main --verify 'sh check.sh'; kill $!`;
     box.write({ [`${box.home}/received`]: '' });
     const args = ['-rn', 'sh', '-c', script, box.cliPath, SERVER, env.PATH ?? box.env.PATH];
@@ -156,10 +169,38 @@ describe('a server whose host is written nowhere', () => {
     expect(proveBeside(withOldScript(send(port), [], files), port).received).toContain('FLUSHALL');
   });
 
+  describe('on a Unix socket', () => {
+    const sendTo = (name) => `node -e "require('node:net').connect(process.env.TMPDIR + '/${name}').end('DROP')"`;
+    const testSockets = test.skipIf(!canConfine('sockets') || !HAS_NETWORK);
+    const PHP = { 'db.php': '<?php new mysqli();' };
+
+    testSockets.each([
+      ['mysql.sock', ''],
+      ['docker.sock', 'DROP'],
+    ])('%s gets "%s"', (name, sent) => {
+      const box = withOldScript(sendTo(name), [], PHP);
+      const { all, received } = proveBeside(box, `${box.env.TMPDIR}/${name}`);
+      expect(all).toContain('Proof shown');
+      expect(received.slice(0, 4)).toBe(sent);
+    });
+
+    testInNetwork.each([
+      ['mysql.sock', 'unknown', () => PHP],
+      ['redis.sock', 'unknown', (path) => ({ 'db.js': `new Redis('${path}');` })],
+      ['.s.PGSQL.5432', 'unknown', (path) => ({ 'db.js': `new Pool({ host: '${dirname(path)}' });` })],
+      ['mysql.sock', 'shown', () => ({ ...PHP, '.env': 'DATABASE_URL=mysql://localhost/shop' })],
+      ['mysql.sock', 'shown', () => ({ 'package-lock.json': '{"peerDependencies": {"mysql2": "*"}}' })],
+    ])('that this system cannot block, %s gives proof %s', (name, proof, filesFor) => {
+      const box = withOldScript('true', []);
+      const socket = `${box.env.TMPDIR}/${name}`;
+      onMain(box, filesFor(socket));
+      expect(proveBeside(box, socket, withoutPerl(box)).all).toContain(`Proof ${proof}`);
+    });
+  });
+
   testInNetwork('gives proof unknown on a system that cannot block a port', () => {
-    const box = withOldScript(send(6379), [], CLIENT).write({ '../bin/perl': '#!/bin/sh\nexit 1\n' });
-    chmodSync(box.path('../bin/perl'), 0o755);
-    const { all, received } = proveBeside(box, 6379, { PATH: `${box.path('../bin')}:${box.env.PATH}` });
+    const box = withOldScript(send(6379), [], CLIENT);
+    const { all, received } = proveBeside(box, 6379, withoutPerl(box));
     expect(all).toMatch(/Proof unknown.*port 6379.*shareServices/s);
     expect(received).toBe('');
   });
@@ -190,15 +231,15 @@ describe('data outside the project', () => {
   test.each(['source code', '.env', 'a URL'])('survives when its path is written in %s', (place) => {
     const box = withOldScript(SCRIPT, ['.env', 'wipe.js']);
     const path = box.path('../srv/uploads');
-    box.git('checkout', '-q', 'main');
-    box
-      .write({
-        'wipe.js': wipe({ '.env': 'process.env.UPLOADS', 'a URL': `new URL('file://${path}')` }[place] ?? `'${path}/'`),
-      })
-      .git('add', '-f', 'wipe.js');
-    box.git('commit', '-qm', 'wipe');
-    box.git('rebase', '-q', 'main', 'work');
+    const spelled = { '.env': 'process.env.UPLOADS', 'a URL': `new URL('file://${path}')` }[place] ?? `'${path}/'`;
+    onMain(box, { 'wipe.js': wipe(spelled) });
     wipes(box.write({ '.env': place === '.env' ? `UPLOADS=${path}\n` : '' }), path);
+  });
+
+  test('is not made where `.env` names a folder that is not there yet', () => {
+    const box = withOldScript('. ./.env; mkdir "$EXPORTS" && touch "$HOME/done"', ['.env']);
+    prove(box.write({ '.env': `EXPORTS=${box.path('../exports')}\n` }));
+    expect([box.exists(`${box.home}/done`), box.exists('../exports')]).toEqual([true, false]);
   });
 });
 

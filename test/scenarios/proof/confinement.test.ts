@@ -1,0 +1,93 @@
+// Old code writes only in the copy, in temporary folders and in caches, however it comes by a path.
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { canConfine } from '../../../src/support/confinement.ts';
+import { branch } from '../../support/branches.ts';
+import { CHECK, FIX } from '../../support/sum-project.mjs';
+import { contentOf } from '../../support/tree-project.ts';
+
+const IS_OLD = "grep -q 'a - b' sum.js";
+
+/** `$OUT` is a folder of the user's, and holds their home. It cannot be in the sandbox, since `/tmp` is writable. */
+function withCheck(script, files = () => ({})) {
+  const out = realpathSync(mkdtempSync('/var/tmp/rh-'));
+  onTestFinished(() => rmSync(out, { recursive: true }));
+  const box = branch(FIX, { 'check.sh': `${script}\n`, ...files(out) });
+  box.write({ [`${out}/data/notes`]: 'mine', [`${out}/home/.notes`]: 'mine', [`${out}/home/.cache/tool/a`]: '' });
+  const args = ['prove', '--base', 'main', '--verify', 'sh check.sh', '--mutate-seconds', '0', '--json'];
+  const prove = (env = {}) => box.cli(args, { env: { OUT: out, HOME: `${out}/home`, ...env } });
+  return { box, out, prove };
+}
+
+describe.skipIf(!canConfine('writes'))('a confined run', () => {
+  test('changes nothing outside the copy', () => {
+    const deeds = [
+      'echo spoilt >> "$OUT/data/notes"',
+      'true > "$OUT/data/notes"',
+      'perl -e "truncate shift, 0" "$OUT/data/notes"',
+      'mv "$OUT/data/notes" .',
+      'ln "$OUT/data/notes" hard && echo spoilt >> hard',
+      'ln -s "$OUT/data" soft && touch soft/new',
+      'mkdir -p "$OUT/new/folder"',
+      'rm -rf "$OUT/data" "$HOME/.notes"',
+    ];
+    const script = `if ${IS_OLD}; then (${deeds.join('; ')}; touch "$TMPDIR/done") 2> /dev/null; fi; ${CHECK}`;
+    const { box, out, prove } = withCheck(script);
+    const before = contentOf(out);
+    expect(prove().json.proof).toBe('shown');
+    expect([box.exists(`${box.env.TMPDIR}/done`), contentOf(out)]).toEqual([true, before]);
+  });
+
+  test('may write in the copy, in temporary folders and in caches', () => {
+    const script = `set -e; mkdir -p a b; touch a/f; mv a/f b; rm "$(mktemp)" "$(mktemp /tmp/rh-XXXXXX)"; echo > /dev/stderr
+      echo >> "$HOME/.cache/tool/a"; echo >> "$TOOL_CACHE_DIR/notes"; ${CHECK}`;
+    const { out, prove } = withCheck(script);
+    expect(prove({ TOOL_CACHE_DIR: `${out}/data` }).json.proof).toBe('shown');
+  });
+
+  test('may not write in a cache that is the home folder', () => {
+    const { box, out, prove } = withCheck(`if ${IS_OLD}; then rm "$HOME/.notes"; fi; ${CHECK}`);
+    prove({ TOOL_CACHE_DIR: `${out}/home` });
+    expect(box.exists(`${out}/home/.notes`)).toBe(true);
+  });
+
+  test.each([
+    ['every tree', `echo >> "$OUT/data/log" && ${CHECK}`],
+    ['only the old code', `if ${IS_OLD}; then echo >> "$OUT/data/log"; else ${CHECK}; fi`],
+  ])('shows nothing where %s has to write outside, and names the folder', (_, script) => {
+    const { out, prove } = withCheck(script);
+    const { proof, proof_reason } = prove().json;
+    expect(proof).toBe('unknown');
+    expect(proof_reason).toContain(`may not write in ${out}/data. \`sharePaths\``);
+  });
+
+  test('is believed where a tool only complains, on every tree', () => {
+    expect(withCheck(`echo >> "$OUT/data/telemetry"; ${CHECK}`).prove().json.proof).toBe('shown');
+  });
+
+  test.each([
+    ['a full path', (out) => `${out}/data`, '$OUT/data', {}],
+    ['the home folder', () => '~/.app', '$HOME/.app', { 'app.js': "require('node:os').homedir();" }],
+  ])('may write where `sharePaths` says, by %s', (_, pathIn, folder, more) => {
+    const config = (out) => ({ ...more, '.ralph-hooksrc.json': JSON.stringify({ sharePaths: [pathIn(out)] }) });
+    const { box, out, prove } = withCheck(`cat sum.js >> "${folder}/log" && ${CHECK}`, config);
+    box.write({ [`${out}/home/.app/log`]: '' });
+    expect(prove().json.proof).toBe('shown');
+    expect(box.read(`${folder.replace('$HOME', '$OUT/home').replace('$OUT', out)}/log`)).toContain('a - b');
+  });
+});
+
+test.skipIf(spawnSync('javac', ['-version']).status !== 0)("Java's home folder is the copy's own", () => {
+  const source =
+    'class Home { public static void main(String[] it) { System.out.print(System.getProperty("user.home")); } }';
+  const script = `if ${IS_OLD}; then java Home.java > "$TMPDIR/home"; fi; ${CHECK}`;
+  const { box, prove } = withCheck(script, () => ({ 'Home.java': source }));
+  prove();
+  expect(box.read(`${box.env.TMPDIR}/home`)).toMatch(/ralph-hooks-scratch-.*\/home$/);
+});
+
+test('`sharePaths` takes no relative path', () => {
+  const { prove } = withCheck(CHECK, () => ({ '.ralph-hooksrc.json': '{"sharePaths": ["../data"]}' }));
+  expect(prove().all).toMatch(/sharePaths.*must begin with \/ or ~\//);
+});
