@@ -33,7 +33,8 @@ export function writablePaths(env: NodeJS.ProcessEnv, worktree: string, own: str
     ...Object.entries(env).flatMap(([name, value = '']) => (CACHE_VARIABLE.test(name) ? value : [])),
     ...(GOPATH ? [join(GOPATH, 'pkg')] : []),
   ];
-  const holdsNothingOfTheUser = (path: string): boolean => !isInside(path, worktree) && !isInside(path, home);
+  const holdsNothingOfTheUser = (path: string): boolean =>
+    !isInside(path, home) && !isInside(path, worktree) && !isInside(worktree, path);
   const always = [...OF_SYSTEM, tempFolder({ outside: worktree }), ...own];
   return [...new Set([...realPathsOf(always), ...realPathsOf(caches).filter(holdsNothingOfTheUser)])];
 }

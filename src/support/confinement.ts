@@ -14,8 +14,8 @@ export interface Confinement {
 /** The version of Landlock that can confine each: that of Linux 5.19, 6.7 and 7.1. */
 const LANDLOCK_SINCE = { writes: 2, ports: 4, sockets: 9 };
 const PRCTL: Record<string, number> = { x64: 157, arm64: 167 };
-/** With `-t`, Perl leaves PERL5OPT to the program that it starts. */
-const PERL = ['perl', '-tX', '-e'];
+/** Perl must not warn of a missing locale in a check's output. With `-t`, it leaves PERL5OPT to the check. */
+const PERL = ['env', 'PERL_BADLANG=0', 'perl', '-tX', '-e'];
 const LANDLOCK_VERSION = 'print syscall 444, 0, 0, 1';
 /**
  * Landlock needs no privilege, and works in a container. Node cannot make a system call, but Perl can, and git brings it.
@@ -46,6 +46,7 @@ for my $port (%blocked ? grep { !$blocked{$_} } 0 .. 65535 : ()) {
 }
 check syscall $prctl, $no_new_privileges, 1, 0, 0, 0;
 check syscall $restrict, $rules, 0;
+delete $ENV{PERL_BADLANG};
 exec { $ARGV[0] } @ARGV;`;
 
 let version: number | undefined;

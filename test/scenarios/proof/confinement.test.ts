@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { canConfine } from '../../../src/support/confinement.ts';
+import { canConfine, confiner } from '../../../src/support/confinement.ts';
 import { branch } from '../../support/branches.ts';
 import { CHECK, FIX } from '../../support/sum-project.mjs';
 import { contentOf } from '../../support/tree-project.ts';
@@ -60,6 +60,28 @@ describe.skipIf(!canConfine('writes'))('a confined run', () => {
     const { proof, proof_reason } = prove().json;
     expect(proof).toBe('unknown');
     expect(proof_reason).toContain(`may not write in ${out}/data. \`sharePaths\``);
+  });
+
+  test.each([
+    ['a refused write', 'echo >> "$OUT/data/log"'],
+    ['a withheld database', '. ./.env; echo $DB_HOST | grep -v invalid || { echo "no host $DB_HOST"; exit 1; }'],
+  ])('of the baseline does not excuse a new failure, if it failed for %s', (_, step) => {
+    const files = () => ({
+      '.env': 'DB_HOST=localhost\n',
+      'package.json': '{}',
+      Makefile: '.PHONY: test\ntest:\n\t@sh check.sh\n',
+    });
+    const { box, out } = withCheck(`set -e; ${step}; ${IS_OLD}`, files);
+    const { code, all } = box.cli(['prove', '--base', 'main'], { env: { OUT: out } });
+    expect([code, all.includes('make test'), all.includes('allowed')], all).toEqual([1, true, false]);
+  });
+
+  test('has the output that it would have had, under a locale that is missing', () => {
+    const { box, prove } = withCheck(`echo "$PERL5OPT$PERL_BADLANG" >> "$TMPDIR/seen"; ${CHECK}`);
+    expect(prove({ LANG: 'xx_XX', PERL5OPT: '-MMissing' }).json.proof).toBe('shown');
+    expect(box.read(`${box.env.TMPDIR}/seen`)).toMatch(/^(-MMissing\n)+$/);
+    const [program, ...args] = confiner({ writable: [], blocked: [] });
+    expect(box.run(program, [...args, 'true'], { env: { LANG: 'xx_XX' } }).all).toBe('');
   });
 
   test('is believed where a tool only complains, on every tree', () => {
