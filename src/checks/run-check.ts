@@ -14,7 +14,7 @@ import {
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { CONFINEMENT, type Confinement, confiner } from '../support/confinement.ts';
+import { CONFINEMENT, type Confinement, confiner, writeWatcher } from '../support/confinement/confine.ts';
 import { dotenvsUnder } from '../support/dotenv.ts';
 import { isFolder, PRIVATE } from '../support/files.ts';
 import { ancestorsOf, findOnPath, portableRelative } from '../support/paths.ts';
@@ -24,7 +24,7 @@ import { makeTempFolder } from '../support/temp.ts';
 import { tokensIn } from '../support/tokens.ts';
 import { turnCachesOff } from './caches.ts';
 import { hasWatchFlag, scriptsBehind } from './check-steps.ts';
-import { deniedFoldersIn } from './denied-writes.ts';
+import { deniedFolders } from './denied-writes.ts';
 import { withDeepGlobs } from './globs.ts';
 import { CheckLog, sampleOf } from './log.ts';
 import { linesOf, type OutputSummary, summarize } from './output.ts';
@@ -54,13 +54,15 @@ export interface CheckRequest {
   reports?: string[];
   /** End it once a listener has seen a test fail. */
   stopsEarly?: boolean;
+  /** Where it is confined, learn of the refused writes that it keeps quiet about too. That slows each write. */
+  watchesWrites?: boolean;
 }
 
 export interface CheckResult extends TreeResult, OutputSummary, Problems, TestOutcome {
   durationMs: number;
   /** The check is in watch mode, so we ended it, as `timed-out`. */
   watching?: true;
-  /** The folders in which its confinement kept it from writing, as far as its output tells. */
+  /** The folders in which its confinement kept it from writing, as far as we can tell. */
   deniedFolders: string[];
 }
 
@@ -87,7 +89,11 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   const scripts = await scriptsBehind(command, folder);
   const env = installListeners(home, { ...process.env, ...request.env }, scripts);
   const confinement: Confinement | undefined = JSON.parse(env[CONFINEMENT] ?? 'null') ?? undefined;
-  const prefix = confinement ? confiner({ ...confinement, writable: [...confinement.writable, home] }) : [];
+  const writeLog = join(home, 'writes');
+  const prefix = [
+    ...(confinement && request.watchesWrites ? writeWatcher(writeLog) : []),
+    ...(confinement ? confiner({ ...confinement, writable: [...confinement.writable, home] }) : []),
+  ];
   hideOurFolderFromGrep(home, env, scripts);
   await turnCachesOff(home, env, scripts, folder);
   const collector = await TestCollector.start(request, `${scripts}\n${goFlagsIn(env)}`);
@@ -134,7 +140,7 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
     ...summarize(sample, mask),
     ...problemsIn(hasFailedRun ? linesOf(sample) : [], folder),
     ...outcome,
-    deniedFolders: confinement && prefix.length > 0 ? deniedFoldersIn(sample, confinement) : [],
+    deniedFolders: confinement && prefix.length > 0 ? deniedFolders(confinement, sample, writeLog) : [],
     ...(wasEndedByUs && (hasFailed ? { ending: 'exited', exitCode: 1 } : { ending: 'timed-out', watching: true })),
   };
 }

@@ -4,7 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import { version } from '../../package.json';
 import { Git } from '../git/git.ts';
 import { clip, lines } from '../loop/text.ts';
-import { canConfine } from '../support/confinement.ts';
+import { canConfine } from '../support/confinement/confine.ts';
 import { replaceFile } from '../support/files.ts';
 import { nodePathFile } from '../support/node-version.ts';
 import { withTempFolder } from '../support/temp.ts';

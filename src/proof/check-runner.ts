@@ -197,7 +197,19 @@ export class CheckRunner {
     const { path: logPath, name } = log.newOutputFile();
     const timeoutMs = Math.min(timeout * 1000, limitMs, Math.max(1000, msLeft()));
     const folder = folderOfCheck(log.record, check, root);
-    const result = await runCheck({ ...check, folder, root, logPath, timeoutMs, signal, env, stopsEarly });
+    // Old code may catch the error of a write that only the copy refuses, and fail a test for that.
+    const watchesWrites = of !== undefined && of !== 'mutant';
+    const result = await runCheck({
+      ...check,
+      folder,
+      root,
+      logPath,
+      timeoutMs,
+      signal,
+      env,
+      stopsEarly,
+      watchesWrites,
+    });
     const { tests, ending, exitCode, excerpt, problems, problemIds } = result;
     const read =
       'results' in tests

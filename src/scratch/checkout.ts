@@ -16,7 +16,7 @@ import type { Snapshot } from '../git/snapshot.ts';
 import { MODE, withLf } from '../git/trees/files.ts';
 import { type StoredTree, writeFiles } from '../git/trees/stored-tree.ts';
 import type { Change } from '../loop/tree.ts';
-import { CONFINEMENT, type Confinement } from '../support/confinement.ts';
+import { CONFINEMENT, type Confinement } from '../support/confinement/confine.ts';
 import { digest } from '../support/digest.ts';
 import { readIfPresent } from '../support/files.ts';
 import { expandHome, isInside } from '../support/paths.ts';

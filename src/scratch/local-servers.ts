@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import { canBlock } from '../support/confinement.ts';
+import { canBlock } from '../support/confinement/confine.ts';
 import { type Address, listeningAddresses } from '../support/listening.ts';
 import { Refusal } from '../support/refusal.ts';
 import { NO_HOST } from './databases.ts';

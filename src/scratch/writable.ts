@@ -8,7 +8,8 @@ import { tempFolder } from '../support/temp.ts';
 const OF_SYSTEM = ['/dev', '/proc', '/tmp', '/private/var/folders'];
 /** In the home folder: what tools can download or build again. */
 const CACHES = [
-  '.cache Library/Caches .ccache .local/state/mise',
+  '.cache Library/Caches .ccache .local/state/mise .config/go/telemetry',
+  '.config/chromium-headless .config/google-chrome-headless',
   '.npm .yarn/berry .pnpm-store .local/share/pnpm/store Library/pnpm/store .bun/install/cache .composer/cache',
   '.cargo go/pkg .m2 .gradle .ivy2 .sbt .nuget .dotnet .local/share/NuGet .hex .pub-cache .stack .cabal',
 ].flatMap((line) => line.split(' '));

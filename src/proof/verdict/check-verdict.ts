@@ -141,6 +141,8 @@ function whyUnknown(
     return `the old code could be run only with the new version of ${runs.dependencies.bumped}`;
   if (repeat && (untried ? statusIn(repeat, untried) === 'passed' : passed(repeat)))
     return `${subject} passed on the old code when it ran again, so it is flaky or rests on an ignored file`;
+  if (untried && statusIn(runs.control, untried) === 'failed')
+    return `${subject} could not be tried on the old code: even the new code fails it in the copy${copyHint(runs)}`;
   if (untried) return `${subject} could not be tried on the old code${copyHint(runs)}`;
   // It is red on the old code, and without names nothing tells whether the change or its tests turned it green.
   return !final.tests && !runs.isLinter && testSide.length > 0 && isRed(newTests) && newTests !== final

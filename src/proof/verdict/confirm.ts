@@ -1,4 +1,4 @@
-import { type Comparison, capped } from '../../loop/comparison.ts';
+import { type Comparison, capped, type Proof } from '../../loop/comparison.ts';
 import type { Mutation } from '../../loop/mutation.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import type { CrossRuns } from './cross-runs.ts';
@@ -47,5 +47,10 @@ export function confirmProof(
   if (!mutation?.tried) return { ...judged, proof: { ...proof, onlyLackedCode: true } };
   // Where other tests are known to have caught them, they vouch for these only if nothing is left untested.
   if (mutation.caught > 0 && (mutation.catchers.count === 0 || mutation.survivors.length === 0)) return judged;
-  return { ...judged, fixed: capped([]), wentGreen: [], proof: { status: 'not-shown', onlyLackedCode: true } };
+  // The function that these tests are for may be one that got no mutant.
+  const reason = 'the tests only lacked the new code, and not every function got a mutant to confirm them';
+  const left: Proof = mutation.untriedFunctions?.length
+    ? { status: 'unknown', reason }
+    : { status: 'not-shown', onlyLackedCode: true };
+  return { ...judged, fixed: capped([]), wentGreen: [], proof: left };
 }

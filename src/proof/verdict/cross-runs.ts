@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { passed, statusOf } from '../../loop/check-status.ts';
 import type { TestResult } from '../../loop/test-result.ts';
+import { present, someOf } from '../../loop/text.ts';
 import type { Change } from '../../loop/tree.ts';
 import type { DependencyEdits } from '../dependency-edits.ts';
 import type { Build } from '../experiments.ts';
@@ -94,15 +95,17 @@ export function missesCanary({ canary, final }: CrossRuns): boolean {
   return (passed(final) || passing.length > 0) && passing.every((test) => statusIn(canary, test) === 'passed');
 }
 
-const mayNotWrite = (folder: string): string => `may not write in ${folder}. \`sharePaths\` in the config lets it`;
+const mayNotWrite = (folders: string[]): string =>
+  `may not write in ${someOf(folders)}. \`sharePaths\` in the config lets it`;
 
 /** What to do about a failure that only the copy has. */
 export function copyHint({ control }: CrossRuns): string {
-  const [folder] = isRed(control) ? (control.deniedFolders ?? []) : [];
-  if (folder) return `, where it ${mayNotWrite(folder)}`;
-  return control?.withheld
-    ? ', where your database is withheld. `shareServices` in the config lets old code use it'
-    : '';
+  const folders = (isRed(control) && control.deniedFolders) || [];
+  const [first, second] = present(
+    control?.withheld && 'your database is withheld. `shareServices` in the config lets old code use it',
+    folders.length > 0 && `it ${mayNotWrite(folders)}`,
+  );
+  return first ? `, where ${first}${second ? `. Also, ${second}` : ''}` : '';
 }
 
 /** Leaves out the scratch runs that say nothing, and gives the reason as `fault`. */
@@ -125,8 +128,8 @@ export function withSoundRuns<Runs extends CrossRuns>(runs: Runs): Runs {
     return without(() => true, `\`${command}\` does not pass in the scratch copy for old code${copyHint(runs)}`);
   const deniedOnlyIn = (run: TestRun | undefined): string | undefined =>
     control && isRed(run) ? run.deniedFolders?.find((it) => !control.deniedFolders?.includes(it)) : undefined;
-  const denied = deniedOnlyIn(newTests) ?? deniedOnlyIn(base) ?? deniedOnlyIn(oldTests);
-  if (denied) return without((run) => Boolean(deniedOnlyIn(run)), `old code ${mayNotWrite(denied)}`);
+  const denied = [newTests, repeat, base, oldTests].map(deniedOnlyIn).find(Boolean);
+  if (denied) return without((run) => Boolean(deniedOnlyIn(run)), `old code ${mayNotWrite([denied])}`);
   // A script that goes to the worktree by its full path has tested the wrong tree.
   if (final.tests && newTests?.scratch && passed(newTests) && !newTests.tests)
     return without(() => true, `\`${command}\` ran no test in a scratch checkout`);

@@ -8,7 +8,7 @@ import {
   runnableChecks,
 } from '../../loop/check-status.ts';
 import type { CheckedClaim } from '../../loop/claims.ts';
-import { survivorsOn } from '../../loop/comparison.ts';
+import { proofOn, survivorsOn } from '../../loop/comparison.ts';
 import type { Actor } from '../../loop/contract.ts';
 import type { Gate } from '../../loop/ending.ts';
 import { checkEvidence, inFolder } from '../../loop/gates/checks.ts';
@@ -222,7 +222,7 @@ function receiptWaiverLine({
 function adviceOn(
   record: ProofRecord,
   tree: string | null,
-  { outcomes, findings, receipt, inPlace }: Proved,
+  { base, outcomes, findings, receipt, inPlace }: Proved,
 ): string[] {
   const kinds = new Set(findings.flatMap(({ kind }) => (kind === 'protected' ? [] : `--accept ${kind}`)));
   const known = blockedByKnownFailures(record, tree);
@@ -230,6 +230,7 @@ function adviceOn(
   return present(
     known && 'Those tests fail on the base too. To accept that, add --allow-known-failures.',
     hasFailed && !inPlace && 'The checks ran in a copy of the checkout. If one fails only there, add --in-place.',
+    proofOn(record, tree).reason?.includes('in the config') && `The config is read from ${base.ref}, so add it there.`,
     receipt?.waivers.some(({ applies, accepted }) => applies && !accepted) &&
       "If you agree with the waivers' reasons, add --accept-waivers.",
     kinds.size > 0 && !receipt && `If these changes are meant, add: ${[...kinds].join(' ')}`,

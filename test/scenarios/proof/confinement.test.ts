@@ -2,12 +2,23 @@
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { canConfine, confiner } from '../../../src/support/confinement.ts';
+import { canConfine, confiner, writeWatcher } from '../../../src/support/confinement/confine.ts';
 import { branch } from '../../support/branches.ts';
 import { CHECK, FIX } from '../../support/sum-project.mjs';
 import { contentOf } from '../../support/tree-project.ts';
 
 const IS_OLD = "grep -q 'a - b' sum.js";
+
+const CAUGHT = `node -e "try { require('fs').appendFileSync(process.env.OUT + '/data/log', '') } catch { process.exit(1) }"`;
+/** Only Linux tells us of a refusal that the output does not name. */
+const IN_SILENCE = [
+  ['every tree, in silence,', `${CAUGHT} && ${CHECK}`],
+  ['only the old code, in silence,', `if ${IS_OLD}; then ${CAUGHT}; else ${CHECK}; fi`],
+  [
+    'only the old code, by a relative path,',
+    `if ${IS_OLD}; then cd "$OUT" && mkdir -p data/new 2> /dev/null; else ${CHECK}; fi`,
+  ],
+];
 
 /** `$OUT` is a folder of the user's, and holds their home. It cannot be in the sandbox, since `/tmp` is writable. */
 function withCheck(script, files = () => ({})) {
@@ -32,10 +43,10 @@ describe.skipIf(!canConfine('writes'))('a confined run', () => {
       'mkdir -p "$OUT/new/folder"',
       'rm -rf "$OUT/data" "$HOME/.notes"',
     ];
-    const script = `if ${IS_OLD}; then (${deeds.join('; ')}; touch "$TMPDIR/done") 2> /dev/null; fi; ${CHECK}`;
+    const script = `if ${IS_OLD}; then ${deeds.join('; ')}; touch "$TMPDIR/done"; fi; ${CHECK}`;
     const { box, out, prove } = withCheck(script);
     const before = contentOf(out);
-    expect(prove().json.proof).toBe('shown');
+    prove();
     expect([box.exists(`${box.env.TMPDIR}/done`), contentOf(out)]).toEqual([true, before]);
   });
 
@@ -55,6 +66,7 @@ describe.skipIf(!canConfine('writes'))('a confined run', () => {
   test.each([
     ['every tree', `echo >> "$OUT/data/log" && ${CHECK}`],
     ['only the old code', `if ${IS_OLD}; then echo >> "$OUT/data/log"; else ${CHECK}; fi`],
+    ...(process.platform === 'linux' ? IN_SILENCE : []),
   ])('shows nothing where %s has to write outside, and names the folder', (_, script) => {
     const { out, prove } = withCheck(script);
     const { proof, proof_reason } = prove().json;
@@ -84,8 +96,23 @@ describe.skipIf(!canConfine('writes'))('a confined run', () => {
     expect(box.run(program, [...args, 'true'], { env: { LANG: 'xx_XX' } }).all).toBe('');
   });
 
-  test('is believed where a tool only complains, on every tree', () => {
-    expect(withCheck(`echo >> "$OUT/data/telemetry"; ${CHECK}`).prove().json.proof).toBe('shown');
+  test.each(['echo >> "$OUT/data/telemetry"', CAUGHT])('is believed where every tree goes on after `%s`', (step) => {
+    expect(withCheck(`${step}; ${CHECK}`).prove().json.proof).toBe('shown');
+  });
+
+  test('that needs the config is told which branch it is read from', () => {
+    const { box, out } = withCheck(`echo >> "$OUT/data/log" && ${CHECK}`);
+    const { all } = box.cli(['prove', '--base', 'main', '--verify', 'sh check.sh'], { env: { OUT: out } });
+    expect(all).toContain('The config is read from main');
+  });
+
+  test.skipIf(process.platform !== 'linux').each([
+    ['exit 7', 7],
+    ['kill -KILL $$', 137],
+    ['no-such-program', 127],
+  ])('that is watched ends as `%s` does', (script, code) => {
+    const { box } = withCheck('');
+    expect(box.run('env', [...writeWatcher(box.path('../log')), 'sh', '-c', script]).code).toBe(code);
   });
 
   test.each([

@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { canConfine } from '../../../src/support/confinement.ts';
+import { canConfine } from '../../../src/support/confinement/confine.ts';
 import { branch } from '../../support/branches.ts';
 import { testWith, withRunners } from '../../support/runners.ts';
 import { CHECK, FIX } from '../../support/sum-project.mjs';
