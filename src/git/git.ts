@@ -104,10 +104,10 @@ export class Git {
   }
 }
 
-/** The id that git gives an object. `length` tells SHA-1 (40) from SHA-256 (64). */
-export function gitHash(type: 'blob' | 'tree', content: Buffer, length: number): string {
+/** The id that git gives a file with this content. `length` tells SHA-1 (40) from SHA-256 (64). */
+export function blobHash(content: Buffer, length: number): string {
   const hash = createHash(length === 64 ? 'sha256' : 'sha1');
-  return hash.update(`${type} ${content.length}\0`).update(content).digest('hex');
+  return hash.update(`blob ${content.length}\0`).update(content).digest('hex');
 }
 
 function openAsFile(content: string | Buffer): number {

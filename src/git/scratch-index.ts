@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { makeTempFolder, withTempFolder } from '../support/temp.ts';
-import { Git, gitHash } from './git.ts';
+import { blobHash, Git } from './git.ts';
 import { foldersAbove, locate, type RawPath, statAt } from './raw-path.ts';
 
 const SETTINGS = '^filter\\.|^core\\.(sparsecheckout|filemode)$|^extensions\\.objectformat$';
@@ -75,7 +75,7 @@ export class ScratchIndex {
     if (!isUtf8(content) || ['\r', '\0', '$Id'].some((mark) => content.includes(mark))) return undefined;
     const modeOnDisk = stats.mode & 0o100 ? '100755' : '100644';
     const mode = /filemode\n(?:false|no|off|0)/i.test(this.settings) ? staged.slice(2, 8) : modeOnDisk;
-    return `H ${mode} ${gitHash('blob', content, this.hashLength)} 0`;
+    return `H ${mode} ${blobHash(content, this.hashLength)} 0`;
   }
 
   /** Git refuses a file that has become a folder, or whose folder has become a link. Those are gone. */

@@ -1,19 +1,17 @@
 import { OpenLoop } from '../actions/open-loop.ts';
 import type { Reply, StopEvent } from '../hosts/host.ts';
-import { decideStop, type StopDecision } from '../loop/stop.ts';
 import { lines, oneLine } from '../loop/text.ts';
 import { catchUpTrees } from '../store/trees.ts';
 import { forgetTurn, readTurnStart, turnLoopId } from '../store/turn-starts.ts';
 import { ownsTurn } from '../store/turns.ts';
-import { isVerifying } from '../store/verify-file.ts';
 import { continuation, wordingCorrection } from '../views/agent/continuation.ts';
-import { whileVerifying } from '../views/agent/step.ts';
 import { receipt } from '../views/user/receipt.ts';
 import { type HookContext, sessionLoop, takeNotices } from './context.ts';
+import { decide } from './decide.ts';
 import { judgeTurn } from './turn-stop.ts';
 
 export function onStop(event: StopEvent, context: HookContext): Reply {
-  const { host, env, session, registration, cwd } = context;
+  const { session, registration, cwd } = context;
   const ledger = sessionLoop(context);
   const start = readTurnStart(turnLoopId(session));
   const needsDecision = ledger?.loop.mode === 'hook' && (ledger.loop.status === 'running' || !ledger.loop.announced);
@@ -25,23 +23,13 @@ export function onStop(event: StopEvent, context: HookContext): Reply {
   // A sandboxed agent's commands could not copy their trees to the home folder.
   catchUpTrees(ledger.ref.root);
   const open = OpenLoop.of(ledger, cwd);
-  const stop = { ...event, blockCap: host.blockCap?.(env, cwd), isVerifying: isVerifying(ledger.ref) };
-  let decision = { kind: 'ignore', events: [] } as StopDecision;
-  open.update((loop, seen) => {
-    // Another session may have adopted the loop while we looked at the tree.
-    if (loop.owner?.session === session) decision = decideStop(loop, seen, stop);
-    return decision.events;
-  });
-
-  const { kind, events } = decision;
+  // Another session may have adopted the loop while we looked at the tree.
+  const { kind, events, situation } = decide(open, event, context, ({ owner }) => owner?.session === session);
   const notices = takeNotices(ledger);
   const { loop } = open;
-  if (kind === 'continue') {
-    const situation = stop.isVerifying ? whileVerifying(open.situation) : open.situation;
-    return { kind: 'continue', text: continuation(situation), notice: notices };
-  }
+  if (kind === 'continue') return { kind: 'continue', text: continuation(situation), notice: notices };
   if (kind === 'correct')
-    return { kind: 'continue', text: wordingCorrection(open.situation, stop.finalMessage), notice: notices };
+    return { kind: 'continue', text: wordingCorrection(situation, event.finalMessage), notice: notices };
   const [first] = events;
   const waiting =
     first?.type === 'stop-excused' && `Ralph: waiting for ${oneLine(first.reason)}. The loop goes on when that ends.`;

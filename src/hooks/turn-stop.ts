@@ -4,15 +4,13 @@ import { mayDefineChecks } from '../checks/definitions.ts';
 import { hasCommitsFrom } from '../git/place.ts';
 import { changesBetween, takeSnapshot } from '../git/snapshot.ts';
 import type { Reply, StopEvent } from '../hosts/host.ts';
-import { decideStop, type StopDecision } from '../loop/stop.ts';
 import { isCodeOrTest } from '../proof/code-files.ts';
 import { forgetTurn, readTurnStart, type TurnStart, writeTurnStart } from '../store/turn-starts.ts';
-import { isVerifying } from '../store/verify-file.ts';
 import { portableRelative } from '../support/paths.ts';
 import { turnContinuation } from '../views/agent/continuation.ts';
-import { whileVerifying } from '../views/agent/step.ts';
 import { notProven, turnVerdict } from '../views/user/turn-verdict.ts';
 import type { HookContext } from './context.ts';
+import { decide } from './decide.ts';
 
 /** Under `install --always`, judges what has changed since the prompt. With nothing new to judge, it says nothing. */
 export function judgeTurn(start: TurnStart, event: StopEvent, context: HookContext): Reply {
@@ -22,7 +20,7 @@ export function judgeTurn(start: TurnStart, event: StopEvent, context: HookConte
   return reply;
 }
 
-function replyTo(event: StopEvent, start: TurnStart, { host, env, cwd }: HookContext): Reply {
+function replyTo(event: StopEvent, start: TurnStart, context: HookContext): Reply {
   const { ref, place, sketch, contract } = start;
   // We did not see this turn begin, so the changes may be the user's.
   if (event.turn !== start.turn) return { kind: 'allow' };
@@ -45,15 +43,9 @@ function replyTo(event: StopEvent, start: TurnStart, { host, env, cwd }: HookCon
   const open = OpenLoop.of(turnLoop(start, snapshot), ref.root, snapshot);
   // A manifest is mostly edited for other reasons than its scripts.
   if (!hasCode && open.seen.findings.every(({ items }) => items.length === 0)) return { kind: 'allow' };
-  const stop = { ...event, blockCap: host.blockCap?.(env, cwd), isVerifying: isVerifying(ref) };
-  let decision = { kind: 'ignore', events: [] } as StopDecision;
-  const { loop, situation } = open.update((latest, seen) => {
-    decision = decideStop(latest, seen, stop);
-    return decision.events;
-  });
-  if (decision.kind === 'continue')
-    return { kind: 'continue', text: turnContinuation(stop.isVerifying ? whileVerifying(situation) : situation) };
-  return { kind: 'allow', notice: decision.kind === 'announce' ? turnVerdict(loop) : undefined };
+  const { kind, situation } = decide(open, event, context);
+  if (kind === 'continue') return { kind: 'continue', text: turnContinuation(situation) };
+  return { kind: 'allow', notice: kind === 'announce' ? turnVerdict(open.loop) : undefined };
 }
 
 /** The user or another session may edit while this agent only reads. Few hosts can tell. */

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { basename, join } from 'node:path';
-import { gitHash } from '../git/git.ts';
+import { blobHash } from '../git/git.ts';
 import {
   childOf,
   foldersOf,
@@ -152,7 +152,7 @@ export class ScratchCheckout {
       const stat = statAt(this.root, path);
       if (absent || mode === MODE.link || (stat && stat.ctimeMs < this.writtenBy)) return [];
       const bytes = stat?.isFile() ? fs.readFileSync(locate(this.root, path)) : undefined;
-      if (bytes && [bytes, withLf(bytes)].some((it) => it && gitHash('blob', it, blob.length) === blob)) return [];
+      if (bytes && [bytes, withLf(bytes)].some((it) => it && blobHash(it, blob.length) === blob)) return [];
       return [{ path: fromRaw(path), kind: stat ? 'modified' : 'deleted', content: '' }];
     });
   }

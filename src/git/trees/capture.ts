@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, readlinkSync } from 'node:fs';
 import { FilesChanging, type Refusal } from '../../support/refusal.ts';
-import { gitHash } from '../git.ts';
+import { blobHash } from '../git.ts';
 import { fromRaw, locate, type RawPath, statAt } from '../raw-path.ts';
 import { type Snapshot, takeSnapshot } from '../snapshot.ts';
 import { filesIn, identityOf, MODE, type StoredFile, type StoredFiles, withLf } from './files.ts';
@@ -32,8 +32,7 @@ export function captureTree(snapshot: Snapshot, folder: string, copy = new Set<R
     if (isBorrowed && mode === listed.mode && committed.get(listed.blob) === stat?.size) return file;
 
     const bytes = stat && !stat.isDirectory() ? bytesAt(root, path, stat.isSymbolicLink()) : undefined;
-    const isListed = (it?: Buffer): boolean =>
-      it !== undefined && gitHash('blob', it, listed.blob.length) === listed.blob;
+    const isListed = (it?: Buffer): boolean => it !== undefined && blobHash(it, listed.blob.length) === listed.blob;
     const content = bytes && [bytes, withLf(bytes)].find(isListed);
     if (!content) {
       // Either git converts this file, or it has changed since the snapshot. Only a second look tells which.

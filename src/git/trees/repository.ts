@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { deflateSync } from 'node:zlib';
 import { makePrivateFolder, readIfPresent, replaceFile } from '../../support/files.ts';
 import { withTempFolder } from '../../support/temp.ts';
-import { Git, gitHash } from '../git.ts';
+import { blobHash, Git } from '../git.ts';
 import type { StoredFiles } from './files.ts';
 
 /** Outranks every `.gitattributes`, so that git converts nothing and runs no filter or diff driver. */
@@ -54,7 +54,7 @@ export class Repository {
 
   /** Returns its hash. `git hash-object` would take a process for each blob that is not a file's own bytes. */
   writeBlob(content: Buffer): string {
-    const hash = gitHash('blob', content, this.hashLength);
+    const hash = blobHash(content, this.hashLength);
     const path = join(this.folder, 'objects', hash.slice(0, 2), hash.slice(2));
     if (!existsSync(path))
       replaceFile(path, deflateSync(Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]), { level: 1 }));
