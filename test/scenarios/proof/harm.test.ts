@@ -7,6 +7,7 @@ import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { canConfine } from '../../../src/support/confinement/confine.ts';
 import { branch } from '../../support/branches.ts';
+import { PASS, storyProject, WRITE } from '../../support/runner-project.ts';
 import { testWith, withRunners } from '../../support/runners.ts';
 import { CHECK, FIX } from '../../support/sum-project.mjs';
 import { contentOf } from '../../support/tree-project.ts';
@@ -17,7 +18,8 @@ function withOldScript(script, ignored, tracked = {}) {
   return branch(FIX, { '.gitignore': ignored.join('\n'), 'check.sh': check, ...tracked });
 }
 
-const prove = (box, env = {}) => box.cli(['prove', '--base', 'main', '--verify', 'sh check.sh'], { env });
+const PROVE = ['prove', '--base', 'main', '--verify', 'sh check.sh'];
+const prove = (box, env = {}) => box.cli(PROVE, { env });
 
 /** Adds files to the base, for content that has to name the sandbox. */
 function onMain(box, files) {
@@ -142,14 +144,15 @@ describe('a server whose host is written nowhere', () => {
   const testInNetwork = test.skipIf(!canConfine('ports') || !HAS_NETWORK);
 
   /** In a network of its own, where the address is nobody else's. Returns what the server was sent. */
-  function proveBeside(box, address, env = {}) {
+  function runBeside(box, address, command, env = {}) {
     const script = `ip link set lo up; mkfifo ../ready; node -e "$1" ${address} "$HOME/received" > ../ready & read _ < ../ready
-      PATH=$2 node "$0" prove --base main --verify 'sh check.sh'; kill $!`;
+      path=$2; shift 2; PATH=$path node "$0" "$@"; kill $!`;
     box.write({ [`${box.home}/received`]: '' });
-    const args = ['-rn', 'sh', '-c', script, box.cliPath, SERVER, env.PATH ?? box.env.PATH];
+    const args = ['-rn', 'sh', '-c', script, box.cliPath, SERVER, env.PATH ?? box.env.PATH, ...command];
     const { all } = box.run('unshare', args, { env: { PATH: `${box.env.PATH}:/usr/sbin:/sbin` } });
     return { all, received: box.read(`${box.home}/received`) };
   }
+  const proveBeside = (box, address, env?) => runBeside(box, address, PROVE, env);
   const CLIENT = { 'package.json': '{"dependencies": {"ioredis": "5"}}' };
 
   testInNetwork.each([
@@ -167,6 +170,15 @@ describe('a server whose host is written nowhere', () => {
     ['when it is no database', 7001, CLIENT],
   ])('is within reach %s', (_, port, files) => {
     expect(proveBeside(withOldScript(send(port), [], files), port).received).toContain('FLUSHALL');
+  });
+
+  testInNetwork("is out of reach of a job's checks", () => {
+    const box = storyProject(`${WRITE}; ${PASS}`, ['A'], { files: CLIENT });
+    const check = `if test -e A.txt && test "$PWD" != ${box.project}; then ${send(6379)}; touch ${box.home}/done; fi`;
+    const args = ['run', ...box.agentFlag, '--prd', 'prd.json', '--light', '--jobs', '2', '--verify', 'sh check.sh'];
+    const { all, received } = runBeside(box.write({ 'check.sh': check }).commit(), 6379, args);
+    expect(all).toContain('passed');
+    expect({ received, hasRun: box.exists(`${box.home}/done`) }).toEqual({ received: '', hasRun: true });
   });
 
   describe('on a Unix socket', () => {
