@@ -128,9 +128,9 @@ test.each([
 });
 
 test('a signal during a run on another tree is said, and is no success', () => {
-  const { box } = project({ 'check.sh': `case $PWD in *scratch*) kill -INT $1; sleep 20 ;; esac; ${CHECK}` });
-  succeeded(box.cli(['start', 'fix it', '--light', '--verify', 'sh check.sh $PPID && true']));
-  const { code, stdout } = box.write(FIX).cli(['verify']);
+  const { box } = project({ 'check.sh': `case $PWD in *scratch*) kill -INT $VERIFY; sleep 20 ;; esac; ${CHECK}` });
+  succeeded(box.cli(['start', 'fix it', '--light', '--verify', 'sh check.sh']));
+  const { code, stdout } = box.write(FIX).run('sh', ['-c', 'VERIFY=$$ exec node "$0" verify', box.cliPath]);
   expect([code, stdout]).toEqual([1, expect.stringMatching(/PASS.*\nSTOPPED .* on another tree: interrupted/)]);
 });
 
