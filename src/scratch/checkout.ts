@@ -28,7 +28,7 @@ import { nextTick } from './folder.ts';
 import { makeHome, usesHome } from './home.ts';
 import { ignoredFilesOf } from './ignored-files.ts';
 import { LocalServers } from './local-servers.ts';
-import { outsideDataIn, outsidePathsOf } from './outside-data.ts';
+import { outsideDataIn, outsideDataReadBy, outsidePathsOf } from './outside-data.ts';
 import { Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
 import { withoutLiteralServers } from './source-addresses.ts';
@@ -225,7 +225,7 @@ export class ScratchCheckout {
     if (isSource && !this.options.isTest?.(fromRaw(path))) {
       const source = bytes.toString();
       this.needsOwnHome ||= usesHome(source);
-      this.standInFor(outsideDataIn(source, real));
+      this.standInFor([...outsideDataIn(source, real), ...outsideDataReadBy(source, real, this.options.env)]);
     }
     // In source code, a path as short as `/app` is more likely a route.
     let text = (isSource && real.lastIndexOf('/') === 0 ? bytes : this.relocation.bytes(bytes)).toString('latin1');

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
+import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { isFolder, isReadable, isWritable } from '../support/files.ts';
 import { expandHome, isInside } from '../support/paths.ts';
 import { readProjectFile } from '../support/tree-reader.ts';
@@ -9,19 +9,30 @@ import { databaseFilesIn } from './databases.ts';
 /** A whole string, a whole value in a `.env` file, or a file's URL. One level alone, such as `/data`, is more likely a route. */
 const WRITTEN_PATH =
   /(?:(?<=^\w+=["']?)~|(?<=["'`]|^\w+=|\b(?:file|sqlite):\/{0,3})\/[\w.@-]+)(?:\/[\w.@ -]+)+(?=\/?(?:["'`]|\$\{|\r?$))/gm;
+/** As in `env.A`, `ENV['A']`, `environ.get("A")` or `env::var("A")`. The copy's own home stands in for XDG's folders. */
+const VARIABLE_READ = /(?:[Ee]nv|ENV)[\w.:]{0,24}?[.([]["']?(?!XDG_)([A-Z][A-Z\d_]+)\b/g;
 const OF_SYSTEM =
   /^\/(?:usr|s?bin|lib\w*|etc|opt|dev|proc|sys|run|nix|snap|System|Library|Applications|var\/run|var\/\w+$)(?:\/|$)/;
 
 /** The files and folders of data outside the worktree whose paths a text spells out, such as `/srv/shop/uploads`. */
 export function outsideDataIn(text: string, worktree: string): string[] {
-  const paths = new Set(text.match(WRITTEN_PATH)?.map(expandHome));
-  return [...paths].filter((path) => {
-    if (OF_SYSTEM.test(path) || isInside(worktree, path)) return false;
-    if (!isReadable(path)) return isYetToBeMade(path);
-    if ([worktree, homedir(), tmpdir()].some((it) => isInside(path, it))) return false;
-    const stat = statSync(path);
-    return stat.isDirectory() ? !existsSync(join(path, 'bin')) : stat.isFile() && (stat.mode & 0o111) === 0;
-  });
+  return [...new Set(text.match(WRITTEN_PATH)?.map(expandHome))].filter((path) => isOutsideData(path, worktree));
+}
+
+/** The same for the variables that source code reads, such as `process.env.UPLOADS`. */
+export function outsideDataReadBy(source: string, worktree: string, env = process.env): string[] {
+  const values = Array.from(source.matchAll(VARIABLE_READ), ([, name = '']) => env[name] ?? '');
+  const paths = [...new Set(values)].flatMap((it) => (isAbsolute(it) && !it.includes(delimiter) ? resolve(it) : []));
+  const isToolchain = (path: string): boolean => (env.PATH ?? '').split(delimiter).some((it) => isInside(path, it));
+  return paths.filter((it) => !isToolchain(it) && isOutsideData(it, worktree));
+}
+
+function isOutsideData(path: string, worktree: string): boolean {
+  if (OF_SYSTEM.test(path) || isInside(worktree, path)) return false;
+  if (!isReadable(path)) return isYetToBeMade(path);
+  if ([worktree, homedir(), tmpdir()].some((it) => isInside(path, it))) return false;
+  const stat = statSync(path);
+  return stat.isDirectory() ? !existsSync(join(path, 'bin')) : stat.isFile() && (stat.mode & 0o111) === 0;
 }
 
 /** A route such as `/home/feed` lies right under a folder of the system, or under none. */

@@ -248,6 +248,26 @@ describe('data outside the project', () => {
     wipes(box.write({ '.env': place === '.env' ? `UPLOADS=${path}\n` : '' }), path);
   });
 
+  test.each([
+    ['wipe.js', 'process.env.DATA'],
+    ['app.py', 'os.environ.get("DATA")'],
+    ['app.rb', "ENV['DATA']"],
+    ['main.go', 'os.Getenv("DATA")'],
+    ['lib.rs', 'env::var("DATA")'],
+  ])('survives where nothing confines, when %s reads %s from the shell', (file, read) => {
+    const box = withOldScript('rm "$DATA/uploads/notes" && touch "$HOME/done"', [], { [file]: `${read}\n` });
+    box.write({ '../srv/uploads/notes': 'mine' });
+    expect(prove(box, { ...withoutPerl(box), DATA: `${box.path('../srv')}/` }).all).toContain('Proof shown');
+    expect([box.exists('../srv/uploads/notes'), box.exists(`${box.home}/done`)]).toEqual([true, true]);
+  });
+
+  test('is not a toolchain that the code reads the place of', () => {
+    const box = withOldScript('echo "$NVM_DIR" > "$HOME/seen"', [], { 'tools.js': 'process.env.NVM_DIR;\n' });
+    const nvm = box.write({ '../nvm/versions/bin/tool': '' }).path('../nvm');
+    prove(box, { NVM_DIR: nvm, PATH: `${box.env.PATH}:${nvm}/versions/bin` });
+    expect(box.read(`${box.home}/seen`)).toBe(`${nvm}\n`);
+  });
+
   test('is not made where `.env` names a folder that is not there yet', () => {
     const box = withOldScript('. ./.env; mkdir "$EXPORTS" && touch "$HOME/done"', ['.env']);
     prove(box.write({ '.env': `EXPORTS=${box.path('../exports')}\n` }));
