@@ -37,7 +37,9 @@ export function problemsIn(lines: string[], folder: string): Problems {
   if (placed.length > MOST_IDS) return { problems };
   const sourceOf = memoize((file: string) => readProjectFile(resolve(folder, file)).split('\n'));
   const problemIds = placed.map(({ message, file, line }) => {
-    const words = sourceOf(file)[line - 1]?.match(/[\p{L}\p{N}_$]+/gu) ?? [];
+    // A whole file has two words, so it stays the same problem through a rename, or through an edit.
+    const ofWholeFile = (): string[] => ['file', sourceOf(file).join('\n') || basename(file)];
+    const words = line === 0 ? ofWholeFile() : (sourceOf(file)[line - 1]?.match(/[\p{L}\p{N}_$]+/gu) ?? []);
     const parts = [message.replace(DETAIL, ''), basename(file), ...new Set(words.slice(0, MOST_WORDS))];
     return parts.map((it) => digest(it).slice(0, 4)).join(' ');
   });
@@ -48,7 +50,7 @@ function placedIn(lines: string[]): { message: string; file: string; line: numbe
   let heading = '';
   return lines.flatMap((text, at) => {
     const [, unformatted] = UNFORMATTED.exec(text) ?? [];
-    if (unformatted) return { message: basename(unformatted), file: unformatted, line: 0 };
+    if (unformatted) return { message: 'unformatted', file: unformatted, line: 0 };
     const place = PLACE.exec(text)?.groups;
     if (!place && FILE.test(text)) heading = text;
     // Cargo and Ruff give the place on a line of its own, after the message.

@@ -2,7 +2,12 @@ import { expect, test } from 'vitest';
 import { countNewProblems, problemsIn } from '../../../src/checks/problems.ts';
 import { sandbox } from '../../support/fresh.ts';
 
-const FILES = { 'a.ts': 'x == 1\nx == 2\nname == other\n', 'moved.ts': '\n  x == 1;\n', 'clean.ts': 'y == 3\n' };
+const FILES = {
+  'a.ts': 'x == 1\nx == 2\nname == other\n',
+  'moved.ts': '\n  x == 1;\n',
+  'clean.ts': 'y == 3\n',
+  'renamed.ts': 'y == 3\n',
+};
 const eslint = (file, line, text = 'Use ===  eqeqeq') => `${file}\n  ${line}:7  error  ${text}`;
 
 test.each([
@@ -14,6 +19,8 @@ test.each([
   ['with a type that grew', "a.ts(1,2): error TS2322: '{ a: 1 }'", "a.ts(1,2): error TS2322: '{ a: 1; b: 2 }'", 0],
   ['of formatting, in another file', '[warn] a.ts', '[warn] clean.ts', 1],
   ['of formatting, in a file that moved', '[warn] a.ts', '[warn] lib/a.ts', 0],
+  ['of formatting, in a file that was renamed', '[warn] clean.ts', '[warn] renamed.ts', 0],
+  ['of formatting, in another file that cannot be read', '[warn] gone.ts', '[warn] lost.ts', 1],
   ['with another code', 'a.ts(1,2): error TS2322: wrong', 'a.ts(1,2): error TS2345: wrong', 1],
   ['with another count', 'a.py:1:80: E501 too long (81 > 79)', 'a.py:4:80: E501 too long (88 > 79)', 0],
   ['placed on the next line', 'F401 `os` is unused\n --> a.py:1:8', 'F401 `re` is unused\n --> a.py:1:8', 1],
