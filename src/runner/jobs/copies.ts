@@ -70,12 +70,17 @@ export function removeJobLoop(root: string): void {
   forgetRoot(root);
 }
 
+/** A kill may have come before the run's ledger named a job's loop, or before a finished one was removed. */
+function removeJobLoopsIn(folder: string): void {
+  for (const root of registeredRoots()) if (isInside(folder, root)) removeJobLoop(root);
+}
+
 /** They are gone a moment later, since an ending must not wait for 100,000 files. */
 export function removeCopies(ref: LoopRef): void {
   const [home, trash] = [copyFile(ref, 'jobs'), join(dataFolder(), 'trash')];
-  for (const name of namesIn(home)) {
-    // A kill may have come before the run's ledger named the job's loop, or before a finished one was removed.
-    for (const root of registeredRoots()) if (isInside(join(copiesHome(ref), name), root)) removeJobLoop(root);
+  const names = namesIn(home);
+  if (names.length > 0) removeJobLoopsIn(copiesHome(ref));
+  for (const name of names) {
     makePrivateFolder(trash);
     renameSync(join(home, name), join(trash, randomBytes(6).toString('hex')));
   }

@@ -155,23 +155,24 @@ test('a story that was rolled back is done afresh', () => {
   expect([box.cli(['run', '--resume']).code, box.git('show', '@:A.txt'), box.litter()]).toEqual([0, '2', []]);
 });
 
-test('cancel after a kill saves the attempts and removes the worktrees', async () => {
+async function killedInJob() {
   const box = storyProject(`${WRITE}; ${together('A')}; sleep 99`, ['A']);
   const { child, done } = box.startNight('--jobs', '2');
   await began(box, 'A');
   child.kill('SIGKILL');
   await done;
+  return box;
+}
+
+test('cancel after a kill saves the attempts and removes the worktrees', async () => {
+  const box = await killedInJob();
 
   expect([box.cli(['cancel']).code, box.litter()]).toEqual([0, []]);
   expect(box.cli(['diff', '--story', 'A']).stdout).toContain('+A');
 });
 
 test("a job's loop is removed though the kill came before the run's ledger named it", async () => {
-  const box = storyProject(`${WRITE}; ${together('A')}; sleep 99`, ['A']);
-  const { child, done } = box.startNight('--jobs', '2');
-  await began(box, 'A');
-  child.kill('SIGKILL');
-  await done;
+  const box = await killedInJob();
   const ledgers = readdirSync(box.folder, { recursive: true }).filter((path) => path.endsWith('/night/ledger.jsonl'));
   for (const path of ledgers.map(box.outside))
     box.write({ [path]: box.read(path).replace(/^.*"state":"working"[\s\S]*/m, '') });
