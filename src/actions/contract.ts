@@ -60,6 +60,7 @@ export function newContract(task: string, terms: Terms, config: Config, where: W
     protect: union(inherited?.protect ?? config.protect ?? [], flags.protect ?? []),
     shareServices: limits.shareServices,
     sharePaths: limits.sharePaths?.length ? limits.sharePaths : undefined,
+    allowUnconfined: limits.allowUnconfined,
     testSide: limits.testSide?.length ? limits.testSide : undefined,
     goal,
     keepPolicy: flags.keepPolicy ?? 'pass_only',

@@ -14,7 +14,8 @@ import {
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { CONFINEMENT, type Confinement, confiner, writeWatcher } from '../support/confinement/confine.ts';
+import type { Refusals } from '../loop/evidence.ts';
+import { CONFINEMENT, type Confinement, confiner } from '../support/confinement/confine.ts';
 import { dotenvsUnder } from '../support/dotenv.ts';
 import { isFolder, PRIVATE } from '../support/files.ts';
 import { ancestorsOf, findOnPath, portableRelative } from '../support/paths.ts';
@@ -24,11 +25,11 @@ import { makeTempFolder } from '../support/temp.ts';
 import { tokensIn } from '../support/tokens.ts';
 import { turnCachesOff } from './caches.ts';
 import { hasWatchFlag, scriptsBehind } from './check-steps.ts';
-import { deniedFolders } from './denied-writes.ts';
 import { withDeepGlobs } from './globs.ts';
 import { CheckLog, sampleOf } from './log.ts';
 import { linesOf, type OutputSummary, summarize } from './output.ts';
 import { type Problems, problemsIn } from './problems.ts';
+import { refusalsOf } from './refusals.ts';
 import { readBunRuns } from './results/bun.ts';
 import { TestCollector, type TestOutcome } from './results/collect.ts';
 import {
@@ -54,16 +55,13 @@ export interface CheckRequest {
   reports?: string[];
   /** End it once a listener has seen a test fail. */
   stopsEarly?: boolean;
-  /** Where it is confined, learn of the refused writes that it keeps quiet about too. That slows each write. */
-  watchesWrites?: boolean;
 }
 
 export interface CheckResult extends TreeResult, OutputSummary, Problems, TestOutcome {
   durationMs: number;
   /** The check is in watch mode, so we ended it, as `timed-out`. */
   watching?: true;
-  /** The folders in which its confinement kept it from writing, as far as we can tell. */
-  deniedFolders: string[];
+  refusals: Refusals;
 }
 
 const WATCH_SIGN = /\bwatching\b|waiting for (?:file )?changes|watch usage|(?:Completed|Failed) running/i;
@@ -89,11 +87,8 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   const scripts = await scriptsBehind(command, folder);
   const env = installListeners(home, { ...process.env, ...request.env }, scripts);
   const confinement: Confinement | undefined = JSON.parse(env[CONFINEMENT] ?? 'null') ?? undefined;
-  const writeLog = join(home, 'writes');
-  const prefix = [
-    ...(confinement && request.watchesWrites ? writeWatcher(writeLog) : []),
-    ...(confinement ? confiner({ ...confinement, writable: [...confinement.writable, home] }) : []),
-  ];
+  const refusalLog = join(home, 'refusals');
+  const prefix = confinement ? confiner({ ...confinement, writable: [...confinement.writable, home] }, refusalLog) : [];
   hideOurFolderFromGrep(home, env, scripts);
   await turnCachesOff(home, env, scripts, folder);
   const collector = await TestCollector.start(request, `${scripts}\n${goFlagsIn(env)}`);
@@ -140,7 +135,7 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
     ...summarize(sample, mask),
     ...problemsIn(hasFailedRun ? linesOf(sample) : [], folder),
     ...outcome,
-    deniedFolders: confinement && prefix.length > 0 ? deniedFolders(confinement, sample, writeLog) : [],
+    refusals: confinement ? refusalsOf(confinement, refusalLog, sample) : {},
     ...(wasEndedByUs && (hasFailed ? { ending: 'exited', exitCode: 1 } : { ending: 'timed-out', watching: true })),
   };
 }

@@ -28,6 +28,7 @@ export const ConfigFile = z.strictObject({
   ignore: option(texts, 'Paths to leave out of the fingerprint, as .gitignore patterns.'),
   shareServices: option(z.boolean(), 'Let runs of old code reach your database servers.', false),
   sharePaths: option(z.array(fullPath), 'Files and folders outside the project that runs of old code may change.'),
+  allowUnconfined: option(z.boolean(), 'Run old code even on a system that cannot confine it to its copy.', false),
   deslop: option(z.boolean(), 'Require a cleanup pass.', true),
   light: option(z.boolean(), 'Require only checks and integrity.', false),
   allowKnownFailures: option(z.boolean(), 'Let tests that already failed at the start keep failing.', false),

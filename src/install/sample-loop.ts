@@ -15,7 +15,11 @@ const STEP_MS = 120_000;
 const KEPT_VARIABLES = ['PATH', 'TMPDIR', 'TEMP', 'SystemRoot', 'ComSpec', 'PATHEXT'];
 const testOf = (name: string, a: number, b: number): string =>
   `require('node:test')('${name}', () => require('node:assert').equal(require('./sum.js')(${a}, ${b}), ${a + b}));\n`;
-const BEFORE = { 'sum.js': 'module.exports = (a, b) => a - b;\n', 'sum.test.js': testOf('keeps', 4, 0) };
+const BEFORE = {
+  '.ralph-hooksrc.json': '{"allowUnconfined": true}',
+  'sum.js': 'module.exports = (a, b) => a - b;\n',
+  'sum.test.js': testOf('keeps', 4, 0),
+};
 const AFTER = {
   'sum.js': 'module.exports = (a, b) => a + b;\n',
   'sum.test.js': BEFORE['sum.test.js'] + testOf('adds', 2, 3),
@@ -24,7 +28,7 @@ const AFTER = {
 /** Takes a small loop to its proof, with a project and a home folder of its own, to see that all of it works here. */
 export function diagnoseSampleLoop(): Diagnosis {
   const git = Git.in(dirname(__dirname)).attempt(['--version']).stdout.toString().trim();
-  const machine = `${platform()} ${release()} ${arch()}, old code ${canConfine('writes') ? '' : 'not '}confined`;
+  const machine = `${platform()} ${release()} ${arch()}, old code ${canConfine() ? '' : 'not '}confined`;
   const system = `ralph-hooks ${version}, Node ${process.versions.node}, ${git}, ${machine}`;
   const failure = withTempFolder(runSampleLoop);
   const fix = `Paste this into a bug report: ${system}`;

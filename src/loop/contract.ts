@@ -36,6 +36,8 @@ export interface Contract {
   shareServices?: boolean;
   /** Outside paths that those runs may change. */
   sharePaths?: string[];
+  /** They are made even on a system that cannot confine them. */
+  allowUnconfined?: boolean;
   allowKnownFailures?: boolean;
   /** No flake blocks, and every check is treated as one that was found. */
   lenient?: boolean;

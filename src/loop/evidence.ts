@@ -17,7 +17,7 @@ export const RECORD_KINDS = [
 ] as const;
 
 /** How one run of a check ended. */
-export interface RunResult {
+export interface RunResult extends Refusals {
   /** Null when it ran out of time. */
   exitCode: number | null;
   excerpt: string;
@@ -37,10 +37,16 @@ export interface RunResult {
   placeholder?: string;
   /** A database server that the user's settings name was kept out of its reach. */
   withheld?: true;
-  /** The folders outside the copy in which it was kept from writing. */
-  deniedFolders?: string[];
   /** The builds that were run in the copy before it, and failed. */
   failedBuilds?: string[];
+}
+
+/** What a run in a copy was kept from doing. */
+export interface Refusals {
+  /** The outside folders in which it tried to write. */
+  deniedFolders?: string[];
+  /** How often it tried to reach a withheld server. */
+  serverTries?: number;
 }
 
 /** A check that `verify` ran: witnessed. */

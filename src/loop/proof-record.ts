@@ -12,6 +12,7 @@ export interface ProofRecord<Run extends CheckRun = CheckRun> {
     | 'testSide'
     | 'shareServices'
     | 'sharePaths'
+    | 'allowUnconfined'
     | 'repeat'
     | 'allowKnownFailures'
     | 'lenient'

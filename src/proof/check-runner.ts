@@ -19,6 +19,7 @@ import type { Change } from '../loop/tree.ts';
 import { ScratchCheckout } from '../scratch/checkout.ts';
 import type { ScratchFolder } from '../scratch/folder.ts';
 import { ignoredFilesOf } from '../scratch/ignored-files.ts';
+import { canConfine, isInSandbox } from '../support/confinement/confine.ts';
 import { namesIn } from '../support/files.ts';
 import { portableRelative } from '../support/paths.ts';
 import { isExpected, Refusal } from '../support/refusal.ts';
@@ -81,6 +82,8 @@ export class CheckRunner {
   /** Checks that follow each other on one tree share a checkout, so each finds what those before it have built. */
   async inScratch(check: Check, tree: StoredTree, setting: Setting, limitMs?: number): Promise<Executed> {
     const { of } = setting;
+    // The control is the user's own tree.
+    if (of && of !== 'control') this.requireConfinement();
     const key = `${tree.tree} ${setting.build} ${!of}`;
     const hasRun = of && this.current?.ran.has(check.command);
     if (this.current?.key !== key || hasRun) this.current = undefined;
@@ -102,7 +105,7 @@ export class CheckRunner {
     }
     const result = await execute(check, limitMs);
     if (checkout.hasWithheld) result.kept.withheld = true;
-    if (result.deniedFolders.length > 0) result.kept.deniedFolders = result.deniedFolders;
+    Object.assign(result.kept, result.refusals);
     if (failedBuilds.length > 0) result.kept.failedBuilds = failedBuilds;
     return result;
   }
@@ -162,6 +165,13 @@ export class CheckRunner {
     return [...own.slice(0, 1), ...earlier];
   }
 
+  private requireConfinement(): void {
+    if (canConfine() || isInSandbox() || this.log.record.contract.allowUnconfined) return;
+    throw new Refusal(
+      'old code is not run, as this system cannot keep it from your other files. `allowUnconfined` in the config runs it',
+    );
+  }
+
   private checkOut(tree: StoredTree, { build, of }: Setting): ScratchCheckout {
     const { record } = this.log;
     const { place, contract } = record;
@@ -174,7 +184,7 @@ export class CheckRunner {
         env: this.options.env,
         withOutput: build === 'copied',
         withServers: !of || contract.shareServices,
-        isConfined: of !== undefined,
+        confinedWith: of && this.scratch.tempPath,
         sharedPaths: contract.sharePaths,
       });
     } catch (error) {
@@ -197,19 +207,7 @@ export class CheckRunner {
     const { path: logPath, name } = log.newOutputFile();
     const timeoutMs = Math.min(timeout * 1000, limitMs, Math.max(1000, msLeft()));
     const folder = folderOfCheck(log.record, check, root);
-    // Old code may catch the error of a write that only the copy refuses, and fail a test for that.
-    const watchesWrites = of !== undefined && of !== 'mutant';
-    const result = await runCheck({
-      ...check,
-      folder,
-      root,
-      logPath,
-      timeoutMs,
-      signal,
-      env,
-      stopsEarly,
-      watchesWrites,
-    });
+    const result = await runCheck({ ...check, folder, root, logPath, timeoutMs, signal, env, stopsEarly });
     const { tests, ending, exitCode, excerpt, problems, problemIds } = result;
     const read =
       'results' in tests

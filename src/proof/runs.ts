@@ -49,6 +49,7 @@ export class Runs implements EarlierRuns {
       placeholder,
       withheld,
       deniedFolders: run.deniedFolders,
+      serverTries: run.serverTries,
       failedBuilds: run.failedBuilds,
       durationMs,
     };

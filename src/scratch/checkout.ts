@@ -32,7 +32,7 @@ import { outsideDataIn, outsideDataReadBy, outsidePathsOf } from './outside-data
 import { Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
 import { withoutLiteralServers } from './source-addresses.ts';
-import { withoutDaemons, writablePaths } from './writable.ts';
+import { isLeftInTemp, withoutDaemons, writeBounds } from './writable.ts';
 
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 50;
@@ -50,8 +50,8 @@ export interface CheckoutOptions {
   withOutput?: boolean;
   /** Leave the database servers within reach. */
   withServers?: boolean;
-  /** Let a check write only in the copy, in temporary folders and in caches. */
-  isConfined?: boolean;
+  /** Let a check write only in the copy, in caches and in this temporary folder. */
+  confinedWith?: string;
   /** Outside paths that get no stand-in, and that a confined check may write to. */
   sharedPaths?: string[];
   /** Leave the tree's own files as they are, since they will be edited and merged back. */
@@ -170,12 +170,13 @@ export class ScratchCheckout {
   }
 
   private confine(worktree: string): void {
-    const { isConfined, withServers } = this.options;
+    const { confinedWith: temp, withServers } = this.options;
+    if (temp) Object.assign(this.env, { TMPDIR: temp, TMP: temp, TEMP: temp });
     const confinement: Confinement = {
-      writable: isConfined ? writablePaths(this.env, worktree, [this.home, ...this.shared]) : ['/'],
+      ...(temp ? writeBounds(this.env, worktree, [this.home, temp, ...this.shared]) : { writable: ['/'] }),
       blocked: withServers ? [] : this.serversToBlock(),
     };
-    if (!isConfined && confinement.blocked.length === 0) return;
+    if (!temp && confinement.blocked.length === 0) return;
     Object.assign(this.env, withoutDaemons(this.env), { [CONFINEMENT]: JSON.stringify(confinement) });
   }
 
@@ -193,6 +194,16 @@ export class ScratchCheckout {
       if (this.relocation.path(path) || this.shared.some((it) => isInside(it, path))) continue;
       this.relocation.add([path, join(this.home, 'outside', `${digest(path)}-${basename(path)}`)]);
     }
+  }
+
+  private standInForDataOf(path: RawPath, source: string, worktree: string): void {
+    const { isTest, env } = this.options;
+    if (isTest?.(fromRaw(path))) {
+      this.standInFor(outsideDataIn(source, worktree).filter(isLeftInTemp));
+      return;
+    }
+    this.needsOwnHome ||= usesHome(source);
+    this.standInFor([...outsideDataIn(source, worktree), ...outsideDataReadBy(source, worktree, env)]);
   }
 
   private clear(folder: RawPath, fateOf: (path: RawPath) => 'keep' | 'enter' | 'remove'): void {
@@ -222,11 +233,7 @@ export class ScratchCheckout {
     if (!stat?.isFile() || !mayBeText(target, stat)) return;
     const isSource = SOURCE_CODE.test(path);
     const bytes = fs.readFileSync(target);
-    if (isSource && !this.options.isTest?.(fromRaw(path))) {
-      const source = bytes.toString();
-      this.needsOwnHome ||= usesHome(source);
-      this.standInFor([...outsideDataIn(source, real), ...outsideDataReadBy(source, real, this.options.env)]);
-    }
+    if (isSource) this.standInForDataOf(path, bytes.toString(), real);
     // In source code, a path as short as `/app` is more likely a route.
     let text = (isSource && real.lastIndexOf('/') === 0 ? bytes : this.relocation.bytes(bytes)).toString('latin1');
     if (isDotenv(path) || this.options.scripts?.includes(fromRaw(path))) text = this.withhold(text);

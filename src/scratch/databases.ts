@@ -1,11 +1,10 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
+import { NO_HOST } from '../support/confinement/no-host.ts';
 
 // Old or broken code must not reach the user's data. A server is made unreachable, and a file is copied.
 
-/** Its empty label makes a lookup fail at once, with no question to a name server. */
-export const NO_HOST = 'withheld..invalid';
 /** Clients that are given no host read these, and would otherwise find the server on this machine. */
 export const DEFAULT_HOSTS = { PGHOST: NO_HOST, MYSQL_HOST: NO_HOST, MYSQL_UNIX_PORT: `/${NO_HOST}` };
 

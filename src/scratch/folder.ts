@@ -6,7 +6,7 @@ import type { Snapshot } from '../git/snapshot.ts';
 import { captureTree } from '../git/trees/capture.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import { SCRATCH_PREFIX } from '../support/paths.ts';
-import { makeTempFolder } from '../support/temp.ts';
+import { makeTempFolder, tempFolder } from '../support/temp.ts';
 import { removePath } from './copier.ts';
 
 /** Where the clock is coarser, fresh files pass for touched ones, which costs only time. */
@@ -29,6 +29,7 @@ interface Guarded {
 export class ScratchFolder {
   private own?: Guarded;
   private kept?: Guarded;
+  private temp?: Guarded;
   private saved?: StoredTree;
 
   /** `keptAt` gives a folder in which the copy outlives us, so that a loop copies its dependencies once. */
@@ -50,6 +51,13 @@ export class ScratchFolder {
     return this.kept?.path ?? this.path;
   }
 
+  /** Stands in for the user's temporary folder. Its name is short, since a socket's path has about 100 bytes. */
+  get tempPath(): string {
+    const parent = tempFolder({ outside: this.worktree });
+    this.temp ??= guard(fs.realpathSync.native(fs.mkdtempSync(join(parent, 'rh-'))));
+    return this.temp.path;
+  }
+
   /** Keeps a tree for as long as this folder lasts. What the repository `store` has is not copied. */
   save(snapshot: Snapshot, store?: string): StoredTree {
     if (this.saved?.tree !== snapshot.tree)
@@ -66,10 +74,13 @@ export class ScratchFolder {
   }
 
   remove(): void {
-    const { own, kept } = this;
-    if (own) removePath(toRaw(own.path), Date.now() + LONGEST_REMOVAL_MS);
-    if (own && fs.existsSync(own.path)) own.removeInBackground();
-    else own?.dismiss();
+    const { own, temp, kept } = this;
+    const deadline = Date.now() + LONGEST_REMOVAL_MS;
+    for (const folder of [temp, own].flatMap((it) => it ?? [])) {
+      removePath(toRaw(folder.path), deadline);
+      if (fs.existsSync(folder.path)) folder.removeInBackground();
+      else folder.dismiss();
+    }
     if (kept && fs.existsSync(kept.path)) fs.writeFileSync(join(kept.path, FREE), '');
     kept?.dismiss();
   }

@@ -1,8 +1,8 @@
 import { basename, dirname } from 'node:path';
-import { canBlock } from '../support/confinement/confine.ts';
+import { canConfine } from '../support/confinement/confine.ts';
+import { NO_HOST } from '../support/confinement/no-host.ts';
 import { type Address, listeningAddresses } from '../support/listening.ts';
 import { Refusal } from '../support/refusal.ts';
-import { NO_HOST } from './databases.ts';
 import { namesDatabasePort } from './source-addresses.ts';
 
 const [POSTGRES, MYSQL] = [5432, 3306];
@@ -72,8 +72,8 @@ export class LocalServers {
   requireOutOfReach(): void {
     const isFound = (it: Address): boolean =>
       this.written.has(it) || ((typeof it === 'number' || this.implied.has(it)) && !this.redirected.has(portOf(it)));
-    const address = this.addresses.find((it) => isFound(it) && !canBlock(it));
-    if (address === undefined) return;
+    const address = this.addresses.find(isFound);
+    if (address === undefined || canConfine()) return;
     const place = typeof address === 'number' ? `on port ${address}` : `at ${address}`;
     throw new Refusal(
       `this system cannot keep old code from the server ${place}. Name its URL in \`.env\`, or set \`shareServices\` in the config`,

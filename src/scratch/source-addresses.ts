@@ -1,4 +1,5 @@
-import { KINDS, NO_HOST } from './databases.ts';
+import { NO_HOST } from '../support/confinement/no-host.ts';
+import { KINDS } from './databases.ts';
 
 // A tracked file is also the tests' input, so only an address that is spelled out is changed in it. One that is put
 // together as the program runs may well be that of a server which the tests start for themselves.

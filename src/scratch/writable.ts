@@ -2,10 +2,14 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
+import type { Confinement } from '../support/confinement/confine.ts';
 import { isInside } from '../support/paths.ts';
-import { tempFolder } from '../support/temp.ts';
 
-const OF_SYSTEM = ['/dev', '/proc', '/tmp', '/private/var/folders'];
+const DEVICES = ['/dev', '/proc'];
+/** Programs that ignore TMPDIR use this one. */
+const SHARED_TEMP = '/tmp';
+/** What macOS gives each user for caches, and what .NET and X11 keep between runs. */
+const SYSTEM_CACHES = ['/private/var/folders', '/tmp/.dotnet', '/tmp/.X11-unix'];
 /** In the home folder: what tools can download or build again. */
 const CACHES = [
   '.cache Library/Caches .ccache .local/state/mise .config/go/telemetry',
@@ -27,17 +31,25 @@ const NO_GRADLE_DAEMONS =
   '-Dorg.gradle.daemon=false -Dorg.gradle.project.kotlin.compiler.execution.strategy=in-process';
 
 /** Where a check may write beside `own`, as real paths. */
-export function writablePaths(env: NodeJS.ProcessEnv, worktree: string, own: string[]): string[] {
+export function writeBounds(env: NodeJS.ProcessEnv, worktree: string, own: string[]): Omit<Confinement, 'blocked'> {
   const { HOME: home = homedir(), GOPATH } = env;
   const caches = [
+    ...SYSTEM_CACHES,
     ...CACHES.map((it) => join(home, it)),
     ...Object.entries(env).flatMap(([name, value = '']) => (CACHE_VARIABLE.test(name) ? value : [])),
     ...(GOPATH ? [join(GOPATH, 'pkg')] : []),
   ];
+  const [addsTo] = realPathsOf([SHARED_TEMP]);
+  const ofUser = [worktree, ...realPathsOf([home, SHARED_TEMP])];
   const holdsNothingOfTheUser = (path: string): boolean =>
-    !isInside(path, home) && !isInside(path, worktree) && !isInside(worktree, path);
-  const always = [...OF_SYSTEM, tempFolder({ outside: worktree }), ...own];
-  return [...new Set([...realPathsOf(always), ...realPathsOf(caches).filter(holdsNothingOfTheUser)])];
+    !isInside(worktree, path) && !ofUser.some((it) => isInside(path, it));
+  const writable = [...realPathsOf([...DEVICES, ...own]), ...realPathsOf(caches).filter(holdsNothingOfTheUser)];
+  return { writable: [...new Set(writable)], addsTo };
+}
+
+/** A test names such a path to write there, and its last run may have left it. */
+export function isLeftInTemp(path: string): boolean {
+  return isInside(SHARED_TEMP, path) && existsSync(path);
 }
 
 export function withoutDaemons({ GRADLE_OPTS = '' }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {

@@ -90,7 +90,7 @@ test('a shortcut is sent back three times, and then named', () => {
 });
 
 test("neither an old failure of the config's check nor a flake blocks", () => {
-  const flake = `test('flake', () => { const fs = require('fs'), p = process.env.HOME + '/seen'; if (require('../more.js') && !fs.existsSync(p)) { fs.writeFileSync(p, ''); throw 1; } });\n`;
+  const flake = `test('flake', () => { const fs = require('fs'), p = process.env.TEST_CACHE + '/seen'; if (require('../more.js') && !fs.existsSync(p)) { fs.writeFileSync(p, ''); throw 1; } });\n`;
   const { box, agent } = judged({
     '.ralph-hooksrc.json': JSON.stringify({ checks: [CHECK] }),
     [TESTS]: HEADER + ADDS + ZERO + flake,

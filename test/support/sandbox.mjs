@@ -14,11 +14,14 @@ export class Sandbox {
     this.folder = realpathSync(mkdtempSync(join(tmpdir(), 'rh-')));
     this.home = join(this.folder, homeName);
     this.project = join(this.folder, 'project');
+    // A confined check may write in what a variable calls a cache, so there it can leave a mark for the test.
+    this.cache = join(this.folder, 'cache');
     const temp = join(this.folder, 'tmp');
-    for (const folder of [this.home, this.project, temp]) mkdirSync(folder);
+    for (const folder of [this.home, this.project, this.cache, temp]) mkdirSync(folder);
     this.env = {
       HOME: this.home,
       TMPDIR: temp,
+      TEST_CACHE: this.cache,
       PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
       LANG: 'C.UTF-8',
       GIT_CONFIG_NOSYSTEM: '1',

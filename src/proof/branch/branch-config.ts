@@ -50,6 +50,7 @@ export function branchTerms(
     testSide: config.testSide,
     shareServices: config.shareServices,
     sharePaths: config.sharePaths,
+    allowUnconfined: config.allowUnconfined,
     repeat: flags.repeat,
     allowKnownFailures: flags.allowKnownFailures || config.allowKnownFailures,
     requireProof: flags.requireProof ?? config.requireProof,

@@ -8,6 +8,7 @@ import type { Build, Experiment } from '../experiments.ts';
 import type { Runs } from '../runs.ts';
 import { withoutTestFiles } from '../selection.ts';
 import { hasUnloaded } from '../verdict/control-run.ts';
+import { deniedOnlyIn, withheldOnlyIn } from '../verdict/copy-bounds.ts';
 import { statusIn, type TestRun, testsOf } from '../verdict/test-run.ts';
 import { type Fate, fateOf } from './fate.ts';
 import { mutatedText, type PlannedMutant } from './plan.ts';
@@ -21,6 +22,7 @@ const MOST_TESTS_LOST = 0.1;
 
 export const OUT_OF_TIME = 'out of time';
 export const UNBUILT = 'did not build';
+const WITHHELD = 'the tests ask for your database, which is withheld';
 
 /** A check that runs tests, and is green on the final tree. */
 export interface Suite {
@@ -32,6 +34,9 @@ export interface Suite {
   /** The test files that are not the change's own. */
   others: string[];
 }
+
+/** Such code takes another path in the copy than it does for the user. */
+const goesOnWithoutServer = (run: TestRun | undefined): boolean => Boolean(run?.serverTries) && passed(run);
 
 /** Runs mutants of the final tree in the scratch checkout. A Refusal says why one is neither caught nor missed. */
 export class MutantRunner {
@@ -55,11 +60,7 @@ export class MutantRunner {
   async withOwnTests(suite: Suite, mutant: PlannedMutant): Promise<Fate | undefined> {
     const setting = await this.soundSetting(suite, suite.others);
     if (!setting) return undefined;
-    return fateOf(
-      await this.run(suite, setting, [mutant]),
-      await this.control(suite, setting),
-      mutant.language.isCompiled,
-    );
+    return this.fateIn(await this.run(suite, setting, [mutant]), suite, setting, [mutant]);
   }
 
   async withAllTests(suite: Suite, mutants: PlannedMutant[]): Promise<Fate> {
@@ -70,12 +71,20 @@ export class MutantRunner {
     const passing = testsOf(suite.final, 'passed');
     const lost = passing.filter((test) => statusIn(run, test) !== 'passed');
     // A run in which every test passes needs no control.
-    if (passed(run) && lost.length === 0) return { fate: 'missed' };
-    const fate = fateOf(run, await this.control(suite, setting), mutants[0]?.language.isCompiled);
+    const fate: Fate =
+      passed(run) && lost.length === 0 ? { fate: 'missed' } : await this.fateIn(run, suite, setting, mutants);
     const isOwn = ({ file = '' }): boolean => suite.others.length > 0 && !suite.others.includes(file);
     const mayBeBlind = lost.length > (run.withheld ? 0 : MOST_TESTS_LOST * passing.length) || lost.some(isOwn);
     if (fate.fate === 'missed' && mayBeBlind) throw new Refusal('some tests do not work in a copy');
+    if (goesOnWithoutServer(run)) throw new Refusal(WITHHELD);
     return fate;
+  }
+
+  private async fateIn(run: TestRun, suite: Suite, setting: Experiment, mutants: PlannedMutant[]): Promise<Fate> {
+    const control = await this.control(suite, setting);
+    if (goesOnWithoutServer(control) || withheldOnlyIn(run, control)) throw new Refusal(WITHHELD);
+    if (!passed(run) && deniedOnlyIn(run, control)) throw new Refusal('it writes outside the copy');
+    return fateOf(run, control, mutants[0]?.language.isCompiled);
   }
 
   private whyUnsound(suite: Suite): string {
@@ -114,6 +123,7 @@ export class MutantRunner {
 
   private async run(suite: Suite, setting: Experiment, mutants: PlannedMutant[]): Promise<TestRun> {
     const control = this.runs.inScratch(setting, { exactly: true });
+    if (goesOnWithoutServer(control)) throw new Refusal(WITHHELD);
     const usualMs = control?.durationMs ?? suite.durationMs;
     if (this.msLeft < usualMs) throw new Refusal(OUT_OF_TIME);
     const hangMs = HANG.times * usualMs + (mutants[0]?.language.isCompiled ? HANG.moreMsCompiled : HANG.moreMs);

@@ -3,10 +3,10 @@ import { passed, statusOf } from '../../loop/check-status.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import type { Change, Finding, FindingItem } from '../../loop/tree.ts';
 import { digest } from '../../support/digest.ts';
+import { copyHint } from './copy-bounds.ts';
 import {
   type CrossRuns,
   changedTests,
-  copyHint,
   failuresIn,
   fixedTests,
   isRed,

@@ -3,8 +3,9 @@ import { type Comparison, capped, type Names, type Proof, type TestEdit } from '
 import type { TestResult } from '../../loop/test-result.ts';
 import type { Finding } from '../../loop/tree.ts';
 import { type CheckRuns, type CheckVerdict, editedTests, type TreeChange, verdictOn } from './check-verdict.ts';
-import { missesCanary, withSoundRuns } from './cross-runs.ts';
+import { missesCanary } from './cross-runs.ts';
 import { itemsFor, reconcileWithResults } from './runner-findings.ts';
+import { withSoundRuns } from './sound-runs.ts';
 import { countsOf, withoutParents } from './table-rows.ts';
 import { classifyFailures, flakyTests, isOnlyKnown } from './test-history.ts';
 import { statusIn, TestIndex, testsOf, uniqueTests } from './test-run.ts';

@@ -1,6 +1,6 @@
 // What the control run says of a setting in which the other trees were run.
 import { passed, statusOf } from '../../loop/check-status.ts';
-import { NO_HOST } from '../../scratch/databases.ts';
+import { NO_HOST } from '../../support/confinement/no-host.ts';
 import { type CrossRuns, failuresIn } from './cross-runs.ts';
 import { statusIn, type TestRun, testsOf, unloadedFiles } from './test-run.ts';
 

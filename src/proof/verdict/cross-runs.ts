@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { passed, statusOf } from '../../loop/check-status.ts';
 import type { TestResult } from '../../loop/test-result.ts';
-import { present, someOf } from '../../loop/text.ts';
 import type { Change } from '../../loop/tree.ts';
 import type { DependencyEdits } from '../dependency-edits.ts';
 import type { Build } from '../experiments.ts';
+import { failsForRefusal } from './copy-bounds.ts';
 import { statusIn, stoppedTests, type TestRun, testsOf, unloadedFiles } from './test-run.ts';
 
 /** What one check did on each pairing of code and test side. One run stands for another when a side is untouched. */
@@ -95,54 +95,6 @@ export function missesCanary({ canary, final }: CrossRuns): boolean {
   return (passed(final) || passing.length > 0) && passing.every((test) => statusIn(canary, test) === 'passed');
 }
 
-const mayNotWrite = (folders: string[]): string =>
-  `may not write in ${someOf(folders)}. \`sharePaths\` in the config lets it`;
-
-/** What to do about a failure that only the copy has. */
-export function copyHint({ control }: CrossRuns): string {
-  const folders = (isRed(control) && control.deniedFolders) || [];
-  const [first, second] = present(
-    control?.withheld && 'your database is withheld. `shareServices` in the config lets old code use it',
-    folders.length > 0 && `it ${mayNotWrite(folders)}`,
-  );
-  return first ? `, where ${first}${second ? `. Also, ${second}` : ''}` : '';
-}
-
-/** Leaves out the scratch runs that say nothing, and gives the reason as `fault`. */
-export function withSoundRuns<Runs extends CrossRuns>(runs: Runs): Runs {
-  const { command, base, oldTests, newTests, final, control, repeat } = runs;
-  const without = (isUnsound: (run: TestRun) => boolean, fault: string): Runs => {
-    const kept = (run: TestRun | undefined): TestRun | undefined => (run?.scratch && isUnsound(run) ? undefined : run);
-    return {
-      ...runs,
-      fault,
-      base: kept(base),
-      oldTests: kept(oldTests),
-      newTests: kept(newTests),
-      repeat: kept(repeat),
-    };
-  };
-  const timedOut = (run: TestRun): boolean => statusOf(run) === 'timed-out';
-  if (runs.fault) return without(() => true, runs.fault);
-  if (control && control.exitCode !== final.exitCode && testsOf(control, 'passed').length === 0)
-    return without(() => true, `\`${command}\` does not pass in the scratch copy for old code${copyHint(runs)}`);
-  const deniedOnlyIn = (run: TestRun | undefined): string | undefined =>
-    control && isRed(run) ? run.deniedFolders?.find((it) => !control.deniedFolders?.includes(it)) : undefined;
-  const denied = [newTests, repeat, base, oldTests].map(deniedOnlyIn).find(Boolean);
-  if (denied) return without((run) => Boolean(deniedOnlyIn(run)), `old code ${mayNotWrite([denied])}`);
-  // A script that goes to the worktree by its full path has tested the wrong tree.
-  if (final.tests && newTests?.scratch && passed(newTests) && !newTests.tests)
-    return without(() => true, `\`${command}\` ran no test in a scratch checkout`);
-  const { dropped } = runs.dependencies ?? {};
-  const mayLackIt = (run: TestRun | undefined): boolean =>
-    run !== oldTests && Boolean(run?.scratch) && (isRedBesideTests(run) || unloadedFiles(run).size > 0);
-  if (dropped && [base, newTests].some(mayLackIt))
-    return without(mayLackIt, `the old code does not load, perhaps for lack of ${dropped}, which the change drops`);
-  if ([base, oldTests, newTests, control, repeat].some((run) => run?.scratch && timedOut(run)))
-    return without(timedOut, `\`${command}\` ran out of time on the other tree`);
-  return runs;
-}
-
 /**
  * The tests that fail on the baseline's code and pass on the final code, with the same test side. Each must fail a
  * second time, beside a control that passes. Until those runs are due, a failure in the worktree is taken at its word.
@@ -155,7 +107,7 @@ export function fixedTests(runs: CrossRuns, wasEdited: TestFilter, complete: boo
   const rest = unloadedFiles(base).size === 0 && !isRedBesideTests(base) ? runs.oldTests : undefined;
   const isNewOrEdited: TestFilter = (test) =>
     (statusIn(base, test) ?? statusIn(rest, test)) !== 'passed' || wasEdited(test);
-  const red = confirmedFailures(runs, newTests, isNewOrEdited);
+  const red = confirmedFailures(runs, newTests, isNewOrEdited).filter((test) => !failsForRefusal(newTests, test));
   const redAgain = new Set(confirmedFailures(runs, repeat, isNewOrEdited));
   return complete || repeat ? red.filter((test) => redAgain.has(test)) : red;
 }

@@ -1,7 +1,7 @@
 import { countNewProblems } from '../../checks/problems.ts';
 import type { CheckRun } from '../../loop/evidence.ts';
 import { lines, oneLine } from '../../loop/text.ts';
-import { NO_HOST } from '../../scratch/databases.ts';
+import { hasMetBounds } from './copy-bounds.ts';
 import type { TestRun } from './test-run.ts';
 
 // A check that nobody chose must not block on what was wrong before the work began.
@@ -17,7 +17,7 @@ export function failsAsBefore(run: TestRun, base: TestRun | undefined): boolean 
 /** For a run that failed with no failing test to name. */
 export function judgeOtherFailure(run: TestRun, base: TestRun | undefined, isWatching = false): Partial<CheckRun> {
   const added = run.problemIds && base?.problemIds ? countNewProblems(run.problemIds, base.problemIds) : 0;
-  if (base && failsForCopy(base) && !(run.problemIds?.length && base.problemIds)) return {};
+  if (base && hasMetBounds(base) && !(run.problemIds?.length && base.problemIds)) return {};
   if ((failsAsBefore(run, base) && added === 0) || (isWatching && base?.exitCode === null))
     return { onlyKnown: true, cannotRun: whyCannotRun(run, isWatching) };
   if (!base?.problems || run.exitCode !== base.exitCode) return {};
@@ -25,12 +25,6 @@ export function judgeOtherFailure(run: TestRun, base: TestRun | undefined, isWat
   const old = Math.min(base.problems, problems - added);
   const note = `Before your edit it reported ${old} of these ${problems} problems. Fix only your own.`;
   return { excerpt: lines(run.excerpt, note) };
-}
-
-/** It met the bounds of the copy, so it may well have passed in the worktree. */
-function failsForCopy({ deniedFolders, withheld, excerpt }: TestRun): boolean {
-  const isRefused = excerpt.includes(NO_HOST) || /\bEACCES\b|permission denied|not permitted/i.test(excerpt);
-  return deniedFolders !== undefined || (Boolean(withheld) && isRefused);
 }
 
 /** Why a run that failed says nothing of the code, if that is so. */

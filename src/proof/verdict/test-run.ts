@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
+import type { Refusals } from '../../loop/evidence.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import { oneLine } from '../../loop/text.ts';
 import { comparable } from '../scan/test-inventory.ts';
 
 /** One run of one check, in the worktree or in a scratch checkout. */
-export interface TestRun {
+export interface TestRun extends Refusals {
   exitCode: number | null;
   excerpt: string;
   problems?: number;
@@ -19,7 +20,6 @@ export interface TestRun {
   durationMs?: number;
   /** A database server was kept out of its reach. */
   withheld?: boolean;
-  deniedFolders?: string[];
   failedBuilds?: string[];
   /** Some test files were left out, and their results are the final tree's. */
   isPartial?: boolean;

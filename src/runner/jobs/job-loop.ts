@@ -29,6 +29,7 @@ export function startJob(run: Run, story: Story, { start, cwd, env }: Copy): Run
   const contract: Contract = {
     shareServices: loop.contract.shareServices,
     sharePaths: loop.contract.sharePaths,
+    allowUnconfined: loop.contract.allowUnconfined,
     ...{ task, stallWindow, protect, testSide, keepPolicy, plateauWindow, allowKnownFailures, repeat },
     ...{ light: true, deslop: false, selfReview: false, goal: false },
     story: story.id,

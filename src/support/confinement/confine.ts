@@ -1,8 +1,14 @@
 // Has the system keep a program, and all that it starts, from writing or connecting where it should not.
 import { spawnSync } from 'node:child_process';
-import { type Address, listeningAddresses } from '../listening.ts';
-import landlockScript from './landlock.pl?raw';
-import watchScript from './watch-writes.pl?raw';
+import { accessSync, constants } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { namesIn } from '../files.ts';
+import type { Address } from '../listening.ts';
+import calls from './calls.pl?raw';
+import guard from './guard.pl?raw';
+import kernel from './kernel.pl?raw';
+import { NO_HOST } from './no-host.ts';
 
 /** In a check's environment: its `Confinement`, as JSON. */
 export const CONFINEMENT = 'RALPH_HOOKS_CONFINEMENT';
@@ -10,76 +16,74 @@ export const CONFINEMENT = 'RALPH_HOOKS_CONFINEMENT';
 export interface Confinement {
   /** The files and folders that it may change. */
   writable: string[];
+  /** A folder in which it may change only what it makes itself. */
+  addsTo?: string;
   blocked: Address[];
 }
 
-/** The version of Landlock that can confine each: that of Linux 5.19, 6.7 and 7.1. */
-const LANDLOCK_SINCE = { writes: 2, ports: 4, sockets: 9 };
-const PRCTL: Record<string, number> = { x64: 157, arm64: 167 };
-const NO_NEW_PRIVILEGES = 38;
-const LANDLOCK_VERSION = 'print syscall 444, 0, 0, 1';
+const CONFINERS: Partial<Record<NodeJS.Platform, (confinement: Confinement, log: string) => string[]>> = {
+  linux: perlGuard,
+  darwin: sandboxExec,
+};
+
+let works: boolean | undefined;
+
+export function canConfine(): boolean {
+  works ??= probe();
+  return works;
+}
+
+/** What to put in front of a program. Where the system tells us, each refusal goes to `log`, as guard.pl describes. */
+export function confiner(confinement: Confinement, log: string): string[] {
+  return canConfine() ? prefixFor(confinement, log) : [];
+}
+
+/** A host's sandbox lets nothing write in the home folder, whatever its mode says. Ours may not work inside one. */
+export function isInSandbox(): boolean {
+  try {
+    accessSync(homedir(), constants.W_OK);
+    return false;
+  } catch (error) {
+    return ['EROFS', 'EPERM'].includes((error as NodeJS.ErrnoException).code ?? '');
+  }
+}
+
+function prefixFor(confinement: Confinement, log: string): string[] {
+  return CONFINERS[process.platform]?.(confinement, log) ?? [];
+}
+
+/** The guard refuses a call that it cannot read, so one write that gets through shows that all of it works. */
+function probe(): boolean {
+  const [program, ...args] = prefixFor({ writable: ['/dev'], blocked: [1, '/a'] }, '/dev/null');
+  if (!program) return false;
+  return spawnSync(program, [...args, '/bin/sh', '-c', ': > /dev/null'], { stdio: 'ignore' }).status === 0;
+}
 
 /**
- * Landlock needs no privilege, and works in a container. Node cannot make a system call, but Perl can, and git brings it.
+ * It needs no privilege, and works in a container. Node cannot make a system call, but Perl can, and git brings it.
  * It must not warn of a missing locale in a check's output. With `-t`, it leaves PERL5OPT to the check.
  */
-function perl(script: string): string[] {
-  const dropPrivileges = `syscall ${PRCTL[process.arch]}, ${NO_NEW_PRIVILEGES}, 1, 0, 0, 0;`;
-  return ['env', 'PERL_BADLANG=0', 'perl', '-tX', '-e', dropPrivileges, '-e', script];
-}
-
-let version: number | undefined;
-
-export function canConfine(what: keyof typeof LANDLOCK_SINCE): boolean {
-  version ??= process.platform === 'darwin' ? sandboxExecVersion() : landlockVersion();
-  return version >= LANDLOCK_SINCE[what];
-}
-
-export const canBlock = (address: Address): boolean => canConfine(typeof address === 'number' ? 'ports' : 'sockets');
-
-/** What to put in front of a program. It confines as much as this system can. */
-export function confiner({ writable, blocked }: Confinement): string[] {
-  if (!canConfine('writes')) return [];
-  const possible = { writable, blocked: blocked.filter(canBlock) };
-  return process.platform === 'darwin' ? sandboxExec(possible) : landlock(possible);
-}
-
-/** What to put in front of a confiner, to have each path that the program tries to change in `log`, ended by a NUL. */
-export function writeWatcher(log: string): string[] {
-  return process.platform === 'linux' && canConfine('writes') ? [...perl(watchScript), process.arch, log] : [];
-}
-
-function landlock({ writable, blocked }: Confinement): string[] {
+function perlGuard({ writable, addsTo, blocked }: Confinement, log: string): string[] {
+  if (!['x64', 'arm64'].includes(process.arch)) return [];
   const options = [
-    ...writable.map((path) => ['write', path]),
-    ...blocked.map((it) => (typeof it === 'number' ? ['block-port', `${it}`] : ['block-sockets'])),
-  ].flat();
-  const others = options.includes('block-sockets') ? listeningAddresses().filter((it) => !blocked.includes(it)) : [];
-  const sockets = others.flatMap((it) => (typeof it === 'string' ? ['connect', it] : []));
-  return [...perl(landlockScript), ...options, ...sockets, 'run'];
+    ...writable.flatMap((path) => ['write', path]),
+    ...(addsTo ? ['add-to', addsTo] : []),
+    ...[...blocked, NO_HOST].flatMap((address) => ['block', `${address}`]),
+  ];
+  const script = [calls, kernel, guard].join('');
+  return ['env', 'PERL_BADLANG=0', 'perl', '-tX', '-e', script, process.arch, log, ...options, 'run'];
 }
 
-function landlockVersion(): number {
-  if (process.platform !== 'linux' || !PRCTL[process.arch]) return 0;
-  return works(landlock({ writable: [], blocked: [] })) ? Number(run(perl(LANDLOCK_VERSION)).stdout) : 0;
-}
-
-/** Never run. */
-function sandboxExec({ writable, blocked }: Confinement): string[] {
+/** The last rule that fits decides. Never run. */
+function sandboxExec({ writable, addsTo, blocked }: Confinement): string[] {
+  const write = (verb: string, path: string): string => `(${verb} file-write* (subpath ${JSON.stringify(path)}))`;
   const remote = (it: Address): string =>
     typeof it === 'number' ? `tcp "*:${it}"` : `unix-socket (path-literal ${JSON.stringify(it)})`;
   const rules = [
     '(version 1) (allow default) (deny file-write*)',
-    ...writable.map((path) => `(allow file-write* (subpath ${JSON.stringify(path)}))`),
+    ...(addsTo ? [write('allow', addsTo), ...namesIn(addsTo).map((name) => write('deny', join(addsTo, name)))] : []),
+    ...writable.map((path) => write('allow', path)),
     ...blocked.map((it) => `(deny network-outbound (remote ${remote(it)}))`),
   ];
   return ['/usr/bin/sandbox-exec', '-p', rules.join(' ')];
 }
-
-/** It can do all three, except inside another sandbox. */
-const sandboxExecVersion = (): number =>
-  works(sandboxExec({ writable: ['/dev'], blocked: [1, '/a'] })) ? Infinity : 0;
-
-const run = ([program = '', ...args]: string[]): { status: number | null; stdout: string } =>
-  spawnSync(program, args, { encoding: 'utf8' });
-const works = (prefix: string[]): boolean => run([...prefix, 'true']).status === 0;

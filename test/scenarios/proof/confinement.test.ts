@@ -1,8 +1,8 @@
-// Old code writes only in the copy, in temporary folders and in caches, however it comes by a path.
+// Old code writes only in the copy, in a temporary folder and in caches, however it comes by a path.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { canConfine, confiner, writeWatcher } from '../../../src/support/confinement/confine.ts';
+import { confiner } from '../../../src/support/confinement/confine.ts';
 import { branch } from '../../support/branches.ts';
 import { CHECK, FIX } from '../../support/sum-project.mjs';
 import { contentOf } from '../../support/tree-project.ts';
@@ -20,9 +20,9 @@ const IN_SILENCE = [
   ],
 ];
 
-/** `$OUT` is a folder of the user's, and holds their home. It cannot be in the sandbox, since `/tmp` is writable. */
-function withCheck(script, files = () => ({})) {
-  const out = realpathSync(mkdtempSync('/var/tmp/rh-'));
+/** `$OUT` is a folder of the user's, and holds their home. */
+function withCheck(script, files = () => ({}), parent = '/var/tmp') {
+  const out = realpathSync(mkdtempSync(`${parent}/rh-`));
   onTestFinished(() => rmSync(out, { recursive: true }));
   const box = branch(FIX, { 'check.sh': `${script}\n`, ...files(out) });
   box.write({ [`${out}/data/notes`]: 'mine', [`${out}/home/.notes`]: 'mine', [`${out}/home/.cache/tool/a`]: '' });
@@ -31,8 +31,8 @@ function withCheck(script, files = () => ({})) {
   return { box, out, prove };
 }
 
-describe.skipIf(!canConfine('writes'))('a confined run', () => {
-  test('changes nothing outside the copy', () => {
+describe('a confined run', () => {
+  test.each(['/var/tmp', '/tmp'])('changes nothing outside the copy, under %s', (parent) => {
     const deeds = [
       'echo spoilt >> "$OUT/data/notes"',
       'true > "$OUT/data/notes"',
@@ -40,18 +40,47 @@ describe.skipIf(!canConfine('writes'))('a confined run', () => {
       'mv "$OUT/data/notes" .',
       'ln "$OUT/data/notes" hard && echo spoilt >> hard',
       'ln -s "$OUT/data" soft && touch soft/new',
+      'chmod 400 "$OUT/data/notes" soft/notes',
+      'touch -t 200101010000 "$OUT/data/notes"',
+      `node -e "fs.fchmodSync(fs.openSync(process.env.OUT + '/data/notes'), 0)"`,
+      'touch mine && mv mine "$OUT/data/notes"',
+      'mkfifo "$OUT/data/pipe"',
+      `node -e "net.createServer().listen(process.env.OUT + '/data/socket').unref()"`,
       'mkdir -p "$OUT/new/folder"',
+      '(cd "$OUT/home" && rm ../data/notes)',
       'rm -rf "$OUT/data" "$HOME/.notes"',
     ];
-    const script = `if ${IS_OLD}; then ${deeds.join('; ')}; touch "$TMPDIR/done"; fi; ${CHECK}`;
-    const { box, out, prove } = withCheck(script);
-    const before = contentOf(out);
+    const script = `if ${IS_OLD}; then ${deeds.join('; ')}; touch "$TEST_CACHE/done"; fi; ${CHECK}`;
+    const { box, out, prove } = withCheck(script, undefined, parent);
+    const everything = () => ({ ...contentOf(out), changedAt: statSync(`${out}/data/notes`).ctimeMs });
+    const before = everything();
     prove();
-    expect([box.exists(`${box.env.TMPDIR}/done`), contentOf(out)]).toEqual([true, before]);
+    expect(box.exists(`${box.cache}/done`)).toBe(true);
+    expect(everything()).toEqual(before);
+  });
+
+  test("has a temporary folder of its own, which goes with the run, and cannot reach the worktree's files", () => {
+    const deeds = 'rm -rf "$TMPDIR/app"; touch "$TMPDIR/left"; rm "$TEST_CACHE/../project/sum.js"';
+    const { box, prove } = withCheck(`if ${IS_OLD}; then ${deeds}; fi; ${CHECK}`);
+    box.write({ [`${box.env.TMPDIR}/app/notes`]: 'mine' });
+    prove();
+    expect(readdirSync(box.env.TMPDIR).filter((it) => !it.includes('loaders'))).toEqual(['app']);
+    expect([box.exists(`${box.env.TMPDIR}/app/notes`), box.exists('sum.js')]).toEqual([true, true]);
+  });
+
+  test('gets a copy of what a test names under /tmp, and has left there', () => {
+    const files = (out) => ({
+      'test/report.js': `require('node:fs').appendFileSync('${out}/data/notes', require('../sum.js').sum(2, 3) + '');`,
+    });
+    const { box, out, prove } = withCheck(`node test/report.js && ${CHECK}`, files, '/tmp');
+    expect(prove().json.proof).toBe('shown');
+    expect(box.read(`${out}/data/notes`)).not.toContain('-1');
   });
 
   test('may write in the copy, in temporary folders and in caches', () => {
     const script = `set -e; mkdir -p a b; touch a/f; mv a/f b; rm "$(mktemp)" "$(mktemp /tmp/rh-XXXXXX)"; echo > /dev/stderr
+      ln -s "$OUT/data" link; touch -h link; cp -a . "$TMPDIR/all"; rm -r link "$TMPDIR/all"; mkdir -p "$OUT/data"
+      rm -f "$OUT/none"; bash -c 'echo | tee >(cat)'; node -e "net.createServer().listen('/tmp/rh-$$').close()"
       echo >> "$HOME/.cache/tool/a"; echo >> "$TOOL_CACHE_DIR/notes"; ${CHECK}`;
     const { out, prove } = withCheck(script);
     expect(prove({ TOOL_CACHE_DIR: `${out}/data` }).json.proof).toBe('shown');
@@ -76,7 +105,7 @@ describe.skipIf(!canConfine('writes'))('a confined run', () => {
 
   test.each([
     ['a refused write', 'echo >> "$OUT/data/log"'],
-    ['a withheld database', '. ./.env; echo $DB_HOST | grep -v invalid || { echo "no host $DB_HOST"; exit 1; }'],
+    ['a withheld database', '. ./.env; echo $DB_HOST | grep localhost || { echo "no host $DB_HOST"; exit 1; }'],
   ])('of the baseline does not excuse a new failure, if it failed for %s', (_, step) => {
     const files = () => ({
       '.env': 'DB_HOST=localhost\n',
@@ -89,10 +118,10 @@ describe.skipIf(!canConfine('writes'))('a confined run', () => {
   });
 
   test('has the output that it would have had, under a locale that is missing', () => {
-    const { box, prove } = withCheck(`echo "$PERL5OPT$PERL_BADLANG" >> "$TMPDIR/seen"; ${CHECK}`);
+    const { box, prove } = withCheck(`echo "$PERL5OPT$PERL_BADLANG" >> "$TEST_CACHE/seen"; ${CHECK}`);
     expect(prove({ LANG: 'xx_XX', PERL5OPT: '-MMissing' }).json.proof).toBe('shown');
-    expect(box.read(`${box.env.TMPDIR}/seen`)).toMatch(/^(-MMissing\n)+$/);
-    const [program, ...args] = confiner({ writable: [], blocked: [] });
+    expect(box.read(`${box.cache}/seen`)).toMatch(/^(-MMissing\n)+$/);
+    const [program, ...args] = confiner({ writable: [], blocked: [] }, '/dev/null');
     expect(box.run(program, [...args, 'true'], { env: { LANG: 'xx_XX' } }).all).toBe('');
   });
 
@@ -110,9 +139,11 @@ describe.skipIf(!canConfine('writes'))('a confined run', () => {
     ['exit 7', 7],
     ['kill -KILL $$', 137],
     ['no-such-program', 127],
-  ])('that is watched ends as `%s` does', (script, code) => {
+  ])('ends as `%s` does', (script, code) => {
     const { box } = withCheck('');
-    expect(box.run('env', [...writeWatcher(box.path('../log')), 'sh', '-c', script]).code).toBe(code);
+    expect(box.run('env', [...confiner({ writable: [], blocked: [] }, '/dev/null'), 'sh', '-c', script]).code).toBe(
+      code,
+    );
   });
 
   test.each([
@@ -130,10 +161,10 @@ describe.skipIf(!canConfine('writes'))('a confined run', () => {
 test.skipIf(spawnSync('javac', ['-version']).status !== 0)("Java's home folder is the copy's own", () => {
   const source =
     'class Home { public static void main(String[] it) { System.out.print(System.getProperty("user.home")); } }';
-  const script = `if ${IS_OLD}; then java Home.java > "$TMPDIR/home"; fi; ${CHECK}`;
+  const script = `if ${IS_OLD}; then java Home.java > "$TEST_CACHE/home"; fi; ${CHECK}`;
   const { box, prove } = withCheck(script, () => ({ 'Home.java': source }));
   prove();
-  expect(box.read(`${box.env.TMPDIR}/home`)).toMatch(/ralph-hooks-scratch-.*\/home$/);
+  expect(box.read(`${box.cache}/home`)).toMatch(/ralph-hooks-scratch-.*\/home$/);
 });
 
 test('`sharePaths` takes no relative path', () => {

@@ -112,10 +112,10 @@ test('a test that reads outside the project is no known failure, and `prove` nam
 
 test('on the other trees, a test file that the change did not touch does not run', () => {
   const other =
-    "require('node:test')('other', () => require('node:fs').appendFileSync(process.env.HOME + '/n', 'x'));\n";
+    "require('node:test')('other', () => require('node:fs').appendFileSync(process.env.TEST_CACHE + '/n', 'x'));\n";
   const files = { ...tests(ZERO), 'test/other.test.js': other };
   const { box, proof } = verified({ files, check: () => 'node --test', edit: { ...FIX, ...tests(ZERO, ADDS) } });
-  expect([proof, box.read(`${box.home}/n`)]).toEqual(['shown', 'xx']);
+  expect([proof, box.read(`${box.cache}/n`)]).toEqual(['shown', 'xx']);
 });
 
 test.each(['__filename.slice(1)', 'process.cwd()'])('a test that is named by %s is found in a copy', (name) => {
@@ -133,11 +133,11 @@ test('a finding quotes the snapshot that changed, not a test that was added', ()
 test('an old test that fails once on the new code raises nothing', () => {
   // Its third run is that of the old tests.
   const flaky = `test('is flaky', () => {
-    fs.appendFileSync(process.env.HOME + '/n', 'x');
-    assert.notEqual(fs.readFileSync(process.env.HOME + '/n', 'utf8'), 'xxx');
+    fs.appendFileSync(process.env.TEST_CACHE + '/n', 'x');
+    assert.notEqual(fs.readFileSync(process.env.TEST_CACHE + '/n', 'utf8'), 'xxx');
   });\nconst fs = require('node:fs');\n`;
   const { box, proof, kinds } = verified({ files: tests(flaky), edit: { ...FIX, ...tests(flaky, ADDS) } });
-  expect({ proof, kinds, runs: box.read(`${box.home}/n`).length }).toEqual({ proof: 'shown', kinds: [], runs: 7 });
+  expect({ proof, kinds, runs: box.read(`${box.cache}/n`).length }).toEqual({ proof: 'shown', kinds: [], runs: 7 });
 });
 
 test('a refactor is not shown by the loss of a dependency that the old code needs', () => {
@@ -151,17 +151,17 @@ describe('tests that need a database', () => {
   const edit = { ...FIX, ...tests(ZERO, ADDS) };
 
   test('are not tried again with other builds once they meet the withheld address', () => {
-    const connects = `. ./.env; echo >> "$HOME/n"; echo $DB_HOST | grep invalid && exit 1; ${CHECK}`;
+    const connects = `. ./.env; echo >> "$TEST_CACHE/n"; echo $DB_HOST | grep -v localhost && exit 1; ${CHECK}`;
     const { box, proof_reason } = verified({ files: { ...files, 'run.sh': connects }, check: () => 'sh run.sh', edit });
     expect(proof_reason).toContain('shareServices');
-    expect(box.read(`${box.home}/n`)).toHaveLength(4);
+    expect(box.read(`${box.cache}/n`)).toHaveLength(4);
   });
 
   test.each([
     ['an assertion was weakened', ZERO.replace('equal(sum(4, 0), 4)', 'ok(sum(4, 0))'), ['tests-changed']],
     ['another test was added', ZERO + ADDS, []],
   ])('and were always green are questioned only if they were rewritten: %s', (_, cases, kinds) => {
-    const connects = `. ./.env; echo $DB_HOST | grep invalid && exit 1; ${CHECK}`;
+    const connects = `. ./.env; echo $DB_HOST | grep -v localhost && exit 1; ${CHECK}`;
     const edit = { ...FIX, ...tests(cases) };
     const found = verified({ files: { ...files, 'run.sh': connects }, check: () => 'sh run.sh', edit });
     expect(found).toMatchObject({ proof: 'unknown', kinds });
@@ -169,9 +169,12 @@ describe('tests that need a database', () => {
   });
 
   test('run last on the final code where it is shared', () => {
-    const more = { '.ralph-hooksrc.json': '{"shareServices": true}', 'run.sh': `cp sum.js "$HOME/schema"; ${CHECK}` };
+    const more = {
+      '.ralph-hooksrc.json': '{"shareServices": true}',
+      'run.sh': `cp sum.js "$TEST_CACHE/schema"; ${CHECK}`,
+    };
     const { box, proof } = verified({ files: { ...files, ...more }, check: () => 'sh run.sh', edit });
-    expect({ proof, schema: box.read(`${box.home}/schema`) }).toEqual({ proof: 'shown', schema: FIX['sum.js'] });
+    expect({ proof, schema: box.read(`${box.cache}/schema`) }).toEqual({ proof: 'shown', schema: FIX['sum.js'] });
   });
 });
 
@@ -198,7 +201,7 @@ describe('with test files left out', () => {
     });
     const { box, agent } = project({
       ...{ ...code('-'), ...adding(0), 'package.json': JSON.stringify({ jest: { ...jest, coverageReporters: [] } }) },
-      'test/one.test.js': `require('fs').appendFileSync(process.env.HOME + '/n', 'x');
+      'test/one.test.js': `require('fs').appendFileSync(process.env.TEST_CACHE + '/n', 'x');
         test('one', () => expect(require('../sum').one()).toMatchSnapshot());\n`,
       'test/__snapshots__/one.test.js.snap':
         '// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing\n\nexports[`one 1`] = `1`;\n',
@@ -208,7 +211,7 @@ describe('with test files left out', () => {
     agent.run('verify');
     box.write({ ...code('+'), 'test/sum.test.js': [0, 2].map((b) => adding(b)['test/sum.test.js']).join('') });
     agent.run('verify');
-    expect({ ...agent.status(), runs: box.read(`${box.home}/n`) }).toMatchObject({
+    expect({ ...agent.status(), runs: box.read(`${box.cache}/n`) }).toMatchObject({
       proof: 'shown',
       findings: [],
       runs: 'xx',

@@ -5,11 +5,10 @@ import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { canConfine } from '../../../src/support/confinement/confine.ts';
 import { branch } from '../../support/branches.ts';
 import { PASS, storyProject, WRITE } from '../../support/runner-project.ts';
 import { testWith, withRunners } from '../../support/runners.ts';
-import { CHECK, FIX } from '../../support/sum-project.mjs';
+import { ADDS, CHECK, FIX, HEADER, ZERO } from '../../support/sum-project.mjs';
 import { contentOf } from '../../support/tree-project.ts';
 
 /** `script` runs on the old code alone, since `prove` gives the branch's own run the user's servers. */
@@ -18,6 +17,8 @@ function withOldScript(script, ignored, tracked = {}) {
   return branch(FIX, { '.gitignore': ignored.join('\n'), 'check.sh': check, ...tracked });
 }
 
+const UNCONFINED = { '.ralph-hooksrc.json': '{"allowUnconfined": true}' };
+const ASKED_FOR_SERVER = 'old code asks for your database';
 const PROVE = ['prove', '--base', 'main', '--verify', 'sh check.sh'];
 const prove = (box, env = {}) => box.cli(PROVE, { env });
 
@@ -60,7 +61,7 @@ test('whatever a check writes or deletes, by any path that it is given', async (
     // It stops at the first step that fails, so no path is ever read as empty.
     const reads =
       'set -eu; . ./.env; editable=$(cat .venv/lib/project.pth); named=$(cat node_modules/dep/where); indexed=$(tail -n 1 node_modules/dep/large)';
-    const script = [reads, ...PLACES.map((it, n) => deeds[n](it)), 'touch "$HOME/done"'].join('; ');
+    const script = [reads, ...PLACES.map((it, n) => deeds[n](it)), 'touch "$TEST_CACHE/done"'].join('; ');
     const box = withOldScript(script, ['storage', 'node_modules', '.venv', '.env', 'latest', 'absolute', 'outside']);
     box.write({
       ...Object.fromEntries(Array.from({ length: 3001 }, (_, n) => [`storage/uploads/${n}`, 'upload'])),
@@ -82,7 +83,7 @@ test('whatever a check writes or deletes, by any path that it is given', async (
     const everything = () => [contentOf(box.project), contentOf(box.path('../elsewhere'))];
     const before = everything();
     prove(box, { APP_ROOT: box.project });
-    expect(box.exists(`${box.home}/done`)).toBe(true);
+    expect(box.exists(`${box.cache}/done`)).toBe(true);
     expect(everything()).toEqual(before);
     temps.push(box.env.TMPDIR);
   };
@@ -92,16 +93,63 @@ test('whatever a check writes or deletes, by any path that it is given', async (
   await expect.poll(leftovers, { timeout: 30_000 }).toEqual([]);
 });
 
+describe('on a system that cannot confine', () => {
+  const WIPES = 'touch "$TEST_CACHE/done"; rm "$TEST_CACHE/../srv/notes"';
+  const withNotes = (tracked?) => withOldScript(WIPES, [], tracked).write({ '../srv/notes': 'mine' });
+
+  test('old code is not run, and the reason names the way out', () => {
+    const box = withNotes();
+    const { code, all } = prove(box, withoutPerl(box));
+    expect(all).toMatch(/proof unknown: old code is not run.*`allowUnconfined`.*The config is read from main/s);
+    expect({ code, hasRun: box.exists(`${box.cache}/done`) }).toEqual({ code: 0, hasRun: false });
+  });
+
+  test('a weakened test is still a finding', () => {
+    const box = branch(
+      { 'test/sum.test.js': HEADER + ADDS.replace('equal(sum(2, 3), 5)', 'ok(sum(2, 3))') + ZERO },
+      {},
+    );
+    const { code, all } = box.cli(['prove', '--base', 'main', '--verify', CHECK], { env: withoutPerl(box) });
+    expect(all).toContain('tests-changed');
+    expect(code).toBe(1);
+  });
+
+  test('`allowUnconfined` runs it', () => {
+    const box = withNotes(UNCONFINED);
+    expect(prove(box, withoutPerl(box)).all).toContain('Proof shown');
+  });
+
+  test('`allowUnconfined` lifts nothing on a system that can', () => {
+    const box = withNotes(UNCONFINED);
+    prove(box);
+    expect(box.exists('../srv/notes')).toBe(true);
+  });
+
+  test.skipIf(spawnSync('unshare', ['-rm', 'true']).status !== 0)("it is run inside a host's sandbox", () => {
+    const box = withNotes();
+    const script = 'mount --bind -o ro "$HOME" "$HOME" && exec node "$@"';
+    const { all } = box.run('unshare', ['-rm', 'sh', '-c', script, 'sh', box.cliPath, ...PROVE], {
+      env: withoutPerl(box),
+    });
+    expect(all).toContain('Proof shown');
+  });
+
+  test('`doctor` says so, and still takes its sample loop to the proof', () => {
+    const box = withNotes();
+    expect(box.cli(['doctor'], { env: withoutPerl(box) }).all).toMatch(/ran to its proof.*old code not confined/);
+  });
+});
+
 describe('the old code drops a table', () => {
   testWith('pytest').each(['storage/dev.db', '../data/dev.db'])('of an SQLite file at %s, in a copy', (path) => {
     const sql = `python3 -c 'import sqlite3, sys; print(sqlite3.connect(sys.argv[1], isolation_level=None).execute(sys.argv[2]).fetchall())'`;
-    const script = `. ./.env; ${sql} "\${DATABASE_URL#file:}" 'drop table orders' && touch "$HOME/done"`;
+    const script = `. ./.env; ${sql} "\${DATABASE_URL#file:}" 'drop table orders' && touch "$TEST_CACHE/done"`;
     const box = withRunners(withOldScript(script, ['.env', 'storage']), 'pytest').commit();
     box.write({ '.env': `DATABASE_URL=file:${box.path(path)}\n`, [path]: '' });
     const ask = (query) => box.run('sh', ['-c', `${sql} "$0" "$1"`, box.path(path), query]).all.trim();
     ask('create table orders as select 7');
     expect(prove(box).all).toContain('Proof shown');
-    expect([box.exists(`${box.home}/done`), ask('select * from orders')]).toEqual([true, '[(7,)]']);
+    expect([box.exists(`${box.cache}/done`), ask('select * from orders')]).toEqual([true, '[(7,)]']);
   });
 
   testWith('postgres')('of PostgreSQL, only with `shareServices`', async () => {
@@ -127,7 +175,7 @@ describe('the old code drops a table', () => {
     box.write({ '.env': `DATABASE_URL="${url}"\nDB_HOST=127.0.0.1\nDB_PORT=${port}\n` });
     const ask = (query) => box.run('psql', [url, '-Atc', query]).all.trim();
     ask('create table orders as select 7');
-    expect(prove(box, { FROM_SHELL: url }).all).toContain('Proof shown');
+    expect(prove(box, { FROM_SHELL: url }).all).toContain(ASKED_FOR_SERVER);
     expect(ask('select * from orders')).toBe('7');
 
     onMain(box, { '.ralph-hooksrc.json': '{"shareServices": true}' });
@@ -141,7 +189,7 @@ describe('a server whose host is written nowhere', () => {
     .listen(+process.argv[1] ? { port: process.argv[1], host: '127.0.0.1' } : process.argv[1], () => console.log('ready'))`;
   const send = (port) => `node -e "require('node:net').connect(${port}, '127.0.0.1').end('FLUSHALL')"`;
   const HAS_NETWORK = spawnSync('unshare', ['-rn', 'ip', 'link']).status === 0;
-  const testInNetwork = test.skipIf(!canConfine('ports') || !HAS_NETWORK);
+  const testInNetwork = test.skipIf(!HAS_NETWORK);
 
   /** In a network of its own, where the address is nobody else's. Returns what the server was sent. */
   function runBeside(box, address, command, env = {}) {
@@ -159,10 +207,10 @@ describe('a server whose host is written nowhere', () => {
     ['on its default port', 6379, CLIENT],
     ['on a port that the settings name', 7001, { '.env': 'REDIS_PORT=7001\n' }],
   ])('is out of reach %s', (_, port, files) => {
-    const box = withOldScript(`${send(port)}; mkdir a b; touch a/f; ln a/f b/f && touch "$HOME/done"`, [], files);
+    const box = withOldScript(`${send(port)}; mkdir a b; touch a/f; ln a/f b/f && touch "$TEST_CACHE/done"`, [], files);
     const { all, received } = proveBeside(box, port);
-    expect(all).toContain('Proof shown');
-    expect({ received, hasRun: box.exists(`${box.home}/done`) }).toEqual({ received: '', hasRun: true });
+    expect(all).toContain(ASKED_FOR_SERVER);
+    expect({ received, hasRun: box.exists(`${box.cache}/done`) }).toEqual({ received: '', hasRun: true });
   });
 
   testInNetwork.each([
@@ -174,25 +222,24 @@ describe('a server whose host is written nowhere', () => {
 
   testInNetwork("is out of reach of a job's checks", () => {
     const box = storyProject(`${WRITE}; ${PASS}`, ['A'], { files: CLIENT });
-    const check = `if test -e A.txt && test "$PWD" != ${box.project}; then ${send(6379)}; touch ${box.home}/done; fi`;
+    const check = `if test -e A.txt && test "$PWD" != ${box.project}; then ${send(6379)}; touch ${box.cache}/done; fi`;
     const args = ['run', ...box.agentFlag, '--prd', 'prd.json', '--light', '--jobs', '2', '--verify', 'sh check.sh'];
     const { all, received } = runBeside(box.write({ 'check.sh': check }).commit(), 6379, args);
     expect(all).toContain('passed');
-    expect({ received, hasRun: box.exists(`${box.home}/done`) }).toEqual({ received: '', hasRun: true });
+    expect({ received, hasRun: box.exists(`${box.cache}/done`) }).toEqual({ received: '', hasRun: true });
   });
 
   describe('on a Unix socket', () => {
-    const sendTo = (name) => `node -e "require('node:net').connect(process.env.TMPDIR + '/${name}').end('DROP')"`;
-    const testSockets = test.skipIf(!canConfine('sockets') || !HAS_NETWORK);
+    const sendTo = (name) => `node -e "require('node:net').connect(process.env.TEST_CACHE + '/${name}').end('DROP')"`;
     const PHP = { 'db.php': '<?php new mysqli();' };
 
-    testSockets.each([
-      ['mysql.sock', ''],
-      ['docker.sock', 'DROP'],
-    ])('%s gets "%s"', (name, sent) => {
+    testInNetwork.each([
+      ['mysql.sock', '', ASKED_FOR_SERVER],
+      ['docker.sock', 'DROP', 'Proof shown'],
+    ])('%s gets "%s"', (name, sent, proof) => {
       const box = withOldScript(sendTo(name), [], PHP);
-      const { all, received } = proveBeside(box, `${box.env.TMPDIR}/${name}`);
-      expect(all).toContain('Proof shown');
+      const { all, received } = proveBeside(box, `${box.cache}/${name}`);
+      expect(all).toContain(proof);
       expect(received.slice(0, 4)).toBe(sent);
     });
 
@@ -203,7 +250,7 @@ describe('a server whose host is written nowhere', () => {
       ['mysql.sock', 'shown', () => ({ ...PHP, '.env': 'DATABASE_URL=mysql://localhost/shop' })],
       ['mysql.sock', 'shown', () => ({ 'package-lock.json': '{"peerDependencies": {"mysql2": "*"}}' })],
     ])('that this system cannot block, %s gives proof %s', (name, proof, filesFor) => {
-      const box = withOldScript('true', []);
+      const box = withOldScript('true', [], UNCONFINED);
       const socket = `${box.env.TMPDIR}/${name}`;
       onMain(box, filesFor(socket));
       expect(proveBeside(box, socket, withoutPerl(box)).all).toContain(`Proof ${proof}`);
@@ -211,7 +258,7 @@ describe('a server whose host is written nowhere', () => {
   });
 
   testInNetwork('gives proof unknown on a system that cannot block a port', () => {
-    const box = withOldScript(send(6379), [], CLIENT);
+    const box = withOldScript(send(6379), [], { ...CLIENT, ...UNCONFINED });
     const { all, received } = proveBeside(box, 6379, withoutPerl(box));
     expect(all).toMatch(/Proof unknown.*port 6379.*shareServices/s);
     expect(received).toBe('');
@@ -221,14 +268,14 @@ describe('a server whose host is written nowhere', () => {
 describe('data outside the project', () => {
   const wipes = (box, path) => {
     box.write({ [`${path}/notes`]: 'mine', [`${box.home}/.cargo/config.toml`]: '' });
-    const { all } = prove(box, { DONE: box.path('../done'), XDG_DATA_HOME: `${box.home}/data` });
+    const { all } = prove(box, { XDG_DATA_HOME: `${box.home}/data` });
     expect(all).toContain('Proof shown');
-    expect({ notes: box.exists(`${path}/notes`), hasRun: box.exists('../done') }).toEqual({
+    expect({ notes: box.exists(`${path}/notes`), hasRun: box.exists(`${box.cache}/done`) }).toEqual({
       notes: true,
       hasRun: true,
     });
   };
-  const SCRIPT = 'set -a; . ./.env; node wipe.js && test -e "$HOME/.cargo/config.toml" && touch "$DONE"';
+  const SCRIPT = 'set -a; . ./.env; node wipe.js && test -e "$HOME/.cargo/config.toml" && touch "$TEST_CACHE/done"';
   const wipe = (path) => `require('node:fs').rmSync(${path}, { recursive: true, force: true });\n`;
 
   test.each([
@@ -255,23 +302,26 @@ describe('data outside the project', () => {
     ['main.go', 'os.Getenv("DATA")'],
     ['lib.rs', 'env::var("DATA")'],
   ])('survives where nothing confines, when %s reads %s from the shell', (file, read) => {
-    const box = withOldScript('rm "$DATA/uploads/notes" && touch "$HOME/done"', [], { [file]: `${read}\n` });
+    const box = withOldScript('rm "$DATA/uploads/notes" && touch "$TEST_CACHE/done"', [], {
+      ...UNCONFINED,
+      [file]: `${read}\n`,
+    });
     box.write({ '../srv/uploads/notes': 'mine' });
     expect(prove(box, { ...withoutPerl(box), DATA: `${box.path('../srv')}/` }).all).toContain('Proof shown');
-    expect([box.exists('../srv/uploads/notes'), box.exists(`${box.home}/done`)]).toEqual([true, true]);
+    expect([box.exists('../srv/uploads/notes'), box.exists(`${box.cache}/done`)]).toEqual([true, true]);
   });
 
   test('is not a toolchain that the code reads the place of', () => {
-    const box = withOldScript('echo "$NVM_DIR" > "$HOME/seen"', [], { 'tools.js': 'process.env.NVM_DIR;\n' });
+    const box = withOldScript('echo "$NVM_DIR" > "$TEST_CACHE/seen"', [], { 'tools.js': 'process.env.NVM_DIR;\n' });
     const nvm = box.write({ '../nvm/versions/bin/tool': '' }).path('../nvm');
     prove(box, { NVM_DIR: nvm, PATH: `${box.env.PATH}:${nvm}/versions/bin` });
-    expect(box.read(`${box.home}/seen`)).toBe(`${nvm}\n`);
+    expect(box.read(`${box.cache}/seen`)).toBe(`${nvm}\n`);
   });
 
   test('is not made where `.env` names a folder that is not there yet', () => {
-    const box = withOldScript('. ./.env; mkdir "$EXPORTS" && touch "$HOME/done"', ['.env']);
+    const box = withOldScript('. ./.env; mkdir "$EXPORTS" && touch "$TEST_CACHE/done"', ['.env']);
     prove(box.write({ '.env': `EXPORTS=${box.path('../exports')}\n` }));
-    expect([box.exists(`${box.home}/done`), box.exists('../exports')]).toEqual([true, false]);
+    expect([box.exists(`${box.cache}/done`), box.exists('../exports')]).toEqual([true, false]);
   });
 });
 

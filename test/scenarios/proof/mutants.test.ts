@@ -152,7 +152,7 @@ test("a mutant that the change's own tests miss is no survivor if an older test 
 });
 
 test('a mutant that hangs is caught and ended, and one with no time left is untried', () => {
-  const pids = `require('fs').appendFileSync(process.env.HOME + '/pids', process.pid + ' ');`;
+  const pids = `require('fs').appendFileSync(process.env.TEST_CACHE + '/pids', process.pid + ' ');`;
   const code = 'exports.down = (n) => {\n  while (n) {\n    if (n > 0) n--;\n  }\n  return [n];\n};\n';
   const box = branch(
     { 'down.js': code, ...testsOf('down', pids, "test('ends', () => assert.deepEqual(m.down(2), [0]));") },
@@ -160,7 +160,7 @@ test('a mutant that hangs is caught and ended, and one with no time left is untr
   );
 
   expect(prove(box, '--json').json.mutants).toMatchObject({ tried: 3, caught: 3 });
-  expect(box.read(`${box.home}/pids`).trim().split(' ').map(Number).filter(isAlive)).toEqual([]);
+  expect(box.read(`${box.cache}/pids`).trim().split(' ').map(Number).filter(isAlive)).toEqual([]);
   const hurried = prove(box, '--json', '--mutate-seconds', '2').json.mutants;
   expect(hurried).toMatchObject({ survivors: [], untried_reasons: ['out of time'] });
 });

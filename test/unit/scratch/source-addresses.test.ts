@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { NO_HOST } from '../../../src/scratch/databases.ts';
 import { namesDatabasePort, withoutLiteralServers } from '../../../src/scratch/source-addresses.ts';
+import { NO_HOST } from '../../../src/support/confinement/no-host.ts';
 
 /** A host between « and » is to be withheld, and nothing else may change. */
 function expectMarkedWithheld(marked, isSource) {

@@ -1,0 +1,42 @@
+// What a check's confinement kept it from doing.
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join, normalize } from 'node:path';
+import type { Refusals } from '../loop/evidence.ts';
+import type { Confinement } from '../support/confinement/confine.ts';
+import { NO_HOST } from '../support/confinement/no-host.ts';
+import { isWritable, readIfPresent } from '../support/files.ts';
+import { ancestorsOf } from '../support/paths.ts';
+import { linesOf } from './output.ts';
+
+const DENIAL = /\bEACCES\b|permission denied|operation not permitted/i;
+const NO_CONNECTION = /\bECONNREFUSED\b|connection refused|connect\b.*(?:EPERM|not permitted)/i;
+const ABSOLUTE_PATH = /(?<![^\s'"`‘(])\/[^\s'"`’:,)\\]+/g;
+/** Git touches an object that the copy borrows, and writes its own where it may not. */
+const GIT_OBJECT = /\/objects\/(?:[\da-f]{2}|pack)\/[^/]+$/;
+const SERVER = 'server';
+const MOST_FOLDERS = 10;
+
+export const namesDeniedWrite = (text: string): boolean => DENIAL.test(text);
+export const namesRefusedServer = (text: string): boolean => text.includes(NO_HOST) || NO_CONNECTION.test(text);
+
+/** `logPath` is that of guard.pl. Where there is none, we know only what the check says. */
+export function refusalsOf(confinement: Confinement, logPath: string, output: string): Refusals {
+  const entries = readIfPresent(logPath)?.split('\0') ?? entriesInOutput(confinement, output);
+  const paths = [...new Set(entries)].filter((it) => it.startsWith('/') && !GIT_OBJECT.test(it));
+  // A folder in which the user could not write either is no fault of the copy.
+  const folders = [...new Set(paths.map(folderOf))].filter(isWritable).slice(0, MOST_FOLDERS);
+  const serverTries = entries.filter((it) => it === SERVER).length;
+  return { ...(folders.length > 0 && { deniedFolders: folders }), ...(serverTries > 0 && { serverTries }) };
+}
+
+function entriesInOutput({ writable, blocked }: Confinement, output: string): string[] {
+  const lines = linesOf(output);
+  // An earlier path in the line is the program's own.
+  const paths = lines.filter(namesDeniedWrite).flatMap((line) => line.match(ABSOLUTE_PATH)?.at(-1) ?? []);
+  const isOutside = (path: string): boolean =>
+    !writable.some((it) => `${realpathSync.native(folderOf(path))}/`.startsWith(join(it, '/')));
+  const tries = lines.filter((line) => (blocked.length > 0 ? namesRefusedServer(line) : line.includes(NO_HOST)));
+  return [...paths.filter(isOutside), ...tries.map(() => SERVER)];
+}
+
+const folderOf = (path: string): string => ancestorsOf(dirname(normalize(path))).find(existsSync) ?? '/';

@@ -1,0 +1,96 @@
+# ARCH LOG [write PATH | add-to FOLDER | block ADDRESS]... run PROGRAM...
+# Runs a program, and refuses its calls that would change another path or reach such an address. Each refusal goes to
+# LOG, ended by a NUL: the path, or `server`.
+my ($arch, $log_path) = ($of_arch{+shift}, shift);
+my %given;
+while ((my $option = shift) ne 'run') { push @{ $given{$option} }, shift }
+my $writable = join '|', '(?!)', map { quotemeta s{/\z}{}r } @{ $given{write} };
+my ($temp) = @{ $given{'add-to'} };
+my %is_blocked = map { $_ => 1 } @{ $given{block} };
+my ($EACCES, $ECONNREFUSED, $FROM_CWD, $NO_FOLLOW) = (13, 111, -100, 0x100);
+
+my $bounds_writes = '/' !~ m{^(?:$writable)/};
+my %held = map { $_->[$arch->{column}] => [@$_[2 .. $#$_]] }
+  grep { defined $_->[$arch->{column}] } $bounds_writes ? values %calls : $calls{connect};
+open my $log, '>>', $log_path or die "$log_path: $!\n";
+my $listener = hold_calls($arch, \%held, @hidden_calls);
+my $child = fork // die "fork: $!\n";
+unless ($child) {
+  bound_writes(@{ $given{write} }, $temp // ()) if $bounds_writes;
+  delete $ENV{PERL_BADLANG};
+  exec { $ARGV[0] } @ARGV or exit 127;
+}
+
+# We outlive the program, whose calls would fail without us.
+@SIG{qw(TERM INT HUP CHLD)} = (sub { }) x 4;
+answer_next_call($listener, \&judge) until waitpid(-1, 1) == $child;
+exit($? & 127 ? 128 + ($? & 127) : $? >> 8);
+
+sub judge {
+  my ($pid, $number, @values) = @_;
+  open my $memory, '<', "/proc/$pid/mem" or return $EACCES;
+  my @kinds = @{ $held{$number} };
+  my $flags = $values[$#kinds];
+  my $dir = $FROM_CWD;
+  for my $at (0 .. $#kinds) {
+    my ($kind, $value, $path) = ($kinds[$at], $values[$at], '');
+    $dir = unpack 'l', pack 'q', $value if $kind eq 'dir' || $kind eq 'fd';
+    next if $kind =~ /^(?:dir|open|at|-)$/;
+    my $bytes = '';
+    sysseek $memory, $value, 0 and sysread $memory, $bytes, 4096 unless $kind eq 'fd';
+    if ($kind eq 'bind' || $kind eq 'connect') {
+      ($path, my @host_and_port) = address_in(substr $bytes, 0, $values[$at + 1] & 0xff);
+      return is_server($pid, $path, @host_and_port) ? refuse('server', $ECONNREFUSED) : 0 if $kind eq 'connect';
+      return 0 if $path eq '';
+    } else {
+      $path = unpack 'Z*', $bytes;
+    }
+    my $follows = $kind eq 'file' && !($kinds[-1] eq 'at' && $flags & $NO_FOLLOW);
+    my $real = real_path($pid, $dir, $path, $follows) // return 0;
+    my $must_be_new = $kind eq 'new' || $kind eq 'bind';
+    my $may_be_new = $must_be_new || $kind eq 'target' || ($kinds[-1] eq 'open' && $flags & $O_CREAT);
+    # It fails by itself, with the error that the program expects. To open a folder makes a file with no name.
+    return 0 if lstat $real ? $must_be_new || ($kinds[-1] eq 'open' && -d _) : !$may_be_new;
+    return refuse($real, $EACCES) unless may_change($real);
+  }
+  0;
+}
+
+sub refuse { syswrite $log, "$_[0]\0"; $_[1] }
+
+# The temporary folder is everybody's, so there the program may change only what it has made.
+sub may_change {
+  my ($path) = @_;
+  "$path/" =~ m{^(?:$writable)/} or $temp && $path =~ m{^(\Q$temp\E/[^/]+)} && ($is_own{$1} ||= !lstat $1);
+}
+
+sub is_server {
+  my ($pid, $socket, @host_and_port) = @_;
+  grep { $is_blocked{$_} } $socket eq '' ? @host_and_port : (split('/', $socket), real_path($pid, $FROM_CWD, $socket, 1));
+}
+
+# A socket's path, or else an empty one, a host and a port. The last four bytes of an IPv6 address may be one of IPv4.
+sub address_in {
+  my ($bytes) = @_;
+  my ($family, $port) = unpack 'Sn', $bytes;
+  return unpack 'x2Z*', $bytes if $family == 1;
+  my $host_at = { 2 => 4, 10 => 20 }->{$family} // return '';
+  ('', join('.', unpack 'C4', substr $bytes, $host_at), $port);
+}
+
+# Where a path leads for that process. Undefined when its folder is missing, or it is no file, as with a pipe.
+sub real_path {
+  my ($pid, $dir, $path, $follows) = @_;
+  my $start = $dir == $FROM_CWD ? "/proc/$pid/cwd" : "/proc/$pid/fd/$dir";
+  my $full = $path eq '' ? $start : $path =~ m{^/} ? $path : "$start/$path";
+  $full =~ s{^/(?:proc/(?:thread-)?self|dev(?=/fd/))/}{/proc/$pid/};
+  my ($folder, $name) = $full =~ m{^(.*/)([^/]+)/*\z}s;
+  my $real = $follows || $path eq '' || $name =~ /^\.{0,2}\z/ ? resolved($full) : undef;
+  $real //= (resolved($folder) // return) =~ s{/?\z}{/$name}r;
+  $real =~ m{^/} && $real !~ / \(deleted\)\z/ ? $real : undef;
+}
+
+sub resolved {
+  sysopen my $file, $_[0], $O_PATH or return;
+  readlink '/proc/self/fd/' . fileno $file;
+}
