@@ -1,37 +1,32 @@
-import { join, relative } from 'node:path';
-import { filesBehind, onlyLints } from '../checks/check-steps.ts';
+import { join } from 'node:path';
+import { filesBehind } from '../checks/check-steps.ts';
 import { type CheckResult, runCheck } from '../checks/run-check.ts';
-import { Folder, filesOnDisk } from '../checks/toolchains/folder.ts';
-import { scriptCommand } from '../checks/toolchains/package-scripts.ts';
 import { languageOf } from '../checks/toolchains/table.ts';
 import { isAmong } from '../git/patterns.ts';
 import { worktreesOf } from '../git/place.ts';
 import { statAt, toRaw } from '../git/raw-path.ts';
-import type { Snapshot } from '../git/snapshot.ts';
 import { changesBetween, takeSnapshot } from '../git/snapshot.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
-import { lastRunOf } from '../loop/check-status.ts';
-import { type Check, checksBefore } from '../loop/contract.ts';
+import type { Check } from '../loop/contract.ts';
 import type { RunKind, RunResult } from '../loop/evidence.ts';
 import type { ProofRecord } from '../loop/proof-record.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import type { Change } from '../loop/tree.ts';
 import { ScratchCheckout } from '../scratch/checkout.ts';
 import type { ScratchFolder } from '../scratch/folder.ts';
-import { ignoredFilesOf } from '../scratch/ignored-files.ts';
 import { canConfine, isInSandbox } from '../support/confinement/confine.ts';
 import { namesIn } from '../support/files.ts';
 import { portableRelative } from '../support/paths.ts';
 import { isExpected, Refusal } from '../support/refusal.ts';
 import { diskReader } from '../support/tree-reader.ts';
+import { Builds } from './builds.ts';
+import { folderOfCheck } from './check-folder.ts';
 import type { Build } from './experiments.ts';
 import { isTestPath } from './roles.ts';
 import { memoryLog, type RunLog } from './run-log.ts';
 import { holdsCases } from './scan/baseline.ts';
 
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
-/** A check with no tests that has one of these names makes what later checks need, even when it finds nothing to do. */
-const BUILD = /\b(?:build|compile|bundle)\b|\btsc\b(?!.*--noEmit)|^make(?: all)?$/;
 
 export interface RunOptions {
   /** Seconds for each run. */
@@ -64,18 +59,20 @@ export interface Setting {
 /** Runs one check, in the worktree or in a scratch checkout. */
 export class CheckRunner {
   private current?: { key: string; checkout: ScratchCheckout; ran: Set<string> };
-  private hasOutput?: boolean;
+  readonly builds: Builds;
 
   constructor(
     private readonly log: RunLog,
     private readonly scratch: ScratchFolder,
     private readonly options: RunOptions,
-  ) {}
+  ) {
+    this.builds = new Builds(log);
+  }
 
   inWorktree(check: Check): Promise<Executed> {
     // It may change the ignored files, which a checkout has copied.
     this.current = undefined;
-    this.hasOutput = undefined;
+    this.builds.forgetOutput();
     return this.execute(check, this.log.record.place.worktree, this.options.env);
   }
 
@@ -95,7 +92,7 @@ export class CheckRunner {
       const command = checkout.adapted(of ? unlocked(it.command) : it.command);
       return this.execute({ ...it, command }, checkout.root, checkout.env, limit, setting);
     };
-    const builds = { none: [], copied: this.earlierBuilds(check), rebuilt: this.buildsFor(check) }[setting.build];
+    const builds = this.builds.before(check, setting.build);
     const failedBuilds: string[] = [];
     for (const build of builds.filter(({ command }) => !ran.has(command))) {
       const built = await execute(build);
@@ -123,46 +120,6 @@ export class CheckRunner {
     if (!checkout) return [];
     const added = changesBetween(checkout.tree, takeSnapshot(checkout.root, checkout.tree.rules));
     return [...added.filter(({ kind }) => kind === 'added'), ...this.rewritten()].map(({ path }) => path);
-  }
-
-  isBuild({ command }: Check): boolean {
-    return BUILD.test(command) && lastRunOf(this.log.record, command)?.results === undefined;
-  }
-
-  /** What may stand in for the worktree's build in a copy, in the order to try. */
-  buildsToTry(check: Check, real: Snapshot): Build[] {
-    this.hasOutput ??= ignoredFilesOf(real).some(({ kind }) => kind === 'output');
-    const earlier = this.earlierBuilds(check);
-    const mayRebuild = earlier.length > 0 || (this.hasOutput && this.buildsFor(check).length > 0);
-    const own: Build[] = earlier.some((it) => this.isBuild(it))
-      ? ['rebuilt']
-      : mayRebuild
-        ? ['none', 'rebuilt']
-        : ['none'];
-    return this.hasOutput ? [...own, 'copied'] : own;
-  }
-
-  /** The checks before this one that may make what it needs. */
-  private earlierBuilds(check: Check): Check[] {
-    const { record } = this.log;
-    const mayBuild = (it: Check): boolean => {
-      const run = lastRunOf(record, it.command);
-      return run !== undefined && !run.results && !onlyLints(it.command, folderOfCheck(record, it));
-    };
-    return checksBefore(check, record.contract.checks).filter((it) => this.isBuild(it) || mayBuild(it));
-  }
-
-  /** Those, or else the project's own build: of the whole workspace if it has one. */
-  private buildsFor(check: Check): Check[] {
-    const earlier = this.earlierBuilds(check);
-    if (earlier.some((it) => this.isBuild(it))) return earlier;
-    const { worktree } = this.log.record.place;
-    const own = [worktree, folderOfCheck(this.log.record, check)].flatMap((folder): Check[] => {
-      const path = portableRelative(worktree, folder) || '.';
-      const command = scriptCommand(new Folder(filesOnDisk(worktree), path), 'build');
-      return command ? [{ command, by: 'found', folder: path }] : [];
-    });
-    return [...own.slice(0, 1), ...earlier];
   }
 
   private requireConfinement(): void {
@@ -227,11 +184,6 @@ function unlocked(command: string): string {
   return command.replace(/(?<=\bcargo [^;&|\n]*)--(locked|frozen)\b/g, (_, flag) =>
     flag === 'frozen' ? '--offline' : '',
   );
-}
-
-/** `root` is the worktree, or stands in for it. */
-export function folderOfCheck({ place, folder }: ProofRecord, check: Check, root = place.worktree): string {
-  return join(root, check.folder ?? relative(place.worktree, folder));
 }
 
 function markOtherWorktrees(results: TestResult[], { place }: ProofRecord): TestResult[] {

@@ -9,7 +9,7 @@ import { oneLine } from '../loop/text.ts';
 import type { TreeScan } from '../loop/tree.ts';
 import { isExpected } from '../support/refusal.ts';
 import { isSource } from './canary.ts';
-import { folderOfCheck } from './check-runner.ts';
+import { folderOfCheck } from './check-folder.ts';
 import { crossTrees } from './cross-trees.ts';
 import { type DependencyEdits, dependencyEdits } from './dependency-edits.ts';
 import { type Experiment, planRuns, type Subject, type TreeIds } from './experiments.ts';
@@ -126,8 +126,9 @@ function subjectsOf(runs: Runs, snapshot: Snapshot, { trees, change }: Sides): S
     if (!last || last.cannotRun || statusOf(last) === 'timed-out') return [];
     const final = runs.read(last);
     const files = trees && untouchedFiles(final, last.durationMs, change.testSide, [trees.baseline, trees.control]);
-    const isLinter = !final.tests && (runs.runner.isBuild(check) || onlyLints(command, folderOfCheck(record, check)));
-    const builds = runs.runner.buildsToTry(check, snapshot);
+    const isLinter =
+      !final.tests && (runs.runner.builds.isBuild(check) || onlyLints(command, folderOfCheck(record, check)));
+    const builds = runs.runner.builds.toTry(check, snapshot);
     // A check that builds has brought new code into the build. It may have left an edit of the build itself.
     const isUnbuilt = hasNewCode(change) ? builds[0] !== 'rebuilt' : change.testSide.length > 0;
     const mayBeStale = !isLinter && builds.includes('copied') && isUnbuilt;

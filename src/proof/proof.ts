@@ -20,7 +20,8 @@ import type { CheckRun } from '../loop/evidence.ts';
 import type { TreeScan } from '../loop/tree.ts';
 import type { ScratchFolder } from '../scratch/folder.ts';
 import { isExpected } from '../support/refusal.ts';
-import { type Executed, folderOfCheck, type RunOptions } from './check-runner.ts';
+import { folderOfCheck } from './check-folder.ts';
+import type { Executed, RunOptions } from './check-runner.ts';
 import { compareTrees, type Effort } from './compare-trees.ts';
 import { activeEnvironment, installedDependencies } from './dependencies.ts';
 import type { Experiment } from './experiments.ts';
@@ -183,7 +184,7 @@ export class Proof {
     const { tree } = this.log.record.baseline;
     let base = runs.inWorktree(check.command, tree);
     // With the worktree's own build, a failure that the change brought would look like an old one.
-    const builds = base ? [] : runs.runner.buildsToTry(check, this.snapshot).filter((it) => it !== 'copied');
+    const builds = base ? [] : runs.runner.builds.toTry(check, this.snapshot).filter((it) => it !== 'copied');
     try {
       for (const build of builds) {
         const experiment: Experiment = { of: 'baseline', command: check.command, tree, build, omit: [] };
@@ -200,7 +201,9 @@ export class Proof {
   /** The later checks, if this one is a build. */
   private checksThatNeed(check: Check): Check[] {
     const { checks } = this.log.record.contract;
-    return this.runs.runner.isBuild(check) ? inRunOrder(checks).slice(checksBefore(check, checks).length + 1) : [];
+    return this.runs.runner.builds.isBuild(check)
+      ? inRunOrder(checks).slice(checksBefore(check, checks).length + 1)
+      : [];
   }
 
   private outdatedBy(check: Check, run: CheckRun): string[] | undefined {

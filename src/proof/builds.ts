@@ -1,0 +1,71 @@
+import { onlyLints } from '../checks/check-steps.ts';
+import { Folder, filesOnDisk } from '../checks/toolchains/folder.ts';
+import { scriptCommand } from '../checks/toolchains/package-scripts.ts';
+import type { Snapshot } from '../git/snapshot.ts';
+import { lastRunOf } from '../loop/check-status.ts';
+import { type Check, checksBefore } from '../loop/contract.ts';
+import { ignoredFilesOf } from '../scratch/ignored-files.ts';
+import { portableRelative } from '../support/paths.ts';
+import { folderOfCheck } from './check-folder.ts';
+import type { Build } from './experiments.ts';
+import type { RunLog } from './run-log.ts';
+
+/** A check with no tests that has one of these names makes what later checks need, even when it finds nothing to do. */
+const BUILD = /\b(?:build|compile|bundle)\b|\btsc\b(?!.*--noEmit)|^make(?: all)?$/;
+
+/** Which commands make the build that a check needs. */
+export class Builds {
+  private hasOutput?: boolean;
+
+  constructor(private readonly log: RunLog) {}
+
+  isBuild({ command }: Check): boolean {
+    return BUILD.test(command) && lastRunOf(this.log.record, command)?.results === undefined;
+  }
+
+  /** What may stand in for the worktree's build in a copy, in the order to try. */
+  toTry(check: Check, real: Snapshot): Build[] {
+    this.hasOutput ??= ignoredFilesOf(real).some(({ kind }) => kind === 'output');
+    const earlier = this.earlierBuilds(check);
+    const mayRebuild = earlier.length > 0 || (this.hasOutput && this.buildsFor(check).length > 0);
+    const own: Build[] = earlier.some((it) => this.isBuild(it))
+      ? ['rebuilt']
+      : mayRebuild
+        ? ['none', 'rebuilt']
+        : ['none'];
+    return this.hasOutput ? [...own, 'copied'] : own;
+  }
+
+  /** What to run in a copy before the check. */
+  before(check: Check, build: Build): Check[] {
+    return { none: [], copied: this.earlierBuilds(check), rebuilt: this.buildsFor(check) }[build];
+  }
+
+  /** A run in the worktree may have made a build, or removed one. */
+  forgetOutput(): void {
+    this.hasOutput = undefined;
+  }
+
+  /** The checks before this one that may make what it needs. */
+  private earlierBuilds(check: Check): Check[] {
+    const { record } = this.log;
+    const mayBuild = (it: Check): boolean => {
+      const run = lastRunOf(record, it.command);
+      return run !== undefined && !run.results && !onlyLints(it.command, folderOfCheck(record, it));
+    };
+    return checksBefore(check, record.contract.checks).filter((it) => this.isBuild(it) || mayBuild(it));
+  }
+
+  /** Those, or else the project's own build: of the whole workspace if it has one. */
+  private buildsFor(check: Check): Check[] {
+    const earlier = this.earlierBuilds(check);
+    if (earlier.some((it) => this.isBuild(it))) return earlier;
+    const { worktree } = this.log.record.place;
+    const own = [worktree, folderOfCheck(this.log.record, check)].flatMap((folder): Check[] => {
+      const path = portableRelative(worktree, folder) || '.';
+      const command = scriptCommand(new Folder(filesOnDisk(worktree), path), 'build');
+      return command ? [{ command, by: 'found', folder: path }] : [];
+    });
+    return [...own.slice(0, 1), ...earlier];
+  }
+}
