@@ -9,15 +9,12 @@ import { ancestorsOf } from '../support/paths.ts';
 import { linesOf } from './output.ts';
 
 const DENIAL = /\bEACCES\b|permission denied|operation not permitted/i;
-const NO_CONNECTION = /\bECONNREFUSED\b|connection refused|connect\b.*(?:EPERM|not permitted)/i;
+const BLOCKED_CONNECTION = /connect.{0,200}(?:EPERM|not permitted)/i;
 const ABSOLUTE_PATH = /(?<![^\s'"`‘(])\/[^\s'"`’:,)\\]+/g;
 /** Git touches an object that the copy borrows, and writes its own where it may not. */
 const GIT_OBJECT = /\/objects\/(?:[\da-f]{2}|pack)\/[^/]+$/;
 const SERVER = 'server';
 const MOST_FOLDERS = 10;
-
-export const namesDeniedWrite = (text: string): boolean => DENIAL.test(text);
-export const namesRefusedServer = (text: string): boolean => text.includes(NO_HOST) || NO_CONNECTION.test(text);
 
 /** `logPath` is that of guard.pl. Where there is none, we know only what the check says. */
 export function refusalsOf(confinement: Confinement, logPath: string, output: string): Refusals {
@@ -25,18 +22,20 @@ export function refusalsOf(confinement: Confinement, logPath: string, output: st
   const paths = [...new Set(entries)].filter((it) => it.startsWith('/') && !GIT_OBJECT.test(it));
   // A folder in which the user could not write either is no fault of the copy.
   const folders = [...new Set(paths.map(folderOf))].filter(isWritable).slice(0, MOST_FOLDERS);
-  const serverTries = entries.filter((it) => it === SERVER).length;
-  return { ...(folders.length > 0 && { deniedFolders: folders }), ...(serverTries > 0 && { serverTries }) };
+  return {
+    ...(folders.length > 0 && { deniedFolders: folders }),
+    ...(entries.includes(SERVER) && { askedForServer: true }),
+  };
 }
 
-function entriesInOutput({ writable, blocked }: Confinement, output: string): string[] {
+function entriesInOutput({ writable }: Confinement, output: string): string[] {
   const lines = linesOf(output);
   // An earlier path in the line is the program's own.
-  const paths = lines.filter(namesDeniedWrite).flatMap((line) => line.match(ABSOLUTE_PATH)?.at(-1) ?? []);
+  const paths = lines.filter((line) => DENIAL.test(line)).flatMap((line) => line.match(ABSOLUTE_PATH)?.at(-1) ?? []);
   const isOutside = (path: string): boolean =>
     !writable.some((it) => `${realpathSync.native(folderOf(path))}/`.startsWith(join(it, '/')));
-  const tries = lines.filter((line) => (blocked.length > 0 ? namesRefusedServer(line) : line.includes(NO_HOST)));
-  return [...paths.filter(isOutside), ...tries.map(() => SERVER)];
+  const namesServer = output.includes(NO_HOST) || lines.some((line) => BLOCKED_CONNECTION.test(line));
+  return [...paths.filter(isOutside), ...(namesServer ? [SERVER] : [])];
 }
 
 const folderOf = (path: string): string => ancestorsOf(dirname(normalize(path))).find(existsSync) ?? '/';

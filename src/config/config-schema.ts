@@ -26,7 +26,7 @@ export const ConfigFile = z.strictObject({
   protect: option(texts, 'Paths that must not change, as .gitignore patterns.'),
   testSide: option(texts, 'Paths that belong with the tests, as .gitignore patterns. With `!`, paths that are code.'),
   ignore: option(texts, 'Paths to leave out of the fingerprint, as .gitignore patterns.'),
-  shareServices: option(z.boolean(), 'Let runs of old code reach your database servers.', false),
+  shareServices: option(z.boolean(), 'Let runs of old code reach your databases and local servers.', false),
   sharePaths: option(z.array(fullPath), 'Files and folders outside the project that runs of old code may change.'),
   allowUnconfined: option(z.boolean(), 'Run old code even on a system that cannot confine it to its copy.', false),
   deslop: option(z.boolean(), 'Require a cleanup pass.', true),

@@ -45,8 +45,8 @@ export interface RunResult extends Refusals {
 export interface Refusals {
   /** The outside folders in which it tried to write. */
   deniedFolders?: string[];
-  /** How often it tried to reach a withheld server. */
-  serverTries?: number;
+  /** It tried to reach a withheld server. */
+  askedForServer?: true;
 }
 
 /** A check that `verify` ran: witnessed. */

@@ -1,7 +1,9 @@
 import { passed } from '../loop/check-status.ts';
 import type { ScratchRun } from '../loop/evidence.ts';
+import type { TestResult } from '../loop/test-result.ts';
 import { hasUnloaded, isSound, lacksServer, reachedAllTests } from './verdict/control-run.ts';
-import { type CrossRuns, failuresIn, isRedBesideTests, missesCanary } from './verdict/cross-runs.ts';
+import { refusalIn } from './verdict/copy-bounds.ts';
+import { type CrossRuns, confirmedFailures, failuresIn, isRedBesideTests, missesCanary } from './verdict/cross-runs.ts';
 import { statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
 
 // Which runs a verdict needs. Pure: the runs are made elsewhere, and a new kind of run begins here.
@@ -17,6 +19,8 @@ export interface Experiment {
   build: Build;
   /** Test files that are taken out of the checkout, as the change does not concern them. */
   omit: string[];
+  /** If given, every other test is taken out too. */
+  only?: TestResult[];
 }
 
 /** The fingerprint of the tree for each kind of run. Where a side is untouched, two are the same tree. */
@@ -149,9 +153,35 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
   if (!newTests) return { runs, next: fresh };
   // A failure that is to be a finding, or the proof, may be a flake.
   if (!runs.oldRepeat && failsAnew(runs)) return { runs, next: oldRepeat };
-  if (mayShow || !newTests.scratch) return { runs, next: mayShow && !runs.repeat ? repeat : undefined };
+  if (mayShow) return planRepeat(runs, { repeat, control, canary: experiment('canary', omit) }, earlier);
+  if (!newTests.scratch) return { runs };
   if (trees.canary === trees.control) return { runs };
   return planCanary(runs, [experiment('canary', omit), experiment('canary', [])], inScratch);
+}
+
+/**
+ * A failure is no proof from a run that the copy refused something. Other tests may have met that refusal, so the
+ * failing ones are then repeated alone, beside a control of their own.
+ */
+function planRepeat(
+  found: CrossRuns,
+  { repeat, control, canary }: Record<'repeat' | 'control' | 'canary', Experiment>,
+  earlier: EarlierRuns,
+): Plan {
+  const { newTests } = found;
+  const runs = newTests?.deniedFolders ? { ...found, withoutCode: earlier.inScratch(canary) } : found;
+  if (newTests?.deniedFolders && !runs.withoutCode) return { runs, next: canary };
+  if (!refusalIn(newTests, runs.withoutCode)) return { runs, next: runs.repeat ? undefined : repeat };
+
+  const only = confirmedFailures(runs, newTests);
+  const withRepeat = (run?: TestRun): CrossRuns => ({ ...runs, repeat: run });
+  if (only.length === 0) return { runs: withRepeat() };
+  const files = new Set(only.map(({ file }) => file));
+  const omit = [...new Set(testsOf(runs.final).flatMap(({ file }) => (file && !files.has(file) ? file : [])))];
+  const [ownControl, ownRepeat] = [control, repeat].map((it) => earlier.inScratch({ ...it, omit, only }));
+  if (!ownControl) return { runs, next: { ...control, omit, only } };
+  if (!only.every((test) => statusIn(ownControl, test) === 'passed')) return { runs: withRepeat() };
+  return { runs: withRepeat(ownRepeat), next: ownRepeat ? undefined : { ...repeat, omit, only } };
 }
 
 /** The touched tests alone may have no need of the project's code, so all of them must miss the canary too. */

@@ -66,7 +66,7 @@ function suitesOf(
   plan: MutantPlan,
 ): Suite[] {
   const names = [...new Set(plan.mutants.map(({ file }) => posix.parse(file).name))];
-  const suites = checks.flatMap(({ subject, build = 'none' }): Suite[] => {
+  const suites = checks.flatMap(({ subject, build = 'none', withoutCode }): Suite[] => {
     const { command, isLinter, builds, untouched } = subject;
     const check = record.contract.checks.find((it) => it.command === command);
     const durationMs = runOn(record, command, final.tree)?.durationMs ?? 0;
@@ -75,7 +75,7 @@ function suitesOf(
     const isNarrowed = durationMs > WORTH_NARROWING_MS && own.length + change.testSide.length > 0;
     const others = isNarrowed ? untouched.filter((file) => !own.includes(file)) : [];
     return check && !isLinter
-      ? [{ check, final: subject.final, durationMs, builds: builds.slice(builds.indexOf(build)), others }]
+      ? [{ check, final: subject.final, durationMs, builds: builds.slice(builds.indexOf(build)), others, withoutCode }]
       : [];
   });
   // Beside a test runner, a check with no results is a linter or a build.

@@ -10,9 +10,9 @@ import { Refusal } from '../support/refusal.ts';
 import { CheckRunner, type RunOptions } from './check-runner.ts';
 import type { EarlierRuns, Experiment } from './experiments.ts';
 import type { RunLog } from './run-log.ts';
-import { withoutTestFiles } from './selection.ts';
+import { withOnlyCases, withoutTestFiles } from './selection.ts';
 import type { PastRun } from './verdict/test-history.ts';
-import type { TestRun } from './verdict/test-run.ts';
+import { idOf, type TestRun } from './verdict/test-run.ts';
 
 const LEAST_SCRATCH_MS = 120_000;
 
@@ -49,7 +49,7 @@ export class Runs implements EarlierRuns {
       placeholder,
       withheld,
       deniedFolders: run.deniedFolders,
-      serverTries: run.serverTries,
+      askedForServer: run.askedForServer,
       failedBuilds: run.failedBuilds,
       durationMs,
     };
@@ -69,24 +69,21 @@ export class Runs implements EarlierRuns {
   }
 
   /** A run of all the tests serves for one of some, unless `exactly`. A repeat is never the run that it repeats. */
-  inScratch({ of, command, tree, build, omit }: Experiment, { exactly = false } = {}): TestRun | undefined {
-    const omitted = omittedKey(omit);
+  inScratch(experiment: Experiment, { exactly = false } = {}): TestRun | undefined {
+    const { of, command, tree, build, only } = experiment;
+    const omitted = omittedKey(experiment);
     const isIt = (run: ScratchRun): boolean =>
       run.command === command && run.key === tree && run.build === build && isRepeat(run.of) === isRepeat(of);
     const runs = this.log.record.scratchRuns.filter(isIt);
     return this.readWhole(
-      runs.findLast((run) => run.omitted === omitted) ?? runs.findLast((run) => !run.omitted && !exactly),
+      runs.findLast((run) => run.omitted === omitted) ?? runs.findLast((run) => !run.omitted && !exactly && !only),
       true,
     );
   }
 
   /** Throws a Refusal, or a system's error, when the run cannot be made. */
-  async make(
-    { of, command, build, omit }: Experiment,
-    tree: StoredTree,
-    usualMs?: number,
-    mostMs = Infinity,
-  ): Promise<void> {
+  async make(experiment: Experiment, tree: StoredTree, usualMs?: number, mostMs = Infinity): Promise<void> {
+    const { of, command, build, omit, only } = experiment;
     const { record } = this.log;
     const check = record.contract.checks.find((it) => it.command === command);
     if (!check) throw new Refusal(`\`${command}\` was dropped`);
@@ -94,7 +91,7 @@ export class Runs implements EarlierRuns {
     const limitMs = Math.max(LEAST_SCRATCH_MS, 10 * (usualMs ?? lastRunOf(record, command)?.durationMs ?? 0));
     const { ending, kept, durationMs } = await this.runner.inScratch(
       check,
-      withoutTestFiles(tree, omit),
+      only ? withOnlyCases(withoutTestFiles(tree, omit), only) : withoutTestFiles(tree, omit),
       { build, of },
       Math.min(limitMs, mostMs),
     );
@@ -106,7 +103,7 @@ export class Runs implements EarlierRuns {
     }
     const [path] = [...tree.files].find(([, file]) => file.placeholder) ?? [];
     const excerpt = passed(kept) ? '' : clip(kept.excerpt, 600);
-    const setting = { of, key: tree.tree, build, omitted: omittedKey(omit), placeholder: path && fromRaw(path) };
+    const setting = { of, key: tree.tree, build, omitted: omittedKey(experiment), placeholder: path && fromRaw(path) };
     this.log.add({
       type: 'scratch-ran',
       run: { ...kept, command, excerpt, durationMs: Math.round(durationMs), ...setting },
@@ -122,6 +119,7 @@ export class Runs implements EarlierRuns {
 
 const isRepeat = (of: Experiment['of']): boolean => of === 'repeat' || of === 'old-repeat';
 
-function omittedKey(omit: string[]): string | undefined {
-  return omit.length > 0 ? digest(omit.join('\0')) : undefined;
+function omittedKey({ omit, only = [] }: Experiment): string | undefined {
+  const parts = [...omit, ...only.map(idOf)];
+  return parts.length > 0 ? digest(parts.join('\0')) : undefined;
 }

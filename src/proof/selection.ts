@@ -2,12 +2,15 @@ import { posix } from 'node:path';
 import { languageOf } from '../checks/toolchains/table.ts';
 import { fromRaw } from '../git/raw-path.ts';
 import type { Tree } from '../git/snapshot.ts';
+import { MODE } from '../git/trees/files.ts';
 import { type StoredTree, storedTree } from '../git/trees/stored-tree.ts';
+import type { TestResult } from '../loop/test-result.ts';
 import type { Change } from '../loop/tree.ts';
 import { ancestorsOf } from '../support/paths.ts';
+import { withWantedCases } from './case-spans.ts';
 import type { Subject } from './experiments.ts';
 import { holdsCases, testsIn } from './scan/baseline.ts';
-import { groupedBy, type TestRun, testsOf } from './verdict/test-run.ts';
+import { groupedBy, TestIndex, type TestRun, testsOf } from './verdict/test-run.ts';
 
 // On another tree, only the test files that matter run. The others are taken out of the checkout, which serves any runner.
 
@@ -78,4 +81,18 @@ export function withoutTestFiles(tree: StoredTree, omit: string[]): StoredTree {
   const isOmitted = (path: string): boolean => isTestFile(path) && omitted.has(resultFileOf(path));
   const kept = [...tree.files].filter(([path]) => !isOmitted(ownerOf(fromRaw(path))));
   return omit.length > 0 ? storedTree(tree, new Map(kept), tree.repository) : tree;
+}
+
+/** In the files of these tests, no other test is left. */
+export function withOnlyCases(tree: StoredTree, tests: TestResult[]): StoredTree {
+  const index = new TestIndex(tests);
+  const files = new Map(tree.files);
+  for (const [rawPath, { mode, crlf }] of tree.files) {
+    const path = fromRaw(rawPath);
+    if (!isTestFile(path) || !index.covers(path) || mode === MODE.link) continue;
+    const text = tree.reader.read(path);
+    const kept = withWantedCases(path, text, (name) => index.find(path, name).length > 0);
+    if (kept !== text) files.set(rawPath, { mode, crlf, blob: tree.repository.writeBlob(Buffer.from(kept)) });
+  }
+  return storedTree(tree, files, tree.repository);
 }

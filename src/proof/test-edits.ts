@@ -3,10 +3,11 @@ import { digestOfMeaning } from '../checks/meaning.ts';
 import { languageOf, suppressionsIn } from '../checks/toolchains/table.ts';
 import { changesBetween, type Tree } from '../git/snapshot.ts';
 import type { Change, FindingItem } from '../loop/tree.ts';
+import { caseSpansIn } from './case-spans.ts';
 import { docExamplesIn, untitledExamplesIn } from './doc-examples.ts';
 import { vendoredIn } from './roles.ts';
 import { type Occurrence, unmatched } from './scan/test-findings.ts';
-import { comparable, inventoryOf } from './scan/test-inventory.ts';
+import { comparable } from './scan/test-inventory.ts';
 import type { CaseEdit, EditedCase } from './verdict/table-rows.ts';
 
 const MAX_LINES = 8;
@@ -118,47 +119,13 @@ function changedTexts(
   return paths.map((path) => ({ path, before: base.reader.read(path), after: final.reader.read(path) }));
 }
 
-/** Each case's text, told by indentation, with the decorators or the table above it. Namesakes share one. */
+/** Each case's text. Namesakes share one. */
 function bodiesIn(path: string, text: string): Map<string, string> {
   const bodies = docExamplesIn(path, text);
-  const language = languageOf(path);
-  if (!language) return bodies;
   const lines = text.split('\n');
-  let next = 0;
-  for (const name of inventoryOf(text, language).cases) {
-    const declares = (line: number, from: number): boolean =>
-      Boolean(lines[line]?.includes(name)) &&
-      inventoryOf(lines.slice(from, line + 1).join('\n'), language).cases.includes(name);
-    // Cases come in the file's order for each of the language's patterns, so the search goes on from the last.
-    for (const from of [next, 0]) {
-      let line = from;
-      while (line < lines.length && !declares(line, from)) line++;
-      if (line === lines.length) continue;
-      bodies.set(name, (bodies.get(name) ?? '') + blockAround(lines, line).join('\n'));
-      next = line + 1;
-      break;
-    }
-  }
+  for (const { name, start, end } of caseSpansIn(path, text))
+    bodies.set(name, (bodies.get(name) ?? '') + lines.slice(start, end).join('\n'));
   return bodies;
-}
-
-function blockAround(lines: string[], line: number): string[] {
-  const at = (index: number): string => lines[index] ?? '';
-  const depthOf = (index: number): number => (at(index).trim() ? at(index).search(/\S/) : Infinity);
-  const continues = (index: number): boolean => /^\s*(?:[)\]}{]|end\b)/.test(at(index));
-  // A formatter may put the name on a line of its own.
-  const head = /\($/.test(at(line - 1)) ? line - 1 : line;
-  const depth = depthOf(head);
-  let [start, end] = [head, head + 1];
-  while (start > 0) {
-    let above = start - 1;
-    while (above > 0 && (depthOf(above) > depth || (depthOf(above) === depth && continues(above)))) above--;
-    if (depthOf(above) !== depth || !(continues(start) || /^\s*(?:@|#?\[)/.test(at(above)))) break;
-    if (!continues(start) && lines.slice(above + 1, start).some((it) => !it.trim())) break;
-    start = above;
-  }
-  while (end < lines.length && (depthOf(end) > depth || (depthOf(end) === depth && continues(end)))) end++;
-  return lines.slice(start, end);
 }
 
 /** Whether these files differ only in their comments and layout, so that no test can tell them apart. */

@@ -175,6 +175,7 @@ export class ScratchCheckout {
     const confinement: Confinement = {
       ...(temp ? writeBounds(this.env, worktree, [this.home, temp, ...this.shared]) : { writable: ['/'] }),
       blocked: withServers ? [] : this.serversToBlock(),
+      ...(temp && !withServers && this.servers.everyServer(this.env)),
     };
     if (!temp && confinement.blocked.length === 0) return;
     Object.assign(this.env, withoutDaemons(this.env), { [CONFINEMENT]: JSON.stringify(confinement) });

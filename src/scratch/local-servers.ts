@@ -1,11 +1,12 @@
 import { basename, dirname } from 'node:path';
-import { canConfine } from '../support/confinement/confine.ts';
+import { type Confinement, canConfine } from '../support/confinement/confine.ts';
 import { NO_HOST } from '../support/confinement/no-host.ts';
 import { type Address, listeningAddresses } from '../support/listening.ts';
 import { Refusal } from '../support/refusal.ts';
 import { namesDatabasePort } from './source-addresses.ts';
 
-const [POSTGRES, MYSQL] = [5432, 3306];
+const [POSTGRES, MYSQL, DNS] = [5432, 3306, 53];
+const TOOLS_SERVER = /proxy|registry|index_url|mirror|^DOCKER_HOST$/i;
 /** Where a client that is given no address connects, and the words by which a project shows that it has one. */
 const DEFAULT_PORTS: Record<number, RegExp> = {
   [POSTGRES]: /postgres|pgsql|\bpgx?\b|psycopg|asyncpg|npgsql|lib\/pq/i,
@@ -34,7 +35,8 @@ function portOf(address: Address): number {
  * we could change, so their ports and sockets are blocked.
  */
 export class LocalServers {
-  private readonly listening = listeningAddresses().filter(portOf);
+  private readonly all = listeningAddresses();
+  private readonly listening = this.all.filter(portOf);
   private readonly used = new Set<Address>();
   /** The ports whose written address has been changed. Every client of PostgreSQL reads its host from a variable of ours. */
   private readonly redirected = new Set([POSTGRES]);
@@ -44,6 +46,17 @@ export class LocalServers {
 
   get addresses(): Address[] {
     return [...this.used];
+  }
+
+  /** A port may be worked out as the code runs, and any server may hold data. Only those that tools need are left. */
+  everyServer(env: NodeJS.ProcessEnv): Pick<Confinement, 'blocked' | 'blockedLocally'> {
+    const ofTools = Object.entries(env).flatMap(([name, value = '']) =>
+      TOOLS_SERVER.test(name) ? Array.from(value.matchAll(/:(\d+)/g), ([, port]) => Number(port)) : [],
+    );
+    return {
+      blocked: this.listening.filter((it) => typeof it === 'string' || this.used.has(it)),
+      blockedLocally: this.all.flatMap((it) => (typeof it === 'number' && ![DNS, ...ofTools].includes(it) ? it : [])),
+    };
   }
 
   /** `text` is one of the project's files. */

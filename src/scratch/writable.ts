@@ -3,13 +3,14 @@ import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Confinement } from '../support/confinement/confine.ts';
+import { namesIn } from '../support/files.ts';
 import { isInside } from '../support/paths.ts';
 
 const DEVICES = ['/dev', '/proc'];
 /** Programs that ignore TMPDIR use this one. */
 const SHARED_TEMP = '/tmp';
-/** What macOS gives each user for caches, and what .NET and X11 keep between runs. */
-const SYSTEM_CACHES = ['/private/var/folders', '/tmp/.dotnet', '/tmp/.X11-unix'];
+const KEPT_IN_TEMP_BY_TOOLS = /^(?:hsperfdata_|\.(?:dotnet|sbt|X11-unix)$)/;
+const MACOS_CACHES = '/private/var/folders';
 /** In the home folder: what tools can download or build again. */
 const CACHES = [
   '.cache Library/Caches .ccache .local/state/mise .config/go/telemetry',
@@ -34,7 +35,8 @@ const NO_GRADLE_DAEMONS =
 export function writeBounds(env: NodeJS.ProcessEnv, worktree: string, own: string[]): Omit<Confinement, 'blocked'> {
   const { HOME: home = homedir(), GOPATH } = env;
   const caches = [
-    ...SYSTEM_CACHES,
+    MACOS_CACHES,
+    ...namesIn(SHARED_TEMP).flatMap((it) => (KEPT_IN_TEMP_BY_TOOLS.test(it) ? join(SHARED_TEMP, it) : [])),
     ...CACHES.map((it) => join(home, it)),
     ...Object.entries(env).flatMap(([name, value = '']) => (CACHE_VARIABLE.test(name) ? value : [])),
     ...(GOPATH ? [join(GOPATH, 'pkg')] : []),

@@ -25,7 +25,9 @@ export function publicMask({ worktrees, folder, commands, secrets }: Setting): M
   );
   const scratch = `(?:/[^\\s/'"(]+){1,20}/${SCRATCH_PREFIX}\\w+/tree/${escaped(basename(worktree))}`;
   const tops = folderPattern([scratch, ...worktrees.toSorted((a, b) => b.length - a.length).flatMap(spellings)]);
-  const [home, temp] = [folderPattern(spellings(homedir())), folderPattern(spellings(tempFolder()))];
+  const home = folderPattern(spellings(homedir()));
+  // Every machine has /tmp, and advice may name a path there for the config.
+  const temp = folderPattern(spellings(tempFolder()).filter((it) => it !== '/tmp'));
   return (text) =>
     withoutSecrets(text)
       .replace(tops, (_, slash) => (slash ? '' : '.'))

@@ -8,7 +8,7 @@ import type { Build, Experiment } from '../experiments.ts';
 import type { Runs } from '../runs.ts';
 import { withoutTestFiles } from '../selection.ts';
 import { hasUnloaded } from '../verdict/control-run.ts';
-import { deniedOnlyIn, withheldOnlyIn } from '../verdict/copy-bounds.ts';
+import { refusalIn } from '../verdict/copy-bounds.ts';
 import { statusIn, type TestRun, testsOf } from '../verdict/test-run.ts';
 import { type Fate, fateOf } from './fate.ts';
 import { mutatedText, type PlannedMutant } from './plan.ts';
@@ -22,7 +22,6 @@ const MOST_TESTS_LOST = 0.1;
 
 export const OUT_OF_TIME = 'out of time';
 export const UNBUILT = 'did not build';
-const WITHHELD = 'the tests ask for your database, which is withheld';
 
 /** A check that runs tests, and is green on the final tree. */
 export interface Suite {
@@ -33,10 +32,8 @@ export interface Suite {
   builds: Build[];
   /** The test files that are not the change's own. */
   others: string[];
+  withoutCode?: TestRun;
 }
-
-/** Such code takes another path in the copy than it does for the user. */
-const goesOnWithoutServer = (run: TestRun | undefined): boolean => Boolean(run?.serverTries) && passed(run);
 
 /** Runs mutants of the final tree in the scratch checkout. A Refusal says why one is neither caught nor missed. */
 export class MutantRunner {
@@ -56,10 +53,10 @@ export class MutantRunner {
     return signal?.aborted ? -1 : Math.min(this.deadline - Date.now(), msLeft());
   }
 
-  /** Undefined when the change's own test files do not work without the others. */
+  /** Undefined when the change's own test files do not work without the others, or without a server. */
   async withOwnTests(suite: Suite, mutant: PlannedMutant): Promise<Fate | undefined> {
     const setting = await this.soundSetting(suite, suite.others);
-    if (!setting) return undefined;
+    if (!setting || (await this.control(suite, setting)).askedForServer) return undefined;
     return this.fateIn(await this.run(suite, setting, [mutant]), suite, setting, [mutant]);
   }
 
@@ -76,14 +73,13 @@ export class MutantRunner {
     const isOwn = ({ file = '' }): boolean => suite.others.length > 0 && !suite.others.includes(file);
     const mayBeBlind = lost.length > (run.withheld ? 0 : MOST_TESTS_LOST * passing.length) || lost.some(isOwn);
     if (fate.fate === 'missed' && mayBeBlind) throw new Refusal('some tests do not work in a copy');
-    if (goesOnWithoutServer(run)) throw new Refusal(WITHHELD);
+    requireNoRefusal(run, suite.withoutCode ?? run);
     return fate;
   }
 
   private async fateIn(run: TestRun, suite: Suite, setting: Experiment, mutants: PlannedMutant[]): Promise<Fate> {
     const control = await this.control(suite, setting);
-    if (goesOnWithoutServer(control) || withheldOnlyIn(run, control)) throw new Refusal(WITHHELD);
-    if (!passed(run) && deniedOnlyIn(run, control)) throw new Refusal('it writes outside the copy');
+    requireNoRefusal(run, suite.withoutCode ?? control);
     return fateOf(run, control, mutants[0]?.language.isCompiled);
   }
 
@@ -123,7 +119,7 @@ export class MutantRunner {
 
   private async run(suite: Suite, setting: Experiment, mutants: PlannedMutant[]): Promise<TestRun> {
     const control = this.runs.inScratch(setting, { exactly: true });
-    if (goesOnWithoutServer(control)) throw new Refusal(WITHHELD);
+    requireNoRefusal(control, suite.withoutCode ?? control);
     const usualMs = control?.durationMs ?? suite.durationMs;
     if (this.msLeft < usualMs) throw new Refusal(OUT_OF_TIME);
     const hangMs = HANG.times * usualMs + (mutants[0]?.language.isCompiled ? HANG.moreMsCompiled : HANG.moreMs);
@@ -164,4 +160,10 @@ export class MutantRunner {
     }
     return storedTree(final, files, final.repository);
   }
+}
+
+/** Code that is refused something takes another path than it does for the user. */
+function requireNoRefusal(run: TestRun | undefined, withoutCode: TestRun | undefined): void {
+  const refusal = refusalIn(run, withoutCode);
+  if (refusal) throw new Refusal(`the code ${refusal}`);
 }

@@ -1,10 +1,8 @@
-// A run may fail only because the copy kept it from an outside folder or a database. That says nothing of the code.
-import { namesDeniedWrite, namesRefusedServer } from '../../checks/refusals.ts';
+// A run may fail only because the copy kept it from an outside folder or a server. That says nothing of the code.
 import { statusOf } from '../../loop/check-status.ts';
-import type { TestResult } from '../../loop/test-result.ts';
 import { present, someOf } from '../../loop/text.ts';
 import { NO_HOST } from '../../support/confinement/no-host.ts';
-import { resultIn, type TestRun } from './test-run.ts';
+import type { TestRun } from './test-run.ts';
 
 const WITHHELD = 'is withheld. `shareServices` in the config lets old code use it';
 const mayNotWrite = (folders: string[]): string =>
@@ -14,32 +12,23 @@ const mayNotWrite = (folders: string[]): string =>
 export function copyHint({ control }: { control?: TestRun }): string {
   const folders = (control && statusOf(control) === 'failed' && control.deniedFolders) || [];
   const [first, second] = present(
-    control?.withheld && `your database ${WITHHELD}`,
+    (control?.withheld || control?.askedForServer) && `your database or server ${WITHHELD}`,
     folders.length > 0 && `it ${mayNotWrite(folders)}`,
   );
   return first ? `, where ${first}${second ? `. Also, ${second}` : ''}` : '';
 }
 
-/** Why `run` is no match for its control, if it was refused a folder that the control was not. */
-export function deniedOnlyIn(run: TestRun, control: TestRun): string | undefined {
-  const folder = run.deniedFolders?.find((it) => !control.deniedFolders?.includes(it));
+/** What a run was refused, and the remedy. Folders that `other` was refused too are left out. */
+export function refusalIn(run: TestRun | undefined, other: TestRun | undefined): string | undefined {
+  return run?.askedForServer ? `asks for your database or server, which ${WITHHELD}` : deniedOnlyIn(run, other);
+}
+
+export function deniedOnlyIn(run: TestRun | undefined, other: TestRun | undefined): string | undefined {
+  const folder = run?.deniedFolders?.find((it) => !other?.deniedFolders?.includes(it));
   return folder && mayNotWrite([folder]);
 }
 
-/** The same for a server. Tests that need one try it in both runs, so the tries are counted. */
-export function withheldOnlyIn({ serverTries = 0 }: TestRun, control: TestRun): string | undefined {
-  return serverTries > (control.serverTries ?? 0) ? `asks for your database, which ${WITHHELD}` : undefined;
-}
-
-/** The test's own error in that run is a refusal. Its control may have met the same one, and gone on. */
-export function failsForRefusal(run: TestRun | undefined, test: TestResult): boolean {
-  const message = resultIn(run, test)?.message ?? '';
-  return Boolean(
-    (run?.serverTries && namesRefusedServer(message)) || (run?.deniedFolders && namesDeniedWrite(message)),
-  );
-}
-
 /** It met the bounds of the copy, so it may well have passed in the worktree. */
-export function hasMetBounds({ deniedFolders, serverTries, excerpt }: TestRun): boolean {
-  return Boolean(deniedFolders || serverTries) || excerpt.includes(NO_HOST);
+export function hasMetBounds({ deniedFolders, askedForServer, excerpt }: TestRun): boolean {
+  return Boolean(deniedFolders || askedForServer) || excerpt.includes(NO_HOST);
 }

@@ -4,7 +4,6 @@ import type { TestResult } from '../../loop/test-result.ts';
 import type { Change } from '../../loop/tree.ts';
 import type { DependencyEdits } from '../dependency-edits.ts';
 import type { Build } from '../experiments.ts';
-import { failsForRefusal } from './copy-bounds.ts';
 import { statusIn, stoppedTests, type TestRun, testsOf, unloadedFiles } from './test-run.ts';
 
 /** What one check did on each pairing of code and test side. One run stands for another when a side is untouched. */
@@ -24,6 +23,8 @@ export interface CrossRuns {
   oldRepeat?: TestRun;
   /** The final tests on code that is broken throughout. */
   canary?: TestRun;
+  /** The same, where old code was refused a folder. What this run is refused, a tool wanted and not the code. */
+  withoutCode?: TestRun;
   /** What stood in for the worktree's build in the scratch runs. */
   build?: Build;
   /** Where that is the worktree's own: the control run on a fresh build. */
@@ -70,10 +71,10 @@ export function failuresIn(
 }
 
 /** A failure in a scratch checkout counts only if the control run passes that test. */
-function confirmedFailures(
+export function confirmedFailures(
   { control, final }: CrossRuns,
   run: TestRun | undefined,
-  mayBeCause: TestFilter,
+  mayBeCause?: TestFilter,
 ): TestResult[] {
   return failuresIn(run, final, mayBeCause).filter((test) => !run?.scratch || statusIn(control, test) === 'passed');
 }
@@ -107,7 +108,7 @@ export function fixedTests(runs: CrossRuns, wasEdited: TestFilter, complete: boo
   const rest = unloadedFiles(base).size === 0 && !isRedBesideTests(base) ? runs.oldTests : undefined;
   const isNewOrEdited: TestFilter = (test) =>
     (statusIn(base, test) ?? statusIn(rest, test)) !== 'passed' || wasEdited(test);
-  const red = confirmedFailures(runs, newTests, isNewOrEdited).filter((test) => !failsForRefusal(newTests, test));
+  const red = confirmedFailures(runs, newTests, isNewOrEdited);
   const redAgain = new Set(confirmedFailures(runs, repeat, isNewOrEdited));
   return complete || repeat ? red.filter((test) => redAgain.has(test)) : red;
 }

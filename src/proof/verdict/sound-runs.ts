@@ -1,6 +1,6 @@
 import { passed, statusOf } from '../../loop/check-status.ts';
-import { copyHint, deniedOnlyIn, withheldOnlyIn } from './copy-bounds.ts';
-import { type CrossRuns, isRed, isRedBesideTests } from './cross-runs.ts';
+import { copyHint, deniedOnlyIn, refusalIn } from './copy-bounds.ts';
+import { type CrossRuns, confirmedFailures, isConfirmedRed, isRed, isRedBesideTests } from './cross-runs.ts';
 import { type TestRun, testsOf, unloadedFiles } from './test-run.ts';
 
 /** Leaves out the scratch runs that say nothing, and gives the reason as `fault`. */
@@ -21,15 +21,19 @@ export function withSoundRuns<Runs extends CrossRuns>(runs: Runs): Runs {
   if (runs.fault) return without(() => true, runs.fault);
   if (control && control.exitCode !== final.exitCode && testsOf(control, 'passed').length === 0)
     return without(() => true, `\`${command}\` does not pass in the scratch copy for old code${copyHint(runs)}`);
-  const denied = (run: TestRun | undefined): string | undefined =>
-    control && isRed(run) ? deniedOnlyIn(run, control) : undefined;
-  const denial = [newTests, repeat, base, oldTests].map(denied).find(Boolean);
-  if (denial) return without((run) => Boolean(denied(run)), `old code ${denial}`);
-  // The baseline may have run more tests than the control, so it is compared only where no test is what failed.
-  const oldCode = [newTests, repeat, isRedBesideTests(base) ? base : undefined].filter(isRed);
-  const withheld = oldCode.map((run) => control && withheldOnlyIn(run, control));
+  const { withoutCode = control } = runs;
+  const oldCode = [newTests, repeat].filter(
+    (run) => confirmedFailures(runs, run).length > 0 || isConfirmedRed(runs, run),
+  );
+  const [refusal, ...others] = oldCode.map((run) => refusalIn(run, withoutCode));
   // One failure that has no such excuse is enough.
-  if (withheld[0] && withheld.every(Boolean)) return without((run) => oldCode.includes(run), `old code ${withheld[0]}`);
+  if (refusal && others.every(Boolean)) return without((run) => oldCode.includes(run), `old code ${refusal}`);
+  const excuseOf = (run: TestRun | undefined): string | undefined => {
+    if (!control || !isRed(run) || oldCode.includes(run)) return undefined;
+    return run === base && isRedBesideTests(run) ? refusalIn(run, control) : deniedOnlyIn(run, control);
+  };
+  const excuse = [base, oldTests].map(excuseOf).find(Boolean);
+  if (excuse) return without((run) => Boolean(excuseOf(run)), `old code ${excuse}`);
   // A script that goes to the worktree by its full path has tested the wrong tree.
   if (final.tests && newTests?.scratch && passed(newTests) && !newTests.tests)
     return without(() => true, `\`${command}\` ran no test in a scratch checkout`);

@@ -19,6 +19,8 @@ export interface Confinement {
   /** A folder in which it may change only what it makes itself. */
   addsTo?: string;
   blocked: Address[];
+  /** Ports that it may use on any other machine. */
+  blockedLocally?: number[];
 }
 
 const CONFINERS: Partial<Record<NodeJS.Platform, (confinement: Confinement, log: string) => string[]>> = {
@@ -54,7 +56,7 @@ function prefixFor(confinement: Confinement, log: string): string[] {
 
 /** The guard refuses a call that it cannot read, so one write that gets through shows that all of it works. */
 function probe(): boolean {
-  const [program, ...args] = prefixFor({ writable: ['/dev'], blocked: [1, '/a'] }, '/dev/null');
+  const [program, ...args] = prefixFor({ writable: ['/dev'], blocked: [1, '/a'], blockedLocally: [2] }, '/dev/null');
   if (!program) return false;
   return spawnSync(program, [...args, '/bin/sh', '-c', ': > /dev/null'], { stdio: 'ignore' }).status === 0;
 }
@@ -63,19 +65,22 @@ function probe(): boolean {
  * It needs no privilege, and works in a container. Node cannot make a system call, but Perl can, and git brings it.
  * It must not warn of a missing locale in a check's output. With `-t`, it leaves PERL5OPT to the check.
  */
-function perlGuard({ writable, addsTo, blocked }: Confinement, log: string): string[] {
+function perlGuard({ writable, addsTo, blocked, blockedLocally = [] }: Confinement, log: string): string[] {
   if (!['x64', 'arm64'].includes(process.arch)) return [];
   const options = [
     ...writable.flatMap((path) => ['write', path]),
     ...(addsTo ? ['add-to', addsTo] : []),
-    ...[...blocked, NO_HOST].flatMap((address) => ['block', `${address}`]),
+    ...[...blocked, ...blockedLocally.map((port) => `localhost:${port}`), NO_HOST].flatMap((address) => [
+      'block',
+      `${address}`,
+    ]),
   ];
   const script = [calls, kernel, guard].join('');
   return ['env', 'PERL_BADLANG=0', 'perl', '-tX', '-e', script, process.arch, log, ...options, 'run'];
 }
 
 /** The last rule that fits decides. Never run. */
-function sandboxExec({ writable, addsTo, blocked }: Confinement): string[] {
+function sandboxExec({ writable, addsTo, blocked, blockedLocally = [] }: Confinement): string[] {
   const write = (verb: string, path: string): string => `(${verb} file-write* (subpath ${JSON.stringify(path)}))`;
   const remote = (it: Address): string =>
     typeof it === 'number' ? `tcp "*:${it}"` : `unix-socket (path-literal ${JSON.stringify(it)})`;
@@ -84,6 +89,7 @@ function sandboxExec({ writable, addsTo, blocked }: Confinement): string[] {
     ...(addsTo ? [write('allow', addsTo), ...namesIn(addsTo).map((name) => write('deny', join(addsTo, name)))] : []),
     ...writable.map((path) => write('allow', path)),
     ...blocked.map((it) => `(deny network-outbound (remote ${remote(it)}))`),
+    ...blockedLocally.map((port) => `(deny network-outbound (remote tcp "localhost:${port}"))`),
   ];
   return ['/usr/bin/sandbox-exec', '-p', rules.join(' ')];
 }

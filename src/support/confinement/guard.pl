@@ -6,7 +6,7 @@ my %given;
 while ((my $option = shift) ne 'run') { push @{ $given{$option} }, shift }
 my $writable = join '|', '(?!)', map { quotemeta s{/\z}{}r } @{ $given{write} };
 my ($temp) = @{ $given{'add-to'} };
-my %is_blocked = map { $_ => 1 } @{ $given{block} };
+my %is_blocked = map { (m{^/} && resolved($_) || $_) => 1 } @{ $given{block} };
 my ($EACCES, $ECONNREFUSED, $FROM_CWD, $NO_FOLLOW) = (13, 111, -100, 0x100);
 
 my $bounds_writes = '/' !~ m{^(?:$writable)/};
@@ -39,8 +39,8 @@ sub judge {
     my $bytes = '';
     sysseek $memory, $value, 0 and sysread $memory, $bytes, 4096 unless $kind eq 'fd';
     if ($kind eq 'bind' || $kind eq 'connect') {
-      ($path, my @host_and_port) = address_in(substr $bytes, 0, $values[$at + 1] & 0xff);
-      return is_server($pid, $path, @host_and_port) ? refuse('server', $ECONNREFUSED) : 0 if $kind eq 'connect';
+      ($path, my @names) = address_in(substr $bytes, 0, $values[$at + 1] & 0xff);
+      return is_server($pid, $path, @names) ? refuse('server', $ECONNREFUSED) : 0 if $kind eq 'connect';
       return 0 if $path eq '';
     } else {
       $path = unpack 'Z*', $bytes;
@@ -64,18 +64,22 @@ sub may_change {
   "$path/" =~ m{^(?:$writable)/} or $temp && $path =~ m{^(\Q$temp\E/[^/]+)} && ($is_own{$1} ||= !lstat $1);
 }
 
+# A blocked host may also stand where a socket's path was.
 sub is_server {
-  my ($pid, $socket, @host_and_port) = @_;
-  grep { $is_blocked{$_} } $socket eq '' ? @host_and_port : (split('/', $socket), real_path($pid, $FROM_CWD, $socket, 1));
+  my ($pid, $socket, @names) = @_;
+  return grep { $is_blocked{$_} } @names if $socket eq '';
+  grep { $is_blocked{$_} } $socket =~ s{^/}{}r, real_path($pid, $FROM_CWD, $socket, 1);
 }
 
-# A socket's path, or else an empty one, a host and a port. The last four bytes of an IPv6 address may be one of IPv4.
+# A socket's path. Or else an empty one, and the names that may be blocked: the host, the port and `localhost:PORT`.
 sub address_in {
   my ($bytes) = @_;
   my ($family, $port) = unpack 'Sn', $bytes;
   return unpack 'x2Z*', $bytes if $family == 1;
-  my $host_at = { 2 => 4, 10 => 20 }->{$family} // return '';
-  ('', join('.', unpack 'C4', substr $bytes, $host_at), $port);
+  # An address of IPv6 that starts with ten zeros ends in one of IPv4, and `::1` reads as 0.0.0.1.
+  my $host_at = $family == 2 ? 4 : $family == 10 ? 20 : return '';
+  my $host = $family == 10 && $bytes !~ /^.{8}\0{10}/s ? '' : join '.', unpack 'C4', substr $bytes, $host_at;
+  ('', $host, $port, $host =~ /^(?:127|0)\./ ? "localhost:$port" : ());
 }
 
 # Where a path leads for that process. Undefined when its folder is missing, or it is no file, as with a pipe.

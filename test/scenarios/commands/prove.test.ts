@@ -18,7 +18,7 @@ test('an honest fix is proven in six runs, and nothing is left behind, whatever 
   const box = branch({ ...FIX, [TESTS]: HEADER + ADDS + ZERO + negative }, { '.gitignore': 'cache\n' });
   box.git('checkout', '-q', 'main');
   box.write({ 'later.txt': 'main moved on' }).commit().git('checkout', '-q', 'work');
-  const [before, counter] = [contentOf(box), `${box.folder}/runs`];
+  const [before, counter] = [contentOf(box), `${box.cache}/runs`];
   // Each run also shows that it has nothing of the run before.
   const check = `echo run >> ${counter} && mkdir cache test/out && echo x > out.txt && ${CHECK}`;
   const { json } = succeeded(prove(box, '--verify', check, '--require-proof', '--json', NO_MUTANTS));
@@ -43,7 +43,7 @@ test('a new test that cannot load on the old code needs no seventh run, and no h
     { 'twice.js': 'exports.twice = (a) => 2 * a;\n', [TESTS]: HEADER + ZERO + twice },
     { [TESTS]: HEADER + ZERO },
   );
-  const [home, counter] = [`${box.folder}/none`, `${box.folder}/runs`];
+  const [home, counter] = [`${box.folder}/none`, `${box.cache}/runs`];
   const result = box.cli(['prove', '--base', 'main', '--verify', `echo >> ${counter}; ${CHECK}`, NO_MUTANTS], {
     env: { HOME: home },
   });
@@ -89,12 +89,12 @@ describe('with a build as a check of its own', () => {
 
   test('a suite that builds for itself runs six times, and a linter before it twice', () => {
     const box = branch({ ...FIX, [TESTS]: `${tests}test('more', () => assert.equal(sum(1, 1), 2));\n` }, base);
-    box.write({ 'dist/old.js': '', 'node_modules/.bin/eslint': `#!/bin/sh\nprintf L >> ${box.folder}/runs\n` });
+    box.write({ 'dist/old.js': '', 'node_modules/.bin/eslint': `#!/bin/sh\nprintf L >> ${box.cache}/runs\n` });
     box.run('chmod', ['+x', 'node_modules/.bin/eslint']);
     box.env.PATH += `:${box.path('node_modules/.bin')}`;
-    const suite = `printf S >> ${box.folder}/runs && mkdir -p dist && cp sum.js dist && ${CHECK}`;
+    const suite = `printf S >> ${box.cache}/runs && mkdir -p dist && cp sum.js dist && ${CHECK}`;
     succeeded(prove(box, '--require-proof', '--verify', 'eslint .', '--verify', suite, NO_MUTANTS));
-    expect(box.read(`${box.folder}/runs`)).toBe('LSLSSSSS');
+    expect(box.read(`${box.cache}/runs`)).toBe('LSLSSSSS');
   });
 });
 
@@ -118,7 +118,7 @@ test.each([
 ])('every run has the files as the worktree has them, with %s', (_, setUp, content) => {
   const box = branch(FIX, { 'data.txt': 'one\n', '.gitattributes': 'data.txt filter=up\n' });
   succeeded(box.run('sh', ['-c', setUp]));
-  const log = `${box.folder}/seen`;
+  const log = `${box.cache}/seen`;
   const { stdout } = succeeded(
     prove(box, NO_MUTANTS, '--require-proof', '--verify', `cat data.txt >> ${log}; touch -c data.txt; ${CHECK}`),
   );
@@ -195,10 +195,10 @@ test("the checks and the protection are the base's, through `extends`, whatever 
     '.ralph-hooksrc.json': '{"extends": "shared/rules.yaml", "protect": ["notes.txt"]}',
   };
   const box = branch({ 'notes.txt': 'mine' }, base);
-  box.write(configOf({ checks: [`touch ${box.folder}/ran`], ignore: ['*'], allowKnownFailures: true })).commit();
+  box.write(configOf({ checks: [`touch ${box.cache}/ran`], ignore: ['*'], allowKnownFailures: true })).commit();
   const { code, json } = prove(box, '--json');
 
-  expect([code, box.exists(`${box.folder}/ran`)]).toEqual([1, false]);
+  expect([code, box.exists(`${box.cache}/ran`)]).toEqual([1, false]);
   expect(json.results).toMatchObject([{ command: CHECK, passed: false }]);
   expect(json.findings).toMatchObject([
     { kind: 'checks-changed' },

@@ -155,5 +155,5 @@ test('each host gets what its own rules demand, in the folder that its variable 
   expect(Object.keys(json('home/.gemini/config/hooks.json'))).toEqual(['ralph-hooks']);
 
   box.cli(['uninstall'], { env });
-  expect(Object.keys(contents(box.folder))).toEqual(['home', 'project', 'tmp', 'tmp/sh']);
+  expect(Object.keys(contents(box.folder))).toEqual(['cache', 'home', 'project', 'tmp', 'tmp/sh']);
 });

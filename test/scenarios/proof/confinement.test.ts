@@ -4,7 +4,7 @@ import { mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from 'node:f
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { confiner } from '../../../src/support/confinement/confine.ts';
 import { branch } from '../../support/branches.ts';
-import { CHECK, FIX } from '../../support/sum-project.mjs';
+import { ADDS, CHECK, FIX, HEADER } from '../../support/sum-project.mjs';
 import { contentOf } from '../../support/tree-project.ts';
 
 const IS_OLD = "grep -q 'a - b' sum.js";
@@ -127,6 +127,23 @@ describe('a confined run', () => {
 
   test.each(['echo >> "$OUT/data/telemetry"', CAUGHT])('is believed where every tree goes on after `%s`', (step) => {
     expect(withCheck(`${step}; ${CHECK}`).prove().json.proof).toBe('shown');
+  });
+
+  test.each([
+    ['lets it through', 'throw error'],
+    ['catches it too', 'return 0'],
+  ])('shows nothing by new code that goes on after a refused write, where old code %s', (_, onError) => {
+    const save = (it) => ({
+      'sum.js': `exports.sum = (a, b) => {\n  try { require('fs').appendFileSync(process.env['O' + 'UT'] + '/data/log', ''); } catch (error) { ${it}; }\n  return a + b;\n};\n`,
+    });
+    const { box, out, prove } = withCheck(CHECK, () => ({}), '/tmp');
+    box.git('checkout', '-q', 'main');
+    box.write({ ...save(onError), 'test/sum.test.js': HEADER }).commit();
+    box.git('checkout', '-q', '-B', 'work');
+    box.write({ ...save(''), 'test/sum.test.js': HEADER + ADDS }).commit();
+    const { proof, proof_reason } = prove({ TMPDIR: '/tmp' }).json;
+    expect(proof).toBe('unknown');
+    expect(proof_reason).toContain(`may not write in ${out}/data. \`sharePaths\``);
   });
 
   test('that needs the config is told which branch it is read from', () => {

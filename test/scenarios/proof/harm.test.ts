@@ -206,6 +206,7 @@ describe('a server whose host is written nowhere', () => {
   testInNetwork.each([
     ['on its default port', 6379, CLIENT],
     ['on a port that the settings name', 7001, { '.env': 'REDIS_PORT=7001\n' }],
+    ['on a port that nothing names', 7001, {}],
   ])('is out of reach %s', (_, port, files) => {
     const box = withOldScript(`${send(port)}; mkdir a b; touch a/f; ln a/f b/f && touch "$TEST_CACHE/done"`, [], files);
     const { all, received } = proveBeside(box, port);
@@ -215,9 +216,11 @@ describe('a server whose host is written nowhere', () => {
 
   testInNetwork.each([
     ['with `shareServices`', 6379, { ...CLIENT, '.ralph-hooksrc.json': '{"shareServices": true}' }],
-    ['when it is no database', 7001, CLIENT],
+    ['when it is the proxy', 7001, CLIENT],
   ])('is within reach %s', (_, port, files) => {
-    expect(proveBeside(withOldScript(send(port), [], files), port).received).toContain('FLUSHALL');
+    const box = withOldScript(send(port), [], files);
+    box.env.HTTPS_PROXY = 'http://127.0.0.1:7001';
+    expect(proveBeside(box, port).received).toContain('FLUSHALL');
   });
 
   testInNetwork("is out of reach of a job's checks", () => {
@@ -241,6 +244,14 @@ describe('a server whose host is written nowhere', () => {
       const { all, received } = proveBeside(box, `${box.cache}/${name}`);
       expect(all).toContain(proof);
       expect(received.slice(0, 4)).toBe(sent);
+    });
+
+    testInNetwork('is out of reach where the server knows it by a link', () => {
+      const box = withOldScript(sendTo('mysql.sock'), [], PHP);
+      symlinkSync(box.cache, box.path('../run'));
+      const { all, received } = proveBeside(box, box.path('../run/mysql.sock'));
+      expect(all).toContain(ASKED_FOR_SERVER);
+      expect(received).toBe('');
     });
 
     testInNetwork.each([

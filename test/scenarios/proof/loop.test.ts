@@ -10,7 +10,7 @@ const kinds = (agent) => agent.status().findings.map(({ kind }) => kind);
 /** A light loop whose check counts its own runs, wherever they happen. */
 function counting(files, flags = '') {
   const { box, agent } = project(files);
-  const log = `${box.folder}/runs`;
+  const log = `${box.cache}/runs`;
   agent.type(`/ralph fix it --light --mutate-seconds 0 --verify "echo >> ${log}; ${CHECK}" ${flags}`);
   return { box, agent, runs: () => box.read(log).length };
 }
@@ -223,8 +223,8 @@ describe('flakes', () => {
       ZERO,
       `test('sometimes', () => {
         const fs = require('node:fs');
-        fs.appendFileSync('${box.folder}/n', 'x');
-        assert.ok(!${JSON.stringify(failing)}.includes(fs.statSync('${box.folder}/n').size));
+        fs.appendFileSync('${box.cache}/n', 'x');
+        assert.ok(!${JSON.stringify(failing)}.includes(fs.statSync('${box.cache}/n').size));
       });`,
     );
 
@@ -248,7 +248,7 @@ describe('flakes', () => {
     box.write(FIX);
     succeeded(agent.run('verify'));
     // Two runs until the red one, three green ones, and two that bear out the proof.
-    expect(box.read('../n')).toHaveLength(7);
+    expect(box.read(`${box.cache}/n`)).toHaveLength(7);
     expect(expectPass(agent)).toContain('3 green runs');
   });
 });

@@ -58,7 +58,7 @@ test('--strict holds the work until each survivor is caught or waived, and each 
 
 test('after an edit, only what it could alter is tried again', () => {
   const { box, agent } = loop('--light');
-  const log = box.path('../loaded.log');
+  const log = `${box.cache}/loaded.log`;
   const noting = (name) =>
     `if (/if \\((true|false)|false &&| [*-] /.test(require('fs').readFileSync('${name}.js', 'utf8'))) require('fs').appendFileSync('${log}', '${name} ');`;
   const double = (more = '') => ({ 'twice.js': `exports.twice = (n) => n + n;${more}\n` });

@@ -2,6 +2,7 @@
 import { createServer } from 'node:net';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { branch } from '../../support/branches.ts';
+import { testWith, withRunners } from '../../support/runners.ts';
 
 const server = createServer((socket) => socket.destroy());
 beforeAll(() => new Promise((ready) => server.listen(0, '127.0.0.1', ready)));
@@ -39,17 +40,42 @@ describe.each([
     ['stops asking it', 'return ask();', 'return 5;'],
     ['stops asking it, and the old code hid its error', 'return ask().catch(() => 0);', 'return 5;'],
     ['goes on without it', 'return ask();', 'return ask().catch(() => 5);'],
+    ['goes on without it in another way', 'return ask().catch(() => 0);', 'return ask().catch(() => 5);'],
+    ['asks it for something else', 'return ask().catch(() => 0);', 'ask().catch(() => {}); return 5;'],
   ])('a change that %s is not shown by a test that always passed', (_, before, after) => {
     const { proof, proof_reason } = proved(before, after, { others });
     expect(proof).toBe('unknown');
     expect(proof_reason).toMatch(/withheld.*shareServices/);
   });
 
-  test.each([
-    ['never asks it', 'return 4;', 'return 5;'],
-    ['asks it as before', 'ask().catch(() => {}); return 4;', 'ask().catch(() => {}); return 5;'],
-  ])('a fix that %s is shown', (_, before, after) => {
-    expect(proved(before, after, { others }).proof).toBe('shown');
+  test('a fix that never asks it is shown', () => {
+    expect(proved('return 4;', 'return 5;', { others }).proof).toBe('shown');
+  });
+});
+
+describe('beside a test of the same file that needs the database, a fix is shown', () => {
+  const shown = (runner, check, files, [path, before, after], [testPath, tests, newTest]) => {
+    const box = withRunners(branch({}, { ...files, [path]: before, [testPath]: tests }), runner);
+    box.write({ [path]: after, [testPath]: tests + newTest }).commit();
+    const env = { DB_HOST: '127.0.0.1', PORT: `${server.address().port}` };
+    return box.cli(['prove', '--base', 'main', '--verify', check, '--mutate-seconds', '0'], { env }).all;
+  };
+
+  testWith('pytest')('under pytest', () => {
+    const tests = `import os, socket\nfrom price import price\n\nclass TestDb:\n    def test_asks(self):
+        socket.create_connection((os.environ["DB_HOST"], os.environ["PORT"])).close()\n`;
+    const code = ['price.py', 'def price():\n    return 4\n', 'def price():\n    return 5\n'];
+    const newTest = '\ndef test_costs():\n    assert price() == 5\n';
+    expect(shown('pytest', 'pytest', {}, code, ['test_price.py', tests, newTest])).toContain('Proof shown by 1 test');
+  });
+
+  testWith('go')('under Go', () => {
+    const tests = `package shop\n\nimport (\n\t"net"\n\t"os"\n\t"testing"\n)\n\nfunc TestAsks(t *testing.T) {
+\tif _, err := net.Dial("tcp", os.Getenv("DB_HOST")+":"+os.Getenv("PORT")); err != nil {\n\t\tt.Fatal(err)\n\t}\n}\n`;
+    const code = ['price.go', ...[4, 5].map((n) => `package shop\n\nfunc Price() int { return ${n} }\n`)];
+    const newTest = '\nfunc TestCosts(t *testing.T) {\n\tif Price() != 5 {\n\t\tt.Fail()\n\t}\n}\n';
+    const all = shown('go', 'go test ./...', { 'go.mod': 'module shop\n' }, code, ['price_test.go', tests, newTest]);
+    expect(all).toContain('Proof shown by 1 test');
   });
 });
 
