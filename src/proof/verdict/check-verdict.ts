@@ -3,7 +3,7 @@ import { passed, statusOf } from '../../loop/check-status.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import type { Change, Finding, FindingItem } from '../../loop/tree.ts';
 import { digest } from '../../support/digest.ts';
-import { copyHint } from './copy-bounds.ts';
+import { copyHint, refusalIn } from './copy-bounds.ts';
 import {
   type CrossRuns,
   changedTests,
@@ -144,6 +144,9 @@ function whyUnknown(
   if (untried && statusIn(runs.control, untried) === 'failed')
     return `${subject} could not be tried on the old code: even the new code fails it in the copy${copyHint(runs)}`;
   if (untried) return `${subject} could not be tried on the old code${copyHint(runs)}`;
+  // Old code may also pass only because it was refused something.
+  const refusal = runs.isLinter ? undefined : refusalIn(newTests, runs.canary ?? newTests);
+  if (refusal) return `old code ${refusal}`;
   // It is red on the old code, and without names nothing tells whether the change or its tests turned it green.
   return !final.tests && !runs.isLinter && testSide.length > 0 && isRed(newTests) && newTests !== final
     ? `${subject}: ${final.noResultsReason}`

@@ -48,6 +48,10 @@ describe.each([
     expect(proof_reason).toMatch(/withheld.*shareServices/);
   });
 
+  test('a fix is not denied where the old code passes only without it', () => {
+    expect(proved('return ask().then(() => 4, () => 5);', 'return 5;', { others }).proof).toBe('unknown');
+  });
+
   test('a fix that never asks it is shown', () => {
     expect(proved('return 4;', 'return 5;', { others }).proof).toBe('shown');
   });
