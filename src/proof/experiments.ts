@@ -4,6 +4,7 @@ import type { TestResult } from '../loop/test-result.ts';
 import { hasUnloaded, isSound, lacksServer, reachedAllTests } from './verdict/control-run.ts';
 import { refusalIn } from './verdict/copy-bounds.ts';
 import { type CrossRuns, confirmedFailures, failuresIn, isRedBesideTests, missesCanary } from './verdict/cross-runs.ts';
+import { failingAlike } from './verdict/test-history.ts';
 import { statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
 
 // Which runs a verdict needs. Pure: the runs are made elsewhere, and a new kind of run begins here.
@@ -108,7 +109,7 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
     it.tree === trees.control ? final : (earlier.inWorktree(command, it.tree) ?? inScratch(it));
 
   const baseline = experiment('baseline', untouchedOnBase);
-  const base = anywhere(baseline);
+  const { base } = planBaseline(baseline, anywhere(baseline), final, earlier);
   const redFiles = new Set(failuresIn(base, final).map(({ file }) => file));
   const omit = untouched.filter((file) => !redFiles.has(file));
   const [old, fresh] = [experiment('old-tests', omit), experiment('new-tests', omit)];
@@ -176,12 +177,31 @@ function planRepeat(
   const only = confirmedFailures(runs, newTests);
   const withRepeat = (run?: TestRun): CrossRuns => ({ ...runs, repeat: run });
   if (only.length === 0) return { runs: withRepeat() };
-  const files = new Set(only.map(({ file }) => file));
-  const omit = [...new Set(testsOf(runs.final).flatMap(({ file }) => (file && !files.has(file) ? file : [])))];
-  const [ownControl, ownRepeat] = [control, repeat].map((it) => earlier.inScratch({ ...it, omit, only }));
-  if (!ownControl) return { runs, next: { ...control, omit, only } };
+  const alone = (it: Experiment): Experiment => withOnly(it, only, runs.final);
+  const [ownControl, ownRepeat] = [control, repeat].map((it) => earlier.inScratch(alone(it)));
+  if (!ownControl) return { runs, next: alone(control) };
   if (!only.every((test) => statusIn(ownControl, test) === 'passed')) return { runs: withRepeat() };
-  return { runs: withRepeat(ownRepeat), next: ownRepeat ? undefined : { ...repeat, omit, only } };
+  return { runs: withRepeat(ownRepeat), next: ownRepeat ? undefined : alone(repeat) };
+}
+
+/** The baseline's run, and one that is due if the copy refused it something and a failure of `final` may be old. */
+export function planBaseline(
+  baseline: Experiment,
+  base: TestRun | undefined,
+  final: TestRun,
+  earlier: EarlierRuns,
+): { base?: TestRun; next?: Experiment } {
+  const only = refusalIn(base) ? failingAlike(final, base) : [];
+  if (!base || only.length === 0) return { base };
+  const experiment = withOnly(baseline, only, final);
+  const alone = earlier.inScratch(experiment);
+  return { base: { ...base, alone }, next: alone ? undefined : experiment };
+}
+
+function withOnly(experiment: Experiment, only: TestResult[], final: TestRun): Experiment {
+  const files = new Set(only.map(({ file }) => file));
+  const omit = [...new Set(testsOf(final).flatMap(({ file }) => (file && !files.has(file) ? file : [])))];
+  return { ...experiment, omit, only };
 }
 
 /** The touched tests alone may have no need of the project's code, so all of them must miss the canary too. */

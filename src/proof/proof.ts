@@ -24,7 +24,7 @@ import { folderOfCheck } from './check-folder.ts';
 import type { Executed, RunOptions } from './check-runner.ts';
 import { compareTrees, type Effort } from './compare-trees.ts';
 import { activeEnvironment, installedDependencies } from './dependencies.ts';
-import type { Experiment } from './experiments.ts';
+import { type Experiment, planBaseline } from './experiments.ts';
 import type { RunLog } from './run-log.ts';
 import { Runs } from './runs.ts';
 import { judgeFailure } from './verdict/failed-run.ts';
@@ -190,6 +190,9 @@ export class Proof {
         const experiment: Experiment = { of: 'baseline', command: check.command, tree, build, omit: [] };
         if (!runs.inScratch(experiment)) await runs.make(experiment, runs.openBase(), usualMs);
         base = runs.inScratch(experiment);
+        const { next } = planBaseline(experiment, base, now, runs);
+        if (next) await runs.make(next, runs.openBase(), usualMs);
+        base = planBaseline(experiment, base, now, runs).base;
         if (passed(base) || testsOf(now, 'failed').some((test) => statusIn(base, test))) break;
       }
     } catch (error) {

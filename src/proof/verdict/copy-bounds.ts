@@ -19,7 +19,7 @@ export function copyHint({ control }: { control?: TestRun }): string {
 }
 
 /** What a run was refused, and the remedy. Folders that `other` was refused too are left out. */
-export function refusalIn(run: TestRun | undefined, other: TestRun | undefined): string | undefined {
+export function refusalIn(run: TestRun | undefined, other?: TestRun): string | undefined {
   return run?.askedForServer ? `asks for your database or server, which ${WITHHELD}` : deniedOnlyIn(run, other);
 }
 

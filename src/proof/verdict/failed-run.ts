@@ -3,9 +3,10 @@ import type { CheckRun } from '../../loop/evidence.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import { clip, lines, present } from '../../loop/text.ts';
 import { digest } from '../../support/digest.ts';
+import { refusalIn } from './copy-bounds.ts';
 import { failsAsBefore } from './old-failures.ts';
 import { countsOf } from './table-rows.ts';
-import { classifyFailures, failuresText, isOnlyKnown, type PastRun } from './test-history.ts';
+import { classifyFailures, failingAlike, failuresText, isOnlyKnown, type PastRun } from './test-history.ts';
 import { countRan, idOf, statusIn, stoppedTests, type TestRun, testsOf } from './test-run.ts';
 
 /** Of the new failures, in each run's line of the ledger. */
@@ -53,6 +54,7 @@ export function judgeFailure(
   const cause = failing.some((test) => test.wholeFile) ? failed.signature : '';
   const notRun = present(...failed.cutShort.map((command) => `\`${command}\``), partial && `some tests (${partial})`);
   const fresh = [...failures.broken, ...failures.others];
+  const isUnsure = refusalIn(base) && failingAlike(run, base).some((test) => failures.others.includes(test));
   const first = fresh.slice(0, MAX_KEPT.tests).map(({ name, file, place, message }) => {
     return { name, file, place, message: message && clip(message, MAX_KEPT.messageBytes) };
   });
@@ -61,6 +63,7 @@ export function judgeFailure(
     excerpt: lines(
       failuresText(failures, run === base),
       otherFailure,
+      isUnsure && `Some of these may be old failures. That is unknown, as old code ${refusalIn(base)}.`,
       isBlockedByLoss && 'Tests have also stopped running. Restore them or waive that, then verify again.',
       `Tests: ${countsText(counts)}${partial ? ` (${partial})` : ''}.`,
     ),

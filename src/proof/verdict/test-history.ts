@@ -1,6 +1,7 @@
 import { passed, statusOf } from '../../loop/check-status.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import { clip, firstOf, indent, lines, oneLine } from '../../loop/text.ts';
+import { refusalIn } from './copy-bounds.ts';
 import { idOf, resultIn, statusIn, type TestRun, testsOf } from './test-run.ts';
 
 /** The failing tests of one run, each in one class. */
@@ -56,18 +57,26 @@ export function classifyFailures(
   // Where nothing passes in a scratch checkout though tests pass here, the checkout is at fault.
   const isBaseSound =
     !base?.placeholder && (!base?.scratch || testsOf(base, 'passed').length > 0 || testsOf(now, 'passed').length === 0);
-  // In a copy a test may fail for what the copy lacks, such as the database, so there the cause must be the same.
-  const causeOf = (test?: TestResult): string | undefined => test?.message?.split('\n')[0];
-  const failsAlike = (test: TestResult): boolean =>
-    statusIn(base, test) === 'failed' && (!base?.scratch || causeOf(resultIn(base, test)) === causeOf(test));
+  const old = new Set(failingAlike(now, unlessRefused(base) ?? unlessRefused(base?.alone)));
   for (const test of failing) {
     if (!neverPassed.has(test) && !flaky.has(idOf(test))) failures.broken.push(test);
-    else if ((isBaseSound && failsAlike(test)) || forgiven.some((it) => idOf(it) === idOf(test)))
+    else if ((isBaseSound && old.has(test)) || forgiven.some((it) => idOf(it) === idOf(test)))
       failures.known.push(test);
     else failures.others.push(test);
   }
   return failures;
 }
+
+/** The tests that fail in both. In a copy a test may fail for what the copy lacks, so there the cause must be the same. */
+export function failingAlike(now: TestRun, base: TestRun | undefined): TestResult[] {
+  const causeOf = (test?: TestResult): string | undefined => test?.message?.split('\n')[0];
+  return testsOf(now, 'failed').filter(
+    (test) => statusIn(base, test) === 'failed' && (!base?.scratch || causeOf(resultIn(base, test)) === causeOf(test)),
+  );
+}
+
+/** A status of 500 reads the same, whether the change or the withheld database is the cause. */
+const unlessRefused = (run: TestRun | undefined): TestRun | undefined => (refusalIn(run) ? undefined : run);
 
 /** A file that does not load now has passed if a test of it has, unless it failed like that on the baseline too. */
 function thatNeverPassed(failing: TestResult[], base: TestRun | undefined, history: PastRun[]): TestResult[] {

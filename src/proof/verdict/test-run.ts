@@ -23,6 +23,8 @@ export interface TestRun extends Refusals {
   failedBuilds?: string[];
   /** Some test files were left out, and their results are the final tree's. */
   isPartial?: boolean;
+  /** For a baseline that the copy refused something: a run of just the failures that the final tree shares. */
+  alone?: TestRun;
 }
 
 export function idOf({ file = '', name }: TestResult): string {

@@ -24,12 +24,13 @@ const LOADS = "test('loads', () => assert.ok(price));";
 const ASKS = "test('asks', async () => assert.equal(await ask(), 5));";
 const COSTS = "test('costs five', async () => assert.equal(await price(true), 5));";
 
+const settings = () => ({ DATABASE_URL: `postgres://127.0.0.1:${server.address().port}/shop` });
+
 function proved(before, after, { others = [LOADS], mutateSeconds = '0' } = {}) {
   const base = { 'db.js': DB, ...price(before), ...testsOf(...others) };
   const box = branch({ ...price(after), ...testsOf(...others, COSTS) }, base);
   const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--mutate-seconds', mutateSeconds];
-  return box.cli([...args, '--json'], { env: { DATABASE_URL: `postgres://127.0.0.1:${server.address().port}/shop` } })
-    .json;
+  return box.cli([...args, '--json'], { env: settings() }).json;
 }
 
 describe.each([
@@ -54,6 +55,26 @@ describe.each([
 
   test('a fix that never asks it is shown', () => {
     expect(proved('return 4;', 'return 5;', { others }).proof).toBe('shown');
+  });
+});
+
+describe('with known failures allowed', () => {
+  const allowed = (before, after) => {
+    const box = branch(price(after), { 'db.js': DB, ...price(before), ...testsOf(LOADS, ASKS, COSTS) });
+    const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--allow-known-failures'];
+    return box.cli([...args, '--mutate-seconds', '0'], { env: settings() });
+  };
+
+  test('a test that the change broke is not old for failing alike without the database', () => {
+    const { code, all } = allowed('return ask().catch(() => 0);', 'return 0;');
+    expect(all).toMatch(/may be old failures.*shareServices/);
+    expect(code).toBe(1);
+  });
+
+  test('an old failure that never asks it is known', () => {
+    const { code, all } = allowed('return 4;', 'return 2 + 2;');
+    expect(all).toContain('known failure');
+    expect(code).toBe(0);
   });
 });
 
