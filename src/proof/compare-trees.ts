@@ -28,7 +28,7 @@ import {
   onlyCommentsChanged,
 } from './test-edits.ts';
 import { testSideOf } from './test-side.ts';
-import type { CheckRuns, TreeChange } from './verdict/check-verdict.ts';
+import { type CheckRuns, rewrittenTests, type TreeChange } from './verdict/check-verdict.ts';
 import { compareRuns } from './verdict/compare.ts';
 
 /**
@@ -132,7 +132,8 @@ function subjectsOf(runs: Runs, snapshot: Snapshot, { trees, change }: Sides): S
     // A check that builds has brought new code into the build. It may have left an edit of the build itself.
     const isUnbuilt = hasNewCode(change) ? builds[0] !== 'rebuilt' : change.testSide.length > 0;
     const mayBeStale = !isLinter && builds.includes('copied') && isUnbuilt;
-    return [{ command, final, isLinter, builds, mayBeStale, untouched: [], untouchedOnBase: [], ...files }];
+    const rewritten = rewrittenTests(final, change);
+    return [{ command, final, isLinter, builds, mayBeStale, rewritten, untouched: [], untouchedOnBase: [], ...files }];
   });
 }
 

@@ -1,10 +1,9 @@
 import { passed } from '../loop/check-status.ts';
 import type { ScratchRun } from '../loop/evidence.ts';
 import type { TestResult } from '../loop/test-result.ts';
+import { planBaseline, planOldTests, planRepeat } from './isolation.ts';
 import { hasUnloaded, isSound, lacksServer, reachedAllTests } from './verdict/control-run.ts';
-import { refusalIn } from './verdict/copy-bounds.ts';
-import { type CrossRuns, confirmedFailures, failuresIn, isRedBesideTests, missesCanary } from './verdict/cross-runs.ts';
-import { failingAlike } from './verdict/test-history.ts';
+import { type CrossRuns, failuresIn, isRedBesideTests, missesCanary } from './verdict/cross-runs.ts';
 import { statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
 
 // Which runs a verdict needs. Pure: the runs are made elsewhere, and a new kind of run begins here.
@@ -41,6 +40,8 @@ export interface Subject {
   untouched: string[];
   /** Those of them that the baseline's run can do without. */
   untouchedOnBase: string[];
+  /** Its tests that lost or changed a line. */
+  rewritten?: TestResult[];
 }
 
 export interface EarlierRuns {
@@ -116,7 +117,7 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
   const [oldRepeat, repeat] = [experiment('old-repeat', omit), experiment('repeat', omit)];
   const control = experiment('control', omit);
   const [oldTests, newTests] = [old, fresh].map((it) => (it.tree === trees.baseline ? base : anywhere(it)));
-  const runs: CrossRuns = {
+  const found: CrossRuns = {
     command,
     isLinter,
     build,
@@ -131,6 +132,7 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
     mayBeStale: subject.mayBeStale && newTests?.scratch === false,
     rebuilt: build === 'copied' ? inScratch({ ...control, build: 'rebuilt' }) : undefined,
   };
+  const { runs, next: oldAlone } = planOldTests(found, old, subject.rewritten ?? [], earlier);
 
   const hasNewFailure = (run?: TestRun): boolean =>
     run !== final && (failuresIn(run, final).length > 0 || isRedBesideTests(run) || hasUnloaded(run, final));
@@ -151,6 +153,7 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
   if ((base.scratch && failsForOmittedFiles(baseline)) || (oldTests?.scratch && failsForOmittedFiles(old)))
     return { runs, isTooNarrow: true };
   if (!oldTests && hasOldTests) return { runs, next: old };
+  if (oldAlone) return { runs, next: oldAlone };
   if (!newTests) return { runs, next: fresh };
   // A failure that is to be a finding, or the proof, may be a flake.
   if (!runs.oldRepeat && failsAnew(runs)) return { runs, next: oldRepeat };
@@ -158,50 +161,6 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
   if (!newTests.scratch) return { runs };
   if (trees.canary === trees.control) return { runs };
   return planCanary(runs, [experiment('canary', omit), experiment('canary', [])], inScratch);
-}
-
-/**
- * A failure is no proof from a run that the copy refused something. Other tests may have met that refusal, so the
- * failing ones are then repeated alone, beside a control of their own.
- */
-function planRepeat(
-  found: CrossRuns,
-  { repeat, control, canary }: Record<'repeat' | 'control' | 'canary', Experiment>,
-  earlier: EarlierRuns,
-): Plan {
-  const { newTests } = found;
-  const runs = newTests?.deniedFolders ? { ...found, withoutCode: earlier.inScratch(canary) } : found;
-  if (newTests?.deniedFolders && !runs.withoutCode) return { runs, next: canary };
-  if (!refusalIn(newTests, runs.withoutCode)) return { runs, next: runs.repeat ? undefined : repeat };
-
-  const only = confirmedFailures(runs, newTests);
-  const withRepeat = (run?: TestRun): CrossRuns => ({ ...runs, repeat: run });
-  if (only.length === 0) return { runs: withRepeat() };
-  const alone = (it: Experiment): Experiment => withOnly(it, only, runs.final);
-  const [ownControl, ownRepeat] = [control, repeat].map((it) => earlier.inScratch(alone(it)));
-  if (!ownControl) return { runs, next: alone(control) };
-  if (!only.every((test) => statusIn(ownControl, test) === 'passed')) return { runs: withRepeat() };
-  return { runs: withRepeat(ownRepeat), next: ownRepeat ? undefined : alone(repeat) };
-}
-
-/** The baseline's run, and one that is due if the copy refused it something and a failure of `final` may be old. */
-export function planBaseline(
-  baseline: Experiment,
-  base: TestRun | undefined,
-  final: TestRun,
-  earlier: EarlierRuns,
-): { base?: TestRun; next?: Experiment } {
-  const only = refusalIn(base) ? failingAlike(final, base) : [];
-  if (!base || only.length === 0) return { base };
-  const experiment = withOnly(baseline, only, final);
-  const alone = earlier.inScratch(experiment);
-  return { base: { ...base, alone }, next: alone ? undefined : experiment };
-}
-
-function withOnly(experiment: Experiment, only: TestResult[], final: TestRun): Experiment {
-  const files = new Set(only.map(({ file }) => file));
-  const omit = [...new Set(testsOf(final).flatMap(({ file }) => (file && !files.has(file) ? file : [])))];
-  return { ...experiment, omit, only };
 }
 
 /** The touched tests alone may have no need of the project's code, so all of them must miss the canary too. */

@@ -75,6 +75,14 @@ export function editedTests(run: TestRun, cases: EditedCase[]): TestResult[] {
   return withoutParents(edited);
 }
 
+/** Those that no longer say what they said. */
+export function rewrittenTests(run: TestRun, { editedCases }: TreeChange): TestResult[] {
+  return editedTests(
+    run,
+    editedCases.filter(({ hasLostCode }) => hasLostCode),
+  );
+}
+
 export function verdictOn(runs: CheckRuns, change: TreeChange, flaky: TestResult[], complete: boolean): CheckVerdict {
   const { command, base, final } = runs;
   const edited = new Set(editedTests(final, change.editedCases));
@@ -156,9 +164,10 @@ function whyUnknown(
 /** Edited tests whose old form could not be run, if they were red in this loop or no longer say what they said. */
 function editedWithoutProof(
   runs: CheckRuns,
-  { testSide, editedCases }: TreeChange,
+  change: TreeChange,
   wasEdited: (test: TestResult) => boolean,
 ): TestResult[] {
+  const { testSide, editedCases } = change;
   const { base, oldTests, final, control, history } = runs;
   const isUntried = (test: TestResult): boolean =>
     !oldTests || (oldTests.scratch && statusIn(oldTests, test) !== 'passed' && statusIn(control, test) !== 'passed');
@@ -172,10 +181,14 @@ function editedWithoutProof(
     wasEdited(test)
       ? failures.some((run) => statusIn(run, test) === 'failed')
       : isHelperEdited && !base?.scratch && statusIn(base, test) === 'failed';
+  const rewritten = new Set(rewrittenTests(final, change));
+  const lackedServer = (test: TestResult): boolean =>
+    Boolean(oldTests?.askedForServer) && statusIn(oldTests, test) === 'skipped';
   // A run with no control had no failure, so a test that it lacks only has another name there.
-  const cases = oldTests && !control ? [] : editedCases.filter(({ hasLostCode }) => hasLostCode);
-  const rewritten = new Set(editedTests(final, cases));
-  return testsOf(final, 'passed').filter((test) => isUntried(test) && (wasRed(test) || rewritten.has(test)));
+  const isInDoubt = (test: TestResult): boolean => lackedServer(test) || (isUntried(test) && !(oldTests && !control));
+  return testsOf(final, 'passed').filter(
+    (test) => (isUntried(test) && wasRed(test)) || (rewritten.has(test) && isInDoubt(test)),
+  );
 }
 
 /** The check was red in this loop, and the change silences something. */

@@ -20,7 +20,8 @@ export function isShownByExitCode(runs: CheckRuns, change: TreeChange, complete:
 export function changedByExitCode(runs: CheckRuns, { testSide, scanned }: TreeChange, complete: boolean): Change[] {
   const { oldTests, oldRepeat, final, control, history, isLinter } = runs;
   if (final.tests || final.unreadable || isLinter || !passed(final) || passed(oldRepeat)) return [];
-  const isUntried = complete && (!oldTests || (oldTests.scratch && isRed(oldTests) && !passed(control)));
+  const failsForCopy = oldTests?.scratch && isRed(oldTests) && !passed(control);
+  const isUntried = complete && (!oldTests || oldTests.askedForServer || failsForCopy);
   if (!isConfirmedRed(runs, oldTests) && !(isUntried && history.some((run) => !passed(run)))) return [];
   const namedAlready = new Set(
     scanned.flatMap(({ kind, items }) => (kind === 'checks-changed' ? items.map(({ file }) => file) : [])),

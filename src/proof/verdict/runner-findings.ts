@@ -116,7 +116,9 @@ function fatesOf(runs: CrossRuns, complete: boolean): Fates {
   const { oldTests, final } = runs;
   const before = baselineTests(runs);
   const fates: Fates = { before, removed: [], skipped: [], renamed: [] };
-  const stopped = stoppedTests(before, final);
+  // A test may skip itself where the copy withholds its server, though it runs for the user.
+  const unseen = runs.base?.askedForServer ? testsOf(runs.base, 'skipped').filter((it) => !statusIn(final, it)) : [];
+  const stopped = [...stoppedTests(before, final), ...unseen];
   if (stopped.length === 0) return fates;
   const ranBefore = before.filter(({ status, wholeFile }) => status !== 'skipped' && !wholeFile).length;
   const asManyRun = countRan(final) >= Math.max(ranBefore, 1);

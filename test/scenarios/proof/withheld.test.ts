@@ -78,6 +78,48 @@ describe('with known failures allowed', () => {
   });
 });
 
+describe('a test whose old form does not fail in the copy', () => {
+  const testOf = (start, assertion) => `test('costs', async (t) => {\n  ${start}\n  ${assertion}\n});`;
+  const [EXACT, WEAK] = ['assert.equal(await price(), 5);', 'assert.ok(await price());'];
+  const findingsOf = (start, before, after) => {
+    const base = {
+      'db.js': DB,
+      ...price('return 5;'),
+      ...testsOf(LOADS, ASKS.replace('ask()', 'ask().catch(() => 5)'), testOf(start, before)),
+    };
+    const edit = {
+      ...price(start ? 'return 6;' : 'return 2 + 3;'),
+      'price.test.js': base['price.test.js'].replace(before, after),
+    };
+    const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--mutate-seconds', '0', '--json'];
+    return branch(edit, base)
+      .cli(args, { env: settings() })
+      .json.findings.map(({ kind }) => kind);
+  };
+
+  test.each([
+    ['skips itself', 'if (!(await ask().catch(() => 0))) return t.skip();'],
+    ['returns early', 'if (!(await ask().catch(() => 0))) return;'],
+  ])('is questioned when it is rewritten, if it %s without the database', (_, start) => {
+    expect(findingsOf(start, EXACT, WEAK)).toEqual(['tests-changed']);
+  });
+
+  test('raises nothing if it never asks for it, though another test does', () => {
+    expect(findingsOf('', EXACT, 'assert.strictEqual(await price(), 5);')).toEqual([]);
+  });
+
+  test('is a finding when it is deleted, though the baseline skipped it', () => {
+    const skips = testOf('if (!(await ask().catch(() => 0))) return t.skip();', EXACT);
+    const box = branch(
+      { ...price('return 6;'), ...testsOf(LOADS) },
+      { 'db.js': DB, ...price('return 5;'), ...testsOf(LOADS, skips) },
+    );
+    expect(box.cli(['prove', '--base', 'main', '--verify', 'node price.test.js'], { env: settings() }).all).toContain(
+      'tests-removed',
+    );
+  });
+});
+
 describe('beside a test of the same file that needs the database, a fix is shown', () => {
   const shown = (runner, check, files, [path, before, after], [testPath, tests, newTest]) => {
     const box = withRunners(branch({}, { ...files, [path]: before, [testPath]: tests }), runner);
