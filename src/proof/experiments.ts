@@ -59,32 +59,46 @@ export interface Plan {
   isTooNarrow?: boolean;
 }
 
+interface Setting {
+  /** The untouched test files are left out. */
+  selects: boolean;
+  build: Build;
+  /** No other is left to try. */
+  isLast?: boolean;
+}
+
 /**
  * Tries the cheapest setting first: the touched test files, and no build. The control run judges it. If the final
- * tree does not pass in that setting, nothing else from it is believed, and the next is tried.
+ * tree does not pass in that setting, the next is tried. Where it passes in none, the best serves for the tests that do.
  */
 export function planRuns(subject: Subject, trees: TreeIds, earlier: EarlierRuns): Plan {
-  const plans: Plan[] = [];
+  const planFor = (setting: Setting): Plan => {
+    const { selects } = setting;
+    const narrow = planIn(
+      selects ? subject : { ...subject, untouched: [], untouchedOnBase: [] },
+      setting,
+      trees,
+      earlier,
+    );
+    // The test that shows the change may be one that was not touched.
+    const isShort = narrow.runs.base?.isPartial && !narrow.next && !narrow.runs.repeat;
+    return isShort ? planIn({ ...subject, untouchedOnBase: [] }, setting, trees, earlier) : narrow;
+  };
+  const tried: { setting: Setting; runs: CrossRuns }[] = [];
   for (const selects of [true, false]) {
     for (const build of buildsLeft(subject, trees.baseline, earlier)) {
-      const narrow = planIn(
-        { ...subject, ...(!selects && { untouched: [], untouchedOnBase: [] }) },
-        build,
-        trees,
-        earlier,
-      );
-      // The test that shows the change may be one that was not touched.
-      const isShort = narrow.runs.base?.isPartial && !narrow.next && !narrow.runs.repeat;
-      const plan = isShort ? planIn({ ...subject, untouchedOnBase: [] }, build, trees, earlier) : narrow;
+      const plan = planFor({ selects, build });
       if (plan.isTooNarrow) break;
-      if (plan.next || isSound(plan.runs) || lacksServer(plan.runs)) return plan;
-      plans.push(plan);
+      if (plan.next || isSound(plan.runs)) return plan;
+      if (lacksServer(plan.runs)) return planFor({ selects, build, isLast: true });
+      tried.push({ setting: { selects, build }, runs: plan.runs });
     }
     // Where the tests were reached and failed, the missing files were not the cause.
-    if (plans.some(({ runs }) => reachedAllTests(runs))) break;
+    if (tried.some(({ runs }) => reachedAllTests(runs))) break;
   }
   const passesOf = ({ runs }: Plan): number => testsOf(runs.control, 'passed').length;
-  return plans.reduce((best, plan) => (passesOf(plan) > passesOf(best) ? plan : best));
+  const { setting } = tried.reduce((best, it) => (passesOf(it) > passesOf(best) ? it : best));
+  return planFor({ ...setting, isLast: true });
 }
 
 /** To judge a failure, the baseline has been run with each build until its tests loaded. */
@@ -96,7 +110,7 @@ function buildsLeft({ command, final, builds }: Subject, tree: string, earlier: 
   return builds.slice(Math.max(0, builds.findIndex(loads)));
 }
 
-function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: EarlierRuns): Plan {
+function planIn(subject: Subject, { build, isLast }: Setting, trees: TreeIds, earlier: EarlierRuns): Plan {
   const { command, final, isLinter, untouched, untouchedOnBase } = subject;
   const experiment = (of: Experiment['of'], omit: string[]): Experiment => ({
     of,
@@ -144,7 +158,8 @@ function planIn(subject: Subject, build: Build, trees: TreeIds, earlier: Earlier
     (mayShow || runs.mayBeStale || [base, oldTests, newTests].some((run) => run?.scratch && hasNewFailure(run)))
   )
     return { runs, next: control };
-  if (isLinter || (runs.control && !isSound(runs) && !reachedAllTests(runs))) return { runs };
+  const servesSome = reachedAllTests(runs) || (isLast && testsOf(runs.control, 'passed').length > 0);
+  if (isLinter || (runs.control && !isSound(runs) && !servesSome)) return { runs };
   const failsForOmittedFiles = (it: Experiment): boolean => {
     const run = earlier.inScratch(it);
     // A threshold of coverage fails every short run, the control too, and takes nothing from their tests' results.

@@ -152,6 +152,7 @@ function whyUnknown(
   if (untried && statusIn(runs.control, untried) === 'failed')
     return `${subject} could not be tried on the old code: even the new code fails it in the copy${copyHint(runs)}`;
   if (untried) return `${subject} could not be tried on the old code${copyHint(runs)}`;
+  if (!newTests && !runs.isLinter) return `${subject} could not be tried on the old code${copyHint(runs)}`;
   // Old code may also pass only because it was refused something.
   const refusal = runs.isLinter ? undefined : refusalIn(newTests, runs.canary ?? newTests);
   if (refusal) return `old code ${refusal}`;

@@ -58,6 +58,18 @@ describe.each([
   });
 });
 
+test.each([
+  ['says so', 'error'],
+  ['hides why', "new Error('no set-up')"],
+])('beside a test file that stops for lack of the database and %s, a fix is shown', (_, thrown) => {
+  const setUp = `const test = require('node:test');
+require('./db.js').ask().then(() => test('is up', () => {}), (error) => { throw ${thrown}; });\n`;
+  const base = { 'db.js': DB, 'db.test.js': setUp, ...price('return 4;'), ...testsOf(LOADS) };
+  const box = branch({ ...price('return 2 + 3;'), ...testsOf(LOADS, COSTS), 'db.test.js': `${setUp}// new\n` }, base);
+  const args = ['prove', '--base', 'main', '--verify', 'node --test *.test.js', '--mutate-seconds', '0'];
+  expect(box.cli(args, { env: settings() }).all).toContain('Proof shown by 1 test');
+});
+
 describe('with known failures allowed', () => {
   const allowed = (before, after) => {
     const box = branch(price(after), { 'db.js': DB, ...price(before), ...testsOf(LOADS, ASKS, COSTS) });
