@@ -106,7 +106,8 @@ export function verdictOn(runs: CheckRuns, change: TreeChange, flaky: TestResult
     hasUntried: untried.length > 0,
     changedFiles: changedByExitCode(runs, change, complete),
     shown,
-    wentGreen: shown && base !== undefined && statusOf(base) === 'failed' && passed(final),
+    wentGreen:
+      shown && base !== undefined && statusOf(base) === 'failed' && !refusalIn(base, runs.control) && passed(final),
     unknown: whyUnknown(runs, change, inline, isSteady),
     suppressed: [...addedSuppressionsOf(runs, change), ...hiddenFailure(runs), ...staleBuild(runs)],
   };

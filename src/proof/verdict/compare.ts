@@ -3,6 +3,7 @@ import { type Comparison, capped, type Names, type Proof, type TestEdit } from '
 import type { TestResult } from '../../loop/test-result.ts';
 import type { Finding } from '../../loop/tree.ts';
 import { type CheckRuns, type CheckVerdict, editedTests, type TreeChange, verdictOn } from './check-verdict.ts';
+import { refusalIn } from './copy-bounds.ts';
 import { missesCanary } from './cross-runs.ts';
 import { itemsFor, reconcileWithResults } from './runner-findings.ts';
 import { withSoundRuns } from './sound-runs.ts';
@@ -44,7 +45,9 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
   return {
     tree,
     complete,
-    before: checks.some(({ base }) => base?.isPartial) ? null : countsOf(checks.map(({ base }) => base)),
+    before: checks.some(({ base, control }) => base?.isPartial || refusalIn(base, control ?? base))
+      ? null
+      : countsOf(checks.map(({ base }) => base)),
     counts: countsOf(checks.map(({ final }) => final)),
     fixed: namesOf(verdicts.flatMap(({ fixed }) => fixed)),
     broken: namesOf(checks.flatMap(({ failures }) => failures.broken)),

@@ -67,7 +67,10 @@ require('./db.js').ask().then(() => test('is up', () => {}), (error) => { throw 
   const base = { 'db.js': DB, 'db.test.js': setUp, ...price('return 4;'), ...testsOf(LOADS) };
   const box = branch({ ...price('return 2 + 3;'), ...testsOf(LOADS, COSTS), 'db.test.js': `${setUp}// new\n` }, base);
   const args = ['prove', '--base', 'main', '--verify', 'node --test *.test.js', '--mutate-seconds', '0'];
-  expect(box.cli(args, { env: settings() }).all).toContain('Proof shown by 1 test');
+  const { all } = box.cli(args, { env: settings() });
+  expect(all).toContain('Proof shown by 1 test');
+  // The baseline failed only in the copy.
+  expect(all).not.toContain('before');
 });
 
 describe('with known failures allowed', () => {
