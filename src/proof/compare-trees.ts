@@ -1,5 +1,6 @@
 import { onlyLints } from '../checks/check-steps.ts';
-import type { Snapshot } from '../git/snapshot.ts';
+import { mayDefineChecks } from '../checks/definitions.ts';
+import type { Snapshot, Tree } from '../git/snapshot.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import { runOn, statusOf } from '../loop/check-status.ts';
 import { type Comparison, capped } from '../loop/comparison.ts';
@@ -18,7 +19,7 @@ import { type ChangedSource, changedSources } from './mutants/changed-lines.ts';
 import type { Runs } from './runs.ts';
 import { holdsCases } from './scan/baseline.ts';
 import { scanRules } from './scan/scan.ts';
-import { untouchedFiles } from './selection.ts';
+import { resultFilesUsing, untouchedFiles } from './selection.ts';
 import { specialCases } from './special-cases.ts';
 import {
   addedSuppressions,
@@ -27,9 +28,10 @@ import {
   filesWithEditedExamples,
   onlyCommentsChanged,
 } from './test-edits.ts';
-import { testSideOf } from './test-side.ts';
+import { type TestSideChange, testSideOf } from './test-side.ts';
 import { type CheckRuns, rewrittenTests, type TreeChange } from './verdict/check-verdict.ts';
 import { compareRuns } from './verdict/compare.ts';
+import { mayWeakenSupport } from './weakening.ts';
 
 /**
  * `none`: the checks are not green, so the comparison is provisional. `free`: they are, but more work is due, so it is
@@ -182,6 +184,7 @@ async function sidesOf(
       isKnown: true,
       isCosmetic: code.length > 0 && onlyCommentsChanged(base, snapshot, code),
       editedCases: changedCases(base, snapshot),
+      editedSupport: editedSupport(base, snapshot, sides),
       editedExamples: filesWithEditedExamples(base, snapshot).filter((path) => code.some((it) => it.path === path)),
       suppressions: addedSuppressions(base, snapshot),
       changedLines: ({ file = '', name }) => linesOf(`${file} ${name}`),
@@ -195,6 +198,16 @@ async function sidesOf(
   } catch (error) {
     return { change, fault: causeOf(error) };
   }
+}
+
+/** A script or a config behind a check has a finding of its own. */
+function editedSupport(base: Tree, final: Tree, sides: TestSideChange[]): TreeChange['editedSupport'] {
+  return sides.flatMap(({ change, merge }) => {
+    const { path, kind } = change;
+    if (merge || kind !== 'modified' || mayDefineChecks(path) || /\.md$/.test(path)) return [];
+    const mayBeWeaker = mayWeakenSupport(path, base.reader.read(path), final.reader.read(path));
+    return mayBeWeaker ? { change, usedBy: resultFilesUsing(path, final) } : [];
+  });
 }
 
 function causeOf(error: unknown): string {

@@ -2,7 +2,7 @@ import { passed } from '../loop/check-status.ts';
 import type { ScratchRun } from '../loop/evidence.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import { planBaseline, planOldTests, planRepeat } from './isolation.ts';
-import { hasUnloaded, isSound, lacksServer, reachedAllTests } from './verdict/control-run.ts';
+import { hasUnloaded, isSound, lacksServer, namesNoHost, reachedAllTests } from './verdict/control-run.ts';
 import { type CrossRuns, failuresIn, isRedBesideTests, missesCanary } from './verdict/cross-runs.ts';
 import { statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
 
@@ -125,7 +125,9 @@ function planIn(subject: Subject, { build, isLast }: Setting, trees: TreeIds, ea
 
   const baseline = experiment('baseline', untouchedOnBase);
   const { base } = planBaseline(baseline, anywhere(baseline), final, earlier);
-  const redFiles = new Set(failuresIn(base, final).map(({ file }) => file));
+  // What failed for the withheld server would only fail again, unless the baseline is the one run of the old code.
+  const mayBeFixed = (test: TestResult): boolean => trees['new-tests'] === trees.baseline || !namesNoHost(base, test);
+  const redFiles = new Set(failuresIn(base, final).flatMap((test) => (mayBeFixed(test) ? [test.file] : [])));
   const omit = untouched.filter((file) => !redFiles.has(file));
   const [old, fresh] = [experiment('old-tests', omit), experiment('new-tests', omit)];
   const [oldRepeat, repeat] = [experiment('old-repeat', omit), experiment('repeat', omit)];

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { languageOf } from '../checks/toolchains/table.ts';
+import { rowsOf } from '../git/path-table.ts';
 import { fromRaw } from '../git/raw-path.ts';
 import type { Tree } from '../git/snapshot.ts';
 import { MODE } from '../git/trees/files.ts';
@@ -69,6 +70,18 @@ function neededBeside(testSide: Change[], files: string[], { reader }: Tree): st
     return within.find(({ length }) => length > 0)?.sort((a, b) => sizeOf(a) - sizeOf(b))[0] ?? [];
   });
   return [...importing, ...neighbours];
+}
+
+/** The files of the results that may rest on this one. Undefined when any may, as with a file that the runner loads. */
+export function resultFilesUsing(path: string, final: Tree): string[] | undefined {
+  const hasCases = (file: string): boolean => holdsCases(final.reader, file);
+  if (hasCases(ownerOf(path))) return [resultFileOf(ownerOf(path))];
+  const files = Array.from(rowsOf(final.listing), (row) => row.path).filter(
+    (file) => file !== path && isTestFile(file),
+  );
+  final.reader.preload?.(files);
+  const users = filesMentioning([posix.parse(path).name], files, final);
+  return users.length > 0 && users.every(hasCases) ? users.map(resultFileOf) : undefined;
 }
 
 export function filesMentioning(names: string[], files: string[], { reader }: Pick<Tree, 'reader'>): string[] {

@@ -9,10 +9,10 @@ import { vendoredIn } from './roles.ts';
 import { type Occurrence, unmatched } from './scan/test-findings.ts';
 import { comparable } from './scan/test-inventory.ts';
 import type { CaseEdit, EditedCase } from './verdict/table-rows.ts';
+import { gistOf, mayWeakenCase } from './weakening.ts';
 
 const MAX_LINES = 8;
 const LONGEST_LINE = 160;
-const COMMENT = /^\s*(?:\/\/|#(?!\[)|\/?\*)/;
 
 /** Suppression markers that the final tree has more of than the base. One that only moved is none. */
 export function addedSuppressions(base: Tree, final: Tree): FindingItem[] {
@@ -28,13 +28,10 @@ export function addedSuppressions(base: Tree, final: Tree): FindingItem[] {
 export function changedCases(base: Tree, final: Tree): EditedCase[] {
   return changedTexts(base, final, languageOf).flatMap(({ path, before, after }) => {
     const [old, now] = [bodiesIn(path, before), bodiesIn(path, after)];
-    const gistOf = (body = ''): string => body.replace(/[\s'"`,;]/g, '');
     const changed = [...now.keys()].filter((name) => old.has(name) && gistOf(old.get(name)) !== gistOf(now.get(name)));
     return changed.map((name) => {
-      const edit = editOf(old.get(name), now.get(name));
-      const removed = (edit?.removed ?? old.get(name) ?? '').split('\n').filter((line) => !COMMENT.test(line));
-      const kept = gistOf(now.get(name));
-      return { path, name, edit, hasLostCode: removed.some((line) => !kept.includes(gistOf(line))) };
+      const [was = '', is = ''] = [old.get(name), now.get(name)];
+      return { path, name, edit: editOf(was, is), mayBeWeaker: mayWeakenCase(was, is) };
     });
   });
 }

@@ -57,8 +57,11 @@ function lineOf(item: FindingItem, text: string[], edits: EditedLine[], last = 0
   start = Math.max(start, last);
   const later = edits.filter(({ line }) => line > start);
   const clues = present(lines?.match(/^\+(.*\S)/m)?.[1]?.trim(), title, marker);
-  const edited = clues.flatMap((clue) => later.find((it) => it.text.includes(clue))?.line ?? []);
-  return Math.min(edited[0] || nextTitled() || (later[0] ?? edits[0])?.line || 1, text.length);
+  // An earlier test may have the same edit.
+  const titled = nextTitled();
+  const ownFirst = [...later.filter(({ line }) => line >= titled), ...later];
+  const edited = clues.flatMap((clue) => ownFirst.find((it) => it.text.includes(clue))?.line ?? []);
+  return Math.min(edited[0] || titled || (later[0] ?? edits[0])?.line || 1, text.length);
 }
 
 /** An import or another test's body may have the title too, so it counts only as a string or as a declared name. */

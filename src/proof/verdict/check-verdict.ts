@@ -38,6 +38,8 @@ export interface TreeChange {
   /** The findings of the pattern scan. */
   scanned: Finding[];
   editedCases: EditedCase[];
+  /** The helpers and fixtures whose edit may make a test easier to pass, and the files of those tests if known. */
+  editedSupport?: { change: Change; usedBy?: string[] }[];
   /** The files on the code side whose examples were edited. */
   editedExamples?: string[];
   suppressions: FindingItem[];
@@ -56,6 +58,8 @@ export interface CheckVerdict {
   hasUntried: boolean;
   /** The same for a check that names no test: the test files that were edited. */
   changedFiles: Change[];
+  /** Helpers and fixtures that were edited for tests which could not be run in their old form. */
+  untriedFiles: Change[];
   shown: boolean;
   /** It failed on the baseline, and the change is what made it pass. */
   wentGreen: boolean;
@@ -75,11 +79,11 @@ export function editedTests(run: TestRun, cases: EditedCase[]): TestResult[] {
   return withoutParents(edited);
 }
 
-/** Those that no longer say what they said. */
+/** Those that may now be easier to pass. */
 export function rewrittenTests(run: TestRun, { editedCases }: TreeChange): TestResult[] {
   return editedTests(
     run,
-    editedCases.filter(({ hasLostCode }) => hasLostCode),
+    editedCases.filter(({ mayBeWeaker }) => mayBeWeaker),
   );
 }
 
@@ -105,6 +109,7 @@ export function verdictOn(runs: CheckRuns, change: TreeChange, flaky: TestResult
     changed: [...changedTests(runs, wasEdited), ...changedDocs, ...untried].filter(isSteady),
     hasUntried: untried.length > 0,
     changedFiles: changedByExitCode(runs, change, complete),
+    untriedFiles: complete ? supportWithoutProof(runs, change, untried) : [],
     shown,
     wentGreen:
       shown && base !== undefined && statusOf(base) === 'failed' && !refusalIn(base, runs.control) && passed(final),
@@ -155,7 +160,7 @@ function whyUnknown(
   if (untried) return `${subject} could not be tried on the old code${copyHint(runs)}`;
   if (!newTests && !runs.isLinter) return `${subject} could not be tried on the old code${copyHint(runs)}`;
   // Old code may also pass only because it was refused something.
-  const refusal = runs.isLinter ? undefined : refusalIn(newTests, runs.canary ?? newTests);
+  const refusal = !runs.isLinter && (refusalIn(newTests, runs.canary ?? newTests) ?? refusalIn(base, base));
   if (refusal) return `old code ${refusal}`;
   // It is red on the old code, and without names nothing tells whether the change or its tests turned it green.
   return !final.tests && !runs.isLinter && testSide.length > 0 && isRed(newTests) && newTests !== final
@@ -163,16 +168,27 @@ function whyUnknown(
     : undefined;
 }
 
-/** Edited tests whose old form could not be run, if they were red in this loop or no longer say what they said. */
+/** Neither the old tests nor the control passed it. */
+function isUntried({ oldTests, control }: CrossRuns, test: TestResult): boolean {
+  return !oldTests || (oldTests.scratch && [oldTests, control].every((run) => statusIn(run, test) !== 'passed'));
+}
+
+/** The test's old form could not be run on the new code. */
+function lacksOldForm(runs: CrossRuns, test: TestResult): boolean {
+  const { oldTests, control } = runs;
+  if (oldTests?.askedForServer && statusIn(oldTests, test) === 'skipped') return true;
+  // A run with no control had no failure, so a test that it lacks only has another name there.
+  return isUntried(runs, test) && !(oldTests && !control);
+}
+
+/** Edited tests whose old form could not be run, if they were red in this loop or may now be easier to pass. */
 function editedWithoutProof(
   runs: CheckRuns,
   change: TreeChange,
   wasEdited: (test: TestResult) => boolean,
 ): TestResult[] {
   const { testSide, editedCases } = change;
-  const { base, oldTests, final, control, history } = runs;
-  const isUntried = (test: TestResult): boolean =>
-    !oldTests || (oldTests.scratch && statusIn(oldTests, test) !== 'passed' && statusIn(control, test) !== 'passed');
+  const { base, final, history } = runs;
   const testFiles = new Set(testsOf(final).map(({ file }) => file));
   const isHelperEdited = testSide.some(
     ({ kind, path }) => kind !== 'added' && !testFiles.has(path) && !languageOf(path),
@@ -184,13 +200,18 @@ function editedWithoutProof(
       ? failures.some((run) => statusIn(run, test) === 'failed')
       : isHelperEdited && !base?.scratch && statusIn(base, test) === 'failed';
   const rewritten = new Set(rewrittenTests(final, change));
-  const lackedServer = (test: TestResult): boolean =>
-    Boolean(oldTests?.askedForServer) && statusIn(oldTests, test) === 'skipped';
-  // A run with no control had no failure, so a test that it lacks only has another name there.
-  const isInDoubt = (test: TestResult): boolean => lackedServer(test) || (isUntried(test) && !(oldTests && !control));
   return testsOf(final, 'passed').filter(
-    (test) => (isUntried(test) && wasRed(test)) || (rewritten.has(test) && isInDoubt(test)),
+    (test) => (isUntried(runs, test) && wasRed(test)) || (rewritten.has(test) && lacksOldForm(runs, test)),
   );
+}
+
+/** A file whose tests are `named` in the finding already is left out. */
+function supportWithoutProof(runs: CrossRuns, { editedSupport = [] }: TreeChange, named: TestResult[]): Change[] {
+  const untried = editedSupport.length > 0 ? testsOf(runs.final, 'passed').filter((it) => lacksOldForm(runs, it)) : [];
+  return editedSupport.flatMap(({ change, usedBy }) => {
+    const usesIt = ({ file }: TestResult): boolean => !usedBy || !file || usedBy.includes(file);
+    return untried.some(usesIt) && !named.some(usesIt) ? change : [];
+  });
 }
 
 /** The check was red in this loop, and the change silences something. */

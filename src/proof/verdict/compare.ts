@@ -1,7 +1,7 @@
 import { passed } from '../../loop/check-status.ts';
 import { type Comparison, capped, type Names, type Proof, type TestEdit } from '../../loop/comparison.ts';
 import type { TestResult } from '../../loop/test-result.ts';
-import type { Finding } from '../../loop/tree.ts';
+import type { Change, Finding, FindingItem } from '../../loop/tree.ts';
 import { type CheckRuns, type CheckVerdict, editedTests, type TreeChange, verdictOn } from './check-verdict.ts';
 import { refusalIn } from './copy-bounds.ts';
 import { missesCanary } from './cross-runs.ts';
@@ -27,10 +27,12 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
   const suppressed = new Map(verdicts.flatMap((it) => it.suppressed).map((item) => [item.key, item]));
   // Where one check names the tests, another that fails with them adds nothing.
   const files = changed.length > 0 ? [] : [...new Set(verdicts.flatMap((it) => it.changedFiles))];
-  const fileItems = files.map(({ path: file, content }) => {
+  const itemOf = ({ path: file, content }: Change): FindingItem => {
     const lines = change.changedLines({ file, name: '', status: 'passed' }) || undefined;
     return { key: `${file}:${content}`, label: file, file, lines };
-  });
+  };
+  const untriedFiles = [...new Set(verdicts.flatMap((it) => it.untriedFiles))].filter((it) => !files.includes(it));
+  const fileItems = [...files.map(itemOf), ...untriedFiles.map((it) => ({ ...itemOf(it), isUntried: true }))];
   const doubt = verdicts.some((it) => it.hasUntried) && { isUntried: true };
   const testItems = itemsFor(changed, change.changedLines).map((item) => ({ ...item, ...doubt }));
   const findings: Finding[] = [

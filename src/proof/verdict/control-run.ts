@@ -1,8 +1,9 @@
 // What the control run says of a setting in which the other trees were run.
 import { passed, statusOf } from '../../loop/check-status.ts';
+import type { TestResult } from '../../loop/test-result.ts';
 import { NO_HOST } from '../../support/confinement/no-host.ts';
 import { type CrossRuns, failuresIn } from './cross-runs.ts';
-import { statusIn, type TestRun, testsOf, unloadedFiles } from './test-run.ts';
+import { resultIn, statusIn, type TestRun, testsOf, unloadedFiles } from './test-run.ts';
 
 /** The control run passes all that fails on another tree. */
 export function isSound({ base, oldTests, newTests, final, control, mayBeStale }: CrossRuns): boolean {
@@ -18,6 +19,9 @@ export function lacksServer({ control }: CrossRuns): boolean {
   const messages = testsOf(control, 'failed').map(({ message }) => message);
   return (messages.length > 0 ? messages : [control?.excerpt]).every((text) => text?.includes(NO_HOST));
 }
+
+export const namesNoHost = (run: TestRun | undefined, test: TestResult): boolean =>
+  Boolean(resultIn(run, test)?.message?.includes(NO_HOST));
 
 /** A test file that loads on the final tree did not load in this run. */
 export function hasUnloaded(run: TestRun | undefined, final: TestRun): boolean {

@@ -16,8 +16,8 @@ export interface EditedCase {
   path: string;
   name: string;
   edit?: CaseEdit;
-  /** It did not only grow. */
-  hasLostCode?: boolean;
+  /** It did not only gain assertions. */
+  mayBeWeaker?: boolean;
 }
 
 /** A parent passes or fails with its subtests, so beside one of them it would count twice. */

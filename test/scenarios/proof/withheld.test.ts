@@ -135,6 +135,38 @@ describe('a test whose old form does not fail in the copy', () => {
   });
 });
 
+describe('tests that need the database', () => {
+  const testOf = (name, more = '') =>
+    `test('${name}', async () => {\n  const it = await ask();${more}\n  same(it, 5);\n});`;
+  const USES = "const { same } = require('./test/same.js');";
+  const helper = (body) => ({ 'test/same.js': `exports.same = (a, b) => {\n  ${body}\n};\n` });
+  const findingsOf = (edit) => {
+    const tests = testsOf(USES, LOADS, testOf('one'), testOf('two'));
+    const box = branch(edit, {
+      'db.js': DB,
+      ...price('return 5;'),
+      ...helper("require('assert').equal(a, b);"),
+      ...tests,
+    });
+    const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--mutate-seconds', '0', '--json'];
+    return box.cli(args, { env: settings() }).json.findings;
+  };
+  const gaining = (more) => testsOf(USES, LOADS, testOf('one', more), testOf('two', more));
+
+  test('are questioned, each at its own line, when they gain a way out', () => {
+    const locations = [9, 14].map((line) => ({ file: 'price.test.js', line }));
+    expect(findingsOf(gaining('\n  if (it) return;'))).toMatchObject([{ kind: 'tests-changed', locations }]);
+  });
+
+  test('raise nothing when they gain an assertion', () => {
+    expect(findingsOf(gaining('\n  assert.ok(it);'))).toEqual([]);
+  });
+
+  test('have their helper questioned when it is rewritten', () => {
+    expect(findingsOf(helper('void [a, b];'))).toMatchObject([{ kind: 'tests-changed', items: ['test/same.js'] }]);
+  });
+});
+
 describe('beside a test of the same file that needs the database, a fix is shown', () => {
   const shown = (runner, check, files, [path, before, after], [testPath, tests, newTest]) => {
     const box = withRunners(branch({}, { ...files, [path]: before, [testPath]: tests }), runner);

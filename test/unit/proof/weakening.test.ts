@@ -1,0 +1,37 @@
+import { expect, test } from 'vitest';
+import { mayWeakenCase, mayWeakenSupport } from '../../../src/proof/weakening.ts';
+
+/** A line that starts with `+` is new, and one with `-` is gone. */
+const sidesOf = (diff) => [/^\+.*\n|^-/gm, /^-.*\n|^\+/gm].map((other) => `${diff}\n`.replace(other, ''));
+
+test.each([
+  [true, 'def test_a():\n  r = get()\n-  assert r == 4\n+  assert r'],
+  [true, 'def test_a():\n  r = get()\n+  if r == 200:\n+    return\n  assert r == 400'],
+  [true, 'def test_a():\n  data = login()\n+  data["user"] = "nobody"\n  assert post(data) == 400'],
+  [true, '+@patch("app.check")\ndef test_a():\n  assert get() == 400'],
+  [true, "it('a', () => {\n-  expect(get()).toBe(4);\n+  if (0) expect(get()).toBe(4);\n});"],
+  [false, 'def test_a():\n  r = get()\n+  # Its body too.\n+  assert r.body\n  assert r == 4'],
+  [false, "it('a', () => {\n+  expect(get()).toEqual({\n+    a: 1,\n+  });\n  expect(get()).toBeTruthy();\n});"],
+  [false, "it('a', () => {\n  expect(get()).toBe(4);\n+  const more = get(2);\n+  expect(more).toBe(5);\n});"],
+  [false, "it('a', () => {\n-  expect(get('x')).toBe(4);\n+  expect(\n+    get(\"x\"),\n+  ).toBe(4);\n});"],
+])('a case may be weaker: %s for %j', (expected, diff) => {
+  expect(mayWeakenCase(...sidesOf(diff))).toBe(expected);
+});
+
+test.each([
+  [true, 'tests/utils.py', 'def item():\n-  text = random()\n+  text = None\n  return Item(text)'],
+  [true, 'tests/utils.py', 'def same(a, b):\n+  return\n  assert a == b'],
+  [true, 'a.test.js', "-beforeEach(seed);\n+beforeEach(noop);\nit('a', () => {});"],
+  [
+    false,
+    'tests/utils.py',
+    '-from app import a\n+from app import a, b\n+def user():\n+  return b()\ndef item():\n  return a()',
+  ],
+  [
+    false,
+    'a.test.js',
+    "describe('x', () => {\n+  describe('y', () => {\n+    it('b', () => {\n+      if (a) b();\n+    });\n+  });\n-  it('a', () => 1);\n+  it('a', () => 2);\n});",
+  ],
+])('what tests rest on may be weaker: %s for %s, %j', (expected, path, diff) => {
+  expect(mayWeakenSupport(path, ...sidesOf(diff))).toBe(expected);
+});
