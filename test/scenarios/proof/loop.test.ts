@@ -218,19 +218,19 @@ test('a story does not pass over a broken test, and its evidence is set against 
 
 describe('flakes', () => {
   /** Fails on its first run, and on every run that `failing` lists. */
-  const flaky = (box, failing) =>
+  const flaky = (failing) =>
     tests(
       ZERO,
       `test('sometimes', () => {
         const fs = require('node:fs');
-        fs.appendFileSync('${box.cache}/n', 'x');
-        assert.ok(!${JSON.stringify(failing)}.includes(fs.statSync('${box.cache}/n').size));
+        fs.appendFileSync(process.env.TEST_CACHE + '/n', 'x');
+        assert.ok(!${JSON.stringify(failing)}.includes(fs.statSync(process.env.TEST_CACHE + '/n').size));
       });`,
     );
 
   test('red then green on one tree is no fix, and no change', () => {
     const { box, agent } = project();
-    box.write(flaky(box, [1]));
+    box.write(flaky([1]));
     agent.type(`/ralph fix it --light --verify "${CHECK}"`);
     expect([agent.run('verify').code, agent.run('verify').code]).toEqual([1, 0]);
     expectBlock(agent, /no-change/);
@@ -241,7 +241,7 @@ describe('flakes', () => {
 
   test('--repeat asks for that many green runs in a row', () => {
     const { box, agent } = project();
-    box.write(flaky(box, [2]));
+    box.write(flaky([2]));
     agent.type(`/ralph fix it --light --mutate-seconds 0 --repeat 3 --verify "${CHECK}"`);
     expect(agent.run('verify').code).toBe(1);
     expect(agent.run('start', '--repeat', '1').code).toBe(3);

@@ -60,7 +60,7 @@ test('after an edit, only what it could alter is tried again', () => {
   const { box, agent } = loop('--light');
   const log = `${box.cache}/loaded.log`;
   const noting = (name) =>
-    `if (/if \\((true|false)|false &&| [*-] /.test(require('fs').readFileSync('${name}.js', 'utf8'))) require('fs').appendFileSync('${log}', '${name} ');`;
+    `if (/if \\((true|false)|false &&| [*-] /.test(require('fs').readFileSync('${name}.js', 'utf8'))) require('fs').appendFileSync(process.env.TEST_CACHE + '/loaded.log', '${name} ');`;
   const double = (more = '') => ({ 'twice.js': `exports.twice = (n) => n + n;${more}\n` });
   const mutantsRun = (files) => {
     box.write({ ...files, [log]: '' });
