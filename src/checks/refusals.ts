@@ -18,13 +18,15 @@ const MOST_FOLDERS = 10;
 
 /** `logPath` is that of guard.pl. Where there is none, we know only what the check says. */
 export function refusalsOf(confinement: Confinement, logPath: string, output: string): Refusals {
-  const entries = readIfPresent(logPath)?.split('\0') ?? entriesInOutput(confinement, output);
+  const log = readIfPresent(logPath);
+  const entries = log?.split('\0') ?? entriesInOutput(confinement, output);
   const paths = [...new Set(entries)].filter((it) => it.startsWith('/') && !GIT_OBJECT.test(it));
   // A folder in which the user could not write either is no fault of the copy.
   const folders = [...new Set(paths.map(folderOf))].filter(isWritable).slice(0, MOST_FOLDERS);
   return {
     ...(folders.length > 0 && { deniedFolders: folders }),
     ...(entries.includes(SERVER) && { askedForServer: true }),
+    ...(log === undefined && { isUnwatched: true }),
   };
 }
 

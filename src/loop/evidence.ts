@@ -47,6 +47,8 @@ export interface Refusals {
   deniedFolders?: string[];
   /** It tried to reach a withheld server. */
   askedForServer?: true;
+  /** The system kept no log, so these are only the refusals that its output names. */
+  isUnwatched?: true;
 }
 
 /** A check that `verify` ran: witnessed. */

@@ -50,6 +50,7 @@ export class Runs implements EarlierRuns {
       withheld,
       deniedFolders: run.deniedFolders,
       askedForServer: run.askedForServer,
+      isUnwatched: run.isUnwatched,
       failedBuilds: run.failedBuilds,
       durationMs,
     };

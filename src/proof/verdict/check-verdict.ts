@@ -3,7 +3,7 @@ import { passed, statusOf } from '../../loop/check-status.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import type { Change, Finding, FindingItem } from '../../loop/tree.ts';
 import { digest } from '../../support/digest.ts';
-import { copyHint, refusalIn } from './copy-bounds.ts';
+import { copyHint, mayHaveAskedForServer, refusalIn } from './copy-bounds.ts';
 import {
   type CrossRuns,
   changedTests,
@@ -176,7 +176,7 @@ function isUntried({ oldTests, control }: CrossRuns, test: TestResult): boolean 
 /** The test's old form could not be run on the new code. */
 function lacksOldForm(runs: CrossRuns, test: TestResult): boolean {
   const { oldTests, control } = runs;
-  if (oldTests?.askedForServer && statusIn(oldTests, test) === 'skipped') return true;
+  if (mayHaveAskedForServer(oldTests) && statusIn(oldTests, test) === 'skipped') return true;
   // A run with no control had no failure, so a test that it lacks only has another name there.
   return isUntried(runs, test) && !(oldTests && !control);
 }

@@ -28,7 +28,12 @@ export function deniedOnlyIn(run: TestRun | undefined, other: TestRun | undefine
   return folder && mayNotWrite([folder]);
 }
 
+/** Wherever a doubt would let a broken change pass, a try that we could not have seen counts as one. */
+export function mayHaveAskedForServer(run: TestRun | undefined): boolean {
+  return Boolean(run?.askedForServer || (run?.withheld && run.isUnwatched));
+}
+
 /** It met the bounds of the copy, so it may well have passed in the worktree. */
-export function hasMetBounds({ deniedFolders, askedForServer, excerpt }: TestRun): boolean {
-  return Boolean(deniedFolders || askedForServer) || excerpt.includes(NO_HOST);
+export function hasMetBounds(run: TestRun): boolean {
+  return run.deniedFolders !== undefined || mayHaveAskedForServer(run) || run.excerpt.includes(NO_HOST);
 }

@@ -10,6 +10,7 @@ import { PASS, storyProject, WRITE } from '../../support/runner-project.ts';
 import { testWith, withRunners } from '../../support/runners.ts';
 import { ADDS, CHECK, FIX, HEADER, ZERO } from '../../support/sum-project.mjs';
 import { contentOf } from '../../support/tree-project.ts';
+import { UNCONFINED, withoutPerl } from '../../support/unconfined.ts';
 
 /** `script` runs on the old code alone, since `prove` gives the branch's own run the user's servers. */
 function withOldScript(script, ignored, tracked = {}) {
@@ -17,7 +18,6 @@ function withOldScript(script, ignored, tracked = {}) {
   return branch(FIX, { '.gitignore': ignored.join('\n'), 'check.sh': check, ...tracked });
 }
 
-const UNCONFINED = { '.ralph-hooksrc.json': '{"allowUnconfined": true}' };
 const ASKED_FOR_SERVER = 'old code asks for your database';
 const PROVE = ['prove', '--base', 'main', '--verify', 'sh check.sh'];
 const prove = (box, env = {}) => box.cli(PROVE, { env });
@@ -28,12 +28,6 @@ function onMain(box, files) {
   box.write(files).git('add', '-f', ...Object.keys(files));
   box.git('commit', '-qm', 'more');
   box.git('rebase', '-q', 'main', 'work');
-}
-
-/** The environment of a system that cannot confine a check. */
-function withoutPerl(box) {
-  chmodSync(box.write({ '../bin/perl': '#!/bin/sh\nexit 1\n' }).path('../bin/perl'), 0o755);
-  return { PATH: `${box.path('../bin')}:${box.env.PATH}` };
 }
 
 test('whatever a check writes or deletes, by any path that it is given', async () => {

@@ -3,6 +3,7 @@ import { createServer } from 'node:net';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { branch } from '../../support/branches.ts';
 import { testWith, withRunners } from '../../support/runners.ts';
+import { UNCONFINED, withoutPerl } from '../../support/unconfined.ts';
 
 const server = createServer((socket) => socket.destroy());
 beforeAll(() => new Promise((ready) => server.listen(0, '127.0.0.1', ready)));
@@ -74,11 +75,18 @@ require('./db.js').ask().then(() => test('is up', () => {}), (error) => { throw 
 });
 
 describe('with known failures allowed', () => {
-  const allowed = (before, after) => {
-    const box = branch(price(after), { 'db.js': DB, ...price(before), ...testsOf(LOADS, ASKS, COSTS) });
+  const allowed = (before, after, { isWatched = true } = {}) => {
+    const more = isWatched ? testsOf(LOADS, ASKS, COSTS) : { ...testsOf(LOADS, COSTS), ...UNCONFINED };
+    const box = branch(price(after), { 'db.js': DB, ...price(before), ...more });
     const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--allow-known-failures'];
-    return box.cli([...args, '--mutate-seconds', '0'], { env: settings() });
+    return box.cli([...args, '--mutate-seconds', '0'], { env: { ...settings(), ...(!isWatched && withoutPerl(box)) } });
   };
+
+  test('no failure is old where a try for the database could not have been seen', () => {
+    const { code, all } = allowed('return 0 + 0;', 'return 0;', { isWatched: false });
+    expect(all).toContain('✗ costs five');
+    expect(code).toBe(1);
+  });
 
   test('a test that the change broke is not old for failing alike without the database', () => {
     const { code, all } = allowed('return ask().catch(() => 0);', 'return 0;');
