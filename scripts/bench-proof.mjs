@@ -67,7 +67,7 @@ function scratchCheckout(box) {
   // Git rereads files that are as new as its index, and those of a real project are older.
   box.run('sleep', ['1.1']);
   box.commit();
-  const marks = join(box.folder, 'marks');
+  const marks = join(box.cache, 'marks');
   const rounds = range(ROUNDS).map((round) => {
     box.remove(marks);
     startLoop(box, `mkdir -p ${marks} && mktemp ${marks}/XXXXXX && test -d src`);

@@ -16,7 +16,7 @@ function branched(box, files) {
 
 /** The seconds that are left of the whole once the suite's runs are taken off. */
 function proveOnce(box) {
-  const [log, probe] = ['runs', 'probe.cjs'].map((name) => `${box.folder}/${name}`);
+  const [log, probe] = ['runs', 'probe.cjs'].map((name) => `${box.cache}/${name}`);
   const note = `require('node:fs').appendFileSync(${JSON.stringify(log)}, process.uptime() + '\\n')`;
   box.write({ [log]: '', [probe]: `process.on('exit', () => ${note});` });
   const start = performance.now();
