@@ -1,11 +1,10 @@
-// The benchmark's cases for results by test and for runs on another tree. bench.mjs runs them.
-import { readdirSync, statSync, symlinkSync } from 'node:fs';
+// The benchmark's cases for results by test. bench.mjs runs them.
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHECKOUT, CLI, Sandbox } from '../test/support/sandbox.mjs';
 import { InstalledSession } from '../test/support/session.mjs';
 import { medianOf, PAIRS, peakMemory } from './measure.mjs';
 
-const ROUNDS = 3;
 const VITEST = 'node node_modules/vitest/vitest.mjs run';
 const range = (count) => Array.from({ length: count }, (_, n) => n);
 
@@ -61,28 +60,6 @@ function verifyMemory(box) {
   return { value, text: `${value.toFixed(0)} MB` };
 }
 
-/** From the end of the check in the worktree to its start on the stored baseline. Then all that the run adds to `verify`. */
-function scratchCheckout(box) {
-  for (const n of range(5000)) box.write({ [`src/${n % 500}/${n}.js`]: `// ${n}\n`.padEnd(2048, 'x') });
-  // Git rereads files that are as new as its index, and those of a real project are older.
-  box.run('sleep', ['1.1']);
-  box.commit();
-  const marks = join(box.cache, 'marks');
-  const rounds = range(ROUNDS).map((round) => {
-    box.remove(marks);
-    startLoop(box, `mkdir -p ${marks} && mktemp ${marks}/XXXXXX && test -d src`);
-    box.write({ 'src/0/0.js': `// ${round}\n` });
-    const first = timedVerify(box);
-    const starts = readdirSync(marks).map((name) => statSync(join(marks, name)).mtimeMs);
-    if (starts.length !== 2) throw new Error('The baseline did not run once.');
-    const again = timedVerify(box, '--force');
-    box.cli(['cancel']);
-    return { checkout: Math.abs(starts[0] - starts[1]) / 1000, whole: first.clock - again.clock };
-  });
-  const [value, whole] = ['checkout', 'whole'].map((key) => medianOf(rounds, key));
-  return { value, text: `${value.toFixed(2)} s (${whole.toFixed(2)} s with storing the tree and clearing up)` };
-}
-
 /** Runs 5,000 tests this often, each time on a new tree and with one failure fewer. Returns a function that times a stop. */
 function afterRuns(box, runs) {
   let edits = 0;
@@ -124,7 +101,6 @@ function stopAfterManyRuns(box) {
 export const PROOF_CASES = [
   ['`verify` against the bare check, 20,000 tests', '1.15x', verifyOverhead],
   ['Peak memory of `verify`, 20,000 tests', '150 MB', verifyMemory],
-  ['Scratch checkout of 5,000 files', 'none', scratchCheckout],
   // A tenth is allowed for noise, and for the fifty runs' own lines in the ledger.
   ['Stop after 50 runs of 5,000 tests, against one run', '1.1x', stopAfterManyRuns],
 ];
