@@ -1,11 +1,11 @@
 // What a check's confinement kept it from doing.
 import { existsSync, realpathSync } from 'node:fs';
-import { dirname, join, normalize } from 'node:path';
+import { dirname, normalize } from 'node:path';
 import type { Refusals } from '../loop/evidence.ts';
 import type { Confinement } from '../support/confinement/confine.ts';
 import { NO_HOST } from '../support/confinement/no-host.ts';
 import { isWritable, readIfPresent } from '../support/files.ts';
-import { ancestorsOf } from '../support/paths.ts';
+import { ancestorsOf, isInside } from '../support/paths.ts';
 import { linesOf } from './output.ts';
 
 const DENIAL = /\bEACCES\b|permission denied|operation not permitted/i;
@@ -34,8 +34,10 @@ function entriesInOutput({ writable }: Confinement, output: string): string[] {
   const lines = linesOf(output);
   // An earlier path in the line is the program's own.
   const paths = lines.filter((line) => DENIAL.test(line)).flatMap((line) => line.match(ABSOLUTE_PATH)?.at(-1) ?? []);
-  const isOutside = (path: string): boolean =>
-    !writable.some((it) => `${realpathSync.native(folderOf(path))}/`.startsWith(join(it, '/')));
+  const isOutside = (path: string): boolean => {
+    const folder = realpathSync.native(folderOf(path));
+    return !writable.some((it) => isInside(it, folder));
+  };
   const namesServer = output.includes(NO_HOST) || lines.some((line) => BLOCKED_CONNECTION.test(line));
   return [...paths.filter(isOutside), ...(namesServer ? [SERVER] : [])];
 }

@@ -40,7 +40,7 @@ export interface Subject {
   untouched: string[];
   /** Those of them that the baseline's run can do without. */
   untouchedOnBase: string[];
-  /** Its tests that lost or changed a line. */
+  /** Its tests that may now be easier to pass. */
   rewritten?: TestResult[];
 }
 
@@ -59,7 +59,7 @@ export interface Plan {
   isTooNarrow?: boolean;
 }
 
-interface Setting {
+interface SettingToTry {
   /** The untouched test files are left out. */
   selects: boolean;
   build: Build;
@@ -72,7 +72,7 @@ interface Setting {
  * tree does not pass in that setting, the next is tried. Where it passes in none, the best serves for the tests that do.
  */
 export function planRuns(subject: Subject, trees: TreeIds, earlier: EarlierRuns): Plan {
-  const planFor = (setting: Setting): Plan => {
+  const planFor = (setting: SettingToTry): Plan => {
     const { selects } = setting;
     const narrow = planIn(
       selects ? subject : { ...subject, untouched: [], untouchedOnBase: [] },
@@ -84,7 +84,7 @@ export function planRuns(subject: Subject, trees: TreeIds, earlier: EarlierRuns)
     const isShort = narrow.runs.base?.isPartial && !narrow.next && !narrow.runs.repeat;
     return isShort ? planIn({ ...subject, untouchedOnBase: [] }, setting, trees, earlier) : narrow;
   };
-  const tried: { setting: Setting; runs: CrossRuns }[] = [];
+  const tried: { setting: SettingToTry; runs: CrossRuns }[] = [];
   for (const selects of [true, false]) {
     for (const build of buildsLeft(subject, trees.baseline, earlier)) {
       const plan = planFor({ selects, build });
@@ -110,7 +110,7 @@ function buildsLeft({ command, final, builds }: Subject, tree: string, earlier: 
   return builds.slice(Math.max(0, builds.findIndex(loads)));
 }
 
-function planIn(subject: Subject, { build, isLast }: Setting, trees: TreeIds, earlier: EarlierRuns): Plan {
+function planIn(subject: Subject, { build, isLast }: SettingToTry, trees: TreeIds, earlier: EarlierRuns): Plan {
   const { command, final, isLinter, untouched, untouchedOnBase } = subject;
   const experiment = (of: Experiment['of'], omit: string[]): Experiment => ({
     of,

@@ -48,7 +48,7 @@ export interface CheckoutOptions {
   isTest?: (path: string) => boolean;
   /** Copy the worktree's ignored builds too. */
   withOutput?: boolean;
-  /** Leave the database servers within reach. */
+  /** Leave the databases and local servers within reach. */
   withServers?: boolean;
   /** Let a check write only in the copy, in caches and in this temporary folder. */
   confinedWith?: string;

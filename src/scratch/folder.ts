@@ -53,8 +53,7 @@ export class ScratchFolder {
 
   /** Stands in for the user's temporary folder. Its name is short, since a socket's path has about 100 bytes. */
   get tempPath(): string {
-    const parent = tempFolder({ outside: this.worktree });
-    this.temp ??= guard(fs.realpathSync.native(fs.mkdtempSync(join(parent, 'rh-'))));
+    this.temp ??= guard(fs.realpathSync.native(fs.mkdtempSync(join(tempFolder({ outside: this.worktree }), 'rh-'))));
     return this.temp.path;
   }
 

@@ -157,8 +157,7 @@ function whyUnknown(
     return `${subject} passed on the old code when it ran again, so it is flaky or rests on an ignored file`;
   if (untried && statusIn(runs.control, untried) === 'failed')
     return `${subject} could not be tried on the old code: even the new code fails it in the copy${copyHint(runs)}`;
-  if (untried) return `${subject} could not be tried on the old code${copyHint(runs)}`;
-  if (!newTests && !runs.isLinter) return `${subject} could not be tried on the old code${copyHint(runs)}`;
+  if (untried || (!newTests && !runs.isLinter)) return `${subject} could not be tried on the old code${copyHint(runs)}`;
   // Old code may also pass only because it was refused something.
   const refusal = !runs.isLinter && (refusalIn(newTests, runs.canary ?? newTests) ?? refusalIn(base, base));
   if (refusal) return `old code ${refusal}`;
