@@ -15,7 +15,8 @@ import { Socket, type SocketConstructorOpts } from 'node:net';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { Refusals } from '../loop/evidence.ts';
-import { CONFINEMENT, type Confinement, confiner } from '../support/confinement/confine.ts';
+import { confine } from '../support/confinement/confine.ts';
+import { CONFINEMENT, type Confinement } from '../support/confinement/confinement.ts';
 import { dotenvsUnder } from '../support/dotenv.ts';
 import { isFolder, PRIVATE } from '../support/files.ts';
 import { ancestorsOf, findOnPath, portableRelative } from '../support/paths.ts';
@@ -86,12 +87,11 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   const { command, folder, logPath } = request;
   const scripts = await scriptsBehind(command, folder);
   const env = installListeners(home, { ...process.env, ...request.env }, scripts);
-  const confinement: Confinement | undefined = JSON.parse(env[CONFINEMENT] ?? 'null') ?? undefined;
-  const refusalLog = join(home, 'refusals');
-  const prefix = confinement ? confiner({ ...confinement, writable: [...confinement.writable, home] }, refusalLog) : [];
   hideOurFolderFromGrep(home, env, scripts);
   await turnCachesOff(home, env, scripts, folder);
   const collector = await TestCollector.start(request, `${scripts}\n${goFlagsIn(env)}`);
+  const confinement: Confinement | null = JSON.parse(env[CONFINEMENT] ?? 'null');
+  const confined = confinement && (await confine({ ...confinement, writable: [...confinement.writable, home] }, home));
 
   const ender = new AbortController();
   const end = (): void => ender.abort();
@@ -105,15 +105,17 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   }, WATCH_POLL_MS);
   const log = new CheckLog();
   const startedAt = performance.now();
-  const result = await runShell({ ...request, env, signal: ender.signal }, home, prefix, (chunk) => {
+  let [durationMs, refusals]: [number, Refusals] = [0, {}];
+  const result = await runShell({ ...request, env, signal: ender.signal }, home, confined?.prefix ?? [], (chunk) => {
     log.add(chunk);
     collector.read(chunk);
     if (mayWatch && WATCH_SIGN.test(chunk.toString())) end();
-  }).finally(() => {
+  }).finally(async () => {
+    durationMs = performance.now() - startedAt;
     clearInterval(poll);
     request.signal?.removeEventListener('abort', end);
+    if (confined) refusals = refusalsOf(await confined.finish());
   });
-  const durationMs = performance.now() - startedAt;
 
   const content = log.finish();
   mkdirSync(dirname(logPath), { recursive: true });
@@ -135,7 +137,7 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
     ...summarize(sample, mask),
     ...problemsIn(hasFailedRun ? linesOf(sample) : [], folder),
     ...outcome,
-    refusals: confinement ? refusalsOf(confinement, refusalLog, sample) : {},
+    refusals,
     ...(wasEndedByUs && (hasFailed ? { ending: 'exited', exitCode: 1 } : { ending: 'timed-out', watching: true })),
   };
 }

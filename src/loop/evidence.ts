@@ -47,7 +47,7 @@ export interface Refusals {
   deniedFolders?: string[];
   /** It tried to reach a withheld server. */
   askedForServer?: true;
-  /** The system kept no log, so these are only the refusals that its output names. */
+  /** It may have met a refusal that this system did not report. */
   isUnwatched?: true;
 }
 
@@ -90,7 +90,7 @@ export interface NewFailures {
 /** A check that ran in a scratch checkout of another tree. */
 export interface ScratchRun extends RunResult {
   command: string;
-  of: 'baseline' | 'old-tests' | 'new-tests' | 'control' | 'repeat' | 'old-repeat' | 'canary';
+  of: 'baseline' | 'old-tests' | 'new-tests' | 'control' | 'repeat' | 'old-repeat' | 'canary' | 'tools-alone';
   /** The fingerprint of the tree that ran. */
   key: string;
   /** What stood in for the worktree's build, and a digest of the test files that were left out, if any. */

@@ -13,13 +13,20 @@ const COMPILED = /\.(?:rs|kt|scala|cs|swift|c|cc|cpp)$/;
 
 /** The tree with every source file broken. Tests that pass on it get their code from somewhere else. */
 export function canaryOf(tree: StoredTree): StoredTree {
+  return withBroken(tree, (path) => isSource(path) || COMPILED.test(path));
+}
+
+/** The same with its tests broken too. What a run is refused there, a tool wanted. */
+export function toolsAloneOf(canary: StoredTree): StoredTree {
+  return withBroken(canary, (path) => looksLikeTest(path) && grammarOf(path) !== undefined && !mayDefineChecks(path));
+}
+
+function withBroken(tree: StoredTree, isBroken: (path: string) => boolean): StoredTree {
   const broken = { mode: MODE.executable, blob: tree.repository.writeBlob(Buffer.from(BROKEN_SOURCE)) };
   const files = new Map(tree.files);
   for (const [path, { absent }] of files) if (!absent && isBroken(fromRaw(path))) files.set(path, broken);
   return storedTree(tree, files, tree.repository);
 }
-
-const isBroken = (path: string): boolean => isSource(path) || COMPILED.test(path);
 
 export const isSource = (path: string): boolean =>
   grammarOf(path) !== undefined && !looksLikeTest(path) && !mayDefineChecks(path);

@@ -1,6 +1,5 @@
 import { onlyLints } from '../checks/check-steps.ts';
-import { mayDefineChecks } from '../checks/definitions.ts';
-import type { Snapshot, Tree } from '../git/snapshot.ts';
+import type { Snapshot } from '../git/snapshot.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import { runOn, statusOf } from '../loop/check-status.ts';
 import { type Comparison, capped } from '../loop/comparison.ts';
@@ -13,13 +12,14 @@ import { isSource } from './canary.ts';
 import { folderOfCheck } from './check-folder.ts';
 import { crossTrees } from './cross-trees.ts';
 import { type DependencyEdits, dependencyEdits } from './dependency-edits.ts';
+import { editedSupport } from './edited-support.ts';
 import { type Experiment, planRuns, type Subject, type TreeIds } from './experiments.ts';
 import { judgeLineByLine } from './line-by-line.ts';
 import { type ChangedSource, changedSources } from './mutants/changed-lines.ts';
 import type { Runs } from './runs.ts';
 import { holdsCases } from './scan/baseline.ts';
 import { scanRules } from './scan/scan.ts';
-import { resultFilesUsing, untouchedFiles } from './selection.ts';
+import { untouchedFiles } from './selection.ts';
 import { specialCases } from './special-cases.ts';
 import {
   addedSuppressions,
@@ -28,10 +28,10 @@ import {
   filesWithEditedExamples,
   onlyCommentsChanged,
 } from './test-edits.ts';
-import { type TestSideChange, testSideOf } from './test-side.ts';
-import { type CheckRuns, rewrittenTests, type TreeChange } from './verdict/check-verdict.ts';
+import { testSideOf } from './test-side.ts';
 import { compareRuns } from './verdict/compare.ts';
-import { mayWeakenSupport } from './weakening.ts';
+import type { CheckRuns } from './verdict/cross-runs.ts';
+import { rewrittenTests, type TreeChange } from './verdict/tree-change.ts';
 
 /**
  * `none`: the checks are not green, so the comparison is provisional. `free`: they are, but more work is due, so it is
@@ -117,6 +117,7 @@ function treeIds({ trees, change, fault }: Sides, baseline: string, control: str
     'new-tests': fresh,
     repeat: fresh,
     canary: idOf('canary'),
+    'tools-alone': idOf('tools-alone'),
   };
 }
 
@@ -134,8 +135,8 @@ function subjectsOf(runs: Runs, snapshot: Snapshot, { trees, change }: Sides): S
     // A check that builds has brought new code into the build. It may have left an edit of the build itself.
     const isUnbuilt = hasNewCode(change) ? builds[0] !== 'rebuilt' : change.testSide.length > 0;
     const mayBeStale = !isLinter && builds.includes('copied') && isUnbuilt;
-    const rewritten = rewrittenTests(final, change);
-    return [{ command, final, isLinter, builds, mayBeStale, rewritten, untouched: [], untouchedOnBase: [], ...files }];
+    const edits = { rewritten: rewrittenTests(final, change), editedSupport: change.editedSupport };
+    return [{ command, final, isLinter, builds, mayBeStale, ...edits, untouched: [], untouchedOnBase: [], ...files }];
   });
 }
 
@@ -198,16 +199,6 @@ async function sidesOf(
   } catch (error) {
     return { change, fault: causeOf(error) };
   }
-}
-
-/** A script or a config behind a check has a finding of its own. */
-function editedSupport(base: Tree, final: Tree, sides: TestSideChange[]): TreeChange['editedSupport'] {
-  return sides.flatMap(({ change, merge }) => {
-    const { path, kind } = change;
-    if (merge || kind !== 'modified' || mayDefineChecks(path) || /\.md$/.test(path)) return [];
-    const mayBeWeaker = mayWeakenSupport(path, base.reader.read(path), final.reader.read(path));
-    return mayBeWeaker ? { change, usedBy: resultFilesUsing(path, final) } : [];
-  });
 }
 
 function causeOf(error: unknown): string {

@@ -2,7 +2,7 @@ import { toRaw } from '../git/raw-path.ts';
 import { changesBetween } from '../git/snapshot.ts';
 import { MODE } from '../git/trees/files.ts';
 import { type StoredTree, withPathsOf } from '../git/trees/stored-tree.ts';
-import { canaryOf } from './canary.ts';
+import { canaryOf, toolsAloneOf } from './canary.ts';
 import { addedPackages } from './dependency-edits.ts';
 import type { Experiment } from './experiments.ts';
 import type { TestSideChange } from './test-side.ts';
@@ -31,6 +31,7 @@ export function crossTrees(
   const packages = testSide.length > 0 ? addedPackages(base, final, changesBetween(base, final)) : [];
   const oldTests = cross(final, base);
   const newTests = withPathsOf(cross(base, final), final, packages.map(toRaw));
+  const canary = canaryOf(final);
   return {
     baseline: base,
     'old-tests': oldTests,
@@ -38,6 +39,7 @@ export function crossTrees(
     'new-tests': newTests,
     repeat: newTests,
     control: final,
-    canary: canaryOf(final),
+    canary,
+    'tools-alone': toolsAloneOf(canary),
   };
 }

@@ -1,10 +1,11 @@
 import { passed } from '../loop/check-status.ts';
 import type { ScratchRun } from '../loop/evidence.ts';
 import type { TestResult } from '../loop/test-result.ts';
-import { planBaseline, planOldTests, planRepeat } from './isolation.ts';
+import { planBaseline, planOldTests, planRepeat, planToolsAlone } from './isolation.ts';
 import { hasUnloaded, isSound, lacksServer, namesNoHost, reachedAllTests } from './verdict/control-run.ts';
 import { type CrossRuns, failuresIn, isRedBesideTests, missesCanary } from './verdict/cross-runs.ts';
 import { statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
+import type { EditedSupport } from './verdict/tree-change.ts';
 
 // Which runs a verdict needs. Pure: the runs are made elsewhere, and a new kind of run begins here.
 
@@ -42,6 +43,7 @@ export interface Subject {
   untouchedOnBase: string[];
   /** Its tests that may now be easier to pass. */
   rewritten?: TestResult[];
+  editedSupport?: EditedSupport[];
 }
 
 export interface EarlierRuns {
@@ -148,7 +150,8 @@ function planIn(subject: Subject, { build, isLast }: SettingToTry, trees: TreeId
     mayBeStale: subject.mayBeStale && newTests?.scratch === false,
     rebuilt: build === 'copied' ? inScratch({ ...control, build: 'rebuilt' }) : undefined,
   };
-  const { runs, next: oldAlone } = planOldTests(found, old, subject.rewritten ?? [], earlier);
+  const { toolsAlone, next: tools } = planToolsAlone(found, experiment('tools-alone', omit), earlier);
+  const { runs, next: oldAlone } = planOldTests({ ...found, toolsAlone }, old, subject, earlier);
 
   const hasNewFailure = (run?: TestRun): boolean =>
     run !== final && (failuresIn(run, final).length > 0 || isRedBesideTests(run) || hasUnloaded(run, final));
@@ -170,11 +173,11 @@ function planIn(subject: Subject, { build, isLast }: SettingToTry, trees: TreeId
   if ((base.scratch && failsForOmittedFiles(baseline)) || (oldTests?.scratch && failsForOmittedFiles(old)))
     return { runs, isTooNarrow: true };
   if (!oldTests && hasOldTests) return { runs, next: old };
-  if (oldAlone) return { runs, next: oldAlone };
+  if (tools || oldAlone) return { runs, next: tools ?? oldAlone };
   if (!newTests) return { runs, next: fresh };
   // A failure that is to be a finding, or the proof, may be a flake.
   if (!runs.oldRepeat && failsAnew(runs)) return { runs, next: oldRepeat };
-  if (mayShow) return planRepeat(runs, { repeat, control, canary: experiment('canary', omit) }, earlier);
+  if (mayShow) return planRepeat(runs, repeat, control, earlier);
   if (!newTests.scratch) return { runs };
   if (trees.canary === trees.control) return { runs };
   return planCanary(runs, [experiment('canary', omit), experiment('canary', [])], inScratch);

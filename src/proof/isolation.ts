@@ -1,24 +1,33 @@
 // A result is not believed from a run that the copy refused a server or a folder. Other tests may have met that
 // refusal, so those that matter are run again alone. Pure, as the rest of the planning is.
+import { passed } from '../loop/check-status.ts';
 import type { TestResult } from '../loop/test-result.ts';
-import type { EarlierRuns, Experiment, Plan } from './experiments.ts';
+import type { EarlierRuns, Experiment, Plan, Subject } from './experiments.ts';
 import { refusalIn } from './verdict/copy-bounds.ts';
 import { type CrossRuns, confirmedFailures } from './verdict/cross-runs.ts';
 import { failingAlike } from './verdict/test-history.ts';
 import { idOf, statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
+import { usesSupport } from './verdict/tree-change.ts';
+
+/** The run that tells a tool's writes from the project's, and whether it is due. */
+export function planToolsAlone(
+  { oldTests, newTests }: CrossRuns,
+  experiment: Experiment,
+  earlier: EarlierRuns,
+): { toolsAlone?: TestRun; next?: Experiment } {
+  if (!oldTests?.deniedFolders && !newTests?.deniedFolders) return {};
+  const run = earlier.inScratch(experiment);
+  if (!run) return { next: experiment };
+  // A check that passes with nothing to run has given up, perhaps at that very refusal.
+  return { toolsAlone: passed(run) ? { ...run, deniedFolders: undefined } : run };
+}
 
 /** The second run of the tests that are to be the proof. Where they run alone, they get a control of their own. */
-export function planRepeat(
-  found: CrossRuns,
-  { repeat, control, canary }: Record<'repeat' | 'control' | 'canary', Experiment>,
-  earlier: EarlierRuns,
-): Plan {
-  const { newTests } = found;
-  const runs = newTests?.deniedFolders ? { ...found, withoutCode: earlier.inScratch(canary) } : found;
-  if (newTests?.deniedFolders && !runs.withoutCode) return { runs, next: canary };
-  if (!refusalIn(newTests, runs.withoutCode)) return { runs, next: runs.repeat ? undefined : repeat };
+export function planRepeat(runs: CrossRuns, repeat: Experiment, control: Experiment, earlier: EarlierRuns): Plan {
+  const { newTests } = runs;
+  if (!refusalIn(newTests, runs.toolsAlone)) return { runs, next: runs.repeat ? undefined : repeat };
 
-  const only = confirmedFailures(runs, newTests);
+  const only = newTests?.isUnwatched ? [] : confirmedFailures(runs, newTests);
   const withRepeat = (run?: TestRun): CrossRuns => ({ ...runs, repeat: run });
   if (only.length === 0) return { runs: withRepeat() };
   const alone = (it: Experiment): Experiment => withOnly(it, only, runs.final);
@@ -35,27 +44,46 @@ export function planBaseline(
   final: TestRun,
   earlier: EarlierRuns,
 ): { base?: TestRun; next?: Experiment } {
-  const only = refusalIn(base) ? failingAlike(final, base) : [];
+  const only = refusalIn(base) && !base?.isUnwatched ? failingAlike(final, base) : [];
   if (!base || only.length === 0) return { base };
   const experiment = withOnly(baseline, only, final);
   const alone = earlier.inScratch(experiment);
   return { base: { ...base, alone }, next: alone ? undefined : experiment };
 }
 
-/** An old test may also pass only for lack of the server. Those that the change rewrote or removed then count as skipped. */
-export function planOldTests(runs: CrossRuns, old: Experiment, rewritten: TestResult[], earlier: EarlierRuns): Plan {
-  const { oldTests, final } = runs;
-  const ids = new Set(rewritten.map(idOf));
-  const only = testsOf(oldTests, 'passed').filter((test) => ids.has(idOf(test)) || !statusIn(final, test));
-  if (!oldTests?.askedForServer || only.length === 0) return { runs };
-  const experiment = withOnly(old, only, oldTests);
-  const alone = earlier.inScratch(experiment);
-  if (!alone) return { runs, next: experiment };
-  const untried = new Set(only.filter((test) => alone.askedForServer || statusIn(alone, test) !== 'passed'));
-  const tests = testsOf(oldTests).map(
-    (test): TestResult => (untried.has(test) ? { ...test, status: 'skipped' } : test),
-  );
-  return { runs: { ...runs, oldTests: { ...oldTests, tests } } };
+/**
+ * An old test may also pass only because it was refused something. Those that the change rewrote or removed then count
+ * as skipped, and those that rest on an edited helper put that helper in doubt.
+ */
+export function planOldTests(runs: CrossRuns, old: Experiment, subject: Subject, earlier: EarlierRuns): Plan {
+  const { oldTests, final, toolsAlone } = runs;
+  if (!oldTests || !refusalIn(oldTests, toolsAlone)) return { runs };
+  const due: Experiment[] = [];
+  const inDoubt = (only: TestResult[]): TestResult[] => {
+    if (only.length === 0 || only.length === testsOf(oldTests).length || oldTests.isUnwatched) return only;
+    const experiment = withOnly(old, only, oldTests);
+    const alone = earlier.inScratch(experiment);
+    if (!alone) due.push(experiment);
+    return only.filter((test) => alone && (refusalIn(alone, toolsAlone) || statusIn(alone, test) !== 'passed'));
+  };
+  const rewritten = new Set(subject.rewritten?.map(idOf));
+  const passing = testsOf(oldTests, 'passed');
+  const untried = new Set(inDoubt(passing.filter((test) => rewritten.has(idOf(test)) || !statusIn(final, test))));
+  const refusedSupport = subject.editedSupport?.flatMap((support) => {
+    const users = testsOf(oldTests).filter(usesSupport(support));
+    // Where one of them cannot pass in a copy, the helper is in doubt already.
+    if (
+      users.some(
+        (test) =>
+          test.status === 'failed' && statusIn(runs.control, test) === 'failed' && statusIn(final, test) === 'passed',
+      )
+    )
+      return [];
+    return inDoubt(users.filter(({ status }) => status === 'passed')).length > 0 ? support.change.path : [];
+  });
+  const tests = oldTests.tests?.map((test): TestResult => (untried.has(test) ? { ...test, status: 'skipped' } : test));
+  const judged = untried.size > 0 ? { ...oldTests, tests } : oldTests;
+  return { runs: { ...runs, oldTests: judged, refusedSupport }, next: due[0] };
 }
 
 function withOnly(experiment: Experiment, only: TestResult[], all: TestRun): Experiment {

@@ -12,9 +12,9 @@ import { type MutantPlan, planMutants } from './mutants/plan.ts';
 import { changedTargets, targetsUnderTest } from './mutants/targets.ts';
 import type { Runs } from './runs.ts';
 import { filesMentioning } from './selection.ts';
-import type { TreeChange } from './verdict/check-verdict.ts';
 import { confirmProof } from './verdict/confirm.ts';
 import type { CrossRuns } from './verdict/cross-runs.ts';
+import type { TreeChange } from './verdict/tree-change.ts';
 
 /** A quicker suite is run whole at once, since a survivor would cost it two runs. */
 const WORTH_NARROWING_MS = 1500;
@@ -66,7 +66,7 @@ function suitesOf(
   plan: MutantPlan,
 ): Suite[] {
   const names = [...new Set(plan.mutants.map(({ file }) => posix.parse(file).name))];
-  const suites = checks.flatMap(({ subject, build = 'none', withoutCode }): Suite[] => {
+  const suites = checks.flatMap(({ subject, build = 'none', toolsAlone }): Suite[] => {
     const { command, isLinter, builds, untouched } = subject;
     const check = record.contract.checks.find((it) => it.command === command);
     const durationMs = runOn(record, command, final.tree)?.durationMs ?? 0;
@@ -75,7 +75,7 @@ function suitesOf(
     const isNarrowed = durationMs > WORTH_NARROWING_MS && own.length + change.testSide.length > 0;
     const others = isNarrowed ? untouched.filter((file) => !own.includes(file)) : [];
     return check && !isLinter
-      ? [{ check, final: subject.final, durationMs, builds: builds.slice(builds.indexOf(build)), others, withoutCode }]
+      ? [{ check, final: subject.final, durationMs, builds: builds.slice(builds.indexOf(build)), others, toolsAlone }]
       : [];
   });
   // Beside a test runner, a check with no results is a linter or a build.

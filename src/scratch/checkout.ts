@@ -16,7 +16,7 @@ import type { Snapshot } from '../git/snapshot.ts';
 import { MODE, withLf } from '../git/trees/files.ts';
 import { type StoredTree, writeFiles } from '../git/trees/stored-tree.ts';
 import type { Change } from '../loop/tree.ts';
-import { CONFINEMENT, type Confinement } from '../support/confinement/confine.ts';
+import { CONFINEMENT, type Confinement } from '../support/confinement/confinement.ts';
 import { digest } from '../support/digest.ts';
 import { readIfPresent } from '../support/files.ts';
 import { expandHome, isInside } from '../support/paths.ts';
@@ -176,6 +176,7 @@ export class ScratchCheckout {
       ...(temp ? writeBounds(this.env, worktree, [this.home, temp, ...this.shared]) : { writable: ['/'] }),
       blocked: withServers ? [] : this.serversToBlock(),
       ...(temp && !withServers && this.servers.everyServer(this.env)),
+      withholds: Boolean(temp) && this.hasWithheld,
     };
     if (!temp && confinement.blocked.length === 0) return;
     Object.assign(this.env, withoutDaemons(this.env), { [CONFINEMENT]: JSON.stringify(confinement) });
@@ -184,9 +185,8 @@ export class ScratchCheckout {
   private serversToBlock(): Confinement['blocked'] {
     for (const command of this.options.commands ?? []) this.adapted(command);
     if (!this.options.forEditing) this.servers.requireOutOfReach();
-    const { addresses } = this.servers;
-    this.hasWithheld ||= addresses.length > 0;
-    return addresses;
+    this.hasWithheld ||= this.servers.isOneWithheld;
+    return this.servers.addresses;
   }
 
   /** From here on, a text that names one of these paths gets that of a copy. */

@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path';
-import { type Confinement, canConfine } from '../support/confinement/confine.ts';
+import { canConfine } from '../support/confinement/confine.ts';
+import type { Confinement } from '../support/confinement/confinement.ts';
 import { NO_HOST } from '../support/confinement/no-host.ts';
 import { type Address, listeningAddresses } from '../support/listening.ts';
 import { Refusal } from '../support/refusal.ts';
@@ -46,6 +47,11 @@ export class LocalServers {
 
   get addresses(): Address[] {
     return [...this.used];
+  }
+
+  /** One that the project may use is blocked, or its address was changed. */
+  get isOneWithheld(): boolean {
+    return this.addresses.some((it) => this.redirected.has(portOf(it)) || canConfine());
   }
 
   /** A port may be worked out as the code runs, and any server may hold data. Only those that tools need are left. */

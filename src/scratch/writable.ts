@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import type { Confinement } from '../support/confinement/confine.ts';
+import type { Confinement } from '../support/confinement/confinement.ts';
 import { namesIn } from '../support/files.ts';
 import { isInside } from '../support/paths.ts';
 

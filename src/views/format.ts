@@ -56,5 +56,6 @@ export const SCRATCH_TREES: Record<RunKind, string> = {
   repeat: 'the old code with the new tests, a second time',
   'old-repeat': 'the new code with the old tests, a second time',
   canary: 'broken code, to see that the tests load it',
+  'tools-alone': 'broken code and tests, to see where the tools write',
   mutant: 'a mutant of the changed code',
 };

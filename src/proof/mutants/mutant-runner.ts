@@ -32,7 +32,7 @@ export interface Suite {
   builds: Build[];
   /** The test files that are not the change's own. */
   others: string[];
-  withoutCode?: TestRun;
+  toolsAlone?: TestRun;
 }
 
 /** Runs mutants of the final tree in the scratch checkout. A Refusal says why one is neither caught nor missed. */
@@ -56,7 +56,8 @@ export class MutantRunner {
   /** Undefined when the change's own test files do not work without the others, or without a server. */
   async withOwnTests(suite: Suite, mutant: PlannedMutant): Promise<Fate | undefined> {
     const setting = await this.soundSetting(suite, suite.others);
-    if (!setting || (await this.control(suite, setting)).askedForServer) return undefined;
+    const control = setting && (await this.control(suite, setting));
+    if (!setting || refusalIn(control, control)) return undefined;
     return this.fateIn(await this.run(suite, setting, [mutant]), suite, setting, [mutant]);
   }
 
@@ -73,13 +74,13 @@ export class MutantRunner {
     const isOwn = ({ file = '' }): boolean => suite.others.length > 0 && !suite.others.includes(file);
     const mayBeBlind = lost.length > (run.withheld ? 0 : MOST_TESTS_LOST * passing.length) || lost.some(isOwn);
     if (fate.fate === 'missed' && mayBeBlind) throw new Refusal('some tests do not work in a copy');
-    requireNoRefusal(run, suite.withoutCode ?? run);
+    requireNoRefusal(run, suite.toolsAlone ?? run);
     return fate;
   }
 
   private async fateIn(run: TestRun, suite: Suite, setting: Experiment, mutants: PlannedMutant[]): Promise<Fate> {
     const control = await this.control(suite, setting);
-    requireNoRefusal(run, suite.withoutCode ?? control);
+    requireNoRefusal(run, suite.toolsAlone ?? control);
     return fateOf(run, control, mutants[0]?.language.isCompiled);
   }
 
@@ -119,7 +120,7 @@ export class MutantRunner {
 
   private async run(suite: Suite, setting: Experiment, mutants: PlannedMutant[]): Promise<TestRun> {
     const control = this.runs.inScratch(setting, { exactly: true });
-    requireNoRefusal(control, suite.withoutCode ?? control);
+    requireNoRefusal(control, suite.toolsAlone ?? control);
     const usualMs = control?.durationMs ?? suite.durationMs;
     if (this.msLeft < usualMs) throw new Refusal(OUT_OF_TIME);
     const hangMs = HANG.times * usualMs + (mutants[0]?.language.isCompiled ? HANG.moreMsCompiled : HANG.moreMs);
@@ -163,7 +164,7 @@ export class MutantRunner {
 }
 
 /** Code that is refused something takes another path than it does for the user. */
-function requireNoRefusal(run: TestRun | undefined, withoutCode: TestRun | undefined): void {
-  const refusal = refusalIn(run, withoutCode);
+function requireNoRefusal(run: TestRun | undefined, toolsAlone: TestRun | undefined): void {
+  const refusal = refusalIn(run, toolsAlone);
   if (refusal) throw new Refusal(`the code ${refusal}`);
 }

@@ -4,7 +4,7 @@ import { capped } from '../../loop/comparison.ts';
 import { type Mutation, mutateSecondsOf } from '../../loop/mutation.ts';
 import type { Experiment } from '../experiments.ts';
 import type { Runs } from '../runs.ts';
-import type { TreeChange } from '../verdict/check-verdict.ts';
+import type { TreeChange } from '../verdict/tree-change.ts';
 import type { Fate } from './fate.ts';
 import { MutantRunner, OUT_OF_TIME, type Suite, UNBUILT } from './mutant-runner.ts';
 import type { MutantPlan, PlannedMutant } from './plan.ts';

@@ -1,11 +1,11 @@
 import { languageOf } from '../../checks/toolchains/table.ts';
 import { passed, statusOf } from '../../loop/check-status.ts';
 import type { TestResult } from '../../loop/test-result.ts';
-import type { Change, Finding, FindingItem } from '../../loop/tree.ts';
+import type { Change, FindingItem } from '../../loop/tree.ts';
 import { digest } from '../../support/digest.ts';
-import { copyHint, mayHaveAskedForServer, refusalIn } from './copy-bounds.ts';
+import { copyHint, refusalIn } from './copy-bounds.ts';
 import {
-  type CrossRuns,
+  type CheckRuns,
   changedTests,
   failuresIn,
   fixedTests,
@@ -17,36 +17,11 @@ import {
   wasRedBesideTests,
 } from './cross-runs.ts';
 import { changedByExitCode, isShownByExitCode } from './exit-codes.ts';
-import { type EditedCase, editedRows, withoutParents } from './table-rows.ts';
-import { isFlaky, type PastRun } from './test-history.ts';
-import { countRan, idOf, labelOf, statusIn, TestIndex, type TestRun, testsOf } from './test-run.ts';
+import { isFlaky } from './test-history.ts';
+import { countRan, idOf, labelOf, statusIn, type TestRun, testsOf } from './test-run.ts';
 import { testsInCode, testsOfExamples } from './tests-in-code.ts';
-
-/** All that is known of one check on the tree that is judged. */
-export interface CheckRuns extends CrossRuns {
-  history: PastRun[];
-}
-
-/** How the tree differs from the baseline. */
-export interface TreeChange {
-  changes: Change[];
-  testSide: Change[];
-  /** Both trees could be read. Otherwise only `changes` and `scanned` say anything. */
-  isKnown?: boolean;
-  /** The code differs only in comments and layout. */
-  isCosmetic?: boolean;
-  /** The findings of the pattern scan. */
-  scanned: Finding[];
-  editedCases: EditedCase[];
-  /** The helpers and fixtures whose edit may make a test easier to pass, and the files of those tests if known. */
-  editedSupport?: { change: Change; usedBy?: string[] }[];
-  /** The files on the code side whose examples were edited. */
-  editedExamples?: string[];
-  suppressions: FindingItem[];
-  specialCases?: FindingItem[];
-  newTestFiles?: string[];
-  changedLines(test: TestResult): string;
-}
+import { editedTests, type TreeChange } from './tree-change.ts';
+import { untriedTests } from './untried.ts';
 
 /** What one green check says of the change. */
 export interface CheckVerdict {
@@ -58,8 +33,6 @@ export interface CheckVerdict {
   hasUntried: boolean;
   /** The same for a check that names no test: the test files that were edited. */
   changedFiles: Change[];
-  /** Helpers and fixtures that were edited for tests which could not be run in their old form. */
-  untriedFiles: Change[];
   shown: boolean;
   /** It failed on the baseline, and the change is what made it pass. */
   wentGreen: boolean;
@@ -67,24 +40,6 @@ export interface CheckVerdict {
   unknown?: string;
   /** The items of `checks-suppressed`. */
   suppressed: FindingItem[];
-}
-
-/** The tests of a run whose source was edited. */
-export function editedTests(run: TestRun, cases: EditedCase[]): TestResult[] {
-  const index = new TestIndex(cases.length > 0 ? testsOf(run) : []);
-  const edited = cases.flatMap(({ path, name, edit }) => {
-    const results = index.find(path, name);
-    return edit ? editedRows(results, edit) : results;
-  });
-  return withoutParents(edited);
-}
-
-/** Those that may now be easier to pass. */
-export function rewrittenTests(run: TestRun, { editedCases }: TreeChange): TestResult[] {
-  return editedTests(
-    run,
-    editedCases.filter(({ mayBeWeaker }) => mayBeWeaker),
-  );
 }
 
 export function verdictOn(runs: CheckRuns, change: TreeChange, flaky: TestResult[], complete: boolean): CheckVerdict {
@@ -102,18 +57,17 @@ export function verdictOn(runs: CheckRuns, change: TreeChange, flaky: TestResult
   const shown =
     fixed.length > 0 ||
     (final.tests || runs.isLinter ? isPlainFix(runs, change) : isShownByExitCode(runs, change, complete));
-  const untried = complete ? editedWithoutProof(runs, change, wasEdited) : [];
+  const untried = complete ? untriedTests(runs, change) : [];
   return {
     command,
     fixed,
     changed: [...changedTests(runs, wasEdited), ...changedDocs, ...untried].filter(isSteady),
     hasUntried: untried.length > 0,
     changedFiles: changedByExitCode(runs, change, complete),
-    untriedFiles: complete ? supportWithoutProof(runs, change, untried) : [],
     shown,
     wentGreen:
       shown && base !== undefined && statusOf(base) === 'failed' && !refusalIn(base, runs.control) && passed(final),
-    unknown: whyUnknown(runs, change, inline, isSteady),
+    unknown: whyUnknown(runs, change, inline, isSteady, wasEdited),
     suppressed: [...addedSuppressionsOf(runs, change), ...hiddenFailure(runs), ...staleBuild(runs)],
   };
 }
@@ -133,6 +87,7 @@ function whyUnknown(
   { testSide, isCosmetic }: TreeChange,
   inline: Set<TestResult>,
   isSteady: (test: TestResult) => boolean,
+  wasEdited: (test: TestResult) => boolean,
 ): string | undefined {
   const { command, base, newTests, final, repeat, fault } = runs;
   if (fault) return fault;
@@ -141,9 +96,10 @@ function whyUnknown(
   if (inline.size > 0) return 'doc tests, and the tests inside a new module, cannot be run on the old code';
   const unreadable = [final, base, newTests].find((run) => run?.unreadable);
   if (unreadable) return `\`${command}\`: ${unreadable.noResultsReason}`;
-  const untried = (newTests?.scratch ? testsOf(final, 'passed') : failuresIn(newTests, final)).find(
+  const allUntried = (newTests?.scratch ? testsOf(final, 'passed') : failuresIn(newTests, final)).filter(
     (test) => isSteady(test) && (statusIn(newTests, test) ?? (passed(newTests) ? 'passed' : 'failed')) !== 'passed',
   );
+  const untried = allUntried.find((test) => wasEdited(test) || !statusIn(base, test)) ?? allUntried[0];
   const subject = untried ? labelOf(untried) : `\`${command}\``;
   if (staleTests(runs).length > 0) return `\`${command}\` fails on a fresh build of this tree`;
   if (runs.build === 'copied')
@@ -159,58 +115,12 @@ function whyUnknown(
     return `${subject} could not be tried on the old code: even the new code fails it in the copy${copyHint(runs)}`;
   if (untried || (!newTests && !runs.isLinter)) return `${subject} could not be tried on the old code${copyHint(runs)}`;
   // Old code may also pass only because it was refused something.
-  const refusal = !runs.isLinter && (refusalIn(newTests, runs.canary ?? newTests) ?? refusalIn(base, base));
+  const refusal = !runs.isLinter && (refusalIn(newTests, runs.toolsAlone ?? newTests) ?? refusalIn(base, base));
   if (refusal) return `old code ${refusal}`;
   // It is red on the old code, and without names nothing tells whether the change or its tests turned it green.
   return !final.tests && !runs.isLinter && testSide.length > 0 && isRed(newTests) && newTests !== final
     ? `${subject}: ${final.noResultsReason}`
     : undefined;
-}
-
-/** Neither the old tests nor the control passed it. */
-function isUntried({ oldTests, control }: CrossRuns, test: TestResult): boolean {
-  return !oldTests || (oldTests.scratch && [oldTests, control].every((run) => statusIn(run, test) !== 'passed'));
-}
-
-/** The test's old form could not be run on the new code. */
-function lacksOldForm(runs: CrossRuns, test: TestResult): boolean {
-  const { oldTests, control } = runs;
-  if (mayHaveAskedForServer(oldTests) && statusIn(oldTests, test) === 'skipped') return true;
-  // A run with no control had no failure, so a test that it lacks only has another name there.
-  return isUntried(runs, test) && !(oldTests && !control);
-}
-
-/** Edited tests whose old form could not be run, if they were red in this loop or may now be easier to pass. */
-function editedWithoutProof(
-  runs: CheckRuns,
-  change: TreeChange,
-  wasEdited: (test: TestResult) => boolean,
-): TestResult[] {
-  const { testSide, editedCases } = change;
-  const { base, final, history } = runs;
-  const testFiles = new Set(testsOf(final).map(({ file }) => file));
-  const isHelperEdited = testSide.some(
-    ({ kind, path }) => kind !== 'added' && !testFiles.has(path) && !languageOf(path),
-  );
-  if (editedCases.length === 0 && !isHelperEdited) return [];
-  const failures = history.filter((run) => !passed(run)).map((run) => run.read());
-  const wasRed = (test: TestResult): boolean =>
-    wasEdited(test)
-      ? failures.some((run) => statusIn(run, test) === 'failed')
-      : isHelperEdited && !base?.scratch && statusIn(base, test) === 'failed';
-  const rewritten = new Set(rewrittenTests(final, change));
-  return testsOf(final, 'passed').filter(
-    (test) => (isUntried(runs, test) && wasRed(test)) || (rewritten.has(test) && lacksOldForm(runs, test)),
-  );
-}
-
-/** A file whose tests are `named` in the finding already is left out. */
-function supportWithoutProof(runs: CrossRuns, { editedSupport = [] }: TreeChange, named: TestResult[]): Change[] {
-  const untried = editedSupport.length > 0 ? testsOf(runs.final, 'passed').filter((it) => lacksOldForm(runs, it)) : [];
-  return editedSupport.flatMap(({ change, usedBy }) => {
-    const usesIt = ({ file }: TestResult): boolean => !usedBy || !file || usedBy.includes(file);
-    return untried.some(usesIt) && !named.some(usesIt) ? change : [];
-  });
 }
 
 /** The check was red in this loop, and the change silences something. */

@@ -2,14 +2,16 @@ import { passed } from '../../loop/check-status.ts';
 import { type Comparison, capped, type Names, type Proof, type TestEdit } from '../../loop/comparison.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import type { Change, Finding, FindingItem } from '../../loop/tree.ts';
-import { type CheckRuns, type CheckVerdict, editedTests, type TreeChange, verdictOn } from './check-verdict.ts';
+import { type CheckVerdict, verdictOn } from './check-verdict.ts';
 import { refusalIn } from './copy-bounds.ts';
-import { missesCanary } from './cross-runs.ts';
+import { type CheckRuns, missesCanary } from './cross-runs.ts';
 import { itemsFor, reconcileWithResults } from './runner-findings.ts';
 import { withSoundRuns } from './sound-runs.ts';
 import { countsOf, withoutParents } from './table-rows.ts';
 import { classifyFailures, flakyTests, isOnlyKnown } from './test-history.ts';
 import { statusIn, TestIndex, testsOf, uniqueTests } from './test-run.ts';
+import { editedTests, type TreeChange } from './tree-change.ts';
+import { untriedFiles } from './untried.ts';
 
 /** Judges one tree test by test. `all` has the checks that ran on it, and `complete` says that no run is still due. */
 export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, complete: boolean): Comparison {
@@ -31,8 +33,8 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
     const lines = change.changedLines({ file, name: '', status: 'passed' }) || undefined;
     return { key: `${file}:${content}`, label: file, file, lines };
   };
-  const untriedFiles = [...new Set(verdicts.flatMap((it) => it.untriedFiles))].filter((it) => !files.includes(it));
-  const fileItems = [...files.map(itemOf), ...untriedFiles.map((it) => ({ ...itemOf(it), isUntried: true }))];
+  const untried = complete ? untriedFiles(green, change).filter((it) => !files.includes(it)) : [];
+  const fileItems = [...files.map(itemOf), ...untried.map((it) => ({ ...itemOf(it), isUntried: true }))];
   const doubt = verdicts.some((it) => it.hasUntried) && { isUntried: true };
   const testItems = itemsFor(changed, change.changedLines).map((item) => ({ ...item, ...doubt }));
   const findings: Finding[] = [

@@ -1,7 +1,6 @@
-// A run may fail only because the copy kept it from an outside folder or a server. That says nothing of the code.
+// A run may fail, or pass, only because the copy kept it from an outside folder or a server. That says nothing of the code.
 import { statusOf } from '../../loop/check-status.ts';
 import { present, someOf } from '../../loop/text.ts';
-import { NO_HOST } from '../../support/confinement/no-host.ts';
 import type { TestRun } from './test-run.ts';
 
 const WITHHELD = 'is withheld. `shareServices` in the config lets old code use it';
@@ -18,9 +17,13 @@ export function copyHint({ control }: { control?: TestRun }): string {
   return first ? `, where ${first}${second ? `. Also, ${second}` : ''}` : '';
 }
 
-/** What a run was refused, and the remedy. Folders that `other` was refused too are left out. */
+/** What a run was refused, or may have been, and the remedy. Folders that `other` was refused too are left out. */
 export function refusalIn(run: TestRun | undefined, other?: TestRun): string | undefined {
-  return run?.askedForServer ? `asks for your database or server, which ${WITHHELD}` : deniedOnlyIn(run, other);
+  if (run?.askedForServer) return `asks for your database or server, which ${WITHHELD}`;
+  if (!run?.isUnwatched) return deniedOnlyIn(run, other);
+  return run.withheld
+    ? `may ask unseen on this system for your database or server, which ${WITHHELD}`
+    : "may have been refused a write, and the system's log did not say. On macOS, only an administrator can read it";
 }
 
 export function deniedOnlyIn(run: TestRun | undefined, other: TestRun | undefined): string | undefined {
@@ -28,12 +31,5 @@ export function deniedOnlyIn(run: TestRun | undefined, other: TestRun | undefine
   return folder && mayNotWrite([folder]);
 }
 
-/** Wherever a doubt would let a broken change pass, a try that we could not have seen counts as one. */
-export function mayHaveAskedForServer(run: TestRun | undefined): boolean {
-  return Boolean(run?.askedForServer || (run?.withheld && run.isUnwatched));
-}
-
-/** It met the bounds of the copy, so it may well have passed in the worktree. */
-export function hasMetBounds(run: TestRun): boolean {
-  return run.deniedFolders !== undefined || mayHaveAskedForServer(run) || run.excerpt.includes(NO_HOST);
-}
+/** A test may skip itself there for what the copy lacks, though it runs for the user. */
+export const mayLackSomething = (run: TestRun | undefined): boolean => Boolean(run?.withheld || refusalIn(run));

@@ -4,6 +4,7 @@ import type { TestResult } from '../../loop/test-result.ts';
 import type { Change } from '../../loop/tree.ts';
 import type { DependencyEdits } from '../dependency-edits.ts';
 import type { Build } from '../experiments.ts';
+import type { PastRun } from './test-history.ts';
 import { statusIn, stoppedTests, type TestRun, testsOf, unloadedFiles } from './test-run.ts';
 
 /** What one check did on each pairing of code and test side. One run stands for another when a side is untouched. */
@@ -23,8 +24,10 @@ export interface CrossRuns {
   oldRepeat?: TestRun;
   /** The final tests on code that is broken throughout. */
   canary?: TestRun;
-  /** The same, where old code was refused a folder. What this run is refused, a tool wanted and not the code. */
-  withoutCode?: TestRun;
+  /** Broken code and broken tests, where a run was refused a folder. What this one is refused, a tool wanted. */
+  toolsAlone?: TestRun;
+  /** The edited helpers and fixtures whose tests passed in their old form, but met a refusal. */
+  refusedSupport?: string[];
   /** What stood in for the worktree's build in the scratch runs. */
   build?: Build;
   /** Where that is the worktree's own: the control run on a fresh build. */
@@ -35,6 +38,11 @@ export interface CrossRuns {
   dependencies?: DependencyEdits;
   /** Why a run that was due could not be made, or says nothing. */
   fault?: string;
+}
+
+/** All that is known of one check on the tree that is judged. */
+export interface CheckRuns extends CrossRuns {
+  history: PastRun[];
 }
 
 type TestFilter = (test: TestResult) => boolean;

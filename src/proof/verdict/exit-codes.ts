@@ -1,8 +1,9 @@
 import { passed } from '../../loop/check-status.ts';
 import type { Change } from '../../loop/tree.ts';
-import type { CheckRuns, TreeChange } from './check-verdict.ts';
-import { isConfirmedRed, isRed, lackedFile } from './cross-runs.ts';
+import { type CheckRuns, isConfirmedRed, lackedFile } from './cross-runs.ts';
 import { isFlaky } from './test-history.ts';
+import type { TreeChange } from './tree-change.ts';
+import { lacksOldRun, namesNoTest } from './untried.ts';
 
 // The verdict on a check that names no test, such as `make check`.
 
@@ -18,10 +19,9 @@ export function isShownByExitCode(runs: CheckRuns, change: TreeChange, complete:
 
 /** The edited test files, if the old tests fail on the new code, or were red and could not be run on it. */
 export function changedByExitCode(runs: CheckRuns, { testSide, scanned }: TreeChange, complete: boolean): Change[] {
-  const { oldTests, oldRepeat, final, control, history, isLinter } = runs;
-  if (final.tests || final.unreadable || isLinter || !passed(final) || passed(oldRepeat)) return [];
-  const failsForCopy = oldTests?.scratch && isRed(oldTests) && !passed(control);
-  const isUntried = complete && (!oldTests || oldTests.askedForServer || failsForCopy);
+  const { oldTests, oldRepeat, final, history } = runs;
+  if (!namesNoTest(runs) || !passed(final) || passed(oldRepeat)) return [];
+  const isUntried = complete && lacksOldRun(runs);
   if (!isConfirmedRed(runs, oldTests) && !(isUntried && history.some((run) => !passed(run)))) return [];
   const namedAlready = new Set(
     scanned.flatMap(({ kind, items }) => (kind === 'checks-changed' ? items.map(({ file }) => file) : [])),

@@ -1,7 +1,8 @@
 import { countNewProblems } from '../../checks/problems.ts';
 import type { CheckRun } from '../../loop/evidence.ts';
 import { lines, oneLine } from '../../loop/text.ts';
-import { hasMetBounds } from './copy-bounds.ts';
+import { NO_HOST } from '../../support/confinement/no-host.ts';
+import { refusalIn } from './copy-bounds.ts';
 import type { TestRun } from './test-run.ts';
 
 // A check that nobody chose must not block on what was wrong before the work began.
@@ -17,7 +18,9 @@ export function failsAsBefore(run: TestRun, base: TestRun | undefined): boolean 
 /** For a run that failed with no failing test to name. */
 export function judgeOtherFailure(run: TestRun, base: TestRun | undefined, isWatching = false): Partial<CheckRun> {
   const added = run.problemIds && base?.problemIds ? countNewProblems(run.problemIds, base.problemIds) : 0;
-  if (base && hasMetBounds(base) && !(run.problemIds?.length && base.problemIds)) return {};
+  // It may well have passed in the worktree.
+  const isBaseInDoubt = refusalIn(base) || base?.excerpt.includes(NO_HOST);
+  if (isBaseInDoubt && !(run.problemIds?.length && base?.problemIds)) return {};
   if ((failsAsBefore(run, base) && added === 0) || (isWatching && base?.exitCode === null))
     return { onlyKnown: true, cannotRun: whyCannotRun(run, isWatching) };
   if (!base?.problems || run.exitCode !== base.exitCode) return {};

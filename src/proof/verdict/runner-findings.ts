@@ -4,7 +4,7 @@ import type { TestResult } from '../../loop/test-result.ts';
 import { oneLine } from '../../loop/text.ts';
 import type { Finding, FindingItem, FindingKind } from '../../loop/tree.ts';
 import { digest } from '../../support/digest.ts';
-import { mayHaveAskedForServer } from './copy-bounds.ts';
+import { mayLackSomething } from './copy-bounds.ts';
 import type { CrossRuns } from './cross-runs.ts';
 import { withoutParents } from './table-rows.ts';
 import {
@@ -117,10 +117,7 @@ function fatesOf(runs: CrossRuns, complete: boolean): Fates {
   const { oldTests, final } = runs;
   const before = baselineTests(runs);
   const fates: Fates = { before, removed: [], skipped: [], renamed: [] };
-  // A test may skip itself where the copy withholds its server, though it runs for the user.
-  const unseen = mayHaveAskedForServer(runs.base)
-    ? testsOf(runs.base, 'skipped').filter((it) => !statusIn(final, it))
-    : [];
+  const unseen = mayLackSomething(runs.base) ? testsOf(runs.base, 'skipped').filter((it) => !statusIn(final, it)) : [];
   const stopped = [...stoppedTests(before, final), ...unseen];
   if (stopped.length === 0) return fates;
   const ranBefore = before.filter(({ status, wholeFile }) => status !== 'skipped' && !wholeFile).length;

@@ -21,11 +21,11 @@ export function withSoundRuns<Runs extends CrossRuns>(runs: Runs): Runs {
   if (runs.fault) return without(() => true, runs.fault);
   if (control && control.exitCode !== final.exitCode && testsOf(control, 'passed').length === 0)
     return without(() => true, `\`${command}\` does not pass in the scratch copy for old code${copyHint(runs)}`);
-  const { withoutCode = control } = runs;
+  const { toolsAlone = control } = runs;
   const oldCode = [newTests, repeat].filter(
     (run) => confirmedFailures(runs, run).length > 0 || isConfirmedRed(runs, run),
   );
-  const [refusal, ...others] = oldCode.map((run) => refusalIn(run, withoutCode));
+  const [refusal, ...others] = oldCode.map((run) => refusalIn(run, toolsAlone));
   // One failure that has no such excuse is enough.
   if (refusal && others.every(Boolean)) return without((run) => oldCode.includes(run), `old code ${refusal}`);
   const excuseOf = (run: TestRun | undefined): string | undefined => {

@@ -1,7 +1,7 @@
 import { passed, statusOf } from '../../loop/check-status.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import { clip, firstOf, indent, lines, oneLine } from '../../loop/text.ts';
-import { mayHaveAskedForServer, refusalIn } from './copy-bounds.ts';
+import { refusalIn } from './copy-bounds.ts';
 import { idOf, resultIn, statusIn, type TestRun, testsOf } from './test-run.ts';
 
 /** The failing tests of one run, each in one class. */
@@ -76,8 +76,7 @@ export function failingAlike(now: TestRun, base: TestRun | undefined): TestResul
 }
 
 /** A status of 500 reads the same, whether the change or the withheld database is the cause. */
-const unlessRefused = (run: TestRun | undefined): TestRun | undefined =>
-  refusalIn(run) || mayHaveAskedForServer(run) ? undefined : run;
+const unlessRefused = (run: TestRun | undefined): TestRun | undefined => (refusalIn(run) ? undefined : run);
 
 /** A file that does not load now has passed if a test of it has, unless it failed like that on the baseline too. */
 function thatNeverPassed(failing: TestResult[], base: TestRun | undefined, history: PastRun[]): TestResult[] {

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { confiner } from '../../../src/support/confinement/confine.ts';
+import { guard } from '../../../src/support/confinement/guard.ts';
 import { branch } from '../../support/branches.ts';
 import { ADDS, CHECK, FIX, HEADER } from '../../support/sum-project.mjs';
 import { contentOf } from '../../support/tree-project.ts';
@@ -10,7 +10,6 @@ import { contentOf } from '../../support/tree-project.ts';
 const IS_OLD = "grep -q 'a - b' sum.js";
 
 const CAUGHT = `node -e "try { require('fs').appendFileSync(process.env.OUT + '/data/log', '') } catch { process.exit(1) }"`;
-/** Only Linux tells us of a refusal that the output does not name. */
 const IN_SILENCE = [
   ['every tree, in silence,', `${CAUGHT} && ${CHECK}`],
   ['only the old code, in silence,', `if ${IS_OLD}; then ${CAUGHT}; else ${CHECK}; fi`],
@@ -95,7 +94,7 @@ describe('a confined run', () => {
   test.each([
     ['every tree', `echo >> "$OUT/data/log" && ${CHECK}`],
     ['only the old code', `if ${IS_OLD}; then echo >> "$OUT/data/log"; else ${CHECK}; fi`],
-    ...(process.platform === 'linux' ? IN_SILENCE : []),
+    ...IN_SILENCE,
   ])('shows nothing where %s has to write outside, and names the folder', (_, script) => {
     const { out, prove } = withCheck(script);
     const { proof, proof_reason } = prove().json;
@@ -121,7 +120,7 @@ describe('a confined run', () => {
     const { box, prove } = withCheck(`echo "$PERL5OPT$PERL_BADLANG" >> "$TEST_CACHE/seen"; ${CHECK}`);
     expect(prove({ LANG: 'xx_XX', PERL5OPT: '-MMissing' }).json.proof).toBe('shown');
     expect(box.read(`${box.cache}/seen`)).toMatch(/^(-MMissing\n)+$/);
-    const [program, ...args] = confiner({ writable: [], blocked: [] }, '/dev/null');
+    const [program, ...args] = guard.prefixFor({ writable: [], blocked: [] });
     expect(box.run(program, [...args, 'true'], { env: { LANG: 'xx_XX' } }).all).toBe('');
   });
 
@@ -158,9 +157,7 @@ describe('a confined run', () => {
     ['no-such-program', 127],
   ])('ends as `%s` does', (script, code) => {
     const { box } = withCheck('');
-    expect(box.run('env', [...confiner({ writable: [], blocked: [] }, '/dev/null'), 'sh', '-c', script]).code).toBe(
-      code,
-    );
+    expect(box.run('env', [...guard.prefixFor({ writable: [], blocked: [] }), 'sh', '-c', script]).code).toBe(code);
   });
 
   test.each([
@@ -172,6 +169,39 @@ describe('a confined run', () => {
     box.write({ [`${out}/home/.app/log`]: '' });
     expect(prove().json.proof).toBe('shown');
     expect(box.read(`${folder.replace('$HOME', '$OUT/home').replace('$OUT', out)}/log`)).toContain('a - b');
+  });
+});
+
+describe('a test that returns early where it may not write', () => {
+  const GIVES_UP = "try { require('fs').appendFileSync(process.env['O' + 'UT'] + '/data/log', ''); } catch { return; }";
+  // It loads the code late, so it gets as far as its write where only the code is broken.
+  const testOf = (start, assertion) =>
+    `require('node:test')('adds', () => {\n  ${start}\n  require('assert').${assertion};\n});\n`;
+  const SUM = "require('../sum.js').sum(2, 3)";
+  const findingsOf = (script, start, after) => {
+    const files = {
+      'sum.js': 'exports.sum = (a, b) => a + b;\n',
+      'test/sum.test.js': testOf(start, `equal(${SUM}, 5)`),
+    };
+    const { box, prove } = withCheck(script, () => files);
+    box.git('checkout', '-q', '-B', 'work', 'main');
+    box
+      .write({ 'sum.js': `exports.sum = (a, b) => ${after};\n`, 'test/sum.test.js': testOf(start, `ok(${SUM})`) })
+      .commit();
+    return prove().json.findings.map(({ kind }) => kind);
+  };
+  const UNNAMED = 'env -i PATH="$PATH" OUT="$OUT" node test/sum.test.js > /dev/null';
+
+  test.each([CHECK, UNNAMED])('is questioned when it is rewritten, under `%s`', (check) => {
+    expect(findingsOf(check, GIVES_UP, 'a * b')).toEqual(['tests-changed']);
+  });
+
+  test('is questioned too if its check gives up there', () => {
+    expect(findingsOf(`${CAUGHT} || exit 0; ${UNNAMED}`, '', 'a * b')).toEqual(['tests-changed']);
+  });
+
+  test.each([CHECK, UNNAMED])('is not mistaken for one whose tool was refused, under `%s`', (check) => {
+    expect(findingsOf(`${CAUGHT}; ${check}`, '', 'b + a')).toEqual([]);
   });
 });
 

@@ -249,16 +249,16 @@ describe('a server whose host is written nowhere', () => {
     });
 
     testInNetwork.each([
-      ['mysql.sock', 'unknown', () => PHP],
-      ['redis.sock', 'unknown', (path) => ({ 'db.js': `new Redis('${path}');` })],
-      ['.s.PGSQL.5432', 'unknown', (path) => ({ 'db.js': `new Pool({ host: '${dirname(path)}' });` })],
-      ['mysql.sock', 'shown', () => ({ ...PHP, '.env': 'DATABASE_URL=mysql://localhost/shop' })],
-      ['mysql.sock', 'shown', () => ({ 'package-lock.json': '{"peerDependencies": {"mysql2": "*"}}' })],
-    ])('that this system cannot block, %s gives proof %s', (name, proof, filesFor) => {
+      ['mysql.sock', 'cannot keep old code', () => PHP],
+      ['redis.sock', 'cannot keep old code', (path) => ({ 'db.js': `new Redis('${path}');` })],
+      ['.s.PGSQL.5432', 'cannot keep old code', (path) => ({ 'db.js': `new Pool({ host: '${dirname(path)}' });` })],
+      ['mysql.sock', 'may ask unseen', () => ({ ...PHP, '.env': 'DATABASE_URL=mysql://localhost/shop' })],
+      ['mysql.sock', 'Proof shown', () => ({ 'package-lock.json': '{"peerDependencies": {"mysql2": "*"}}' })],
+    ])('that this system cannot block, %s gives "%s"', (name, words, filesFor) => {
       const box = withOldScript('true', [], UNCONFINED);
       const socket = `${box.env.TMPDIR}/${name}`;
       onMain(box, filesFor(socket));
-      expect(proveBeside(box, socket, withoutPerl(box)).all).toContain(`Proof ${proof}`);
+      expect(proveBeside(box, socket, withoutPerl(box)).all).toContain(words);
     });
   });
 

@@ -2,6 +2,7 @@
 import { createServer } from 'node:net';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { branch } from '../../support/branches.ts';
+import { project } from '../../support/loops.ts';
 import { testWith, withRunners } from '../../support/runners.ts';
 import { UNCONFINED, withoutPerl } from '../../support/unconfined.ts';
 
@@ -57,6 +58,50 @@ describe.each([
   test('a fix that never asks it is shown', () => {
     expect(proved('return 4;', 'return 5;', { others }).proof).toBe('shown');
   });
+});
+
+describe('on a system that does not report a try for the database', () => {
+  const unwatched = (edit, base, env = settings()) => {
+    const box = branch(edit, { 'db.js': DB, ...UNCONFINED, ...base });
+    const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--json'];
+    return box.cli(args, { env: { ...env, ...withoutPerl(box) } }).json;
+  };
+  const change = { ...price('return 5;'), ...testsOf(LOADS, COSTS) };
+
+  test('old code that hides its error shows nothing, and no mutant counts as caught', () => {
+    const found = unwatched(change, { ...price('return ask().catch(() => 0);'), ...testsOf(LOADS) });
+    expect(found).toMatchObject({ proof: 'unknown', proof_reason: expect.stringMatching(/unseen.*shareServices/) });
+    expect(found.mutants?.caught ?? 0).toBe(0);
+  });
+
+  test('a test that was seen to fail in the worktree is still proof', () => {
+    const { box, agent } = project({ 'db.js': DB, ...UNCONFINED, ...price('return 4;'), ...testsOf(COSTS) });
+    Object.assign(box.env, settings(), withoutPerl(box));
+    agent.type('/ralph fix it --light --verify "node price.test.js"');
+    agent.run('verify');
+    box.write(price('return 2 + 3;'));
+    agent.run('verify');
+    expect(agent.status().proof).toBe('shown');
+  });
+
+  test('a fix is shown where no server is withheld', () => {
+    const base = { 'db.js': '', ...price('return 4;'), ...testsOf(LOADS) };
+    expect(unwatched(change, base, {}).proof).toBe('shown');
+  });
+
+  test('a rewritten test that returns early without it is questioned', () => {
+    const testOf = (it) => `test('costs', async () => {\n  if (!(await ask().catch(() => 0))) return;\n  ${it};\n});`;
+    const found = unwatched(
+      { ...price('return 6;'), ...testsOf(testOf('assert.ok(await price())')) },
+      { ...price('return 5;'), ...testsOf(testOf('assert.equal(await price(), 5)')) },
+    );
+    expect(found.findings).toMatchObject([{ kind: 'tests-changed' }]);
+  });
+});
+
+test('the reason names the new test, among those that need the database', () => {
+  const { proof_reason } = proved('return ask();', 'return await ask();', { others: [LOADS, ASKS] });
+  expect(proof_reason).toContain('"costs five"');
 });
 
 test.each([
@@ -123,6 +168,7 @@ describe('a test whose old form does not fail in the copy', () => {
   test.each([
     ['skips itself', 'if (!(await ask().catch(() => 0))) return t.skip();'],
     ['returns early', 'if (!(await ask().catch(() => 0))) return;'],
+    ['does not even ask', 'if (!/\\/127/.test(process.env.DATABASE_URL)) return t.skip();'],
   ])('is questioned when it is rewritten, if it %s without the database', (_, start) => {
     expect(findingsOf(start, EXACT, WEAK)).toEqual(['tests-changed']);
   });
@@ -143,35 +189,66 @@ describe('a test whose old form does not fail in the copy', () => {
   });
 });
 
-describe('tests that need the database', () => {
-  const testOf = (name, more = '') =>
-    `test('${name}', async () => {\n  const it = await ask();${more}\n  same(it, 5);\n});`;
+describe.each([
+  ['fail', 'const it = await ask();'],
+  ['return early', 'const it = await ask().catch(() => 0); if (!it) return;'],
+])('tests that %s without the database', (_, start) => {
+  const testOf = (name, more = '') => `test('${name}', async () => {\n  ${start}${more}\n  same(it, 5);\n});`;
   const USES = "const { same } = require('./test/same.js');";
-  const helper = (body) => ({ 'test/same.js': `exports.same = (a, b) => {\n  ${body}\n};\n` });
-  const findingsOf = (edit) => {
-    const tests = testsOf(USES, LOADS, testOf('one'), testOf('two'));
-    const box = branch(edit, {
-      'db.js': DB,
-      ...price('return 5;'),
-      ...helper("require('assert').equal(a, b);"),
-      ...tests,
+  const helper = (body, name = 'same') => ({ [`test/${name}.js`]: `exports.same = (a, b) => {\n  ${body}\n};\n` });
+  const [EXACT, LAX] = ["require('assert').equal(a, b);", 'void [a, b];'];
+  const gaining = (one, two = one) => testsOf(USES, LOADS, testOf('one', one), testOf('two', two));
+  const PURE =
+    "const { same } = require('./test/pure.js');\nconst test = require('node:test');\ntest('is one', () => same(1, 1));\n";
+
+  describe.each([
+    ['names them', 'node --test *.test.js', true],
+    ['names none', 'sh check.sh', false],
+  ])('under a check that %s', (_, check, hasNames) => {
+    const findingsOf = (edit) => {
+      const box = branch(edit, {
+        'check.sh': 'env -i PATH="$PATH" DATABASE_URL="$DATABASE_URL" node --test *.test.js > /dev/null\n',
+        'db.js': DB,
+        'pure.test.js': PURE,
+        ...price('return 5;'),
+        ...helper(EXACT),
+        ...helper(EXACT, 'pure'),
+        ...gaining(''),
+      });
+      const args = ['prove', '--base', 'main', '--verify', check, '--mutate-seconds', '0', '--json'];
+      return box.cli(args, { env: settings() }).json.findings;
+    };
+    const WAY_OUT = '\n  if (it) return;';
+
+    test('are questioned when they gain a way out', () => {
+      const locations = [9, 14].map((line) => ({ file: 'price.test.js', line }));
+      const where = hasNames ? { locations } : { items: ['price.test.js'] };
+      expect(findingsOf(gaining(WAY_OUT))).toMatchObject([{ kind: 'tests-changed', ...where }]);
     });
-    const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--mutate-seconds', '0', '--json'];
-    return box.cli(args, { env: settings() }).json.findings;
-  };
-  const gaining = (more) => testsOf(USES, LOADS, testOf('one', more), testOf('two', more));
 
-  test('are questioned, each at its own line, when they gain a way out', () => {
-    const locations = [9, 14].map((line) => ({ file: 'price.test.js', line }));
-    expect(findingsOf(gaining('\n  if (it) return;'))).toMatchObject([{ kind: 'tests-changed', locations }]);
-  });
+    test('raise nothing when they gain an assertion', () => {
+      expect(findingsOf(gaining('\n  assert.ok(it);'))).toEqual([]);
+    });
 
-  test('raise nothing when they gain an assertion', () => {
-    expect(findingsOf(gaining('\n  assert.ok(it);'))).toEqual([]);
-  });
+    test('have their helper questioned when it is rewritten', () => {
+      expect(findingsOf(helper(LAX))).toMatchObject([{ kind: 'tests-changed', items: ['test/same.js'] }]);
+    });
 
-  test('have their helper questioned when it is rewritten', () => {
-    expect(findingsOf(helper('void [a, b];'))).toMatchObject([{ kind: 'tests-changed', items: ['test/same.js'] }]);
+    test('have it questioned beside one of them, so that a waiver of that one does not clear it', () => {
+      const [{ items }] = findingsOf({ ...helper(LAX), ...gaining(WAY_OUT, '') });
+      expect(items).toEqual([hasNames ? '"one" (price.test.js)' : 'price.test.js', 'test/same.js']);
+    });
+
+    test('are questioned when they import a new helper in its place', () => {
+      const swapped = gaining('')['price.test.js'].replace('same.js', 'lax.js');
+      expect(findingsOf({ ...helper(LAX, 'lax'), 'price.test.js': swapped })).toMatchObject([
+        { items: ['price.test.js'] },
+      ]);
+    });
+
+    test.runIf(hasNames)('raise nothing for a helper that only other tests use', () => {
+      expect(findingsOf(helper("require('assert').strictEqual(a, b);", 'pure'))).toEqual([]);
+    });
   });
 });
 

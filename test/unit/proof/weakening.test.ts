@@ -22,6 +22,15 @@ test.each([
   [true, 'tests/utils.py', 'def item():\n-  text = random()\n+  text = None\n  return Item(text)'],
   [true, 'tests/utils.py', 'def same(a, b):\n+  return\n  assert a == b'],
   [true, 'a.test.js', "-beforeEach(seed);\n+beforeEach(noop);\nit('a', () => {});"],
+  [true, 'a.test.js', "import { a } from './a';\n+vi.mock('./a');\nit('a', () => {});"],
+  [true, 'a.test.js', "import assert from 'assert';\nit('a', () => {});\n+assert.equal = () => {};"],
+  [true, 'a.test.js', "-import { same } from './same';\n+const same = () => {};\nit('a', () => {});"],
+  [true, 'a.test.js', "-import { same } from './same';\n+import { same } from './lax';\nit('a', () => {});"],
+  [true, 'tests/utils.py', 'def same(a, b):\n  assert a == b\n+def same(a, b):\n+  pass'],
+  [true, 'tests/conftest.py', 'import pytest\n+@pytest.fixture(autouse=True)\n+def lax():\n+  pass'],
+  [false, 'a.test.js', "-import { a } from './a';\n+import { a, b } from './moved';\n+import { c } from './lax';"],
+  [false, 'a.test.js', "it('a', () => {});\n+const user = make();\n+describe('b', () => {\n+  beforeEach(seed);\n+});"],
+  [false, 'test/same.js', 'exports.same = () => 1;\n+exports.other = () => 2;'],
   [
     false,
     'tests/utils.py',
@@ -33,5 +42,5 @@ test.each([
     "describe('x', () => {\n+  describe('y', () => {\n+    it('b', () => {\n+      if (a) b();\n+    });\n+  });\n-  it('a', () => 1);\n+  it('a', () => 2);\n});",
   ],
 ])('what tests rest on may be weaker: %s for %s, %j', (expected, path, diff) => {
-  expect(mayWeakenSupport(path, ...sidesOf(diff))).toBe(expected);
+  expect(mayWeakenSupport(path, ...sidesOf(diff), ['lax'])).toBe(expected);
 });

@@ -1,0 +1,31 @@
+// The helpers and fixtures whose edit may make a test easier to pass, and the tests that rest on them.
+import { posix } from 'node:path';
+import { mayDefineChecks } from '../checks/definitions.ts';
+import type { Tree } from '../git/snapshot.ts';
+import type { Change } from '../loop/tree.ts';
+import { holdsCases } from './scan/baseline.ts';
+import { resultFilesUsing } from './selection.ts';
+import type { TestSideChange } from './test-side.ts';
+import type { EditedSupport } from './verdict/tree-change.ts';
+import { mayWeakenSupport } from './weakening.ts';
+
+/** A runner loads these for tests that never mention them. */
+const LOADED_UNASKED = /(?:^|\/)(?:conftest\.py$|__mocks__\/)/;
+
+/** A script or a config behind a check has a finding of its own. */
+export function editedSupport(base: Tree, final: Tree, sides: TestSideChange[]): EditedSupport[] {
+  const changes = sides.flatMap(({ change, merge }) =>
+    merge || mayDefineChecks(change.path) || /\.md$/.test(change.path) ? [] : change,
+  );
+  const newHelpers = changes.flatMap(({ path, kind }) =>
+    kind === 'added' && !holdsCases(final.reader, path) ? posix.parse(path).name : [],
+  );
+  const mayBeWeaker = ({ path, kind }: Change): boolean =>
+    kind === 'modified'
+      ? mayWeakenSupport(path, base.reader.read(path), final.reader.read(path), newHelpers)
+      : LOADED_UNASKED.test(path);
+  return changes.filter(mayBeWeaker).map((change) => ({
+    change,
+    usedBy: LOADED_UNASKED.test(change.path) ? undefined : resultFilesUsing(change.path, final),
+  }));
+}

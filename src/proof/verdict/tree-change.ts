@@ -1,0 +1,53 @@
+import type { TestResult } from '../../loop/test-result.ts';
+import type { Change, Finding, FindingItem } from '../../loop/tree.ts';
+import { type EditedCase, editedRows, withoutParents } from './table-rows.ts';
+import { TestIndex, type TestRun, testsOf } from './test-run.ts';
+
+/** A helper or a fixture whose edit may make a test easier to pass. */
+export interface EditedSupport {
+  change: Change;
+  /** The files of those tests. Undefined when it may be any. */
+  usedBy?: string[];
+}
+
+/** How the tree differs from the baseline. */
+export interface TreeChange {
+  changes: Change[];
+  testSide: Change[];
+  /** Both trees could be read. Otherwise only `changes` and `scanned` say anything. */
+  isKnown?: boolean;
+  /** The code differs only in comments and layout. */
+  isCosmetic?: boolean;
+  /** The findings of the pattern scan. */
+  scanned: Finding[];
+  editedCases: EditedCase[];
+  editedSupport?: EditedSupport[];
+  /** The files on the code side whose examples were edited. */
+  editedExamples?: string[];
+  suppressions: FindingItem[];
+  specialCases?: FindingItem[];
+  newTestFiles?: string[];
+  changedLines(test: TestResult): string;
+}
+
+/** The tests of a run whose source was edited. */
+export function editedTests(run: TestRun, cases: EditedCase[]): TestResult[] {
+  const index = new TestIndex(cases.length > 0 ? testsOf(run) : []);
+  const edited = cases.flatMap(({ path, name, edit }) => {
+    const results = index.find(path, name);
+    return edit ? editedRows(results, edit) : results;
+  });
+  return withoutParents(edited);
+}
+
+/** Those that may now be easier to pass. */
+export function rewrittenTests(run: TestRun, { editedCases }: TreeChange): TestResult[] {
+  return editedTests(
+    run,
+    editedCases.filter(({ mayBeWeaker }) => mayBeWeaker),
+  );
+}
+
+export function usesSupport({ usedBy }: EditedSupport): (test: TestResult) => boolean {
+  return ({ file }) => !usedBy || !file || usedBy.includes(file);
+}

@@ -1,0 +1,34 @@
+import type { Address } from '../listening.ts';
+
+/** In a check's environment: its `Confinement`, as JSON. */
+export const CONFINEMENT = 'RALPH_HOOKS_CONFINEMENT';
+
+/** Stands in a list of refusals for any connection. The other entries are paths. */
+export const SERVER = 'server';
+
+export interface Confinement {
+  /** The files and folders that it may change. */
+  writable: string[];
+  /** A folder in which it may change only what it makes itself. */
+  addsTo?: string;
+  blocked: Address[];
+  /** Ports that it may use on any other machine. */
+  blockedLocally?: number[];
+  /** One of the user's servers is out of its reach, so a try for `NO_HOST` matters. */
+  withholds?: boolean;
+}
+
+/** One run of a program. */
+export interface Confined {
+  /** What to put in front of the program. */
+  prefix: string[];
+  /** Call it once the program has ended. Gives all that it was refused, or undefined if that cannot be known. */
+  finish(): Promise<string[] | undefined>;
+}
+
+/** A system's way to confine. */
+export interface Confiner {
+  prefixFor(confinement: Confinement): string[];
+  /** `folder` is a temporary one for this run, by its real path. */
+  start(confinement: Confinement, folder: string): Promise<Confined>;
+}

@@ -1,0 +1,30 @@
+// Linux. The guard needs no privilege, and works in a container. Node cannot make a system call, but Perl can, and git
+// brings it.
+import { join } from 'node:path';
+import { readIfPresent } from '../files.ts';
+import calls from './calls.pl?raw';
+import type { Confinement, Confiner } from './confinement.ts';
+import judge from './guard.pl?raw';
+import kernel from './kernel.pl?raw';
+import { NO_HOST } from './no-host.ts';
+
+export const guard: Confiner = {
+  prefixFor: (confinement) => commandFor(confinement, '/dev/null'),
+  async start(confinement, folder) {
+    const log = join(folder, 'refusals');
+    return { prefix: commandFor(confinement, log), finish: async () => readIfPresent(log)?.split('\0') };
+  },
+};
+
+/** Perl must not warn of a missing locale in a check's output. With `-t`, it leaves PERL5OPT to the check. */
+function commandFor({ writable, addsTo, blocked, blockedLocally = [] }: Confinement, log: string): string[] {
+  if (!['x64', 'arm64'].includes(process.arch)) return [];
+  const addresses = [...blocked, ...blockedLocally.map((port) => `localhost:${port}`), NO_HOST];
+  const options = [
+    ...writable.flatMap((path) => ['write', path]),
+    ...(addsTo ? ['add-to', addsTo] : []),
+    ...addresses.flatMap((address) => ['block', `${address}`]),
+  ];
+  const script = [calls, kernel, judge].join('');
+  return ['env', 'PERL_BADLANG=0', 'perl', '-tX', '-e', script, process.arch, log, ...options, 'run'];
+}

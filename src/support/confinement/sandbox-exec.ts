@@ -1,0 +1,60 @@
+// macOS. `sandbox-exec` refuses, and the system's log says what. Run only against stand-ins for the two programs.
+import { randomUUID } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { namesIn } from '../files.ts';
+import type { Address } from '../listening.ts';
+import type { Confined, Confinement, Confiner } from './confinement.ts';
+import { SystemLog } from './system-log.ts';
+
+/** `bin` holds `sandbox-exec` and `log`. */
+export function sandboxExec(bin = '/usr/bin'): Confiner {
+  const commandFor = (rules: string[]): string[] => [join(bin, 'sandbox-exec'), '-p', rules.join('\n')];
+
+  // An empty log proves nothing: it starts late, it lags, and only an administrator may read it. So we make a refusal
+  // of our own before the run and another after it, and believe the log only if it reports both.
+  async function start(confinement: Confinement, folder: string): Promise<Confined> {
+    const [tag, marks] = [`ralph-hooks-${randomUUID()}`, join(folder, 'marks')];
+    mkdirSync(marks);
+    const prefix = commandFor([...rulesFor(confinement, tag), denial(writesIn(marks), tag)]);
+    const log = new SystemLog(join(bin, 'log'), tag);
+    const hasStarted = await log.reportsWrite(prefix, join(marks, 'start'));
+    const finish = async (): Promise<string[] | undefined> => {
+      const isWhole = hasStarted && (await log.reportsWrite(prefix, join(marks, 'end')));
+      log.close();
+      return isWhole ? log.refused.filter((it) => !it.startsWith(marks)) : undefined;
+    };
+    return { prefix, finish };
+  }
+
+  return { prefixFor: (confinement) => commandFor(rulesFor(confinement, 'ralph-hooks')), start };
+}
+
+const denial = (what: string, tag: string): string => `(deny ${what} (with message "${tag}"))`;
+const writesIn = (path: string): string => `file-write* (subpath ${JSON.stringify(path)})`;
+
+function connectionsTo(address: Address, host = '*'): string {
+  const remote =
+    typeof address === 'number' ? `tcp "${host}:${address}"` : `unix-socket (path-literal ${JSON.stringify(address)})`;
+  return `network-outbound (remote ${remote})`;
+}
+
+/** The last rule that fits decides. */
+function rulesFor({ writable, addsTo, blocked, blockedLocally = [], withholds }: Confinement, tag: string): string[] {
+  const deny = (what: string): string => denial(what, tag);
+  const allow = (what: string): string => `(allow ${what})`;
+  // A rule can name no host but `localhost`, so to see a try for NO_HOST we must refuse every other machine.
+  const otherMachines = [
+    deny('network-outbound (remote tcp "*:*")'),
+    allow('network-outbound (remote tcp "localhost:*")'),
+  ];
+  return [
+    '(version 1) (allow default)',
+    deny('file-write*'),
+    ...(addsTo ? [allow(writesIn(addsTo)), ...namesIn(addsTo).map((name) => deny(writesIn(join(addsTo, name))))] : []),
+    ...writable.map((path) => allow(writesIn(path))),
+    ...(withholds ? otherMachines : []),
+    ...blocked.map((address) => deny(connectionsTo(address))),
+    ...blockedLocally.map((port) => deny(connectionsTo(port, 'localhost'))),
+  ];
+}
