@@ -56,7 +56,7 @@ export function planBaseline(
  * as skipped, and those that rest on an edited helper put that helper in doubt.
  */
 export function planOldTests(runs: CrossRuns, old: Experiment, subject: Subject, earlier: EarlierRuns): Plan {
-  const { oldTests, final, toolsAlone } = runs;
+  const { oldTests, final, control, toolsAlone } = runs;
   if (!oldTests || !refusalIn(oldTests, toolsAlone)) return { runs };
   const due: Experiment[] = [];
   const inDoubt = (only: TestResult[]): TestResult[] => {
@@ -69,17 +69,12 @@ export function planOldTests(runs: CrossRuns, old: Experiment, subject: Subject,
   const rewritten = new Set(subject.rewritten?.map(idOf));
   const passing = testsOf(oldTests, 'passed');
   const untried = new Set(inDoubt(passing.filter((test) => rewritten.has(idOf(test)) || !statusIn(final, test))));
+  const failsForCopy = (test: TestResult): boolean =>
+    test.status === 'failed' && statusIn(control, test) === 'failed' && statusIn(final, test) === 'passed';
   const refusedSupport = subject.editedSupport?.flatMap((support) => {
-    const users = testsOf(oldTests).filter(usesSupport(support));
-    // Where one of them cannot pass in a copy, the helper is in doubt already.
-    if (
-      users.some(
-        (test) =>
-          test.status === 'failed' && statusIn(runs.control, test) === 'failed' && statusIn(final, test) === 'passed',
-      )
-    )
-      return [];
-    return inDoubt(users.filter(({ status }) => status === 'passed')).length > 0 ? support.change.path : [];
+    // One such test puts its helper in doubt already, so no run is needed.
+    if (testsOf(oldTests).filter(usesSupport(support)).some(failsForCopy)) return [];
+    return inDoubt(passing.filter(usesSupport(support))).length > 0 ? support.change.path : [];
   });
   const tests = oldTests.tests?.map((test): TestResult => (untried.has(test) ? { ...test, status: 'skipped' } : test));
   const judged = untried.size > 0 ? { ...oldTests, tests } : oldTests;

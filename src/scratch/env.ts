@@ -71,5 +71,7 @@ export function scratchEnv(
     // The dependencies are there already, and installing them again would need the network.
     UV_NO_SYNC: '1',
     pnpm_config_verify_deps_before_run: 'false',
+    // Where the copy refuses other machines, npm's look for an update would count as a try for a server.
+    npm_config_update_notifier: 'false',
   };
 }

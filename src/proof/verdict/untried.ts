@@ -51,8 +51,8 @@ export function untriedTests(runs: CheckRuns, change: TreeChange): TestResult[] 
 /** The files whose edit may make such tests easier to pass. `checks` are the green ones. */
 export function untriedFiles(checks: CrossRuns[], change: TreeChange): Change[] {
   const runners = checks.filter(({ final }) => final.tests);
-  const isOneBlind = checks.some((runs) => namesNoTest(runs) && lacksOldRun(runs));
-  const unnamed = isOneBlind ? unnamedFiles(runners, change) : [];
+  const isAnyUntried = checks.some((runs) => namesNoTest(runs) && lacksOldRun(runs));
+  const unnamed = isAnyUntried ? unnamedFiles(runners, change) : [];
   return [...new Set([...runners.flatMap((runs) => untriedSupport(runs, change)), ...unnamed])];
 }
 
