@@ -28,7 +28,8 @@ const AFTER = {
 /** Takes a small loop to its proof, with a project and a home folder of its own, to see that all of it works here. */
 export function diagnoseSampleLoop(): Diagnosis {
   const git = Git.in(dirname(__dirname)).attempt(['--version']).stdout.toString().trim();
-  const machine = `${platform()} ${release()} ${arch()}, old code ${canConfine() ? '' : 'not '}confined`;
+  const confined = canConfine() ? 'confined' : 'not confined: that takes macOS, or Linux 5.5 with Perl';
+  const machine = `${platform()} ${release()} ${arch()}, old code ${confined}`;
   const system = `ralph-hooks ${version}, Node ${process.versions.node}, ${git}, ${machine}`;
   const failure = withTempFolder(runSampleLoop);
   const fix = `Paste this into a bug report: ${system}`;

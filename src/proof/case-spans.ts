@@ -1,4 +1,5 @@
 import { languageOf } from '../checks/toolchains/table.ts';
+import { withStringsIndented } from './outline.ts';
 import { inventoryOf } from './scan/test-inventory.ts';
 
 /** A test case's lines, with the decorators or the table above it. `line` has its name, and `end` is past the last. */
@@ -14,6 +15,7 @@ export function caseSpansIn(path: string, text: string): CaseSpan[] {
   const language = languageOf(path);
   if (!language) return [];
   const lines = text.split('\n');
+  const indented = withStringsIndented(text).split('\n');
   const spans: CaseSpan[] = [];
   for (const name of inventoryOf(text, language).cases) {
     const declares = (line: number, from: number): boolean =>
@@ -24,7 +26,7 @@ export function caseSpansIn(path: string, text: string): CaseSpan[] {
       let line = from;
       while (line < lines.length && !declares(line, from)) line++;
       if (line === lines.length) continue;
-      spans.push({ name, line, ...blockAround(lines, line) });
+      spans.push({ name, line, ...blockAround(indented, line) });
       break;
     }
   }

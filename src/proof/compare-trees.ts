@@ -14,6 +14,7 @@ import { crossTrees } from './cross-trees.ts';
 import { type DependencyEdits, dependencyEdits } from './dependency-edits.ts';
 import { editedSupport } from './edited-support.ts';
 import { type Experiment, planRuns, type Subject, type TreeIds } from './experiments.ts';
+import { keptTests } from './kept-tests.ts';
 import { judgeLineByLine } from './line-by-line.ts';
 import { type ChangedSource, changedSources } from './mutants/changed-lines.ts';
 import type { Runs } from './runs.ts';
@@ -185,6 +186,7 @@ async function sidesOf(
       isKnown: true,
       isCosmetic: code.length > 0 && onlyCommentsChanged(base, snapshot, code),
       editedCases: changedCases(base, snapshot),
+      kept: keptTests(base, snapshot),
       editedSupport: editedSupport(base, snapshot, sides),
       editedExamples: filesWithEditedExamples(base, snapshot).filter((path) => code.some((it) => it.path === path)),
       suppressions: addedSuppressions(base, snapshot),

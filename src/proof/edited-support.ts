@@ -17,12 +17,14 @@ export function editedSupport(base: Tree, final: Tree, sides: TestSideChange[]):
   const changes = sides.flatMap(({ change, merge }) =>
     merge || mayDefineChecks(change.path) || /\.md$/.test(change.path) ? [] : change,
   );
-  const newHelpers = changes.flatMap(({ path, kind }) =>
-    kind === 'added' && !holdsCases(final.reader, path) ? posix.parse(path).name : [],
+  const deleted = new Set(changes.flatMap(({ path, kind }) => (kind === 'deleted' ? base.reader.read(path) : [])));
+  const isWritten = ({ path, kind }: Change): boolean => kind !== 'deleted' && !deleted.has(final.reader.read(path));
+  const helpers = changes.flatMap((it) =>
+    isWritten(it) && !holdsCases(final.reader, it.path) ? posix.parse(it.path).name : [],
   );
   const mayBeWeaker = ({ path, kind }: Change): boolean =>
     kind === 'modified'
-      ? mayWeakenSupport(path, base.reader.read(path), final.reader.read(path), newHelpers)
+      ? mayWeakenSupport(path, base.reader.read(path), final.reader.read(path), helpers)
       : LOADED_UNASKED.test(path);
   return changes.filter(mayBeWeaker).map((change) => ({
     change,

@@ -127,9 +127,10 @@ function planIn(subject: Subject, { build, isLast }: SettingToTry, trees: TreeId
 
   const baseline = experiment('baseline', untouchedOnBase);
   const { base } = planBaseline(baseline, anywhere(baseline), final, earlier);
-  // What failed for the withheld server would only fail again, unless the baseline is the one run of the old code.
-  const mayBeFixed = (test: TestResult): boolean => trees['new-tests'] === trees.baseline || !namesNoHost(base, test);
-  const redFiles = new Set(failuresIn(base, final).flatMap((test) => (mayBeFixed(test) ? [test.file] : [])));
+  // What failed for the withheld server would only fail again, unless the baseline's run serves as a cross run.
+  const isCrossRun = [trees['new-tests'], trees['old-tests']].includes(trees.baseline);
+  const needsControl = (test: TestResult): boolean => isCrossRun || !namesNoHost(base, test);
+  const redFiles = new Set(failuresIn(base, final).flatMap((test) => (needsControl(test) ? [test.file] : [])));
   const omit = untouched.filter((file) => !redFiles.has(file));
   const [old, fresh] = [experiment('old-tests', omit), experiment('new-tests', omit)];
   const [oldRepeat, repeat] = [experiment('old-repeat', omit), experiment('repeat', omit)];

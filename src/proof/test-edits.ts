@@ -5,11 +5,12 @@ import { changesBetween, type Tree } from '../git/snapshot.ts';
 import type { Change, FindingItem } from '../loop/tree.ts';
 import { caseSpansIn } from './case-spans.ts';
 import { docExamplesIn, untitledExamplesIn } from './doc-examples.ts';
+import { gistOf } from './outline.ts';
 import { vendoredIn } from './roles.ts';
 import { type Occurrence, unmatched } from './scan/test-findings.ts';
 import { comparable } from './scan/test-inventory.ts';
 import type { CaseEdit, EditedCase } from './verdict/table-rows.ts';
-import { gistOf, mayWeakenCase } from './weakening.ts';
+import { mayWeakenCase } from './weakening.ts';
 
 const MAX_LINES = 8;
 const LONGEST_LINE = 160;
@@ -105,7 +106,7 @@ function firstChangedLines(before: string, after: string): string {
   return [...lines.slice(0, MAX_LINES), ...more].join('\n');
 }
 
-function changedTexts(
+export function changedTexts(
   base: Tree,
   final: Tree,
   isWanted: (path: string) => unknown = () => true,

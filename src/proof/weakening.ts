@@ -1,94 +1,89 @@
 // Where a test's old form cannot be run, only its text tells whether an edit could have made it easier to pass.
-import { diffLines } from 'diff';
+// So we list the edits that cannot, and take any other for one that may.
 import { grammarOf } from '../syntax/grammars.ts';
 import { caseSpansIn } from './case-spans.ts';
+import { gistOfLines, type Line, linesBeyond, outlineOf, withoutNewBlocks } from './outline.ts';
 
-const COMMENT = /^\s*(?:\/\/|#(?!\[)|\/?\*)/;
-const CLOSER = /^\s*(?:[)\]}][)\]};,\s]*|end\s*)$/;
-const ASSERTS = /^\s*(?:await |self\.|\$this->|t\.)?(?:assert|expect|require\.|refute|\.(?:to|not)\w*\b)/i;
-const IMPORT = /^\s*(?:import|from|use|require(?:_relative)?) |= require\(|^\} from /;
-const DECLARED = /^(?:export |async )*(?:(?:const|let|var|function|def|func|class) ([\w$]+)|([\w$.]+) = )/;
-/** At the top level: a hook, or a call that opens no group of tests, such as `jest.mock(`. */
-const RUNS_FOR_EVERY_TEST =
-  /^(?:@.*autouse|def pytest_|func TestMain|(?!(?:\w+\.)?(?:describe|context|suite|test|it)\b)(?:await )?[\w$.]+\()/;
-const TURNS_ASIDE = /^[ \t]+(?:if|unless|return|try|begin)\b/;
+const ASSERTS = /^\s*(?![\w.]+ = )(?:await |self\.|\$this->|t\.)?(?:assert|expect|require\.|refute|\.(?:to|not)\w*\b)/i;
+const IMPORT = /^\s*(?:import|from|use|require(?:_relative)?) |= require\(/;
+const LONG_IMPORT = /^(?:import (?:type |\w+, )?\{[^}]*\}|const \{[^}]*\} = require|(?:from \S+ )?import \([^)]*\))/gm;
+const GROUP = /^\s*(?:\w+\.)?(?:describe|context|suite|test|it)\b[\w.]*[ (]/;
+const DECORATOR = /^\s*(?:@|#?\[\w)/;
+const STRING = /(['"`]).*?\1/g;
+const DECLARED =
+  /^\s*(?:(?:export|default|pub|public|private|protected|static|final|void|async|const|let!?|var|function|def|func|fn|class|type|interface)[ (:*]+)+(?:\w+ \*?\w+\) )?([\w$]+)/;
+/** A name that is assigned to, or that stands alone in a list of exports. */
+const ASSIGNED = /^\s*(?:(?:self|this|cls|exports|module\.exports)\.|\$this->|@)?([\w$]+)(?: :?= |,$)/;
+const HOOK_NAME = /^(?:set_?up|tear_?down|before|after|pytest_|TestMain$|init$)/i;
+const MOCKS = /spyOn|\.mock\(|patch\b|\bstub|autouse/;
 
-/** A change of layout or quotes leaves this as it is. */
-export const gistOf = (code = ''): string => code.replace(/[\s'"`,;]/g, '');
-
-/** A case lost a line, or gained one that is no assertion and runs before its old ones have ended. */
+/** A case may gain assertions, and anything after its last old line. */
 export function mayWeakenCase(before: string, after: string): boolean {
-  const [old, now] = [codeLines(before), codeLines(after)];
-  return (
-    hasLostCode(old, now) || insertions(old, now).some((lines) => !outermost(lines).every((it) => ASSERTS.test(it)))
-  );
+  const old = outlineOf(before);
+  const rest = withoutNewBlocks(outlineOf(after), old, ({ text }) => ASSERTS.test(text));
+  const oldGist = gistOfLines(old);
+  let start = '';
+  for (const line of rest) if (start.length < oldGist.length) start += gistOfLines([line]);
+  return start !== oldGist;
 }
 
 /**
- * The same for a helper, a fixture, or what a test file has beside its cases. These may gain a function, a field or a
- * group of tests. `newHelpers` are the names of the helper files that the change adds.
+ * A helper, or what a test file has beside its cases, may gain assertions, new names and groups of tests. Data may gain
+ * lines. `helpers` are the names of the helper files that the change adds or edits.
  */
-export function mayWeakenSupport(path: string, before: string, after: string, newHelpers: string[] = []): boolean {
+export function mayWeakenSupport(path: string, before: string, after: string, helpers: string[] = []): boolean {
   const [old, now] = [besideCases(path, before), besideCases(path, after)];
+  if (!grammarOf(path)) return gistOfLines(old) !== gistOfLines(now) && linesBeyond(old, now).length > 0;
+  if (swapsImport(old, now, helpers)) return true;
   const [oldCode, newCode] = [withoutImports(old), withoutImports(now)];
-  if (hasLostCode(oldCode, newCode)) return true;
-  if (insertions(oldCode, newCode).some(([first = '']) => TURNS_ASIDE.test(first))) return true;
-  return grammarOf(path) !== undefined && gainsOverride(old, now, newHelpers);
-}
+  if (gistOfLines(untitled(oldCode)) === gistOfLines(untitled(newCode))) return false;
 
-const withoutImports = (lines: string[]): string[] => lines.filter((line) => !IMPORT.test(line));
-
-/** A new line at the top level runs for every test, or gives an old name a new meaning. */
-function gainsOverride(old: string[], now: string[], newHelpers: string[]): boolean {
-  const oldNames = new Set(old.flatMap(namesBoundBy));
-  const overrides = (line: string): boolean => {
-    const rebinds = namesBoundBy(line).some((name) => oldNames.has(name) || oldNames.has(name.replace(/\..*/, '')));
-    if (IMPORT.test(line)) return rebinds && newHelpers.some((name) => line.includes(name));
-    return rebinds || RUNS_FOR_EVERY_TEST.test(line);
+  const oldNames = new Set(old.flatMap(({ text }) => wordsOf(text)));
+  const isHarmless = (line: Line, added: Line[]): boolean => {
+    const { text, parent } = line;
+    if (GROUP.test(text) || ASSERTS.test(text)) return true;
+    const name = (DECLARED.exec(text) ?? ASSIGNED.exec(text))?.[1];
+    if (name) return !oldNames.has(name) && !HOOK_NAME.test(name) && !MOCKS.test(text);
+    if (!DECORATOR.test(text) || text.includes('autouse')) return false;
+    const decorated = newCode.slice(newCode.indexOf(line) + 1).find((it) => it.parent === parent);
+    return decorated !== undefined && added.includes(decorated);
   };
-  const [oldGist, newGist] = [gistOf(old.join('')), gistOf(now.join(''))];
-  const isNew = (gist: string): boolean => newGist.split(gist).length > oldGist.split(gist).length;
-  return now.filter(overrides).map(gistOf).some(isNew);
+  return gistOfLines(withoutNewBlocks(newCode, oldCode, isHarmless)) !== gistOfLines(oldCode);
 }
 
-/** What a line at the top level imports, declares or assigns to. */
-function namesBoundBy(line: string): string[] {
-  if (/^\s/.test(line)) return [];
-  if (!IMPORT.test(line)) return DECLARED.exec(line)?.slice(1).filter(Boolean) ?? [];
-  return (
-    line.replace(/(['"]).*?\1|^from \S+|\b(?:import|from|as|type|const|let|var|require)\b/g, '').match(/[\w$]+/g) ?? []
-  );
+/** A new group may bring a set-up of its own to the cases that move into it. */
+export function hasSameSetUp(path: string, before: string, after: string): boolean {
+  const groupsIn = (code: string): number => besideCases(path, code).filter(({ text }) => GROUP.test(text)).length;
+  return groupsIn(after) <= groupsIn(before) && !mayWeakenSupport(path, before, after);
 }
 
-function codeLines(text: string): string[] {
-  return text.split('\n').filter((line) => line.trim() && !COMMENT.test(line) && !CLOSER.test(line));
-}
-
-function besideCases(path: string, text: string): string[] {
+/** Each import is on one line. */
+function besideCases(path: string, text: string): Line[] {
   const lines = text.split('\n');
   for (const { start, end } of caseSpansIn(path, text)) lines.fill('', start, end);
-  return codeLines(lines.join('\n'));
+  return outlineOf(lines.join('\n').replace(LONG_IMPORT, (it) => it.replaceAll('\n', ' ')));
 }
 
-function hasLostCode(old: string[], now: string[]): boolean {
-  const kept = gistOf(now.join(''));
-  return old.some((line) => !kept.includes(gistOf(line)));
-}
+const withoutImports = (lines: Line[]): Line[] => lines.filter(({ text }) => !IMPORT.test(text));
+const untitled = (lines: Line[]): Line[] =>
+  lines.map(({ text }) => ({ text: GROUP.test(text) ? text.replace(STRING, '') : text }));
+const wordsOf = (text: string): string[] => text.replace(STRING, '').match(/[\w$]+/g) ?? [];
 
-/** The runs of new lines that have an old one after them. One that only lays out old code anew is left out. */
-function insertions(old: string[], now: string[]): string[][] {
-  const parts = diffLines(`${old.join('\n')}\n`, `${now.join('\n')}\n`, { ignoreWhitespace: true, timeout: 1000 });
-  if (!parts) return [now];
-  const isNew = (value: string, at: number): boolean =>
-    !parts[at - 1]?.removed || gistOf(value).length > gistOf(parts[at - 1]?.value).length;
-  const inserted = parts.filter(
-    ({ added, value }, at) => added && isNew(value, at) && (at < parts.length - 1 || parts[at - 1]?.removed),
+/** An old name now comes from one of these helpers. */
+function swapsImport(old: Line[], now: Line[], helpers: string[]): boolean {
+  const oldSources = sourcesOfNames(old);
+  return [...sourcesOfNames(now)].some(
+    ([name, source]) => (oldSources.get(name) ?? source) !== source && helpers.some((it) => source.includes(it)),
   );
-  return inserted.map(({ value }) => value.trimEnd().split('\n'));
 }
 
-function outermost(lines: string[]): string[] {
-  const depthOf = (line: string): number => line.search(/\S/);
-  const depth = Math.min(...lines.map(depthOf));
-  return lines.filter((line) => depthOf(line) === depth);
+/** For each name that is imported, the module that it comes from. */
+function sourcesOfNames(lines: Line[]): Map<string, string> {
+  const pairs = lines.flatMap(({ text }): [string, string][] => {
+    const [, quoted, dotted] = (IMPORT.test(text) && /['"](.*?)['"]|^from (\S+)/.exec(text)) || [];
+    const source = quoted ?? dotted;
+    const names = wordsOf(text.replace(/^from \S+|\b(?:import|from|as|type|const|let|var|require)\b/g, ''));
+    return source ? names.map((name) => [name, source]) : [];
+  });
+  return new Map(pairs);
 }

@@ -9,7 +9,7 @@ import { isInside } from '../support/paths.ts';
 const DEVICES = ['/dev', '/proc'];
 /** Programs that ignore TMPDIR use this one. */
 const SHARED_TEMP = '/tmp';
-const KEPT_IN_TEMP_BY_TOOLS = /^(?:hsperfdata_|\.(?:dotnet|sbt|X11-unix)$)/;
+const KEPT_IN_TEMP_BY_TOOLS = /^(?:hsperfdata_|jest_|\.(?:dotnet|sbt|X11-unix)$)/;
 const MACOS_CACHES = '/private/var/folders';
 /** In the home folder: what tools can download or build again. */
 const CACHES = [

@@ -99,7 +99,9 @@ function whyUnknown(
   const allUntried = (newTests?.scratch ? testsOf(final, 'passed') : failuresIn(newTests, final)).filter(
     (test) => isSteady(test) && (statusIn(newTests, test) ?? (passed(newTests) ? 'passed' : 'failed')) !== 'passed',
   );
-  const untried = allUntried.find((test) => wasEdited(test) || !statusIn(base, test)) ?? allUntried[0];
+  const isOwn = (test: TestResult): boolean => testSide.some(({ path }) => path === test.file);
+  const untried =
+    allUntried.find((test) => wasEdited(test) || !statusIn(base, test)) ?? allUntried.find(isOwn) ?? allUntried[0];
   const subject = untried ? labelOf(untried) : `\`${command}\``;
   if (staleTests(runs).length > 0) return `\`${command}\` fails on a fresh build of this tree`;
   if (runs.build === 'copied')

@@ -22,7 +22,7 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
   // A run that failed may have stopped early, so its missing tests say nothing.
   const green = checks.filter(({ final, failures }) => passed(final) || isOnlyKnown(failures));
   const verdicts = green.map((runs) => verdictOn(runs, change, flaky, complete));
-  const reconciled = reconcileWithResults(green, change.scanned, complete);
+  const reconciled = reconcileWithResults(green, change, complete);
 
   const changed = uniqueTests(verdicts.flatMap((it) => it.changed));
   const edited = uniqueTests([...changed, ...checks.flatMap(({ final }) => editedTests(final, change.editedCases))]);

@@ -22,7 +22,7 @@ export function refusalIn(run: TestRun | undefined, other?: TestRun): string | u
   if (run?.askedForServer) return `asks for your database or server, which ${WITHHELD}`;
   if (!run?.isUnwatched) return deniedOnlyIn(run, other);
   return run.withheld
-    ? `may ask unseen on this system for your database or server, which ${WITHHELD}`
+    ? `cannot be watched here (see \`ralph-hooks doctor\`), so it may have asked for your database or server, which ${WITHHELD}`
     : "may have been refused a write, and the system's log did not say. On macOS, only an administrator can read it";
 }
 

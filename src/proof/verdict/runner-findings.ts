@@ -21,6 +21,7 @@ import {
   uniqueTests,
   unloadedFiles,
 } from './test-run.ts';
+import { editedTests, type KeptTests, type TreeChange } from './tree-change.ts';
 
 /** What the test results add to the scan's findings, and take from them. */
 export interface Reconciled {
@@ -37,9 +38,12 @@ const MAX_NAMED_IN_A_FILE = 5;
 const CONDITIONAL = /if|unless|importorskip|assume|skiptest|^(?:t|tb|f|this|ctx|context|pytest)\.skip|^skip$/i;
 
 /** `complete` says that the cross runs were made, or could not be. */
-export function reconcileWithResults(all: CrossRuns[], scanned: Finding[], complete: boolean): Reconciled {
+export function reconcileWithResults(all: CrossRuns[], change: TreeChange, complete: boolean): Reconciled {
+  const { scanned, editedSupport = [] } = change;
+  // Beside an edited helper, the same words may be another test.
+  const kept = editedSupport.length === 0 ? change.kept : undefined;
   const withResults = all.filter(({ base, final }) => base?.tests && !final.unreadable);
-  const fates = withResults.map((runs) => fatesOf(runs, complete));
+  const fates = withResults.map((runs) => fatesOf(runs, kept, complete));
   const those = (fate: keyof Fates): TestResult[] => uniqueTests(fates.flatMap((it) => it[fate]));
   const [removed, skipped] = [those('removed'), those('skipped')];
   const itemsOf = (kind: FindingKind): FindingItem[] => scanned.find((it) => it.kind === kind)?.items ?? [];
@@ -74,7 +78,11 @@ export function reconcileWithResults(all: CrossRuns[], scanned: Finding[], compl
       { kind: 'tests-skipped', items: itemsFor(skipped.filter((test) => !namedByScan.has(test))) },
     ],
     cleared: cleared.map(({ key }) => key),
-    edits: editsOf(withoutParents(addedTests(withResults)), withoutParents(those('renamed')), withoutParents(removed)),
+    edits: editsOf(
+      withoutParents(addedTests(withResults)),
+      withoutParents(those('renamed').filter(({ wholeFile }) => !wholeFile)),
+      withoutParents(removed),
+    ),
   };
 }
 
@@ -113,7 +121,7 @@ function oldTestsHold({ base, oldTests, final, control }: CrossRuns): boolean {
 }
 
 /** A test that is gone was only renamed when as many tests run, and nothing says that its old form fails. */
-function fatesOf(runs: CrossRuns, complete: boolean): Fates {
+function fatesOf(runs: CrossRuns, kept: KeptTests | undefined, complete: boolean): Fates {
   const { oldTests, final } = runs;
   const before = baselineTests(runs);
   const fates: Fates = { before, removed: [], skipped: [], renamed: [] };
@@ -123,9 +131,13 @@ function fatesOf(runs: CrossRuns, complete: boolean): Fates {
   const ranBefore = before.filter(({ status, wholeFile }) => status !== 'skipped' && !wholeFile).length;
   const asManyRun = countRan(final) >= Math.max(ranBefore, 1);
   const restHold = !oldTests || oldTestsHold(runs);
+  // Where the copy keeps an old form from passing, its text tells.
+  const keptIds = new Set(editedTests(oldTests ?? final, kept?.cases ?? []).map(idOf));
+  const isKept = (test: TestResult): boolean =>
+    keptIds.has(idOf(test)) || Boolean(kept?.files.includes(test.file ?? ''));
   const isOldFormFine = (test: TestResult): boolean => {
     const status = statusIn(oldTests, test);
-    if (status) return status === 'passed';
+    if (status) return status === 'passed' || (mayLackSomething(oldTests) && isKept(test));
     // It was not run: it goes with the code, the code gives it its name, or there was no such run.
     return restHold && (test.status === 'passed' || !complete);
   };
@@ -165,6 +177,8 @@ function addedTests(withResults: CrossRuns[]): TestResult[] {
     const rest = passed(base) || oldTests === final ? undefined : oldTests;
     const unloaded = unloadedFiles(rest ?? base);
     if (unloaded.has(undefined)) return [];
+    // A hook that fails after the tests is a failure of their file too.
+    for (const { file, wholeFile } of testsOf(rest ?? base)) if (!wholeFile) unloaded.delete(file);
     return testsOf(final).filter((test) => !statusIn(base, test) && !statusIn(rest, test) && !unloaded.has(test.file));
   });
   return uniqueTests(added);

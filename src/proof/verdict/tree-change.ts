@@ -10,6 +10,12 @@ export interface EditedSupport {
   usedBy?: string[];
 }
 
+/** The old cases that are as they were, but perhaps for a title or a file's name, and the files that have only such. */
+export interface KeptTests {
+  cases: EditedCase[];
+  files: string[];
+}
+
 /** How the tree differs from the baseline. */
 export interface TreeChange {
   changes: Change[];
@@ -21,6 +27,7 @@ export interface TreeChange {
   /** The findings of the pattern scan. */
   scanned: Finding[];
   editedCases: EditedCase[];
+  kept?: KeptTests;
   editedSupport?: EditedSupport[];
   /** The files on the code side whose examples were edited. */
   editedExamples?: string[];

@@ -227,10 +227,11 @@ function adviceOn(
   const kinds = new Set(findings.flatMap(({ kind }) => (kind === 'protected' ? [] : `--accept ${kind}`)));
   const known = blockedByKnownFailures(record, tree);
   const hasFailed = outcomes.some((it) => it.kind === 'ran' && !isPass(it));
+  const setting = proofOn(record, tree).reason?.match(/`\w+`(?= in the config)/)?.[0];
   return present(
     known && 'Those tests fail on the base too. To accept that, add --allow-known-failures.',
     hasFailed && !inPlace && 'The checks ran in a copy of the checkout. If one fails only there, add --in-place.',
-    proofOn(record, tree).reason?.includes('in the config') && `The config is read from ${base.ref}, so add it there.`,
+    setting && `The config is read from ${base.ref}, so set ${setting} there.`,
     receipt?.waivers.some(({ applies, accepted }) => applies && !accepted) &&
       "If you agree with the waivers' reasons, add --accept-waivers.",
     kinds.size > 0 && !receipt && `If these changes are meant, add: ${[...kinds].join(' ')}`,

@@ -252,7 +252,7 @@ describe('a server whose host is written nowhere', () => {
       ['mysql.sock', 'cannot keep old code', () => PHP],
       ['redis.sock', 'cannot keep old code', (path) => ({ 'db.js': `new Redis('${path}');` })],
       ['.s.PGSQL.5432', 'cannot keep old code', (path) => ({ 'db.js': `new Pool({ host: '${dirname(path)}' });` })],
-      ['mysql.sock', 'may ask unseen', () => ({ ...PHP, '.env': 'DATABASE_URL=mysql://localhost/shop' })],
+      ['mysql.sock', 'cannot be watched', () => ({ ...PHP, '.env': 'DATABASE_URL=mysql://localhost/shop' })],
       ['mysql.sock', 'Proof shown', () => ({ 'package-lock.json': '{"peerDependencies": {"mysql2": "*"}}' })],
     ])('that this system cannot block, %s gives "%s"', (name, words, filesFor) => {
       const box = withOldScript('true', [], UNCONFINED);

@@ -70,7 +70,10 @@ describe('on a system that does not report a try for the database', () => {
 
   test('old code that hides its error shows nothing, and no mutant counts as caught', () => {
     const found = unwatched(change, { ...price('return ask().catch(() => 0);'), ...testsOf(LOADS) });
-    expect(found).toMatchObject({ proof: 'unknown', proof_reason: expect.stringMatching(/unseen.*shareServices/) });
+    expect(found).toMatchObject({
+      proof: 'unknown',
+      proof_reason: expect.stringMatching(/cannot be watched.*shareServices/),
+    });
     expect(found.mutants?.caught ?? 0).toBe(0);
   });
 
@@ -199,13 +202,13 @@ describe.each([
   const [EXACT, LAX] = ["require('assert').equal(a, b);", 'void [a, b];'];
   const gaining = (one, two = one) => testsOf(USES, LOADS, testOf('one', one), testOf('two', two));
   const PURE =
-    "const { same } = require('./test/pure.js');\nconst test = require('node:test');\ntest('is one', () => same(1, 1));\n";
+    "const { same } = require('./test/pure.js');\nconst test = require('node:test');\ntest('is one', async () => same((await require('./price.js').price()) / 5, 1));\n";
 
   describe.each([
     ['names them', 'node --test *.test.js', true],
     ['names none', 'sh check.sh', false],
   ])('under a check that %s', (_, check, hasNames) => {
-    const findingsOf = (edit) => {
+    const findingsOf = (edit, removed?) => {
       const box = branch(edit, {
         'check.sh': 'env -i PATH="$PATH" DATABASE_URL="$DATABASE_URL" node --test *.test.js > /dev/null\n',
         'db.js': DB,
@@ -215,6 +218,8 @@ describe.each([
         ...helper(EXACT, 'pure'),
         ...gaining(''),
       });
+      if (removed) box.git('rm', '-q', removed);
+      if (removed) box.commit();
       const args = ['prove', '--base', 'main', '--verify', check, '--mutate-seconds', '0', '--json'];
       return box.cli(args, { env: settings() }).json.findings;
     };
@@ -244,6 +249,34 @@ describe.each([
       expect(findingsOf({ ...helper(LAX, 'lax'), 'price.test.js': swapped })).toMatchObject([
         { items: ['price.test.js'] },
       ]);
+    });
+
+    test('raise nothing when their file gains a test, or when the other file does', () => {
+      expect(findingsOf(testsOf(USES, LOADS, testOf('one'), testOf('two'), testOf('three')))).toEqual([]);
+      expect(findingsOf({ 'pure.test.js': `${PURE}test('is two', () => same(2, 2));\n` })).toEqual([]);
+    });
+
+    test.runIf(hasNames)('are not taken for removed when they get another title or file', () => {
+      expect(findingsOf(testsOf(USES, LOADS, testOf('first'), testOf('two')))).toEqual([]);
+      expect(findingsOf({ 'cost.test.js': gaining('')['price.test.js'] }, 'price.test.js')).toEqual([]);
+    });
+
+    test('raise nothing when their helper moves', () => {
+      const tests = gaining('')['price.test.js'].replace('same.js', 'equal.js');
+      expect(findingsOf({ ...helper(EXACT, 'equal'), 'price.test.js': tests }, 'test/same.js')).toEqual([]);
+    });
+
+    test.runIf(hasNames)('do not let a new title hide a weakened helper of another test', () => {
+      const edit = {
+        ...helper("require('assert').notEqual(a, b + 1);", 'pure'),
+        'pure.test.js': PURE.replace('is one', 'is 1'),
+      };
+      expect(findingsOf({ ...edit, ...price('return 6;') })).toMatchObject([{ kind: 'tests-removed' }]);
+    });
+
+    test.runIf(hasNames)('are taken for removed when they get another title and a way out', () => {
+      const findings = findingsOf(testsOf(USES, LOADS, testOf('first', WAY_OUT), testOf('two')));
+      expect(findings).toMatchObject([{ kind: 'tests-removed' }]);
     });
 
     test.runIf(hasNames)('raise nothing for a helper that only other tests use', () => {
