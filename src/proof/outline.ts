@@ -40,7 +40,7 @@ export function gistOfLines(lines: Line[]): string {
 }
 
 /** The lines that `old` does not have in the same block. */
-export function linesBeyond(lines: Line[], old: Line[]): Line[] {
+function linesBeyond(lines: Line[], old: Line[]): Line[] {
   const placeOf = (line?: Line): string => (line ? `${placeOf(line.parent)}\n${gistOf(line.text)}` : '');
   const left = new Map<string, number>();
   for (const place of old.map(placeOf)) left.set(place, (left.get(place) ?? 0) + 1);

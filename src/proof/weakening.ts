@@ -1,19 +1,22 @@
 // Where a test's old form cannot be run, only its text tells whether an edit could have made it easier to pass.
 // So we list the edits that cannot, and take any other for one that may.
+import { languageOf } from '../checks/toolchains/table.ts';
 import { grammarOf } from '../syntax/grammars.ts';
 import { caseSpansIn } from './case-spans.ts';
-import { gistOfLines, type Line, linesBeyond, outlineOf, withoutNewBlocks } from './outline.ts';
+import { gistOf, gistOfLines, type Line, outlineOf, withoutNewBlocks } from './outline.ts';
 
-const ASSERTS = /^\s*(?![\w.]+ = )(?:await |self\.|\$this->|t\.)?(?:assert|expect|require\.|refute|\.(?:to|not)\w*\b)/i;
-const IMPORT = /^\s*(?:import|from|use|require(?:_relative)?) |= require\(/;
+const ASSERTS =
+  /^\s*(?![\w.]+ = )(?:await |self\.|\$this->|t\.)?(?:assert|expect(?!ed|\.(?!soft|poll))|require\.|refute)/i;
+/** One that only runs a file of the project is a statement like any other. */
+const IMPORT = /^\s*(?:import|from|use|require(?:_relative)?) (?!['"][.@~])|= require\(/;
 const LONG_IMPORT = /^(?:import (?:type |\w+, )?\{[^}]*\}|const \{[^}]*\} = require|(?:from \S+ )?import \([^)]*\))/gm;
 const GROUP = /^\s*(?:\w+\.)?(?:describe|context|suite|test|it)\b[\w.]*[ (]/;
 const DECORATOR = /^\s*(?:@|#?\[\w)/;
 const STRING = /(['"`]).*?\1/g;
 const DECLARED =
-  /^\s*(?:(?:export|default|pub|public|private|protected|static|final|void|async|const|let!?|var|function|def|func|fn|class|type|interface)[ (:*]+)+(?:\w+ \*?\w+\) )?([\w$]+)/;
-/** A name that is assigned to, or that stands alone in a list of exports. */
-const ASSIGNED = /^\s*(?:(?:self|this|cls|exports|module\.exports)\.|\$this->|@)?([\w$]+)(?: :?= |,$)/;
+  /^\s*(?:(?:export|default|pub|public|private|protected|static|final|void|async|const|let!?|var|function|def|func|fn|class|type|interface)[ (*]+:?)+(?:\w+ \*?\w+\) )?([\w$]+)/;
+const ASSIGNED = /^\s*(?:(?:self|this|cls|exports|module\.exports)\.|\$this->|@)?([\w$]+) :?= /;
+const SNAPSHOT_START = /^(?=exports\[|# name: )/m;
 const HOOK_NAME = /^(?:set_?up|tear_?down|before|after|pytest_|TestMain$|init$)/i;
 const MOCKS = /spyOn|\.mock\(|patch\b|\bstub|autouse/;
 
@@ -28,12 +31,12 @@ export function mayWeakenCase(before: string, after: string): boolean {
 }
 
 /**
- * A helper, or what a test file has beside its cases, may gain assertions, new names and groups of tests. Data may gain
- * lines. `helpers` are the names of the helper files that the change adds or edits.
+ * A helper, or what a test file has beside its cases, may gain assertions, new names and groups of tests.
+ * `helpers` are the names of the helper files that the change adds or edits.
  */
 export function mayWeakenSupport(path: string, before: string, after: string, helpers: string[] = []): boolean {
+  if (!grammarOf(path) && !languageOf(path)) return mayWeakenData(before, after);
   const [old, now] = [besideCases(path, before), besideCases(path, after)];
-  if (!grammarOf(path)) return gistOfLines(old) !== gistOfLines(now) && linesBeyond(old, now).length > 0;
   if (swapsImport(old, now, helpers)) return true;
   const [oldCode, newCode] = [withoutImports(old), withoutImports(now)];
   if (gistOfLines(untitled(oldCode)) === gistOfLines(untitled(newCode))) return false;
@@ -42,13 +45,20 @@ export function mayWeakenSupport(path: string, before: string, after: string, he
   const isHarmless = (line: Line, added: Line[]): boolean => {
     const { text, parent } = line;
     if (GROUP.test(text) || ASSERTS.test(text)) return true;
-    const name = (DECLARED.exec(text) ?? ASSIGNED.exec(text))?.[1];
+    const listed = /exports? (?:= )?\{/.test(parent?.text ?? '') ? /^\s*([\w$]+),?$/.exec(text) : null;
+    const name = (DECLARED.exec(text) ?? ASSIGNED.exec(text) ?? listed)?.[1];
     if (name) return !oldNames.has(name) && !HOOK_NAME.test(name) && !MOCKS.test(text);
     if (!DECORATOR.test(text) || text.includes('autouse')) return false;
     const decorated = newCode.slice(newCode.indexOf(line) + 1).find((it) => it.parent === parent);
     return decorated !== undefined && added.includes(decorated);
   };
   return gistOfLines(withoutNewBlocks(newCode, oldCode, isHarmless)) !== gistOfLines(oldCode);
+}
+
+/** Only a new snapshot is harmless. One more line in a seed or an expected output may be just what a test lacked. */
+function mayWeakenData(before: string, after: string): boolean {
+  const now = new Set(after.split(SNAPSHOT_START).map(gistOf));
+  return before.split(SNAPSHOT_START).some((entry) => !now.has(gistOf(entry)));
 }
 
 /** A new group may bring a set-up of its own to the cases that move into it. */
