@@ -3,11 +3,13 @@ import { posix } from 'node:path';
 import { mayDefineChecks } from '../checks/definitions.ts';
 import type { Tree } from '../git/snapshot.ts';
 import type { Change } from '../loop/tree.ts';
+import { ancestorsOf } from '../support/paths.ts';
+import { grammarOf } from '../syntax/grammars.ts';
 import { holdsCases } from './scan/baseline.ts';
 import { resultFilesUsing } from './selection.ts';
 import type { TestSideChange } from './test-side.ts';
 import type { EditedSupport } from './verdict/tree-change.ts';
-import { mayWeakenSupport } from './weakening.ts';
+import { mayWeakenSupport, rootHooksIn } from './weakening.ts';
 
 /** A runner loads these for tests that never mention them. */
 const LOADED_UNASKED = /(?:^|\/)(?:conftest\.py$|__mocks__\/)/;
@@ -22,12 +24,19 @@ export function editedSupport(base: Tree, final: Tree, sides: TestSideChange[]):
   const helpers = changes.flatMap((it) =>
     isWritten(it) && !holdsCases(final.reader, it.path) ? posix.parse(it.path).name : [],
   );
-  const mayBeWeaker = ({ path, kind }: Change): boolean =>
-    kind === 'modified'
-      ? mayWeakenSupport(path, base.reader.read(path), final.reader.read(path), helpers)
-      : LOADED_UNASKED.test(path);
-  return changes.filter(mayBeWeaker).map((change) => ({
-    change,
-    usedBy: LOADED_UNASKED.test(change.path) ? undefined : resultFilesUsing(change.path, final),
-  }));
+  return changes.flatMap((change): EditedSupport[] => {
+    const { path, kind } = change;
+    if (kind !== 'modified' && !grammarOf(path)) return [];
+    const [before, after] = [base.reader.read(path), final.reader.read(path)];
+    const isWeaker = (): boolean => mayWeakenSupport(path, before, after, helpers);
+    if (LOADED_UNASKED.test(path)) return kind !== 'modified' || isWeaker() ? [{ change }] : [];
+    // Mocha runs such a hook for the tests of every file.
+    if (usesMocha(path, final) && !deleted.has(after) && after && rootHooksIn(before) !== rootHooksIn(after))
+      return [{ change }];
+    return kind === 'modified' && isWeaker() ? [{ change, usedBy: resultFilesUsing(path, final) }] : [];
+  });
+}
+
+function usesMocha(path: string, { reader }: Tree): boolean {
+  return ancestorsOf(posix.dirname(path)).some((it) => reader.read(posix.join(it, 'package.json')).includes('"mocha"'));
 }

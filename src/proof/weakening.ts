@@ -1,6 +1,7 @@
 // Where a test's old form cannot be run, only its text tells whether an edit could have made it easier to pass.
 // So we list the edits that cannot, and take any other for one that may.
 import { languageOf } from '../checks/toolchains/table.ts';
+import { digest } from '../support/digest.ts';
 import { grammarOf } from '../syntax/grammars.ts';
 import { caseSpansIn } from './case-spans.ts';
 import { gistOf, gistOfLines, type Line, outlineOf, withoutNewBlocks } from './outline.ts';
@@ -18,6 +19,7 @@ const DECLARED =
 const ASSIGNED = /^\s*(?:(?:self|this|cls|exports|module\.exports)\.|\$this->|@)?([\w$]+) :?= /;
 const SNAPSHOT_START = /^(?=exports\[|# name: )/m;
 const HOOK_NAME = /^(?:set_?up|tear_?down|before|after|pytest_|TestMain$|init$)/i;
+const ROOT_HOOK = /^(?:before|after)(?:Each)?\(/;
 const MOCKS = /spyOn|\.mock\(|patch\b|\bstub|autouse/;
 
 /** A case may gain assertions, and anything after its last old line. */
@@ -36,7 +38,9 @@ export function mayWeakenCase(before: string, after: string): boolean {
  */
 export function mayWeakenSupport(path: string, before: string, after: string, helpers: string[] = []): boolean {
   if (!grammarOf(path) && !languageOf(path)) return mayWeakenData(before, after);
-  const [old, now] = [besideCases(path, before), besideCases(path, after)];
+  const [oldCases = [], newCases = []] = [before, after].map((text) => caseSpansIn(path, text).map(({ name }) => name));
+  const shared = new Set(oldCases.filter((name) => newCases.includes(name)));
+  const [old, now] = [besideCases(path, before, shared), besideCases(path, after, shared)];
   if (swapsImport(old, now, helpers)) return true;
   const [oldCode, newCode] = [withoutImports(old), withoutImports(now)];
   if (gistOfLines(untitled(oldCode)) === gistOfLines(untitled(newCode))) return false;
@@ -61,16 +65,26 @@ function mayWeakenData(before: string, after: string): boolean {
   return before.split(SNAPSHOT_START).some((entry) => !now.has(gistOf(entry)));
 }
 
+/** The hooks that stand in no group. */
+export function rootHooksIn(code: string): string {
+  const isInOne = (line: Line): boolean => (line.parent ? isInOne(line.parent) : ROOT_HOOK.test(line.text));
+  return gistOfLines(outlineOf(code).filter(isInOne));
+}
+
 /** A new group may bring a set-up of its own to the cases that move into it. */
 export function hasSameSetUp(path: string, before: string, after: string): boolean {
   const groupsIn = (code: string): number => besideCases(path, code).filter(({ text }) => GROUP.test(text)).length;
   return groupsIn(after) <= groupsIn(before) && !mayWeakenSupport(path, before, after);
 }
 
-/** Each import is on one line. */
-function besideCases(path: string, text: string): Line[] {
+/** Each import is on one line. The `marked` cases leave a line each, so that a move into another group shows. */
+function besideCases(path: string, text: string, marked = new Set<string>()): Line[] {
   const lines = text.split('\n');
-  for (const { start, end } of caseSpansIn(path, text)) lines.fill('', start, end);
+  for (const { name, start, end } of caseSpansIn(path, text)) {
+    const indent = /^\s*/.exec(lines[start] ?? '')?.[0];
+    lines.fill('', start, end);
+    if (marked.has(name)) lines[start] = `${indent}it _${digest(name)}`;
+  }
   return outlineOf(lines.join('\n').replace(LONG_IMPORT, (it) => it.replaceAll('\n', ' ')));
 }
 

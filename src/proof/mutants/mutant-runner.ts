@@ -8,7 +8,7 @@ import type { Build, Experiment } from '../experiments.ts';
 import type { Runs } from '../runs.ts';
 import { withoutTestFiles } from '../selection.ts';
 import { hasUnloaded } from '../verdict/control-run.ts';
-import { refusalIn } from '../verdict/copy-bounds.ts';
+import { copyHint, refusalIn } from '../verdict/copy-bounds.ts';
 import { statusIn, type TestRun, testsOf } from '../verdict/test-run.ts';
 import { type Fate, fateOf } from './fate.ts';
 import { mutatedText, type PlannedMutant } from './plan.ts';
@@ -87,9 +87,10 @@ export class MutantRunner {
   private whyUnsound(suite: Suite): string {
     const { command } = suite.check;
     if (!passed(suite.final)) return `too few tests of \`${command}\` pass`;
+    const control = this.runs.inScratch(this.settingOf(suite, suite.builds[0] ?? 'none', []));
     return passed(this.runs.inScratch(this.settingOf(suite, 'copied', [])))
       ? `\`${command}\` needs an ignored build that no check makes. Build it in a check`
-      : `\`${command}\` does not pass in a copy`;
+      : `\`${command}\` does not pass in a copy${copyHint({ control })}`;
   }
 
   private settingOf({ check }: Suite, build: Build, omit: string[]): Experiment {

@@ -53,9 +53,14 @@ export function reconcileWithResults(all: CrossRuns[], change: TreeChange, compl
   const before = new TestIndex(isScanned ? those('before').filter(({ wholeFile }) => !wholeFile) : []);
   const now = new TestIndex(isScanned ? withResults.flatMap(({ final }) => testsOf(final)) : []);
   const stopped = new TestIndex([...removed, ...skipped]);
+  // Where a hook fails in the copy, some runners name none of its tests. Then only their text tells what became of them.
+  const mayLackNames = withResults.some(({ base }) => mayLackSomething(base) && unloadedFiles(base).size > 0);
   const isRename = (item: FindingItem): boolean => {
     const { file: path = '', test } = item;
-    return Boolean(test) && (before.names(path) || about(item, before).length > 0) && about(item, stopped).length === 0;
+    if (!test || about(item, stopped).length > 0) return false;
+    if (about(item, before).length > 0) return true;
+    if (!mayLackNames) return before.names(path);
+    return now.covers(path) && Boolean(kept?.cases.some((it) => it.path === path && it.name === test));
   };
   const isHarmlessSkip = (item: FindingItem): boolean => {
     const { file: path = '', marker = '' } = item;

@@ -56,7 +56,8 @@ export function untriedFiles(checks: CrossRuns[], change: TreeChange): Change[] 
   return [...new Set([...runners.flatMap((runs) => untriedSupport(runs, change)), ...unnamed])];
 }
 
-export const namesNoTest = ({ final, isLinter }: CrossRuns): boolean => !final.tests && !final.unreadable && !isLinter;
+export const namesNoTest = ({ final, isLinter }: CrossRuns): boolean =>
+  !final.tests?.length && !final.unreadable && !isLinter;
 
 function untriedSupport(runs: CrossRuns, { editedSupport = [], newTestFiles = [] }: TreeChange): Change[] {
   const passing = editedSupport.length > 0 ? testsOf(runs.final, 'passed') : [];

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { branch } from '../../support/branches.ts';
 import { project } from '../../support/loops.ts';
 import { testWith, withRunners } from '../../support/runners.ts';
+import { CHECKOUT } from '../../support/sandbox.mjs';
 import { UNCONFINED, withoutPerl } from '../../support/unconfined.ts';
 
 const server = createServer((socket) => socket.destroy());
@@ -282,6 +283,37 @@ describe.each([
     test.runIf(hasNames)('raise nothing for a helper that only other tests use', () => {
       expect(findingsOf(helper("require('assert').strictEqual(a, b);", 'pure'))).toEqual([]);
     });
+  });
+});
+
+describe.each(['mocha/bin/mocha.js', 'mocha-6/bin/mocha'])('where a hook of %s needs the database', (mocha) => {
+  const suiteOf = (cases) => ({
+    'test/db.test.js': `const { ask } = require('../db.js');\nit('loads', () => {});
+describe('rows', () => {\n  beforeEach(ask);\n  it('is there', () => {});\n${cases}\n});\n`,
+  });
+  const ONE = "  it('has one', () => ask());";
+  const findingsOf = (edit) => {
+    const base = { 'db.js': DB, 'package.json': '{"devDependencies": {"mocha": "*"}}', ...suiteOf(ONE) };
+    const check = `node ${CHECKOUT}/test/runners/node_modules/${mocha} test/db.test.js 'test/*.spec.js'`;
+    const args = ['prove', '--base', 'main', '--verify', check, '--mutate-seconds', '0', '--json'];
+    const { tests, findings } = branch(edit, { ...base, 'test/a.spec.js': "it('a', () => {});\n" }).cli(args, {
+      env: settings(),
+    }).json;
+    expect(tests.passed).toBeGreaterThan(2);
+    return findings.map(({ kind }) => kind);
+  };
+
+  testWith('mocha').each([
+    ['a new title', suiteOf(ONE.replace('has one', 'has a row')), []],
+    ['a deleted test', suiteOf(''), ['tests-removed']],
+    [
+      'a move into a new group',
+      suiteOf(`  describe('lax', () => {\n    before(() => {});\n  ${ONE}\n  });`),
+      ['tests-changed'],
+    ],
+    ['a hook for every file', { 'test/b.spec.js': "before(() => {});\nit('b', () => {});\n" }, ['tests-changed']],
+  ])('%s is judged by its text', (_, edit, findings) => {
+    expect(findingsOf(edit)).toEqual(findings);
   });
 });
 

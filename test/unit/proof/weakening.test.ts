@@ -74,6 +74,7 @@ test.each([
   [true, 'a.test.js', "+import { Fake } from './lax';\nuse([\n  Real,\n+  Fake,\n]);"],
   [true, 'test/seed.js', 'const post = {\n  id: 1,\n+  public: yes,\n};'],
   [false, 'test/seed.js', '+const b = 2;\nmodule.exports = {\n  a,\n+  b,\n};'],
+  [true, 'a.test.js', "-it('a', () => {});\n+describe('y', () => {\n+  beforeEach(lax);\n+  it('a', () => {});\n+});"],
   [true, 'tests/conftest.py', 'import pytest\n+@pytest.fixture(autouse=True)\n+def lax():\n+  pass'],
   [false, 'a.test.js', "-import { a } from './a';\n+import { a, b } from './moved';\n+import { c } from './lax';"],
   [false, 'a.test.js', "it('a', () => {});\n+const user = make();\n+describe('b', () => {\n+  beforeEach(seed);\n+});"],

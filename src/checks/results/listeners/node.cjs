@@ -174,9 +174,9 @@ function listenToMocha() {
   };
   start('mocha');
   if (process.argv.some((word) => /^(?:-w|--watch)$/.test(word))) noteWatching();
-  let isListening = false;
+  const { on } = EventEmitter.prototype;
   const listen = (runner) => {
-    isListening = true;
+    EventEmitter.prototype.on = on;
     restoreEnvironment();
     console.error = print;
     let count = 0;
@@ -194,7 +194,15 @@ function listenToMocha() {
     runner.on('pass', safely(finished('passed'))).on('pending', safely(finished('skipped')));
     runner.on('fail', safely(finished('failed'))).on('end', safely(ended));
   };
-  onNewEmitter((emitter) => !isListening && 'runSuite' in emitter, listen);
+  // Every version's runner subscribes to itself as it is made. Old ones never call the constructor of an emitter.
+  let isListening = false;
+  EventEmitter.prototype.on = function (...args) {
+    if (!isListening && 'runSuite' in this) {
+      isListening = true;
+      safely(listen)(this);
+    }
+    return on.apply(this, args);
+  };
 }
 
 /** Chai's messages shorten objects. Node's own assertions hold the difference already. */
