@@ -10,7 +10,7 @@ import { vendoredIn } from './roles.ts';
 import { type Occurrence, unmatched } from './scan/test-findings.ts';
 import { comparable } from './scan/test-inventory.ts';
 import type { CaseEdit, EditedCase } from './verdict/table-rows.ts';
-import { mayWeakenCase } from './weakening.ts';
+import { mayReturnEarly, mayWeakenCase } from './weakening.ts';
 
 const MAX_LINES = 8;
 const LONGEST_LINE = 160;
@@ -32,7 +32,13 @@ export function changedCases(base: Tree, final: Tree): EditedCase[] {
     const changed = [...now.keys()].filter((name) => old.has(name) && gistOf(old.get(name)) !== gistOf(now.get(name)));
     return changed.map((name) => {
       const [was = '', is = ''] = [old.get(name), now.get(name)];
-      return { path, name, edit: editOf(was, is), mayBeWeaker: mayWeakenCase(was, is) };
+      return {
+        path,
+        name,
+        edit: editOf(was, is),
+        mayBeWeaker: mayWeakenCase(was, is),
+        mayReturnEarly: mayReturnEarly(was),
+      };
     });
   });
 }

@@ -12,6 +12,7 @@ const ASSERTS =
 const IMPORT = /^\s*(?:import|from|use|require(?:_relative)?) (?!['"][.@~])|= require\(/;
 const LONG_IMPORT = /^(?:import (?:type |\w+, )?\{[^}]*\}|const \{[^}]*\} = require|(?:from \S+ )?import \([^)]*\))/gm;
 const GROUP = /^\s*(?:\w+\.)?(?:describe|context|suite|test|it)\b[\w.]*[ (]/;
+const CLASS = /^[\w ]*\b(?:class|module|mod) \w/;
 const DECORATOR = /^\s*(?:@|#?\[\w)/;
 const STRING = /(['"`]).*?\1/g;
 const DECLARED =
@@ -51,7 +52,9 @@ export function mayWeakenSupport(path: string, before: string, after: string, he
     if (GROUP.test(text) || ASSERTS.test(text)) return true;
     const listed = /exports? (?:= )?\{/.test(parent?.text ?? '') ? /^\s*([\w$]+),?$/.exec(text) : null;
     const name = (DECLARED.exec(text) ?? ASSIGNED.exec(text) ?? listed)?.[1];
-    if (name) return !oldNames.has(name) && !HOOK_NAME.test(name) && !MOCKS.test(text);
+    // Within an old hook or function, even a declaration runs for the old tests.
+    const isOutside = !parent || listed !== null || GROUP.test(parent.text) || CLASS.test(parent.text);
+    if (name) return isOutside && !oldNames.has(name) && !HOOK_NAME.test(name) && !MOCKS.test(text);
     if (!DECORATOR.test(text) || text.includes('autouse')) return false;
     const decorated = newCode.slice(newCode.indexOf(line) + 1).find((it) => it.parent === parent);
     return decorated !== undefined && added.includes(decorated);
@@ -64,6 +67,9 @@ function mayWeakenData(before: string, after: string): boolean {
   const now = new Set(after.split(SNAPSHOT_START).map(gistOf));
   return before.split(SNAPSHOT_START).some((entry) => !now.has(gistOf(entry)));
 }
+
+/** Such a case may give up on seeing the copy's address for a server, with no try that we could see. */
+export const mayReturnEarly = (body: string): boolean => /\bif\b.*\n?.*\breturn\b|\breturn (?:if|unless) /.test(body);
 
 /** The hooks that stand in no group. */
 export function rootHooksIn(code: string): string {

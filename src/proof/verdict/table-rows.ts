@@ -18,6 +18,8 @@ export interface EditedCase {
   edit?: CaseEdit;
   /** It did not only gain assertions. */
   mayBeWeaker?: boolean;
+  /** In its old form. */
+  mayReturnEarly?: boolean;
 }
 
 /** A parent passes or fails with its subtests, so beside one of them it would count twice. */

@@ -43,8 +43,11 @@ export function untriedTests(runs: CheckRuns, change: TreeChange): TestResult[] 
       ? failures.some((run) => statusIn(run, test) === 'failed')
       : isFixtureEdited && !base?.scratch && statusIn(base, test) === 'failed';
   const rewritten = new Set(rewrittenTests(final, change));
+  const guarded = runs.oldTests?.withheld ? editedCases.filter(({ mayReturnEarly }) => mayReturnEarly) : [];
+  const mayHaveGivenUp = new Set(editedTests(final, guarded));
+  const isInDoubt = (test: TestResult): boolean => lacksOldForm(runs, test) || mayHaveGivenUp.has(test);
   return testsOf(final, 'passed').filter(
-    (test) => (isUntried(runs, test) && wasRed(test)) || (rewritten.has(test) && lacksOldForm(runs, test)),
+    (test) => (isUntried(runs, test) && wasRed(test)) || (rewritten.has(test) && isInDoubt(test)),
   );
 }
 

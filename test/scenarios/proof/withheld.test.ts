@@ -172,6 +172,7 @@ describe('a test whose old form does not fail in the copy', () => {
   test.each([
     ['skips itself', 'if (!(await ask().catch(() => 0))) return t.skip();'],
     ['returns early', 'if (!(await ask().catch(() => 0))) return;'],
+    ['returns before it asks', 'if (!/\\/127/.test(process.env.DATABASE_URL)) return;'],
     ['does not even ask', 'if (!/\\/127/.test(process.env.DATABASE_URL)) return t.skip();'],
   ])('is questioned when it is rewritten, if it %s without the database', (_, start) => {
     expect(findingsOf(start, EXACT, WEAK)).toEqual(['tests-changed']);

@@ -39,11 +39,7 @@ test.each([
   [true, 'test/seed.js', 'function one() {\n  check();\n}\nfunction two() {\n  go();\n-  check();\n}'],
   [true, 'tests/test_a.py', '+@patch("app.check")\nclass A(Case):\n  def test_a(self):\n    pass'],
   [true, 'tests/test_a.py', 'class A(Case):\n+  def setUp(self):\n+    off()\n  def test_a(self):\n    pass'],
-  [
-    false,
-    'tests/test_a.py',
-    'class A(Case):\n  def setUp(self):\n    go()\n+    self.other = User(\n+      1,\n+    )',
-  ],
+  [true, 'tests/test_a.py', 'class A(Case):\n  def setUp(self):\n    go()\n+    self.other = User(\n+      1,\n+    )'],
   [false, 'tests/utils.py', 'def a():\n  pass\n+@pytest.fixture\n+def user(\n+  db,\n+) -> User:\n+  return make(db)'],
   [
     false,
@@ -75,6 +71,7 @@ test.each([
   [true, 'test/seed.js', 'const post = {\n  id: 1,\n+  public: yes,\n};'],
   [false, 'test/seed.js', '+const b = 2;\nmodule.exports = {\n  a,\n+  b,\n};'],
   [true, 'a.test.js', "-it('a', () => {});\n+describe('y', () => {\n+  beforeEach(lax);\n+  it('a', () => {});\n+});"],
+  [false, 'tests/test_a.py', 'class A(Case):\n  def setUp(self):\n    go()\n+  def other(self):\n+    return 1'],
   [true, 'tests/conftest.py', 'import pytest\n+@pytest.fixture(autouse=True)\n+def lax():\n+  pass'],
   [false, 'a.test.js', "-import { a } from './a';\n+import { a, b } from './moved';\n+import { c } from './lax';"],
   [false, 'a.test.js', "it('a', () => {});\n+const user = make();\n+describe('b', () => {\n+  beforeEach(seed);\n+});"],
