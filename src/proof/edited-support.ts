@@ -1,7 +1,7 @@
 // The helpers and fixtures whose edit may make a test easier to pass, and the tests that rest on them.
 import { posix } from 'node:path';
 import { mayDefineChecks } from '../checks/definitions.ts';
-import type { Tree } from '../git/snapshot.ts';
+import { changesBetween, type Tree } from '../git/snapshot.ts';
 import type { Change } from '../loop/tree.ts';
 import { ancestorsOf } from '../support/paths.ts';
 import { grammarOf } from '../syntax/grammars.ts';
@@ -24,11 +24,14 @@ export function editedSupport(base: Tree, final: Tree, sides: TestSideChange[]):
   const helpers = changes.flatMap((it) =>
     isWritten(it) && !holdsCases(final.reader, it.path) ? posix.parse(it.path).name : [],
   );
+  const added = changesBetween(base, final).flatMap(({ path, kind }) =>
+    kind === 'added' ? posix.parse(path).name : [],
+  );
   return changes.flatMap((change): EditedSupport[] => {
     const { path, kind } = change;
     if (kind !== 'modified' && !grammarOf(path)) return [];
     const [before, after] = [base.reader.read(path), final.reader.read(path)];
-    const isWeaker = (): boolean => mayWeakenSupport(path, before, after, helpers);
+    const isWeaker = (): boolean => mayWeakenSupport(path, before, after, { helpers, added });
     if (LOADED_UNASKED.test(path)) return kind !== 'modified' || isWeaker() ? [{ change }] : [];
     // Mocha runs such a hook for the tests of every file.
     if (usesMocha(path, final) && !deleted.has(after) && after && rootHooksIn(before) !== rootHooksIn(after))

@@ -23,6 +23,14 @@ const HOOK_NAME = /^(?:set_?up|tear_?down|before|after|pytest_|TestMain$|init$)/
 const ROOT_HOOK = /^(?:before|after)(?:Each)?\(/;
 const MOCKS = /spyOn|\.mock\(|patch\b|\bstub|autouse/;
 
+/** Names of files, without folder or extension. */
+export interface Modules {
+  /** The helpers that the change wrote or edited. */
+  helpers?: string[];
+  /** All that it added, to which code may have moved. */
+  added?: string[];
+}
+
 /** A case may gain assertions, and anything after its last old line. */
 export function mayWeakenCase(before: string, after: string): boolean {
   const old = outlineOf(before);
@@ -35,14 +43,13 @@ export function mayWeakenCase(before: string, after: string): boolean {
 
 /**
  * A helper, or what a test file has beside its cases, may gain assertions, new names and groups of tests.
- * `helpers` are the names of the helper files that the change adds or edits.
  */
-export function mayWeakenSupport(path: string, before: string, after: string, helpers: string[] = []): boolean {
+export function mayWeakenSupport(path: string, before: string, after: string, modules: Modules = {}): boolean {
   if (!grammarOf(path) && !languageOf(path)) return mayWeakenData(before, after);
   const [oldCases = [], newCases = []] = [before, after].map((text) => caseSpansIn(path, text).map(({ name }) => name));
   const shared = new Set(oldCases.filter((name) => newCases.includes(name)));
   const [old, now] = [besideCases(path, before, shared), besideCases(path, after, shared)];
-  if (swapsImport(old, now, helpers)) return true;
+  if (swapsImport(old, now, modules)) return true;
   const [oldCode, newCode] = [withoutImports(old), withoutImports(now)];
   if (gistOfLines(untitled(oldCode)) === gistOfLines(untitled(newCode))) return false;
 
@@ -99,12 +106,16 @@ const untitled = (lines: Line[]): Line[] =>
   lines.map(({ text }) => ({ text: GROUP.test(text) ? text.replace(STRING, '') : text }));
 const wordsOf = (text: string): string[] => text.replace(STRING, '').match(/[\w$]+/g) ?? [];
 
-/** An old name now comes from one of these helpers. */
-function swapsImport(old: Line[], now: Line[], helpers: string[]): boolean {
+/** An old name now comes from another module, and not because that moved. */
+function swapsImport(old: Line[], now: Line[], { helpers = [], added = [] }: Modules): boolean {
   const oldSources = sourcesOfNames(old);
-  return [...sourcesOfNames(now)].some(
-    ([name, source]) => (oldSources.get(name) ?? source) !== source && helpers.some((it) => source.includes(it)),
-  );
+  const nameOf = (source: string): string => source.replace(/\.[cm]?[jt]sx?$/, '').replace(/.*[./]/, '');
+  return [...sourcesOfNames(now)].some(([name, source]) => {
+    const oldSource = oldSources.get(name) ?? source;
+    if (oldSource === source) return false;
+    const isNamed = (it: string): boolean => source.includes(it);
+    return helpers.some(isNamed) || !(nameOf(oldSource) === nameOf(source) || added.some(isNamed));
+  });
 }
 
 /** For each name that is imported, the module that it comes from. */

@@ -72,6 +72,8 @@ test.each([
   [false, 'test/seed.js', '+const b = 2;\nmodule.exports = {\n  a,\n+  b,\n};'],
   [true, 'a.test.js', "-it('a', () => {});\n+describe('y', () => {\n+  beforeEach(lax);\n+  it('a', () => {});\n+});"],
   [false, 'tests/test_a.py', 'class A(Case):\n  def setUp(self):\n    go()\n+  def other(self):\n+    return 1'],
+  [true, 'a.test.js', "-import { same } from './strict';\n+import { same } from './older';"],
+  [false, 'a.test.js', "-import { same } from './strict.js';\n+import { same } from '../strict';"],
   [true, 'tests/conftest.py', 'import pytest\n+@pytest.fixture(autouse=True)\n+def lax():\n+  pass'],
   [false, 'a.test.js', "-import { a } from './a';\n+import { a, b } from './moved';\n+import { c } from './lax';"],
   [false, 'a.test.js', "it('a', () => {});\n+const user = make();\n+describe('b', () => {\n+  beforeEach(seed);\n+});"],
@@ -87,5 +89,5 @@ test.each([
     "describe('x', () => {\n+  describe('y', () => {\n+    it('b', () => {\n+      if (a) b();\n+    });\n+  });\n-  it('a', () => 1);\n+  it('a', () => 2);\n});",
   ],
 ])('what tests rest on may be weaker: %s for %s, %j', (expected, path, diff) => {
-  expect(mayWeakenSupport(path, ...sidesOf(diff), ['lax'])).toBe(expected);
+  expect(mayWeakenSupport(path, ...sidesOf(diff), { helpers: ['lax'], added: ['lax', 'moved'] })).toBe(expected);
 });
