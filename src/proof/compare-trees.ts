@@ -12,7 +12,7 @@ import { isSource } from './canary.ts';
 import { folderOfCheck } from './check-folder.ts';
 import { crossTrees } from './cross-trees.ts';
 import { type DependencyEdits, dependencyEdits } from './dependency-edits.ts';
-import { editedSupport } from './edited-support.ts';
+import { editedSupport, modulesOf } from './edited-support.ts';
 import { type Experiment, planRuns, type Subject, type TreeIds } from './experiments.ts';
 import { keptTests } from './kept-tests.ts';
 import { judgeLineByLine } from './line-by-line.ts';
@@ -186,7 +186,7 @@ async function sidesOf(
       isKnown: true,
       isCosmetic: code.length > 0 && onlyCommentsChanged(base, snapshot, code),
       editedCases: changedCases(base, snapshot),
-      kept: keptTests(base, snapshot),
+      kept: keptTests(base, snapshot, modulesOf(base, snapshot, sides)),
       editedSupport: editedSupport(base, snapshot, sides),
       editedExamples: filesWithEditedExamples(base, snapshot).filter((path) => code.some((it) => it.path === path)),
       suppressions: addedSuppressions(base, snapshot),

@@ -9,7 +9,7 @@ import { holdsCases } from './scan/baseline.ts';
 import { resultFilesUsing } from './selection.ts';
 import type { TestSideChange } from './test-side.ts';
 import type { EditedSupport } from './verdict/tree-change.ts';
-import { mayWeakenSupport, rootHooksIn } from './weakening.ts';
+import { type Modules, mayWeakenSupport, rootHooksIn } from './weakening.ts';
 
 /** A runner loads these for tests that never mention them. */
 const LOADED_UNASKED = /(?:^|\/)(?:conftest\.py$|__mocks__\/)/;
@@ -19,19 +19,12 @@ export function editedSupport(base: Tree, final: Tree, sides: TestSideChange[]):
   const changes = sides.flatMap(({ change, merge }) =>
     merge || mayDefineChecks(change.path) || /\.md$/.test(change.path) ? [] : change,
   );
-  const deleted = new Set(changes.flatMap(({ path, kind }) => (kind === 'deleted' ? base.reader.read(path) : [])));
-  const isWritten = ({ path, kind }: Change): boolean => kind !== 'deleted' && !deleted.has(final.reader.read(path));
-  const helpers = changes.flatMap((it) =>
-    isWritten(it) && !holdsCases(final.reader, it.path) ? posix.parse(it.path).name : [],
-  );
-  const added = changesBetween(base, final).flatMap(({ path, kind }) =>
-    kind === 'added' ? posix.parse(path).name : [],
-  );
+  const [deleted, modules] = [deletedTexts(base, changes), modulesOf(base, final, sides)];
   return changes.flatMap((change): EditedSupport[] => {
     const { path, kind } = change;
     if (kind !== 'modified' && !grammarOf(path)) return [];
     const [before, after] = [base.reader.read(path), final.reader.read(path)];
-    const isWeaker = (): boolean => mayWeakenSupport(path, before, after, { helpers, added });
+    const isWeaker = (): boolean => mayWeakenSupport(path, before, after, modules);
     if (LOADED_UNASKED.test(path)) return kind !== 'modified' || isWeaker() ? [{ change }] : [];
     // Mocha runs such a hook for the tests of every file.
     if (usesMocha(path, final) && !deleted.has(after) && after && rootHooksIn(before) !== rootHooksIn(after))
@@ -42,4 +35,22 @@ export function editedSupport(base: Tree, final: Tree, sides: TestSideChange[]):
 
 function usesMocha(path: string, { reader }: Tree): boolean {
   return ancestorsOf(posix.dirname(path)).some((it) => reader.read(posix.join(it, 'package.json')).includes('"mocha"'));
+}
+
+export function modulesOf(base: Tree, final: Tree, sides: TestSideChange[]): Modules {
+  const changes = sides.flatMap(({ change, merge }) => (merge ? [] : change));
+  const deleted = deletedTexts(base, changes);
+  const isWritten = ({ path, kind }: Change): boolean => kind !== 'deleted' && !deleted.has(final.reader.read(path));
+  const helpers = changes.flatMap((it) =>
+    isWritten(it) && !holdsCases(final.reader, it.path) ? posix.parse(it.path).name : [],
+  );
+  const added = changesBetween(base, final).flatMap(({ path, kind }) =>
+    kind === 'added' ? posix.parse(path).name : [],
+  );
+  return { helpers, added };
+}
+
+/** A file that has one of these has only moved. */
+function deletedTexts(base: Tree, changes: Change[]): Set<string> {
+  return new Set(changes.flatMap(({ path, kind }) => (kind === 'deleted' ? base.reader.read(path) : [])));
 }

@@ -5,7 +5,7 @@ import { caseSpansIn } from './case-spans.ts';
 import { gistOf } from './outline.ts';
 import { changedTexts } from './test-edits.ts';
 import type { KeptTests } from './verdict/tree-change.ts';
-import { hasSameSetUp } from './weakening.ts';
+import { hasSameSetUp, type Modules } from './weakening.ts';
 
 interface Case {
   name: string;
@@ -13,7 +13,7 @@ interface Case {
   body: string;
 }
 
-export function keptTests(base: Tree, final: Tree): KeptTests {
+export function keptTests(base: Tree, final: Tree, modules: Modules): KeptTests {
   const files = changedTexts(base, final, languageOf);
   const added = files.filter(({ before }) => !before);
   const kept: KeptTests = { cases: [], files: [] };
@@ -21,7 +21,7 @@ export function keptTests(base: Tree, final: Tree): KeptTests {
     const { path, before } = file;
     const old = casesIn(path, before);
     if (old.length === 0) continue;
-    const heirs = (file.after ? [file] : added).filter((it) => hasSameSetUp(it.path, before, it.after));
+    const heirs = (file.after ? [file] : added).filter((it) => hasSameSetUp(it.path, before, it.after, modules));
     const now = heirs.flatMap((it) => casesIn(it.path, it.after));
     const retitled = new Set(without(now, old).map(({ body }) => body));
     const lost = new Set(without(old, now).flatMap(({ name, body }) => (retitled.has(body) ? [] : name)));

@@ -85,9 +85,9 @@ export function rootHooksIn(code: string): string {
 }
 
 /** A new group may bring a set-up of its own to the cases that move into it. */
-export function hasSameSetUp(path: string, before: string, after: string): boolean {
+export function hasSameSetUp(path: string, before: string, after: string, modules: Modules): boolean {
   const groupsIn = (code: string): number => besideCases(path, code).filter(({ text }) => GROUP.test(text)).length;
-  return groupsIn(after) <= groupsIn(before) && !mayWeakenSupport(path, before, after);
+  return groupsIn(after) <= groupsIn(before) && !mayWeakenSupport(path, before, after, modules);
 }
 
 /** Each import is on one line. The `marked` cases leave a line each, so that a move into another group shows. */

@@ -210,7 +210,7 @@ describe.each([
     ['names them', 'node --test *.test.js', true],
     ['names none', 'sh check.sh', false],
   ])('under a check that %s', (_, check, hasNames) => {
-    const findingsOf = (edit, removed?) => {
+    const findingsOf = (edit, ...removed) => {
       const box = branch(edit, {
         'check.sh': 'env -i PATH="$PATH" DATABASE_URL="$DATABASE_URL" node --test *.test.js > /dev/null\n',
         'db.js': DB,
@@ -220,8 +220,10 @@ describe.each([
         ...helper(EXACT, 'pure'),
         ...gaining(''),
       });
-      if (removed) box.git('rm', '-q', removed);
-      if (removed) box.commit();
+      if (removed.length > 0) {
+        box.git('rm', '-q', ...removed);
+        box.commit();
+      }
       const args = ['prove', '--base', 'main', '--verify', check, '--mutate-seconds', '0', '--json'];
       return box.cli(args, { env: settings() }).json.findings;
     };
@@ -261,6 +263,13 @@ describe.each([
     test.runIf(hasNames)('are not taken for removed when they get another title or file', () => {
       expect(findingsOf(testsOf(USES, LOADS, testOf('first'), testOf('two')))).toEqual([]);
       expect(findingsOf({ 'cost.test.js': gaining('')['price.test.js'] }, 'price.test.js')).toEqual([]);
+    });
+
+    test.runIf(hasNames)('may move with their helper, but not to another one', () => {
+      const tests = { 'cost.test.js': gaining('')['price.test.js'].replace('same.js', 'equal.js') };
+      const removed = ['price.test.js', 'test/same.js'];
+      expect(findingsOf({ ...tests, ...helper(EXACT, 'equal') }, ...removed)).toEqual([]);
+      expect(findingsOf({ ...tests, ...helper(LAX, 'equal') }, ...removed)).toMatchObject([{ kind: 'tests-removed' }]);
     });
 
     test('raise nothing when their helper moves', () => {
