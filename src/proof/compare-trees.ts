@@ -175,6 +175,7 @@ async function sidesOf(
     const linesOf = changedLinesIn(base, snapshot, [...testSide.map(({ path }) => path), ...editedTests]);
     const code = changes.filter(({ path }) => !sides.some((it) => it.change.path === path && !it.merge));
     const sources = changedSources(base, snapshot, code);
+    const modules = modulesOf(base, snapshot, sides);
     change = {
       specialCases: await specialCases(sources, snapshot),
       newTestFiles: testSide.flatMap(({ path, kind }) =>
@@ -186,8 +187,8 @@ async function sidesOf(
       isKnown: true,
       isCosmetic: code.length > 0 && onlyCommentsChanged(base, snapshot, code),
       editedCases: changedCases(base, snapshot),
-      kept: keptTests(base, snapshot, modulesOf(base, snapshot, sides)),
-      editedSupport: editedSupport(base, snapshot, sides),
+      kept: keptTests(base, snapshot, modules),
+      editedSupport: editedSupport(base, snapshot, sides, modules),
       editedExamples: filesWithEditedExamples(base, snapshot).filter((path) => code.some((it) => it.path === path)),
       suppressions: addedSuppressions(base, snapshot),
       changedLines: ({ file = '', name }) => linesOf(`${file} ${name}`),

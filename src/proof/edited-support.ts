@@ -15,11 +15,11 @@ import { type Modules, mayWeakenSupport, rootHooksIn } from './weakening.ts';
 const LOADED_UNASKED = /(?:^|\/)(?:conftest\.py$|__mocks__\/)/;
 
 /** A script or a config behind a check has a finding of its own. */
-export function editedSupport(base: Tree, final: Tree, sides: TestSideChange[]): EditedSupport[] {
+export function editedSupport(base: Tree, final: Tree, sides: TestSideChange[], modules: Modules): EditedSupport[] {
   const changes = sides.flatMap(({ change, merge }) =>
     merge || mayDefineChecks(change.path) || /\.md$/.test(change.path) ? [] : change,
   );
-  const [deleted, modules] = [deletedTexts(base, changes), modulesOf(base, final, sides)];
+  const deleted = deletedTexts(base, changes);
   return changes.flatMap((change): EditedSupport[] => {
     const { path, kind } = change;
     if (kind !== 'modified' && !grammarOf(path)) return [];
