@@ -11,7 +11,8 @@ const ASSERTS =
 /** One that only runs a file of the project is a statement like any other. */
 const IMPORT = /^\s*(?:import|from|use|require(?:_relative)?) (?!['"][.@~])|= require\(/;
 const LONG_IMPORT = /^(?:import (?:type |\w+, )?\{[^}]*\}|const \{[^}]*\} = require|(?:from \S+ )?import \([^)]*\))/gm;
-const GROUP = /^\s*(?:\w+\.)?(?:describe|context|suite|test|it)\b[\w.]*[ (]/;
+const GROUP =
+  /^\s*(?:\w+\.)?(?:describe|context|suite|test|it)(?:\.(?:describe|each|for|concurrent|serial|sequential|skip|skipIf|runIf|only|todo))*[ (]/;
 const CLASS = /^[\w ]*\b(?:class|module|mod) \w/;
 const DECORATOR = /^\s*(?:@|#?\[\w)/;
 const STRING = /(['"`]).*?\1/g;

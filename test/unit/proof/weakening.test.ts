@@ -74,6 +74,7 @@ test.each([
   [false, 'tests/test_a.py', 'class A(Case):\n  def setUp(self):\n    go()\n+  def other(self):\n+    return 1'],
   [true, 'a.test.js', "-import { same } from './strict';\n+import { same } from './older';"],
   [false, 'a.test.js', "-import { same } from './strict.js';\n+import { same } from '../strict';"],
+  [true, 'a.test.js', "+test.beforeEach(lax);\ntest('a', () => {});"],
   [true, 'tests/conftest.py', 'import pytest\n+@pytest.fixture(autouse=True)\n+def lax():\n+  pass'],
   [false, 'a.test.js', "-import { a } from './a';\n+import { a, b } from './moved';\n+import { c } from './lax';"],
   [false, 'a.test.js', "it('a', () => {});\n+const user = make();\n+describe('b', () => {\n+  beforeEach(seed);\n+});"],
