@@ -34,21 +34,31 @@ interface ProcessTree {
 /** Starts a program in a process group of its own, so that nothing it starts outlives it. */
 export function startProcessTree(program: string, args: string[], options: TreeOptions = {}): ProcessTree {
   const { timeoutMs, signal, tempFolder, endMark, ...spawnOptions } = options;
-  const child = spawn(program, args, { ...spawnOptions, detached: !WINDOWS, windowsHide: true });
-  return { child, done: supervise(child, timeoutMs, signal).finally(guard(child.pid, tempFolder, endMark)) };
+  // It comes first: we may be killed in the time that it takes to start.
+  const guard = WINDOWS ? undefined : startGuard(tempFolder, endMark);
+  const dismiss = (): unknown => guard?.kill('SIGKILL');
+  try {
+    const child = spawn(program, args, { ...spawnOptions, detached: !WINDOWS, windowsHide: true });
+    if (child.pid) guard?.stdin?.write(`${child.pid}\n`);
+    return { child, done: supervise(child, timeoutMs, signal).finally(dismiss) };
+  } catch (error) {
+    dismiss();
+    throw error;
+  }
 }
 
-/** After `kill -9` we can do nothing, so a shell waits for our end of a pipe to close, and then ends the group. */
-function guard(group: number | undefined, tempFolder = '', endMark = ''): () => void {
-  if (group === undefined || WINDOWS) return () => {};
-  const script = `read -r _; kill -s TERM -- "-$1"; alive=$?; [ -z "$3" ] || echo > "$3"
-    [ $alive = 0 ] && sleep 1 && kill -s KILL -- "-$1"; [ -z "$2" ] || rm -rf -- "$2"`;
-  const shell = spawn('/bin/sh', ['-c', script, 'guard', String(group), tempFolder, endMark], {
+/** After `kill -9` we can do nothing, so a shell reads the group's id from a pipe, and ends it when our end closes. */
+function startGuard(tempFolder = '', endMark = ''): ChildProcess {
+  const script = `read -r group; read -r _; [ -n "$group" ] && kill -s TERM -- "-$group"; alive=$?
+    [ -z "$2" ] || echo > "$2"
+    [ $alive = 0 ] && sleep 1 && kill -s KILL -- "-$group"
+    [ -z "$1" ] || rm -rf -- "$1"`;
+  const shell = spawn('/bin/sh', ['-c', script, 'guard', tempFolder, endMark], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  shell.on('error', () => {});
-  return () => shell.kill('SIGKILL');
+  for (const it of [shell, shell.stdin]) it?.on('error', () => {});
+  return shell;
 }
 
 async function supervise(child: ChildProcess, timeoutMs = Infinity, signal?: AbortSignal): Promise<TreeResult> {

@@ -92,7 +92,8 @@ test('an agent that mistyped its own check is told how to replace it', () => {
 });
 
 test('a check does not outlive a verify that is killed outright', async () => {
-  const { box } = withScript(SLEEPER);
+  // More output than a pipe holds, so `verify` has finished starting the check by the time that we kill it.
+  const { box } = withScript(`seq 100000; ${SLEEPER}`);
   const { child } = box.start(process.execPath, [CLI, 'verify']);
   await vi.waitFor(() => expect(box.read('../pid')).toMatch(/\n/), 20_000);
   child.kill('SIGKILL');
