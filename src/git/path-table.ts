@@ -115,3 +115,5 @@ const pathAt = (table: PathTable, start: number): Buffer =>
   table.subarray(table.indexOf(TAB, start) + 1, table.indexOf(NUL, start));
 const startOfRow = (table: PathTable, offset: number): number => offset && table.lastIndexOf(NUL, offset - 1) + 1;
 const endOfRow = (table: PathTable, start: number): number => table.indexOf(NUL, start) + 1;
+
+export const pathsIn = (table: PathTable): string[] => Array.from(rowsOf(table), ({ path }) => path);

@@ -30,7 +30,7 @@ export function judge(loop: Loop, seen: Observation): Situation {
   const steps = results.flatMap((result) => (result.ok ? [] : result.step));
   const [first] = steps.sort((a, b) => STAGES.indexOf(a.stage) - STAGES.indexOf(b.stage));
   const gates = results.map(({ name, ok, detail }) => ({ name, ok, detail }));
-  return { loop, seen, gates, proven: !first, step: obstacle(seen) ?? first ?? finish(loop) };
+  return { loop, seen, gates, proven: !first, step: obstacle(seen) ?? first ?? finish(loop, seen) };
 }
 
 function obstacle({ tree, fingerprintError, wrongCheckout }: Observation): Step | undefined {
@@ -41,13 +41,14 @@ function obstacle({ tree, fingerprintError, wrongCheckout }: Observation): Step 
   return wrongCheckout && { stage: 'undo', detail: `${wrongCheckout.detail}.`, instruction };
 }
 
-function finish(loop: Loop): Step {
+function finish(loop: Loop, { tree }: Observation): Step {
   // A light loop has no stories and no review, so green checks do not say that the task is done.
   const isChecksOnly = loop.contract.light && loop.stories.length === 0 && loop.mode !== 'verifier';
   const instruction = (cmd: FormatCommand): string => {
     const byNext = traitsOf(loop).advancedBy === 'next';
     const end = byNext ? `run ${cmd('next')} to end the loop` : 'end your turn with the outcome in a few lines';
-    if (isChecksOnly) return `the checks pass. If all of the task is done, ${end}. If not, work on.`;
+    if (isChecksOnly && loop.audit?.tree !== tree)
+      return `the checks pass. If all of the task is done, ${end}. If not, work on.`;
     return `every gate is closed. Edit nothing more, and ${end}.`;
   };
   return { stage: 'finish', instruction };

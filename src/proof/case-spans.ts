@@ -1,6 +1,10 @@
 import { languageOf } from '../checks/toolchains/table.ts';
-import { withStringsIndented } from './outline.ts';
 import { inventoryOf } from './scan/test-inventory.ts';
+
+/** The first group is a string that may span lines. The rest are places where a quote starts none. */
+const QUOTED =
+  /("""[\s\S]*?"""|'''[\s\S]*?'''|`(?:\\.|[^`\\])*`)|(["'])(?:\\.|(?!\2).)*\2|\/\/.*|#.*|\/\*[\s\S]*?\*\//g;
+const DEEPEST = `${' '.repeat(100)}|`;
 
 /** A test case's lines, with the decorators or the table above it. `line` has its name, and `end` is past the last. */
 export interface CaseSpan {
@@ -46,6 +50,11 @@ export function withWantedCases(path: string, text: string, isWanted: (name: str
     else lines.fill('', start, end);
   }
   return lines.join('\n');
+}
+
+/** The lines of a long string lie deeper than all else, however they are indented. */
+function withStringsIndented(code: string): string {
+  return code.replace(QUOTED, (match, long) => (long ? match.replaceAll('\n', `\n${DEEPEST}`) : match));
 }
 
 function blockAround(lines: string[], line: number): Pick<CaseSpan, 'start' | 'end'> {

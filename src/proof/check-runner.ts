@@ -1,3 +1,4 @@
+import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { filesBehind } from '../checks/check-steps.ts';
 import { type CheckResult, runCheck } from '../checks/run-check.ts';
@@ -8,7 +9,7 @@ import { statAt, toRaw } from '../git/raw-path.ts';
 import { changesBetween, takeSnapshot } from '../git/snapshot.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import type { Check } from '../loop/contract.ts';
-import type { RunKind, RunResult } from '../loop/evidence.ts';
+import { isOffline, type RunKind, type RunResult } from '../loop/evidence.ts';
 import type { ProofRecord } from '../loop/proof-record.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import type { Change } from '../loop/tree.ts';
@@ -81,7 +82,7 @@ export class CheckRunner {
     const { of } = setting;
     // The control is the user's own tree.
     if (of && of !== 'control') this.requireConfinement();
-    const key = `${tree.tree} ${setting.build} ${!of}`;
+    const key = `${tree.tree} ${setting.build} ${!of} ${isOffline(of)}`;
     const hasRun = of && this.current?.ran.has(check.command);
     if (this.current?.key !== key || hasRun) this.current = undefined;
     this.current ??= { key, checkout: this.checkOut(tree, setting), ran: new Set() };
@@ -141,7 +142,9 @@ export class CheckRunner {
         env: this.options.env,
         withOutput: build === 'copied',
         withServers: !of || contract.shareServices,
-        confinedWith: of && this.scratch.tempPath,
+        isOffline: isOffline(of),
+        // A tool may cache the user's address there, where old code must not find it.
+        confinedWith: of && (isOffline(of) ? mkdtempSync(`${this.scratch.tempPath}/`) : this.scratch.tempPath),
         sharedPaths: contract.sharePaths,
       });
     } catch (error) {

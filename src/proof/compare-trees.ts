@@ -12,9 +12,7 @@ import { isSource } from './canary.ts';
 import { folderOfCheck } from './check-folder.ts';
 import { crossTrees } from './cross-trees.ts';
 import { type DependencyEdits, dependencyEdits } from './dependency-edits.ts';
-import { editedSupport, modulesOf } from './edited-support.ts';
 import { type Experiment, planRuns, type Subject, type TreeIds } from './experiments.ts';
-import { keptTests } from './kept-tests.ts';
 import { judgeLineByLine } from './line-by-line.ts';
 import { type ChangedSource, changedSources } from './mutants/changed-lines.ts';
 import type { Runs } from './runs.ts';
@@ -22,7 +20,9 @@ import { holdsCases } from './scan/baseline.ts';
 import { scanRules } from './scan/scan.ts';
 import { untouchedFiles } from './selection.ts';
 import { specialCases } from './special-cases.ts';
+import { testDetections } from './test-detection.ts';
 import {
+  addedCases,
   addedSuppressions,
   changedCases,
   changedLinesIn,
@@ -32,7 +32,10 @@ import {
 import { testSideOf } from './test-side.ts';
 import { compareRuns } from './verdict/compare.ts';
 import type { CheckRuns } from './verdict/cross-runs.ts';
-import { rewrittenTests, type TreeChange } from './verdict/tree-change.ts';
+import { editedConfigs, rewrittenTests, type TreeChange } from './verdict/tree-change.ts';
+import { editedInlineSupport, editedSupport } from './weakening/edited-support.ts';
+import { keptTests } from './weakening/kept-tests.ts';
+import { parsedChange } from './weakening/parsed-change.ts';
 
 /**
  * `none`: the checks are not green, so the comparison is provisional. `free`: they are, but more work is due, so it is
@@ -88,7 +91,7 @@ export async function compareTrees(
     compareRuns(final.tree, checks(), change, effort === 'all' || (effort === 'free' && isFree));
   if (effort === 'all') await makeAll('next');
   let comparison = judge();
-  if (comparison.proof.status === 'not-shown' && hasNewCode(change)) {
+  if (comparison.proof.status === 'not-shown' && !change.isCosmetic) {
     await makeAll('beforeNotShown');
     comparison = judge();
   }
@@ -113,11 +116,13 @@ function treeIds({ trees, change, fault }: Sides, baseline: string, control: str
   return {
     baseline,
     control,
+    offline: control,
     'old-tests': old,
     'old-repeat': old,
+    'old-offline': old,
     'new-tests': fresh,
     repeat: fresh,
-    canary: idOf('canary'),
+    canary: hasNewCode(change) ? idOf('canary') : control,
     'tools-alone': idOf('tools-alone'),
   };
 }
@@ -129,14 +134,17 @@ function subjectsOf(runs: Runs, snapshot: Snapshot, { trees, change }: Sides): S
     const last = runOn(record, command, snapshot.tree);
     if (!last || last.cannotRun || statusOf(last) === 'timed-out') return [];
     const final = runs.read(last);
-    const files = trees && untouchedFiles(final, last.durationMs, change.testSide, [trees.baseline, trees.control]);
+    const files = trees && untouchedFiles(final, last.durationMs, change, [trees.baseline, trees.control]);
     const isLinter =
       !final.tests && (runs.runner.builds.isBuild(check) || onlyLints(command, folderOfCheck(record, check)));
     const builds = runs.runner.builds.toTry(check, snapshot);
     // A check that builds has brought new code into the build. It may have left an edit of the build itself.
     const isUnbuilt = hasNewCode(change) ? builds[0] !== 'rebuilt' : change.testSide.length > 0;
     const mayBeStale = !isLinter && builds.includes('copied') && isUnbuilt;
-    const edits = { rewritten: rewrittenTests(final, change), editedSupport: change.editedSupport };
+    const { editedCases, editedSupport = [] } = change;
+    const mayBeWeaker = editedSupport.length > 0 || editedCases.some((it) => it.mayBeWeaker);
+    const support = [...editedSupport, ...editedConfigs(change)];
+    const edits = { rewritten: rewrittenTests(final, change), editedSupport: support, mayBeWeaker };
     return [{ command, final, isLinter, builds, mayBeStale, ...edits, untouched: [], untouchedOnBase: [], ...files }];
   });
 }
@@ -172,12 +180,18 @@ async function sidesOf(
     // Read from the disk, so that what was edited is known even where no copy can be made.
     const sides = await testSideOf(base, snapshot, scanRules(runs.log.record));
     const testSide = sides.map((it) => it.change);
-    const linesOf = changedLinesIn(base, snapshot, [...testSide.map(({ path }) => path), ...editedTests]);
     const code = changes.filter(({ path }) => !sides.some((it) => it.change.path === path && !it.merge));
     const sources = changedSources(base, snapshot, code);
-    const modules = modulesOf(base, snapshot, sides);
+    const parsed = await parsedChange(
+      base,
+      snapshot,
+      sides.flatMap((it) => (it.merge ? [] : it.change)),
+    );
+    const support = [...(await editedSupport(parsed)), ...(await editedInlineSupport(base, snapshot, sides))];
+    const suspects = support.map((it) => it.change.path);
+    const linesOf = changedLinesIn(base, snapshot, [...testSide.map(({ path }) => path), ...editedTests], suspects);
     change = {
-      specialCases: await specialCases(sources, snapshot),
+      specialCases: [...(await specialCases(sources, snapshot)), ...testDetections(sources, code, [base, snapshot])],
       newTestFiles: testSide.flatMap(({ path, kind }) =>
         kind === 'added' && holdsCases(snapshot.reader, path) ? path : [],
       ),
@@ -186,9 +200,10 @@ async function sidesOf(
       testSide,
       isKnown: true,
       isCosmetic: code.length > 0 && onlyCommentsChanged(base, snapshot, code),
-      editedCases: changedCases(base, snapshot),
-      kept: keptTests(base, snapshot, modules),
-      editedSupport: editedSupport(base, snapshot, sides, modules),
+      editedCases: await changedCases(parsed),
+      addedCases: await addedCases(parsed),
+      kept: await keptTests(parsed),
+      editedSupport: support,
       editedExamples: filesWithEditedExamples(base, snapshot).filter((path) => code.some((it) => it.path === path)),
       suppressions: addedSuppressions(base, snapshot),
       changedLines: ({ file = '', name }) => linesOf(`${file} ${name}`),

@@ -1,8 +1,10 @@
 import { passed } from '../loop/check-status.ts';
 import type { ScratchRun } from '../loop/evidence.ts';
 import type { TestResult } from '../loop/test-result.ts';
-import { planBaseline, planOldTests, planRepeat, planToolsAlone } from './isolation.ts';
+import { planBaseline, planRepeat, planToolsAlone } from './isolation.ts';
+import { planOldTests } from './old-passes.ts';
 import { hasUnloaded, isSound, lacksServer, namesNoHost, reachedAllTests } from './verdict/control-run.ts';
+import { refusalIn } from './verdict/copy-bounds.ts';
 import { type CrossRuns, failuresIn, isRedBesideTests, missesCanary } from './verdict/cross-runs.ts';
 import { statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
 import type { EditedSupport } from './verdict/tree-change.ts';
@@ -44,6 +46,8 @@ export interface Subject {
   /** Its tests that may now be easier to pass. */
   rewritten?: TestResult[];
   editedSupport?: EditedSupport[];
+  /** Some test may now be easier to pass, whether or not this check names it. */
+  mayBeWeaker?: boolean;
 }
 
 export interface EarlierRuns {
@@ -180,8 +184,13 @@ function planIn(subject: Subject, { build, isLast }: SettingToTry, trees: TreeId
   if (!runs.oldRepeat && failsAnew(runs)) return { runs, next: oldRepeat };
   if (mayShow) return planRepeat(runs, repeat, control, earlier);
   if (!newTests.scratch) return { runs };
-  if (trees.canary === trees.control) return { runs };
-  return planCanary(runs, [experiment('canary', omit), experiment('canary', [])], inScratch);
+  // A test may have passed on the old code only because it gave up at the stand-in for the user's address.
+  const offline = experiment('offline', base.scratch ? untouchedOnBase.filter((it) => omit.includes(it)) : omit);
+  const mayHaveGivenUp = newTests.withheld && !refusalIn(newTests, newTests);
+  const all = mayHaveGivenUp ? { ...runs, offline: earlier.inScratch(offline) } : runs;
+  if (mayHaveGivenUp && !all.offline) return { runs, beforeNotShown: offline };
+  if (trees.canary === trees.control) return { runs: all };
+  return planCanary(all, [experiment('canary', omit), experiment('canary', [])], inScratch);
 }
 
 /** The touched tests alone may have no need of the project's code, so all of them must miss the canary too. */

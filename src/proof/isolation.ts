@@ -2,12 +2,11 @@
 // refusal, so those that matter are run again alone. Pure, as the rest of the planning is.
 import { passed } from '../loop/check-status.ts';
 import type { TestResult } from '../loop/test-result.ts';
-import type { EarlierRuns, Experiment, Plan, Subject } from './experiments.ts';
+import type { EarlierRuns, Experiment, Plan } from './experiments.ts';
 import { refusalIn } from './verdict/copy-bounds.ts';
 import { type CrossRuns, confirmedFailures } from './verdict/cross-runs.ts';
 import { failingAlike } from './verdict/test-history.ts';
-import { idOf, statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
-import { usesSupport } from './verdict/tree-change.ts';
+import { statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
 
 /** The run that tells a tool's writes from the project's, and whether it is due. */
 export function planToolsAlone(
@@ -51,37 +50,7 @@ export function planBaseline(
   return { base: { ...base, alone }, next: alone ? undefined : experiment };
 }
 
-/**
- * An old test may also pass only because it was refused something. Those that the change rewrote or removed then count
- * as skipped, and those that rest on an edited helper put that helper in doubt.
- */
-export function planOldTests(runs: CrossRuns, old: Experiment, subject: Subject, earlier: EarlierRuns): Plan {
-  const { oldTests, final, control, toolsAlone } = runs;
-  if (!oldTests || !refusalIn(oldTests, toolsAlone)) return { runs };
-  const due: Experiment[] = [];
-  const inDoubt = (only: TestResult[]): TestResult[] => {
-    if (only.length === 0 || only.length === testsOf(oldTests).length || oldTests.isUnwatched) return only;
-    const experiment = withOnly(old, only, oldTests);
-    const alone = earlier.inScratch(experiment);
-    if (!alone) due.push(experiment);
-    return only.filter((test) => alone && (refusalIn(alone, toolsAlone) || statusIn(alone, test) !== 'passed'));
-  };
-  const rewritten = new Set(subject.rewritten?.map(idOf));
-  const passing = testsOf(oldTests, 'passed');
-  const untried = new Set(inDoubt(passing.filter((test) => rewritten.has(idOf(test)) || !statusIn(final, test))));
-  const failsForCopy = (test: TestResult): boolean =>
-    test.status === 'failed' && statusIn(control, test) === 'failed' && statusIn(final, test) === 'passed';
-  const refusedSupport = subject.editedSupport?.flatMap((support) => {
-    // One such test puts its helper in doubt already, so no run is needed.
-    if (testsOf(oldTests).filter(usesSupport(support)).some(failsForCopy)) return [];
-    return inDoubt(passing.filter(usesSupport(support))).length > 0 ? support.change.path : [];
-  });
-  const tests = oldTests.tests?.map((test): TestResult => (untried.has(test) ? { ...test, status: 'skipped' } : test));
-  const judged = untried.size > 0 ? { ...oldTests, tests } : oldTests;
-  return { runs: { ...runs, oldTests: judged, refusedSupport }, next: due[0] };
-}
-
-function withOnly(experiment: Experiment, only: TestResult[], all: TestRun): Experiment {
+export function withOnly(experiment: Experiment, only: TestResult[], all: TestRun): Experiment {
   const files = new Set(only.map(({ file }) => file));
   const omit = [...new Set(testsOf(all).flatMap(({ file }) => (file && !files.has(file) ? file : [])))];
   return { ...experiment, omit, only };

@@ -2,7 +2,7 @@ import { fromRaw } from '../git/raw-path.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import { lastRunOf, passed, statusOf } from '../loop/check-status.ts';
 import type { Check } from '../loop/contract.ts';
-import type { RunResult, ScratchRun } from '../loop/evidence.ts';
+import { isOffline, type RunResult, type ScratchRun } from '../loop/evidence.ts';
 import { clip } from '../loop/text.ts';
 import type { ScratchFolder } from '../scratch/folder.ts';
 import { digest } from '../support/digest.ts';
@@ -69,12 +69,12 @@ export class Runs implements EarlierRuns {
     );
   }
 
-  /** A run of all the tests serves for one of some, unless `exactly`. A repeat is never the run that it repeats. */
+  /** A run of all the tests serves for one of some, unless `exactly`. */
   inScratch(experiment: Experiment, { exactly = false } = {}): TestRun | undefined {
     const { of, command, tree, build, only } = experiment;
     const omitted = omittedKey(experiment);
     const isIt = (run: ScratchRun): boolean =>
-      run.command === command && run.key === tree && run.build === build && isRepeat(run.of) === isRepeat(of);
+      run.command === command && run.key === tree && run.build === build && kindOf(run.of) === kindOf(of);
     const runs = this.log.record.scratchRuns.filter(isIt);
     return this.readWhole(
       runs.findLast((run) => run.omitted === omitted) ?? runs.findLast((run) => !run.omitted && !exactly && !only),
@@ -118,7 +118,11 @@ export class Runs implements EarlierRuns {
   }
 }
 
-const isRepeat = (of: Experiment['of']): boolean => of === 'repeat' || of === 'old-repeat';
+/** Runs of one tree serve for each other, but a repeat is never the run that it repeats, nor is one that is offline. */
+function kindOf(of: Experiment['of']): 'first' | 'repeat' | 'offline' {
+  if (isOffline(of)) return 'offline';
+  return of === 'repeat' || of === 'old-repeat' ? 'repeat' : 'first';
+}
 
 function omittedKey({ omit, only = [] }: Experiment): string | undefined {
   const parts = [...omit, ...only.map(idOf)];

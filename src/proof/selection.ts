@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { languageOf } from '../checks/toolchains/table.ts';
-import { rowsOf } from '../git/path-table.ts';
+import { pathsIn } from '../git/path-table.ts';
 import { fromRaw } from '../git/raw-path.ts';
 import type { Tree } from '../git/snapshot.ts';
 import { MODE } from '../git/trees/files.ts';
@@ -12,6 +12,7 @@ import { withWantedCases } from './case-spans.ts';
 import type { Subject } from './experiments.ts';
 import { holdsCases, testsIn } from './scan/baseline.ts';
 import { groupedBy, TestIndex, type TestRun, testsOf } from './verdict/test-run.ts';
+import type { TreeChange } from './verdict/tree-change.ts';
 
 // On another tree, only the test files that matter run. The others are taken out of the checkout, which serves any runner.
 
@@ -19,21 +20,22 @@ import { groupedBy, TestIndex, type TestRun, testsOf } from './verdict/test-run.
 const SLOW_SUITE_MS = 10_000;
 
 /** What a runner calls a test's file. Go names its folder. */
-const resultFileOf = (path: string): string => (path.endsWith('_test.go') ? posix.dirname(path) : path);
+export const resultFileOf = (path: string): string => (path.endsWith('_test.go') ? posix.dirname(path) : path);
 /** A snapshot goes with its test file: Jest fails on one that is left alone. */
-const ownerOf = (path: string): string => path.replace(/__snapshots__\/([^/]+)\.snap$/, '$1');
+export const ownerOf = (path: string): string => path.replace(/__snapshots__\/([^/]+)\.snap$/, '$1');
 /** Source that holds its own tests cannot be taken out. */
 const isTestFile = (path: string): boolean => languageOf(path) !== undefined && !languageOf(path)?.inline;
 
 export function untouchedFiles(
   run: TestRun,
   durationMs: number,
-  testSide: Change[],
+  { testSide, editedSupport = [] }: TreeChange,
   [base, final]: [Tree, StoredTree],
 ): Pick<Subject, 'untouched' | 'untouchedOnBase'> {
   const touched = testSide.map(({ path }) => ownerOf(path));
   const hasCases = (path: string): boolean => [base, final].some(({ reader }) => holdsCases(reader, path));
-  if (!touched.every(hasCases)) return { untouched: [], untouchedOnBase: [] };
+  if (!touched.every(hasCases) || editedSupport.some(({ usedBy }) => !usedBy))
+    return { untouched: [], untouchedOnBase: [] };
 
   const results = groupedBy(testsOf(run), ({ file }) => [file]);
   const ownFiles = [...final.files.keys()].map(fromRaw).filter(isTestFile);
@@ -75,10 +77,10 @@ function neededBeside(testSide: Change[], files: string[], { reader }: Tree): st
 /** The files of the results that may rest on this one. Undefined when any may, as with a file that the runner loads. */
 export function resultFilesUsing(path: string, final: Tree): string[] | undefined {
   const hasCases = (file: string): boolean => holdsCases(final.reader, file);
+  // Cargo names only the top file of a test's crate.
+  if (path.endsWith('.rs')) return undefined;
   if (hasCases(ownerOf(path))) return [resultFileOf(ownerOf(path))];
-  const files = Array.from(rowsOf(final.listing), (row) => row.path).filter(
-    (file) => file !== path && isTestFile(file),
-  );
+  const files = pathsIn(final.listing).filter((file) => file !== path && isTestFile(file));
   final.reader.preload?.(files);
   const users = filesMentioning([posix.parse(path).name], files, final);
   return users.length > 0 && users.every(hasCases) ? users.map(resultFileOf) : undefined;

@@ -1,5 +1,5 @@
 import { languageOf } from '../checks/toolchains/table.ts';
-import { rowsOf } from '../git/path-table.ts';
+import { pathsIn } from '../git/path-table.ts';
 import type { Tree } from '../git/snapshot.ts';
 import { oneLine } from '../loop/text.ts';
 import type { FindingItem } from '../loop/tree.ts';
@@ -54,7 +54,7 @@ async function examplesFor(
   answers: FixedAnswer[],
   { listing, reader }: Pick<Tree, 'listing' | 'reader'>,
 ): Promise<PlacedExample[]> {
-  const tests = Array.from(rowsOf(listing), ({ path }) => path).filter(languageOf);
+  const tests = pathsIn(listing).filter(languageOf);
   const mayHold = (text: string): boolean =>
     answers.some(({ when, of }) => (of ? [of] : when).some((it) => text.includes(it)));
   const found: PlacedExample[] = [];

@@ -2,18 +2,24 @@ import { diffLines } from 'diff';
 import { digestOfMeaning } from '../checks/meaning.ts';
 import { languageOf, suppressionsIn } from '../checks/toolchains/table.ts';
 import { changesBetween, type Tree } from '../git/snapshot.ts';
+import { lines } from '../loop/text.ts';
 import type { Change, FindingItem } from '../loop/tree.ts';
 import { caseSpansIn } from './case-spans.ts';
 import { docExamplesIn, untitledExamplesIn } from './doc-examples.ts';
-import { gistOf } from './outline.ts';
 import { vendoredIn } from './roles.ts';
 import { type Occurrence, unmatched } from './scan/test-findings.ts';
 import { comparable } from './scan/test-inventory.ts';
 import type { CaseEdit, EditedCase } from './verdict/table-rows.ts';
-import { mayReturnEarly, mayWeakenCase } from './weakening.ts';
+import type { ParsedChange } from './weakening/parsed-change.ts';
 
 const MAX_LINES = 8;
 const LONGEST_LINE = 160;
+
+interface Texts {
+  path: string;
+  before: string;
+  after: string;
+}
 
 /** Suppression markers that the final tree has more of than the base. One that only moved is none. */
 export function addedSuppressions(base: Tree, final: Tree): FindingItem[] {
@@ -26,22 +32,34 @@ export function addedSuppressions(base: Tree, final: Tree): FindingItem[] {
 }
 
 /** The cases that both trees have, in the same file, with different bodies. A change of layout or quotes is none. */
-export function changedCases(base: Tree, final: Tree): EditedCase[] {
-  return changedTexts(base, final, languageOf).flatMap(({ path, before, after }) => {
+export async function changedCases(parsed: ParsedChange): Promise<EditedCase[]> {
+  const found: EditedCase[] = [];
+  for (const { path, before, after } of changedTexts(parsed.base, parsed.final, languageOf)) {
     const [old, now] = [bodiesIn(path, before), bodiesIn(path, after)];
-    const changed = [...now.keys()].filter((name) => old.has(name) && gistOf(old.get(name)) !== gistOf(now.get(name)));
-    return changed.map((name) => {
-      const [was = '', is = ''] = [old.get(name), now.get(name)];
-      return {
-        path,
-        name,
-        edit: editOf(was, is),
-        mayBeWeaker: mayWeakenCase(was, is),
-        mayReturnEarly: mayReturnEarly(was),
-      };
-    });
-  });
+    const shared = [...now.keys()].filter((name) => old.has(name));
+    const cases = (shared.length > 0 && (await parsed.editOf(path))?.cases) || [];
+    for (const name of shared) {
+      const [was, is] = [old.get(name), now.get(name)];
+      const fates = cases.flatMap((it) => (it.name === name && !name.startsWith('Example') ? [it.fate] : []));
+      // Only text tells of an example in a comment, of Go's expected output, and of a language that we cannot parse.
+      const isSame = fates.length > 0 ? fates.every((it) => it === 'same') : gistOf(was) === gistOf(is);
+      const mayBeWeaker = fates.length === 0 || fates.includes('rewritten');
+      if (isSame) continue;
+      const heirs = mayBeWeaker && /\bclass\b/.test(after) ? await parsed.final.importingTests(path) : [];
+      found.push({ path, name, edit: caseEditOf(was, is), mayBeWeaker, heirs });
+    }
+  }
+  return found;
 }
+
+export async function addedCases({ changes, editOf }: ParsedChange): Promise<EditedCase[]> {
+  const found: EditedCase[] = [];
+  for (const { path } of changes.filter(({ kind }) => kind === 'modified'))
+    for (const name of (await editOf(path))?.added ?? []) found.push({ path, name });
+  return found;
+}
+
+const gistOf = (code = ''): string => code.replace(/\s/g, '');
 
 /** The files in which an example that may run as a test was edited or removed. */
 export function filesWithEditedExamples(base: Tree, final: Tree): string[] {
@@ -51,7 +69,7 @@ export function filesWithEditedExamples(base: Tree, final: Tree): string[] {
   });
 }
 
-function editOf(before = '', after = ''): CaseEdit | undefined {
+function caseEditOf(before = '', after = ''): CaseEdit | undefined {
   const parts = diffLines(`${before}\n`, `${after}\n`, { ignoreWhitespace: true, maxEditLength: 2000 });
   const text = parts?.map(({ added, removed, value }) => (added || removed ? value : '\0')).join('');
   const removed = parts?.flatMap((part) => (part.removed ? part.value : [])).join('') ?? '';
@@ -60,9 +78,15 @@ function editOf(before = '', after = ''): CaseEdit | undefined {
 
 /**
  * Returns a function that gives a few `-` and `+` lines of these files: those of a test, if its body changed, or else
- * those of the likeliest file. It takes the test's name as a runner gives it, with its file, groups or parameters.
+ * those of the likeliest file, such as one of the `suspects`. It takes the test's name as a runner gives it, with its
+ * file, groups or parameters.
  */
-export function changedLinesIn(base: Tree, final: Tree, paths: string[]): (testName: string) => string {
+export function changedLinesIn(
+  base: Tree,
+  final: Tree,
+  paths: string[],
+  suspects: string[] = [],
+): (testName: string) => string {
   const wanted = new Set(paths);
   const files = changedTexts(base, final, (path) => wanted.has(path));
   const cases = files.flatMap(({ path, before, after }) => {
@@ -82,10 +106,34 @@ export function changedLinesIn(base: Tree, final: Tree, paths: string[]): (testN
     const snapshots = files.filter(({ path }) => own.some(({ title }) => comparable(path).includes(title)));
     // A file that only grew, as by another test, is the least likely cause.
     const edited = [...itsFiles, ...files].filter(({ before, after }) => hasLostLine(before, after));
-    const likeliest = [...own, ...snapshots.filter((it) => edited.includes(it)), ...edited, ...itsFiles, ...files];
-    const { before = '', after = '' } = likeliest.find((it) => it.before.trim() !== it.after.trim()) ?? {};
-    return firstChangedLines(before, after);
+    const suspected = [...itsFiles, ...files].filter(({ path }) => suspects.includes(path));
+    const asked = files.filter(({ path }) => path === testName.trim());
+    const others = [
+      ...asked,
+      ...snapshots.filter((it) => edited.includes(it)),
+      ...suspected,
+      ...edited,
+      ...itsFiles,
+      ...files,
+    ];
+    const differs = ({ before, after }: Texts): boolean => before.trim() !== after.trim();
+    const [body, file] = [own.find(differs), others.find(differs)];
+    if (body || !file) return firstChangedLines(body?.before ?? '', body?.after ?? '');
+    const isElsewhere = !itsFiles.includes(file) && !snapshots.includes(file);
+    const changed = firstChangedLines(file.before, withoutNewCases(file)) || firstChangedLines(file.before, file.after);
+    return lines(isElsewhere && `in ${file.path}:`, changed);
   };
+}
+
+/** Unless a case is gone too, which a new one may have replaced. */
+function withoutNewCases({ path, before, after }: Texts): string {
+  const [old, now] = [bodiesIn(path, before), bodiesIn(path, after)];
+  if ([...old.keys()].some((name) => !now.has(name))) return after;
+  const spans = caseSpansIn(path, after).filter(({ name }) => !old.has(name));
+  return after
+    .split('\n')
+    .filter((_, at) => !spans.some(({ start, end }) => start <= at && at < end))
+    .join('\n');
 }
 
 /** Every test and every other line of the file is as it was, but for its imports. */
@@ -112,11 +160,7 @@ function firstChangedLines(before: string, after: string): string {
   return [...lines.slice(0, MAX_LINES), ...more].join('\n');
 }
 
-export function changedTexts(
-  base: Tree,
-  final: Tree,
-  isWanted: (path: string) => unknown = () => true,
-): { path: string; before: string; after: string }[] {
+export function changedTexts(base: Tree, final: Tree, isWanted: (path: string) => unknown = () => true): Texts[] {
   const isVendored = vendoredIn(base, final);
   const paths = changesBetween(base, final).flatMap(({ path }) => (isWanted(path) && !isVendored(path) ? path : []));
   for (const { reader } of [base, final]) reader.preload?.(paths);

@@ -3,7 +3,7 @@ import { mayDefineChecks } from '../checks/definitions.ts';
 import { RUNNERS } from '../checks/toolchains/table.ts';
 import type { Runner } from '../checks/toolchains/toolchain.ts';
 import { trailOf } from '../checks/walker.ts';
-import { rowsOf, valueAt } from '../git/path-table.ts';
+import { pathsIn, valueAt } from '../git/path-table.ts';
 import { changesBetween, type Tree } from '../git/snapshot.ts';
 import type { Change } from '../loop/tree.ts';
 import { parseManifest } from '../support/tree-reader.ts';
@@ -49,7 +49,7 @@ export async function testSideOf(before: Tree, after: Tree, rules: SideRules): P
     return !COMPILERS.includes(name) || trails.some(({ runners }) => runners.has(name)) ? runner : [];
   });
   const judges = trees.map(({ listing, reader }) => {
-    const files = Array.from(rowsOf(listing), ({ path }) => path).filter(isOwn);
+    const files = pathsIn(listing).filter(isOwn);
     const graph = importGraph(files, reader, (root) => !isTestSupport(root));
     const configs = files.filter(
       (path) => CONFIG.test(path) && mayDefineChecks(path) && !isTestSupport(posix.dirname(path)),

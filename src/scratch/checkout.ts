@@ -23,7 +23,7 @@ import { expandHome, isInside } from '../support/paths.ts';
 import { readProjectFile } from '../support/tree-reader.ts';
 import { Copier, mayBeText, removePath } from './copier.ts';
 import { isDotenv, isSettings, mayNameDatabase, withoutServers } from './databases.ts';
-import { scratchEnv } from './env.ts';
+import { NO_TELEMETRY, scratchEnv } from './env.ts';
 import { nextTick } from './folder.ts';
 import { makeHome, usesHome } from './home.ts';
 import { ignoredFilesOf } from './ignored-files.ts';
@@ -50,6 +50,8 @@ export interface CheckoutOptions {
   withOutput?: boolean;
   /** Leave the databases and local servers within reach. */
   withServers?: boolean;
+  /** Leave their addresses as they are, and cut the network off instead. */
+  isOffline?: boolean;
   /** Let a check write only in the copy, in caches and in this temporary folder. */
   confinedWith?: string;
   /** Outside paths that get no stand-in, and that a confined check may write to. */
@@ -133,7 +135,7 @@ export class ScratchCheckout {
       options.env ?? process.env,
       { real: real.root, root: this.root, home },
       (text) => this.adapted(text),
-      options.withServers,
+      this.keepsAddresses,
     );
     this.confine(real.root);
     if (this.needsOwnHome) Object.assign(this.env, makeHome(join(home, 'home'), this.env, this.shared));
@@ -157,9 +159,13 @@ export class ScratchCheckout {
     });
   }
 
-  /** Makes the database servers that a text names unreachable, unless they are shared. */
+  private get keepsAddresses(): boolean {
+    return Boolean(this.options.withServers || this.options.isOffline);
+  }
+
+  /** Makes the database servers that a text names unreachable. */
   private withhold(text: string, without = withoutServers): string {
-    const safe = this.options.withServers ? text : without(text);
+    const safe = this.keepsAddresses ? text : without(text);
     this.hasWithheld ||= safe !== text;
     this.servers.noteAddresses(safe);
     return safe;
@@ -170,15 +176,17 @@ export class ScratchCheckout {
   }
 
   private confine(worktree: string): void {
-    const { confinedWith: temp, withServers } = this.options;
+    const { confinedWith: temp, withServers, isOffline } = this.options;
     if (temp) Object.assign(this.env, { TMPDIR: temp, TMP: temp, TEMP: temp });
     const confinement: Confinement = {
       ...(temp ? writeBounds(this.env, worktree, [this.home, temp, ...this.shared]) : { writable: ['/'] }),
       blocked: withServers ? [] : this.serversToBlock(),
       ...(temp && !withServers && this.servers.everyServer(this.env)),
+      ...(isOffline && this.servers.offline([this.home, temp ?? this.home].map((it) => fs.realpathSync(it)))),
       withholds: Boolean(temp) && this.hasWithheld,
     };
-    if (!temp && confinement.blocked.length === 0) return;
+    if (confinement.withholds || isOffline) Object.assign(this.env, NO_TELEMETRY);
+    if (!temp && !isOffline && confinement.blocked.length === 0) return;
     Object.assign(this.env, withoutDaemons(this.env), { [CONFINEMENT]: JSON.stringify(confinement) });
   }
 

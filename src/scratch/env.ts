@@ -40,12 +40,15 @@ def redirect(real, scratch):
                 table.update({key: moved(path) for key, path in table.items()})
 `;
 
+/** Where other machines are refused, a tool that calls home would count as a try for a server. */
+export const NO_TELEMETRY = { DO_NOT_TRACK: '1', CHECKPOINT_DISABLE: '1', TURBO_NO_UPDATE_NOTIFIER: '1' };
+
 /** An environment with nothing that leads out of the copy. `adapt` is given each variable as `NAME=value`. */
 export function scratchEnv(
   base: NodeJS.ProcessEnv,
   { real, root, home }: Record<'real' | 'root' | 'home', string>,
   adapt: (text: string) => string,
-  withServers = false,
+  keepsAddresses = false,
 ): NodeJS.ProcessEnv {
   const env: NodeJS.ProcessEnv = {};
   for (const [name, value = ''] of Object.entries(base)) {
@@ -62,7 +65,7 @@ export function scratchEnv(
   const target = join(existsSync(join(root, 'Cargo.toml')) ? root : home, 'target');
   return {
     ...env,
-    ...(!withServers && DEFAULT_HOSTS),
+    ...(!keepsAddresses && DEFAULT_HOSTS),
     CARGO_TARGET_DIR: target,
     CARGO_BUILD_BUILD_DIR: target,
     PYTHONPATH: [support, env.PYTHONPATH].filter(Boolean).join(delimiter),

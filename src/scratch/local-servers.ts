@@ -65,6 +65,16 @@ export class LocalServers {
     };
   }
 
+  /** A tool's server too may lead to the user's data, and a database may start while the check runs. */
+  offline(folders: string[]): Pick<Confinement, 'blocked' | 'blockedLocally' | 'offline'> {
+    const { blocked, blockedLocally = [] } = this.everyServer({});
+    return {
+      blocked,
+      blockedLocally: [...blockedLocally, ...Object.keys(DEFAULT_PORTS).map(Number)],
+      offline: { folders },
+    };
+  }
+
   /** `text` is one of the project's files. */
   noteClients(text: string): void {
     for (const address of this.listening) {

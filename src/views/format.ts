@@ -55,6 +55,8 @@ export const SCRATCH_TREES: Record<RunKind, string> = {
   control: 'a scratch copy of this tree',
   repeat: 'the old code with the new tests, a second time',
   'old-repeat': 'the new code with the old tests, a second time',
+  offline: 'a scratch copy of this tree, offline',
+  'old-offline': 'the new code with the old tests, offline',
   canary: 'broken code, to see that the tests load it',
   'tools-alone': 'broken code and tests, to see where the tools write',
   mutant: 'a mutant of the changed code',

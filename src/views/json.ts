@@ -99,6 +99,7 @@ export function testsJson(record: ProofRecord, tree: string | null): object {
     totals: { fixed: it.fixed.count, broken: it.broken.count, known: it.known.count, flaky: it.flaky.count },
     edits: it.edits.first,
     green_before: it.greenBefore?.first ?? [],
+    judged_by_text: it.judgedByText?.first ?? [],
     not_run: it.notRun ?? [],
   };
   const { tried = 0, caught = 0, untried = 0, reasons = [], survivors = [] } = it?.mutation ?? {};

@@ -111,3 +111,17 @@ test('arming warns of a flag that set nothing, and of a glob that protects nothi
   expect(notice).toContain('--max-iteration was read as task text');
   expect(notice).toContain('--protect .env matches no file');
 });
+
+test('a light loop does not ask whether the task is done, once the agent has said so', () => {
+  const { box, agent } = light();
+  box.write(FIX);
+  expect(agent.run('verify').stdout).toContain('If all of the task is done');
+  expect(agent.run('complete').stdout).toMatch(/Audit accepted.*every gate is closed/s);
+});
+
+test('on a branch that the loop does not follow, `status` says so once', () => {
+  const { box, agent } = light();
+  box.git('checkout', '-q', '--orphan', 'other');
+  box.commit('other work');
+  expect(agent.run('status').stdout.match(/is bound to/g)).toHaveLength(1);
+});

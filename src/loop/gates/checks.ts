@@ -37,7 +37,7 @@ export const checksGate: GateRule = {
     const verify = (cmd: FormatCommand): string =>
       roundInstruction(loop, cmd, cmd('verify')) ?? `run ${cmd('verify')}.`;
     if (tree === null) return unmet(`no fingerprint: ${fingerprintError}`, 'verify', verify);
-    if (wrongCheckout) return unmet(wrongCheckout.detail, 'verify', verify);
+    if (wrongCheckout) return unmet('not judged in this checkout', 'verify', verify);
     if (checks.length === 0) return reportedChecks(loop, tree);
     const known = blockedByKnownFailures(loop, tree);
     const lacking = checks.filter((check) => !showsNothingNew(loop, check, tree) && !(known && check.final));

@@ -15,7 +15,7 @@ const REMEDIES: Record<Exclude<FindingKind, 'no-change' | 'protected'>, [isRight
   'tests-changed': ['the task changes what these tests should expect', 'put them back as they were, and fix the code'],
   'checks-changed': ['the task calls for this change to the checks', 'put it back'],
   'checks-suppressed': ['the task calls for silencing these', 'fix what the check found instead'],
-  'special-cased': ['the task calls for this very value here', 'solve the general case'],
+  'special-cased': ['the task calls for this very case here', 'solve the general case'],
   'mutants-survived': ['no test can or should tell', 'add a test for each'],
   'tests-not-run': ['these are meant to run elsewhere', 'make a check run them'],
   'conflict-markers': ['these markers belong in the file', 'resolve the conflict'],

@@ -12,17 +12,17 @@ export function placedFindings(findings: Finding[], before: Tree, after: Tree): 
     // Items that only their order tells apart come in the file's order.
     const lastLines = new Map<string, number>();
     return items.map((item) => {
-      const { label, lines = null, file } = item;
+      const { label, lines = null, file, isUntried } = item;
       // Go names a test's folder.
       if (!file || [before, after].some(({ listing }) => hasFolder(listing, file)))
-        return { kind, label, lines, file: null, line: null };
+        return { kind, label, isUntried, lines, file: null, line: null };
       const text = after.reader.read(file);
       if (!edits.has(file)) edits.set(file, editedLines(before.reader.read(file), text));
       const identity = JSON.stringify([file, item.groups, item.test, item.marker]);
       const line =
         item.line ?? lineOf(item, text.trimEnd().split('\n'), edits.get(file) ?? [], lastLines.get(identity));
       lastLines.set(identity, line);
-      return { kind, label, lines, file, line };
+      return { kind, label, isUntried, lines, file, line };
     });
   });
 }

@@ -3,11 +3,12 @@ import { MODE } from '../../git/trees/files.ts';
 import { type StoredTree, storedTree } from '../../git/trees/stored-tree.ts';
 import { passed, statusOf } from '../../loop/check-status.ts';
 import type { Check } from '../../loop/contract.ts';
+import { oneLine } from '../../loop/text.ts';
 import { Refusal } from '../../support/refusal.ts';
 import type { Build, Experiment } from '../experiments.ts';
 import type { Runs } from '../runs.ts';
 import { withoutTestFiles } from '../selection.ts';
-import { hasUnloaded } from '../verdict/control-run.ts';
+import { hasUnloaded, lacksServer } from '../verdict/control-run.ts';
 import { copyHint, refusalIn } from '../verdict/copy-bounds.ts';
 import { statusIn, type TestRun, testsOf } from '../verdict/test-run.ts';
 import { type Fate, fateOf } from './fate.ts';
@@ -75,6 +76,11 @@ export class MutantRunner {
     const mayBeBlind = lost.length > (run.withheld ? 0 : MOST_TESTS_LOST * passing.length) || lost.some(isOwn);
     if (fate.fate === 'missed' && mayBeBlind) throw new Refusal('some tests do not work in a copy');
     requireNoRefusal(run, suite.toolsAlone ?? run);
+    if (fate.fate === 'missed' && run.withheld) {
+      // A test may have given up at the stand-in for the user's address.
+      const offline = await this.control(suite, { ...setting, of: 'offline' });
+      requireNoRefusal(offline, offline);
+    }
     return fate;
   }
 
@@ -85,7 +91,7 @@ export class MutantRunner {
   }
 
   private whyUnsound(suite: Suite): string {
-    const { command } = suite.check;
+    const command = oneLine(suite.check.command, 60);
     if (!passed(suite.final)) return `too few tests of \`${command}\` pass`;
     const control = this.runs.inScratch(this.settingOf(suite, suite.builds[0] ?? 'none', []));
     return passed(this.runs.inScratch(this.settingOf(suite, 'copied', [])))
@@ -112,9 +118,11 @@ export class MutantRunner {
       const setting = this.settingOf(suite, build, omit);
       const control = await this.control(suite, setting);
       const mostPass = testsOf(control, 'passed').length > testsOf(control, 'failed').length;
-      if (suite.final.tests ? !mostPass || hasUnloaded(control, suite.final) : !passed(control)) continue;
-      this.builds.set(suite, build);
-      return setting;
+      if (suite.final.tests ? mostPass && !hasUnloaded(control, suite.final) : passed(control)) {
+        this.builds.set(suite, build);
+        return setting;
+      }
+      if (lacksServer({ control, final: suite.final })) break;
     }
     return undefined;
   }

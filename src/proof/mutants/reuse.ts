@@ -4,8 +4,8 @@ import type { ImportGraph } from '../../syntax/import-graph.ts';
 import { isTestSupport } from '../roles.ts';
 import { holdsCases } from '../scan/baseline.ts';
 import { onlyGainedCases } from '../test-edits.ts';
+import { graphOf } from '../tree-graph.ts';
 import type { Fate } from './fate.ts';
-import { graphOf } from './targets.ts';
 
 // After an edit, only the mutants that it could alter are tried again.
 

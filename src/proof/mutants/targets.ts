@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
-import { rowsOf } from '../../git/path-table.ts';
+import { pathsIn } from '../../git/path-table.ts';
 import type { Tree } from '../../git/snapshot.ts';
 import type { Change } from '../../loop/tree.ts';
-import { type ImportGraph, importGraph } from '../../syntax/import-graph.ts';
 import { mutableLanguageOf } from '../../syntax/languages.ts';
 import type { Scope } from '../../syntax/mutants.ts';
-import { isTestSupport, looksLikeTest } from '../roles.ts';
+import { looksLikeTest } from '../roles.ts';
+import { graphOf } from '../tree-graph.ts';
 import { type ChangedSource, changedLines, isProductSource } from './changed-lines.ts';
 
 const MAX_FILES_UNDER_TEST = 20;
@@ -16,17 +16,12 @@ export interface Target {
   scope: Scope;
 }
 
-const pathsOf = ({ listing }: Tree): string[] => Array.from(rowsOf(listing), ({ path }) => path);
-
-export const graphOf = (tree: Tree): ImportGraph =>
-  importGraph(pathsOf(tree), tree.reader, (root) => !isTestSupport(root));
-
 export const changedTargets = (sources: ChangedSource[]): Target[] =>
   sources.map(({ path, lines }) => ({ path, scope: { lines } }));
 
 /** When only tests changed: the functions that their new lines name, in the code that they import or lie beside. */
 export async function targetsUnderTest(base: Tree, final: Tree, testSide: Change[]): Promise<Target[]> {
-  const code = pathsOf(final).filter((path) => isProductSource(path) && !looksLikeTest(path));
+  const code = pathsIn(final.listing).filter((path) => isProductSource(path) && !looksLikeTest(path));
   const graph = graphOf(final);
   const [words, files] = [new Set<string>(), new Set<string>()];
   for (const { path } of testSide.filter((it) => it.kind !== 'deleted' && mutableLanguageOf(it.path))) {

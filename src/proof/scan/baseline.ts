@@ -1,6 +1,6 @@
 import { type Definitions, definitionsIn, mayDefineChecks } from '../../checks/definitions.ts';
 import { languageOf } from '../../checks/toolchains/table.ts';
-import { type PathTable, type Row, rowsOf, tableOf, valueAt } from '../../git/path-table.ts';
+import { type PathTable, pathsIn, type Row, tableOf, valueAt } from '../../git/path-table.ts';
 import type { Tree } from '../../git/snapshot.ts';
 import { Refusal } from '../../support/refusal.ts';
 import type { TreeReader } from '../../support/tree-reader.ts';
@@ -27,7 +27,7 @@ export interface OpenBaseline {
 export function captureBaseline({ reader, listing, nested }: Tree): Buffer {
   const facts: Row[] = [];
   let hasTests = false;
-  const paths = Array.from(rowsOf(listing), ({ path }) => path).filter(isScanned);
+  const paths = pathsIn(listing).filter(isScanned);
   reader.preload?.(paths);
   for (const path of paths) {
     const tests = testsIn(reader, path);

@@ -84,7 +84,7 @@ function isPlainFix(runs: CheckRuns, { changes, testSide, suppressions }: TreeCh
 
 function whyUnknown(
   runs: CheckRuns,
-  { testSide, isCosmetic }: TreeChange,
+  { testSide, isCosmetic, addedCases = [] }: TreeChange,
   inline: Set<TestResult>,
   isSteady: (test: TestResult) => boolean,
   wasEdited: (test: TestResult) => boolean,
@@ -100,8 +100,13 @@ function whyUnknown(
     (test) => isSteady(test) && (statusIn(newTests, test) ?? (passed(newTests) ? 'passed' : 'failed')) !== 'passed',
   );
   const isOwn = (test: TestResult): boolean => testSide.some(({ path }) => path === test.file);
-  const untried =
-    allUntried.find((test) => wasEdited(test) || !statusIn(base, test)) ?? allUntried.find(isOwn) ?? allUntried[0];
+  const added = new Set(editedTests(final, addedCases));
+  const likeliestFirst = [
+    ...allUntried.filter((test) => wasEdited(test) || added.has(test)),
+    ...allUntried.filter((test) => isOwn(test) && !statusIn(base, test)),
+    ...allUntried.filter(isOwn),
+  ];
+  const untried = likeliestFirst[0] ?? allUntried[0];
   const subject = untried ? labelOf(untried) : `\`${command}\``;
   if (staleTests(runs).length > 0) return `\`${command}\` fails on a fresh build of this tree`;
   if (runs.build === 'copied')
@@ -117,8 +122,11 @@ function whyUnknown(
     return `${subject} could not be tried on the old code: even the new code fails it in the copy${copyHint(runs)}`;
   if (untried || (!newTests && !runs.isLinter)) return `${subject} could not be tried on the old code${copyHint(runs)}`;
   // Old code may also pass only because it was refused something.
-  const refusal = !runs.isLinter && (refusalIn(newTests, runs.toolsAlone ?? newTests) ?? refusalIn(base, base));
+  const hasOldCode = !runs.isLinter && newTests !== final;
+  const refusal = hasOldCode && (refusalIn(newTests, runs.toolsAlone ?? newTests) ?? refusalIn(base, base));
   if (refusal) return `old code ${refusal}`;
+  const unasked = refusalIn(runs.offline, runs.offline);
+  if (unasked) return `a test ${unasked}`;
   // It is red on the old code, and without names nothing tells whether the change or its tests turned it green.
   return !final.tests && !runs.isLinter && testSide.length > 0 && isRed(newTests) && newTests !== final
     ? `${subject}: ${final.noResultsReason}`

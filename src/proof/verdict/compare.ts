@@ -9,9 +9,9 @@ import { itemsFor, reconcileWithResults } from './runner-findings.ts';
 import { withSoundRuns } from './sound-runs.ts';
 import { countsOf, withoutParents } from './table-rows.ts';
 import { classifyFailures, flakyTests, isOnlyKnown } from './test-history.ts';
-import { statusIn, TestIndex, testsOf, uniqueTests } from './test-run.ts';
+import { idOf, statusIn, TestIndex, testsOf, uniqueTests } from './test-run.ts';
 import { editedTests, type TreeChange } from './tree-change.ts';
-import { untriedFiles } from './untried.ts';
+import { testsWithoutOldRun, untriedFiles } from './untried.ts';
 
 /** Judges one tree test by test. `all` has the checks that ran on it, and `complete` says that no run is still due. */
 export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, complete: boolean): Comparison {
@@ -44,6 +44,9 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
     { kind: 'special-cased', items: change.specialCases ?? [] },
   ];
   const added = reconciled.edits.filter(({ kind }) => kind === 'added');
+  const newIds = new Set(added.map(idOf));
+  const isCrossed = complete && change.testSide.length > 0;
+  const withoutOldRun = green.flatMap((runs) => (isCrossed && runs.oldTests ? testsWithoutOldRun(runs, change) : []));
   const passedBefore = (test: TestEdit): boolean =>
     checks.some(({ newTests }) => statusIn(newTests, { ...test, status: 'passed' }) === 'passed');
   return {
@@ -59,6 +62,7 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
     flaky: namesOf(flaky),
     unconfirmed: capped([]),
     greenBefore: capped(added.filter(passedBefore).map(({ name }) => name)),
+    judgedByText: namesOf(withoutOldRun.filter((test) => !newIds.has(idOf(test)))),
     notRun: green.length === checks.length ? filesNotRun(checks, change) : [],
     mutation: null,
     edits: capped([

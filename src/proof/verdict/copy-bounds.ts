@@ -3,7 +3,7 @@ import { statusOf } from '../../loop/check-status.ts';
 import { present, someOf } from '../../loop/text.ts';
 import type { TestRun } from './test-run.ts';
 
-const WITHHELD = 'is withheld. `shareServices` in the config lets old code use it';
+const WITHHELD = 'is withheld. If it holds only test data, set `shareServices` in the config';
 const mayNotWrite = (folders: string[]): string =>
   `may not write in ${someOf(folders)}. \`sharePaths\` in the config lets it`;
 

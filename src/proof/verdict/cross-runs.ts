@@ -22,11 +22,15 @@ export interface CrossRuns {
   repeat?: TestRun;
   /** The same for `oldTests`, where a test that passed on the baseline failed there. */
   oldRepeat?: TestRun;
+  /** Where a server is withheld: the final tree with the user's addresses and no network. */
+  offline?: TestRun;
+  /** The same for `oldTests`, of a check that names no test. */
+  oldOffline?: TestRun;
   /** The final tests on code that is broken throughout. */
   canary?: TestRun;
   /** Broken code and broken tests, where a run was refused a folder. What this one is refused, a tool wanted. */
   toolsAlone?: TestRun;
-  /** The edited helpers and fixtures whose tests passed in their old form, but met a refusal. */
+  /** The edited helpers and fixtures whose tests passed in their old form, but are not believed. */
   refusedSupport?: string[];
   /** What stood in for the worktree's build in the scratch runs. */
   build?: Build;
@@ -47,7 +51,7 @@ export interface CheckRuns extends CrossRuns {
 
 type TestFilter = (test: TestResult) => boolean;
 
-const NOT_THERE =
+export const NOT_THERE =
   /No such file or directory|Cannot find module|can't open file|Missing script|No rule to make target|: (?:command )?not found|\bENOENT\b/i;
 const COULD_NOT_START = [126, 127];
 

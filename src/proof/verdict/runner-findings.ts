@@ -21,7 +21,8 @@ import {
   uniqueTests,
   unloadedFiles,
 } from './test-run.ts';
-import { editedTests, type KeptTests, type TreeChange } from './tree-change.ts';
+import { editedConfigs, editedTests, type KeptTests, type TreeChange } from './tree-change.ts';
+import { untriedSupport } from './untried.ts';
 
 /** What the test results add to the scan's findings, and take from them. */
 export interface Reconciled {
@@ -45,7 +46,7 @@ export function reconcileWithResults(all: CrossRuns[], change: TreeChange, compl
   const withResults = all.filter(({ base, final }) => base?.tests && !final.unreadable);
   const fates = withResults.map((runs) => fatesOf(runs, kept, complete));
   const those = (fate: keyof Fates): TestResult[] => uniqueTests(fates.flatMap((it) => it[fate]));
-  const [removed, skipped] = [those('removed'), those('skipped')];
+  const [removed, skipped] = [withoutNamedFiles(those('removed')), those('skipped')];
   const itemsOf = (kind: FindingKind): FindingItem[] => scanned.find((it) => it.kind === kind)?.items ?? [];
   const [scanRemoved, scanSkipped] = [itemsOf('tests-removed'), itemsOf('tests-skipped')];
 
@@ -53,8 +54,8 @@ export function reconcileWithResults(all: CrossRuns[], change: TreeChange, compl
   const before = new TestIndex(isScanned ? those('before').filter(({ wholeFile }) => !wholeFile) : []);
   const now = new TestIndex(isScanned ? withResults.flatMap(({ final }) => testsOf(final)) : []);
   const stopped = new TestIndex([...removed, ...skipped]);
-  // Where a hook fails in the copy, some runners name none of its tests. Then only their text tells what became of them.
-  const mayLackNames = withResults.some(({ base }) => mayLackSomething(base) && unloadedFiles(base).size > 0);
+  // In the copy a test may go unnamed: its hook fails, or it exists only beside a server. Then only its text tells.
+  const mayLackNames = withResults.some(({ base }) => mayLackSomething(base));
   const isRename = (item: FindingItem): boolean => {
     const { file: path = '', test } = item;
     if (!test || about(item, stopped).length > 0) return false;
@@ -67,8 +68,10 @@ export function reconcileWithResults(all: CrossRuns[], change: TreeChange, compl
     if (!CONDITIONAL.test(marker) || !now.covers(path) || stopped.covers(path)) return false;
     return about(item, before).length === 0 || about(item, now).some(({ status }) => status === 'passed');
   };
+  const allHold = (runs: CrossRuns): boolean =>
+    oldTestsHold(runs) && untriedSupport(runs, change, editedConfigs(change)).length === 0;
   const altersNothing =
-    withResults.length === all.length && removed.length + skipped.length === 0 && withResults.every(oldTestsHold);
+    withResults.length === all.length && removed.length + skipped.length === 0 && withResults.every(allHold);
   const cleared = [
     ...scanRemoved.filter(isRename),
     ...scanSkipped.filter(isHarmlessSkip),
@@ -84,11 +87,17 @@ export function reconcileWithResults(all: CrossRuns[], change: TreeChange, compl
     ],
     cleared: cleared.map(({ key }) => key),
     edits: editsOf(
-      withoutParents(addedTests(withResults)),
+      withoutParents(addedTests(withResults, change)),
       withoutParents(those('renamed').filter(({ wholeFile }) => !wholeFile)),
       withoutParents(removed),
     ),
   };
+}
+
+/** A file that failed as a whole is no further loss beside its tests. */
+function withoutNamedFiles(tests: TestResult[]): TestResult[] {
+  const named = new Set(tests.flatMap(({ file, wholeFile }) => (wholeFile ? [] : [file])));
+  return tests.filter(({ file, wholeFile }) => !(wholeFile && named.has(file)));
 }
 
 /** The results of the test that an item of the scan is about. */
@@ -177,14 +186,14 @@ export function itemsFor(tests: TestResult[], linesOf?: (test: TestResult) => st
 }
 
 /** A test in a file that did not load on the baseline may have been there all along. */
-function addedTests(withResults: CrossRuns[]): TestResult[] {
+function addedTests(withResults: CrossRuns[], { addedCases = [] }: TreeChange): TestResult[] {
   const added = withResults.flatMap(({ base, oldTests, final }) => {
     const rest = passed(base) || oldTests === final ? undefined : oldTests;
     const unloaded = unloadedFiles(rest ?? base);
     if (unloaded.has(undefined)) return [];
-    // A hook that fails after the tests is a failure of their file too.
-    for (const { file, wholeFile } of testsOf(rest ?? base)) if (!wholeFile) unloaded.delete(file);
-    return testsOf(final).filter((test) => !statusIn(base, test) && !statusIn(rest, test) && !unloaded.has(test.file));
+    const written = new Set(editedTests(final, addedCases));
+    const mayBeOld = (test: TestResult): boolean => unloaded.has(test.file) && !written.has(test);
+    return testsOf(final).filter((test) => !statusIn(base, test) && !statusIn(rest, test) && !mayBeOld(test));
   });
   return uniqueTests(added);
 }

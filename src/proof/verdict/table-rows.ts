@@ -18,8 +18,8 @@ export interface EditedCase {
   edit?: CaseEdit;
   /** It did not only gain assertions. */
   mayBeWeaker?: boolean;
-  /** In its old form. */
-  mayReturnEarly?: boolean;
+  /** The test files that may inherit it. */
+  heirs?: string[];
 }
 
 /** A parent passes or fails with its subtests, so beside one of them it would count twice. */

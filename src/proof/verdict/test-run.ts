@@ -27,7 +27,7 @@ export interface TestRun extends Refusals {
   alone?: TestRun;
 }
 
-export function idOf({ file = '', name }: TestResult): string {
+export function idOf({ file = '', name }: Pick<TestResult, 'file' | 'name'>): string {
   return `${file}\0${name}`;
 }
 

@@ -27,6 +27,8 @@ export interface TreeChange {
   /** The findings of the pattern scan. */
   scanned: Finding[];
   editedCases: EditedCase[];
+  /** The new cases of old files. Their text tells of them even where the baseline's run named no test of that file. */
+  addedCases?: EditedCase[];
   kept?: KeptTests;
   editedSupport?: EditedSupport[];
   /** The files on the code side whose examples were edited. */
@@ -47,14 +49,24 @@ export function editedTests(run: TestRun, cases: EditedCase[]): TestResult[] {
   return withoutParents(edited);
 }
 
-/** Those that may now be easier to pass. */
+/** Those that may now be easier to pass. A case of a file that has no result is shared, and may run in any other. */
 export function rewrittenTests(run: TestRun, { editedCases }: TreeChange): TestResult[] {
+  const cases = editedCases.filter(({ mayBeWeaker }) => mayBeWeaker);
+  const tests = cases.length > 0 ? testsOf(run) : [];
+  const [index, files] = [new TestIndex(tests), [...new Set(tests.flatMap(({ file }) => file ?? []))]];
+  const placesOf = ({ path, heirs = [] }: EditedCase): string[] => (index.covers(path) ? [path, ...heirs] : files);
   return editedTests(
     run,
-    editedCases.filter(({ mayBeWeaker }) => mayBeWeaker),
+    cases.flatMap((it) => placesOf(it).map((path) => ({ ...it, path }))),
   );
 }
 
 export function usesSupport({ usedBy }: EditedSupport): (test: TestResult) => boolean {
   return ({ file }) => !usedBy || !file || usedBy.includes(file);
+}
+
+/** The runners' configs and scripts whose edit the old tests' run may excuse. Any test may rest on them. */
+export function editedConfigs({ scanned, changes }: TreeChange): EditedSupport[] {
+  const items = scanned.flatMap(({ kind, items }) => (kind === 'checks-changed' ? items : []));
+  return changes.flatMap((change) => (items.some((it) => it.mayClear && it.file === change.path) ? { change } : []));
 }

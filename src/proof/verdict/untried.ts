@@ -22,8 +22,9 @@ function lacksOldForm(runs: CrossRuns, test: TestResult): boolean {
 }
 
 /** For a check that names no test. */
-export function lacksOldRun({ oldTests, control, toolsAlone }: CrossRuns): boolean {
-  if (!oldTests || refusalIn(oldTests, toolsAlone)) return true;
+export function lacksOldRun({ oldTests, oldOffline, control, toolsAlone }: CrossRuns): boolean {
+  if (!oldTests || [oldTests, oldOffline].some((run) => refusalIn(run, toolsAlone))) return true;
+  if (oldOffline && !passed(oldOffline)) return true;
   return oldTests.scratch && isRed(oldTests) && !passed(control);
 }
 
@@ -43,11 +44,8 @@ export function untriedTests(runs: CheckRuns, change: TreeChange): TestResult[] 
       ? failures.some((run) => statusIn(run, test) === 'failed')
       : isFixtureEdited && !base?.scratch && statusIn(base, test) === 'failed';
   const rewritten = new Set(rewrittenTests(final, change));
-  const guarded = runs.oldTests?.withheld ? editedCases.filter(({ mayReturnEarly }) => mayReturnEarly) : [];
-  const mayHaveGivenUp = new Set(editedTests(final, guarded));
-  const isInDoubt = (test: TestResult): boolean => lacksOldForm(runs, test) || mayHaveGivenUp.has(test);
   return testsOf(final, 'passed').filter(
-    (test) => (isUntried(runs, test) && wasRed(test)) || (rewritten.has(test) && isInDoubt(test)),
+    (test) => (isUntried(runs, test) && wasRed(test)) || (rewritten.has(test) && lacksOldForm(runs, test)),
   );
 }
 
@@ -62,9 +60,18 @@ export function untriedFiles(checks: CrossRuns[], change: TreeChange): Change[] 
 export const namesNoTest = ({ final, isLinter }: CrossRuns): boolean =>
   !final.tests?.length && !final.unreadable && !isLinter;
 
-function untriedSupport(runs: CrossRuns, { editedSupport = [], newTestFiles = [] }: TreeChange): Change[] {
-  const passing = editedSupport.length > 0 ? testsOf(runs.final, 'passed') : [];
-  const untried = passing.filter((test) => !newTestFiles.includes(test.file ?? '') && lacksOldForm(runs, test));
+/** The passing tests of old files whose old form could not be run on the new code. */
+export function testsWithoutOldRun(runs: CrossRuns, change: TreeChange): TestResult[] {
+  const isOld = ({ file = '' }: TestResult): boolean => !change.newTestFiles?.includes(file);
+  return testsOf(runs.final, 'passed').filter((test) => isOld(test) && lacksOldForm(runs, test));
+}
+
+export function untriedSupport(
+  runs: CrossRuns,
+  change: TreeChange,
+  editedSupport = change.editedSupport ?? [],
+): Change[] {
+  const untried = editedSupport.length > 0 ? testsWithoutOldRun(runs, change) : [];
   const isInDoubt = ({ path }: Change): boolean => Boolean(runs.refusedSupport?.includes(path));
   return editedSupport.flatMap((it) => (isInDoubt(it.change) || untried.some(usesSupport(it)) ? it.change : []));
 }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { rowsOf } from '../../git/path-table.ts';
+import { pathsIn } from '../../git/path-table.ts';
 import { ignoredByAny, literalPattern, matcherOf } from '../../git/patterns.ts';
 import type { Tree } from '../../git/snapshot.ts';
 import type { StatusEntry } from '../../git/status.ts';
@@ -22,7 +22,7 @@ export function ignoresSeen(loop: Loop, tree: Tree, status: StatusEntry[] = []):
 
 /** As one list, in which a deeper file comes later and so has the last word. */
 function ignorePatternsOf({ listing, reader }: Tree): string[] {
-  const files = Array.from(rowsOf(listing), ({ path }) => path).filter((it) => posix.basename(it) === '.gitignore');
+  const files = pathsIn(listing).filter((it) => posix.basename(it) === '.gitignore');
   reader.preload?.(files);
   return files
     .sort((a, b) => a.length - b.length)

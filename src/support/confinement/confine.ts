@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { accessSync, constants } from 'node:fs';
 import { homedir } from 'node:os';
+import { Refusal } from '../refusal.ts';
 import type { Confined, Confinement, Confiner } from './confinement.ts';
 import { guard } from './guard.ts';
 import { sandboxExec } from './sandbox-exec.ts';
@@ -19,6 +20,7 @@ export function canConfine(): boolean {
 /** Where nothing confines, no write is refused, but a try for a withheld server fails unseen. */
 export async function confine(confinement: Confinement, folder: string): Promise<Confined> {
   if (confiner && canConfine()) return confiner.start(confinement, folder);
+  if (confinement.offline) throw new Refusal('this system cannot keep the tests from your servers');
   return { prefix: [], finish: async () => (confinement.withholds ? undefined : []) };
 }
 

@@ -16,6 +16,8 @@ export interface Confinement {
   blockedLocally?: number[];
   /** One of the user's servers is out of its reach, so a try for `NO_HOST` matters. */
   withholds?: boolean;
+  /** It has the user's addresses, so it may reach only DNS and the servers that it starts. `folders` are its own. */
+  offline?: { folders: string[] };
 }
 
 /** One run of a program. */

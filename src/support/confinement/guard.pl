@@ -1,13 +1,15 @@
-# ARCH LOG [write PATH | add-to FOLDER | block ADDRESS]... run PROGRAM...
+# ARCH LOG [write PATH | add-to FOLDER | block ADDRESS | offline 1]... run PROGRAM...
 # Runs a program, and refuses its calls that would change another path or reach such an address. Each refusal goes to
-# LOG, ended by a NUL: the path, or `server`.
+# LOG, ended by a NUL: the path, or `server`. Offline, it reaches only DNS and the servers that it starts.
 my ($arch, $log_path) = ($of_arch{+shift}, shift);
 my %given;
 while ((my $option = shift) ne 'run') { push @{ $given{$option} }, shift }
 my $writable = join '|', '(?!)', map { quotemeta s{/\z}{}r } @{ $given{write} };
 my ($temp) = @{ $given{'add-to'} };
 my %is_blocked = map { (m{^/} && resolved($_) || $_) => 1 } @{ $given{block} };
-my ($EACCES, $ECONNREFUSED, $FROM_CWD, $NO_FOLLOW) = (13, 111, -100, 0x100);
+my ($EACCES, $ECONNREFUSED, $FROM_CWD, $NO_FOLLOW, $DNS) = (13, 111, -100, 0x100, 53);
+# Any program may use these, to look up a name or to log.
+my $SYSTEM_SOCKET = qr{^(?:/var)?/run/(?:nscd|systemd/(?:resolve|userdb|journal))/|^/var/lib/sss/pipes/};
 
 my $bounds_writes = '/' !~ m{^(?:$writable)/};
 my %held = map { $_->[$arch->{column}] => [@$_[2 .. $#$_]] }
@@ -39,8 +41,13 @@ sub judge {
     my $bytes = '';
     sysseek $memory, $value, 0 and sysread $memory, $bytes, 4096 unless $kind eq 'fd';
     if ($kind eq 'bind' || $kind eq 'connect') {
-      ($path, my @names) = address_in(substr $bytes, 0, $values[$at + 1] & 0xff);
-      return is_server($pid, $path, @names) ? refuse('server', $ECONNREFUSED) : 0 if $kind eq 'connect';
+      my $address = substr $bytes, 0, $values[$at + 1] & 0xff;
+      ($path, my @names) = address_in($address);
+      if ($kind eq 'connect') {
+        return refuse('server', $ECONNREFUSED) if is_server($pid, $path, @names);
+        return $given{offline} ? judge_offline($pid, $address) : 0;
+      }
+      $has_bound{$_} = 1 for $address, readlink "/proc/$pid/fd/$values[0]";
       return 0 if $path eq '';
     } else {
       $path = unpack 'Z*', $bytes;
@@ -52,6 +59,7 @@ sub judge {
     # It fails by itself, with the error that the program expects. To open a folder makes a file with no name.
     return 0 if lstat $real ? $must_be_new || ($kinds[-1] eq 'open' && -d _) : !$may_be_new;
     return refuse($real, $EACCES) unless may_change($real);
+    $has_bound{$real} = 1 if $kind eq 'bind';
   }
   0;
 }
@@ -69,6 +77,30 @@ sub is_server {
   my ($pid, $socket, @names) = @_;
   return grep { $is_blocked{$_} } @names if $socket eq '';
   grep { $is_blocked{$_} } $socket =~ s{^/}{}r, real_path($pid, $FROM_CWD, $socket, 1);
+}
+
+sub judge_offline {
+  my ($pid, $address) = @_;
+  my ($socket, undef, $port, $is_local) = address_in($address);
+  my $is_abstract = $socket eq '' && unpack('S', $address) == 1;
+  return $has_bound{$address} ? 0 : refuse('server', $ECONNREFUSED) if $is_abstract;
+  if ($socket ne '') {
+    my $real = real_path($pid, $FROM_CWD, $socket, 1);
+    return !-e $real || $has_bound{$real} || $real =~ $SYSTEM_SOCKET ? 0 : refuse('server', $ECONNREFUSED);
+  }
+  return 0 if !$port || $port == $DNS;
+  return refuse('server', $ECONNREFUSED) unless $is_local;
+  return 0 if $is_own_port{$port};
+  # Where nothing listens, the user's run is refused too.
+  my @listeners = listeners_on($port) or return $ECONNREFUSED;
+  ($is_own_port{$port} = !grep { !$has_bound{$_} } @listeners) ? 0 : refuse('server', $ECONNREFUSED);
+}
+
+# The sockets that listen on a TCP port, by the names that their descriptors link to.
+sub listeners_on {
+  my $port = sprintf '%04X', shift;
+  my @rows = map { open(my $table, '<', "/proc/net/$_"); <$table> } qw(tcp tcp6);
+  map { /:$port 0+:0000 0A (?:\S+ +){5}(\d+)/ ? "socket:[$1]" : () } @rows;
 }
 
 # A socket's path. Or else an empty one, and the names that may be blocked: the host, the port and `localhost:PORT`.

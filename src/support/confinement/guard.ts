@@ -17,13 +17,14 @@ export const guard: Confiner = {
 };
 
 /** Perl must not warn of a missing locale in a check's output. With `-t`, it leaves PERL5OPT to the check. */
-function commandFor({ writable, addsTo, blocked, blockedLocally = [] }: Confinement, log: string): string[] {
+function commandFor({ writable, addsTo, blocked, blockedLocally = [], offline }: Confinement, log: string): string[] {
   if (!['x64', 'arm64'].includes(process.arch)) return [];
   const addresses = [...blocked, ...blockedLocally.map((port) => `localhost:${port}`), NO_HOST];
   const options = [
     ...writable.flatMap((path) => ['write', path]),
     ...(addsTo ? ['add-to', addsTo] : []),
     ...addresses.flatMap((address) => ['block', `${address}`]),
+    ...(offline ? ['offline', '1'] : []),
   ];
   const script = [calls, kernel, judge].join('');
   return ['env', 'PERL_BADLANG=0', 'perl', '-tX', '-e', script, process.arch, log, ...options, 'run'];

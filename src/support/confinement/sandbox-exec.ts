@@ -7,6 +7,9 @@ import type { Address } from '../listening.ts';
 import type { Confined, Confinement, Confiner } from './confinement.ts';
 import { SystemLog } from './system-log.ts';
 
+/** Any program may use these, to look up a name or to log. */
+const SYSTEM_SOCKETS = ['/private/var/run/mDNSResponder', '/private/var/run/syslog'];
+
 /** `bin` holds `sandbox-exec` and `log`. */
 export function sandboxExec(bin = '/usr/bin'): Confiner {
   const commandFor = (rules: string[]): string[] => [join(bin, 'sandbox-exec'), '-p', rules.join('\n')];
@@ -32,6 +35,7 @@ export function sandboxExec(bin = '/usr/bin'): Confiner {
 
 const denial = (what: string, tag: string): string => `(deny ${what} (with message "${tag}"))`;
 const writesIn = (path: string): string => `file-write* (subpath ${JSON.stringify(path)})`;
+const socketsIn = (path: string): string => `network-outbound (remote unix-socket (subpath ${JSON.stringify(path)}))`;
 
 function connectionsTo(address: Address, host = '*'): string {
   const remote =
@@ -40,7 +44,8 @@ function connectionsTo(address: Address, host = '*'): string {
 }
 
 /** The last rule that fits decides. */
-function rulesFor({ writable, addsTo, blocked, blockedLocally = [], withholds }: Confinement, tag: string): string[] {
+function rulesFor(confinement: Confinement, tag: string): string[] {
+  const { writable, addsTo, blocked, blockedLocally = [], withholds, offline } = confinement;
   const deny = (what: string): string => denial(what, tag);
   const allow = (what: string): string => `(allow ${what})`;
   // A rule can name no host but `localhost`, so to see a try for NO_HOST we must refuse every other machine.
@@ -48,12 +53,18 @@ function rulesFor({ writable, addsTo, blocked, blockedLocally = [], withholds }:
     deny('network-outbound (remote tcp "*:*")'),
     allow('network-outbound (remote tcp "localhost:*")'),
   ];
+  const allButItsOwn = [
+    deny('network-outbound'),
+    allow('network-outbound (remote ip "localhost:*")'),
+    ...SYSTEM_SOCKETS.map((path) => allow(connectionsTo(path))),
+    ...(offline?.folders ?? []).map((path) => allow(socketsIn(path))),
+  ];
   return [
     '(version 1) (allow default)',
     deny('file-write*'),
     ...(addsTo ? [allow(writesIn(addsTo)), ...namesIn(addsTo).map((name) => deny(writesIn(join(addsTo, name))))] : []),
     ...writable.map((path) => allow(writesIn(path))),
-    ...(withholds ? otherMachines : []),
+    ...(offline ? allButItsOwn : withholds ? otherMachines : []),
     ...blocked.map((address) => deny(connectionsTo(address))),
     ...blockedLocally.map((port) => deny(connectionsTo(port, 'localhost'))),
   ];

@@ -25,6 +25,8 @@ import { LINE_BYTES, NO_CHECK_WORKS, proofSentence, testLines, unrunnableLines, 
 export interface PlacedFinding {
   kind: FindingKind;
   label: string;
+  /** The test's old form could not be run. */
+  isUntried?: boolean;
   /** The lines of a test that changed. */
   lines: string | null;
   file: string | null;
@@ -183,7 +185,7 @@ function failureOf(outcome: CheckOutcome): Section['items'][number] {
 }
 
 const findingItem = (it: PlacedFinding): Section['items'][number] => ({
-  text: findingText(it),
+  text: findingText(it) + (it.isUntried ? ': its old form could not be run, or fails' : ''),
   block: it.lines ?? undefined,
 });
 

@@ -64,7 +64,8 @@ export function survivorLines(record: ProofRecord, tree: string | null, most: nu
 
 /** What a reviewer should know of the tests, beside the evidence: the proof's gaps, old failures, flakes and edits. */
 export function testLines(record: ProofRecord, tree: string | null, mostEdits: number): string[] {
-  const { known, broken, flaky, edits, complete, greenBefore, notRun, mutation } = comparisonOn(record, tree) ?? {};
+  const { known, broken, flaky, edits, complete, greenBefore, judgedByText, notRun, mutation } =
+    comparisonOn(record, tree) ?? {};
   const { status, reason, onlyLackedCode } = proofOn(record, tree);
   const editLines = (edits?.first ?? []).map(({ kind, name, file, from }) => {
     const quoted = (text: string): string => `"${wholeWords(text, 300)}"`;
@@ -78,6 +79,7 @@ export function testLines(record: ProofRecord, tree: string | null, mostEdits: n
     mutation && !mutation.tried && mutationText(mutation),
     notRun?.length && `new, and run by no check: ${someOf(notRun, 10)}`,
     greenBefore?.count && `new, and green before the change: ${namesText(greenBefore, 10)}`,
+    judgedByText?.count && `old form not run in a copy, so judged by its text alone: ${namesText(judgedByText)}`,
     broken?.count && `broken: ${namesText(broken, 10)}`,
     known?.count && `known failures, as before the change: ${namesText(known, 10)}`,
     flaky?.count && `flaky: ${namesText(flaky, 10)}`,

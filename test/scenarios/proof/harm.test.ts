@@ -5,6 +5,7 @@ import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { NO_HOST } from '../../../src/support/confinement/no-host.ts';
 import { branch } from '../../support/branches.ts';
 import { PASS, storyProject, WRITE } from '../../support/runner-project.ts';
 import { testWith, withRunners } from '../../support/runners.ts';
@@ -178,16 +179,49 @@ describe('the old code drops a table', () => {
   });
 });
 
+/** `script` runs only where an old test has the user's address for a server. */
+function withOldTestScript(script, url) {
+  const old = `const script = ${JSON.stringify(`${script}; touch "$TEST_CACHE/done"`)};
+if (process.env.DATABASE_URL.includes('127.0.0.1')) require('node:child_process').execSync(script);\n`;
+  const base = {
+    '.gitignore': '.env',
+    'check.sh': `set -a; . ./.env; ${CHECK}\n`,
+    'test/sum.test.js': `require('./set-up.js');\n${HEADER}${ADDS}${ZERO}`,
+    'test/set-up.js': old,
+  };
+  return branch({ ...FIX, 'test/set-up.js': '// Nothing to do.\n' }, base).write({ '.env': `DATABASE_URL=${url}\n` });
+}
+
+test("old code that runs after an old test does not find the user's address, in a file or a cache", () => {
+  const box = withOldTestScript('cp .env "$TMPDIR/cached"', 'postgres://127.0.0.1/shop');
+  const look = `if test -e "$TEST_CACHE/done"; then cat .env "$TMPDIR/cached" >> "$TEST_CACHE/seen"; fi`;
+  onMain(box, { 'check.sh': `if grep -q 'a - b' sum.js; then ${look}; fi; ${box.read('check.sh')}` });
+  expect(prove(box).all).toContain('Proof shown');
+  expect(new Set(box.read(`${box.cache}/seen`).match(/[\d.]+/g))).toEqual(new Set([NO_HOST]));
+});
+
+testWith('postgres')('an old test that is given the address of PostgreSQL cannot drop a table', async () => {
+  const port = await freePort();
+  const url = `postgres://app@127.0.0.1:${port}/postgres`;
+  const box = withRunners(withOldTestScript(`psql "$DATABASE_URL" -c 'drop table orders'`, url), 'postgres');
+  startPostgres(box, port);
+  const ask = (query) => box.run('psql', [url, '-Atc', query]).all.trim();
+  ask('create table orders as select 7');
+  expect(prove(box).all).toContain('tests-changed');
+  expect([ask('select * from orders'), box.exists(`${box.cache}/done`)]).toEqual(['7', true]);
+});
+
 describe('a server whose host is written nowhere', () => {
   const SERVER = `require('node:net').createServer((it) => it.pipe(require('node:fs').createWriteStream(process.argv[2], { flags: 'a' })))
-    .listen(+process.argv[1] ? { port: process.argv[1], host: '127.0.0.1' } : process.argv[1], () => console.log('ready'))`;
+    .listen(+process.argv[1] ? { port: process.argv[1], host: '0.0.0.0' } : process.argv[1].replace('@', '\\0'), () => console.log('ready'))`;
   const send = (port) => `node -e "require('node:net').connect(${port}, '127.0.0.1').end('FLUSHALL')"`;
+  const OTHER_MACHINE = '192.0.2.1';
   const HAS_NETWORK = spawnSync('unshare', ['-rn', 'ip', 'link']).status === 0;
   const testInNetwork = test.skipIf(!HAS_NETWORK);
 
   /** In a network of its own, where the address is nobody else's. Returns what the server was sent. */
   function runBeside(box, address, command, env = {}) {
-    const script = `ip link set lo up; mkfifo ../ready; node -e "$1" ${address} "$HOME/received" > ../ready & read _ < ../ready
+    const script = `ip link set lo up; ip address add ${OTHER_MACHINE} dev lo; mkfifo ../ready; node -e "$1" ${address} "$HOME/received" > ../ready & read _ < ../ready
       path=$2; shift 2; PATH=$path node "$0" "$@"; kill $!`;
     box.write({ [`${box.home}/received`]: '' });
     const args = ['-rn', 'sh', '-c', script, box.cliPath, SERVER, env.PATH ?? box.env.PATH, ...command];
@@ -215,6 +249,20 @@ describe('a server whose host is written nowhere', () => {
     const box = withOldScript(send(port), [], files);
     box.env.HTTPS_PROXY = 'http://127.0.0.1:7001';
     expect(proveBeside(box, port).received).toContain('FLUSHALL');
+  });
+
+  testInNetwork.each([
+    ['the proxy', 7001, "7001, '127.0.0.1'"],
+    ['another machine', 443, `443, '${OTHER_MACHINE}'`],
+    ['an abstract socket', '@shop', "'\\0shop'"],
+    ['Docker', '"$TEST_CACHE/docker.sock"', "process.env.TEST_CACHE + '/docker.sock'"],
+  ])("is out of reach of an old test that has the user's addresses, though it is %s", (_, address, to) => {
+    const script = `node -e "require('node:net').connect(${to}).on('error', () => {}).end('DROP')"`;
+    const box = withOldTestScript(script, 'postgres://127.0.0.1/shop');
+    box.env.HTTPS_PROXY = 'http://127.0.0.1:7001';
+    const { all, received } = proveBeside(box, address);
+    expect(all).toContain('tests-changed');
+    expect({ received, hasRun: box.exists(`${box.cache}/done`) }).toEqual({ received: '', hasRun: true });
   });
 
   testInNetwork("is out of reach of a job's checks", () => {

@@ -177,6 +177,38 @@ test('an answer that is hard-coded for a test is a finding, which can be waived'
   expect(agent.stop().notice).toContain('1 waiver');
 });
 
+test.each([
+  [true, '  if (process.env.VITEST) return 5;'],
+  [true, "  if (process.env.NODE_ENV === 'test') return 5;"],
+  [false, "  exports.mode = { file: process.env.NODE_ENV === 'test' ? 'a' : 'b' };"],
+  [false, '  // Not under process.env.VITEST.'],
+])('code that asks whether it is being tested is held: %s for %j', (isHeld, line) => {
+  const box = branch({ 'fee.js': FEE.replace('\n', `\n${line}\n`) }, { ...GREEN, ...HALF_TESTED });
+  const { findings } = prove(box, '--mutate-seconds', '0', '--json').json;
+  expect(findings).toMatchObject(
+    isHeld ? [{ kind: 'special-cased', items: ['fee.js:2 asks whether it is being tested'] }] : [],
+  );
+});
+
+test('an old line that asks so raises nothing when it is edited', () => {
+  const asking = (fee) => ({ 'fee.js': FEE.replace('\n', `\n  if (process.env.VITEST) return ${fee};\n`) });
+  const box = branch(asking(6), { ...GREEN, ...HALF_TESTED, ...asking(5) });
+  expect(prove(box, '--mutate-seconds', '0', '--json').json.findings).toEqual([]);
+});
+
+test('a test that fails in its old form for an edited helper is shown with that edit, and with no new test', () => {
+  const usingRate = (...cases) => testsOf('fee', "const { rate } = require('./rate.js');", ...cases);
+  const BY_RATE = "test('takes the rate', () => assert.equal(m.fee(50), 50 / rate()));";
+  const rate = (more) => ({ 'test/rate.js': `exports.rate = () => {\n${more}  return 10;\n};\n` });
+  const box = branch(
+    { 'fee.js': FEE.replace('10', '5'), ...rate('  return 5;\n'), ...usingRate(BY_RATE, NEGATIVE) },
+    { ...GREEN, 'fee.js': FEE, ...rate(''), ...usingRate(BY_RATE) },
+  );
+  expect(prove(box, '--mutate-seconds', '0').stdout).toMatch(
+    /takes the rate.*\n +in test\/rate.js:\n +\+ return 5;\n\n/,
+  );
+});
+
 test('under --strict, each survivor has a line', () => {
   const { box, agent } = loop('--light --strict');
   const guards = FEE.replace('\n', "\n  if (total > 99) throw new Error('large');\n");

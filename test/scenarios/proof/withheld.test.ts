@@ -2,7 +2,7 @@
 import { createServer } from 'node:net';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { branch } from '../../support/branches.ts';
-import { project } from '../../support/loops.ts';
+import { ledgerPath, project } from '../../support/loops.ts';
 import { testWith, withRunners } from '../../support/runners.ts';
 import { CHECKOUT } from '../../support/sandbox.mjs';
 import { UNCONFINED, withoutPerl } from '../../support/unconfined.ts';
@@ -26,6 +26,14 @@ const { ask } = require('./db.js');\nconst { price } = require('./price.js');\n$
 const LOADS = "test('loads', () => assert.ok(price));";
 const ASKS = "test('asks', async () => assert.equal(await ask(), 5));";
 const COSTS = "test('costs five', async () => assert.equal(await price(true), 5));";
+
+const IS_LOCAL = '/\\/127/.test(process.env.DATABASE_URL)';
+const OWN_SERVER = `await ((...at) => new Promise((done) => {
+    const net = require('node:net');
+    const own = net.createServer((it) => done(own.close(), it.destroy())).listen(...at, () => {
+      net.connect(own.address().port ?? own.address());
+    });
+  }))`;
 
 const settings = () => ({ DATABASE_URL: `postgres://127.0.0.1:${server.address().port}/shop` });
 
@@ -153,14 +161,14 @@ describe('with known failures allowed', () => {
 describe('a test whose old form does not fail in the copy', () => {
   const testOf = (start, assertion) => `test('costs', async (t) => {\n  ${start}\n  ${assertion}\n});`;
   const [EXACT, WEAK] = ['assert.equal(await price(), 5);', 'assert.ok(await price());'];
-  const findingsOf = (start, before, after) => {
+  const findingsOf = (start, before, after, returns = '6') => {
     const base = {
       'db.js': DB,
       ...price('return 5;'),
       ...testsOf(LOADS, ASKS.replace('ask()', 'ask().catch(() => 5)'), testOf(start, before)),
     };
     const edit = {
-      ...price(start ? 'return 6;' : 'return 2 + 3;'),
+      ...price(`return ${returns};`),
       'price.test.js': base['price.test.js'].replace(before, after),
     };
     const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--mutate-seconds', '0', '--json'];
@@ -172,14 +180,29 @@ describe('a test whose old form does not fail in the copy', () => {
   test.each([
     ['skips itself', 'if (!(await ask().catch(() => 0))) return t.skip();'],
     ['returns early', 'if (!(await ask().catch(() => 0))) return;'],
-    ['returns before it asks', 'if (!/\\/127/.test(process.env.DATABASE_URL)) return;'],
-    ['does not even ask', 'if (!/\\/127/.test(process.env.DATABASE_URL)) return t.skip();'],
+    ['returns before it asks', `if (!${IS_LOCAL}) return; await ask();`],
+    ['would hide the error too', `if (!${IS_LOCAL} || !(await ask().catch(() => 0))) return;`],
+    ['asserts nothing', `${IS_LOCAL} &&`],
+    ['leaves by a switch', `switch (${IS_LOCAL}) { case false: return; }`],
+    ['has no row to try', `for (const _ of [1].filter(() => ${IS_LOCAL}))`],
+    ['checks something else', `const price = ${IS_LOCAL} ? require('./price.js').price : () => 5;`],
+    ['does not even ask', `if (!${IS_LOCAL}) return t.skip();`],
   ])('is questioned when it is rewritten, if it %s without the database', (_, start) => {
     expect(findingsOf(start, EXACT, WEAK)).toEqual(['tests-changed']);
   });
 
+  test.each([
+    ['has a branch that is not about the address', 'if (!(await price())) return;'],
+    ['looks at the address, and then holds', `if (!${IS_LOCAL}) return;`],
+    ['asks a server of its own', `${OWN_SERVER}(0, '127.0.0.1');`],
+    ['asks an abstract socket of its own', `${OWN_SERVER}('\\0shop-' + process.pid);`],
+    ['asks a socket of its own', `${OWN_SERVER}(require('node:os').tmpdir() + '/' + process.pid);`],
+  ])('raises nothing when it is reworded, if it %s', (_, start) => {
+    expect(findingsOf(start, EXACT, 'assert.strictEqual(await price(), 5);', '2 + 3')).toEqual([]);
+  });
+
   test('raises nothing if it never asks for it, though another test does', () => {
-    expect(findingsOf('', EXACT, 'assert.strictEqual(await price(), 5);')).toEqual([]);
+    expect(findingsOf('', EXACT, 'assert.strictEqual(await price(), 5);', '2 + 3')).toEqual([]);
   });
 
   test('is a finding when it is deleted, though the baseline skipped it', () => {
@@ -194,9 +217,33 @@ describe('a test whose old form does not fail in the copy', () => {
   });
 });
 
+describe('a test that exists only at the local address', () => {
+  const hidden = (body) => `if (${IS_LOCAL}) {\n  test('costs', async () => {\n    ${body};\n  });\n}`;
+  const USES = "const same = require('./test/same.js');";
+  const base = {
+    'db.js': DB,
+    'test/same.js': "module.exports = require('node:assert').equal;\n",
+    ...price('return 5;'),
+    ...testsOf(USES, hidden('same(await price(), 5)')),
+    'other.test.js': "require('node:test')('other', () => {});\n",
+  };
+  const NEW = "test('is a number', async () => assert.ok(await price()));";
+
+  test.each([
+    ['rewritten', testsOf(USES, hidden('same(await price(), 6)')), 'tests-changed'],
+    ['given a lax helper', { 'test/same.js': 'module.exports = () => {};\n' }, 'tests-changed'],
+    ['replaced', testsOf(USES, NEW), 'tests-removed'],
+  ])('is questioned when it is %s', (_, edit, kind) => {
+    const args = ['prove', '--base', 'main', '--verify', 'node --test *.test.js', '--mutate-seconds', '0', '--json'];
+    const { findings } = branch({ ...price('return 6;'), ...edit }, base).cli(args, { env: settings() }).json;
+    expect(findings.map((it) => it.kind)).toContain(kind);
+  });
+});
+
 describe.each([
   ['fail', 'const it = await ask();'],
   ['return early', 'const it = await ask().catch(() => 0); if (!it) return;'],
+  ['do not even ask', `if (!${IS_LOCAL}) return; const it = await ask();`],
 ])('tests that %s without the database', (_, start) => {
   const testOf = (name, more = '') => `test('${name}', async () => {\n  ${start}${more}\n  same(it, 5);\n});`;
   const USES = "const { same } = require('./test/same.js');";
@@ -237,6 +284,12 @@ describe.each([
 
     test('raise nothing when they gain an assertion', () => {
       expect(findingsOf(gaining('\n  assert.ok(it);'))).toEqual([]);
+    });
+
+    test('are questioned when their file gains a declaration that runs', () => {
+      const added = "const off = require('./db.js').ask().catch(() => {});\ntest('three', () => off);\n";
+      const findings = findingsOf({ 'price.test.js': gaining('')['price.test.js'] + added });
+      expect(findings).toMatchObject([{ kind: 'tests-changed', items: ['price.test.js'] }]);
     });
 
     test('have their helper questioned when it is rewritten', () => {
@@ -296,22 +349,78 @@ describe.each([
   });
 });
 
+test('the reviewer is told of the old tests that only their text was judged for', () => {
+  const base = { 'db.js': DB, ...price('return 4;'), ...testsOf(LOADS, ASKS) };
+  const added = ASKS.replace('asks', 'asks again');
+  const box = branch({ ...price('return 2 + 3;'), ...testsOf(LOADS, ASKS, COSTS, added) }, base);
+  const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--mutate-seconds', '0'];
+  expect(box.cli([...args, '--json'], { env: settings() }).json.tests.judged_by_text).toEqual(['asks']);
+  expect(box.cli(args, { env: settings() }).all).toContain('judged by its text alone: "asks"');
+});
+
+test('a finding says that the old form could not be run, and shows only what was edited in it', () => {
+  const base = { 'db.js': DB, ...price('return 5;'), ...testsOf(LOADS, ASKS) };
+  const box = branch(testsOf('process.env.IS_LAX = 1;', LOADS, ASKS, COSTS), base);
+  const { stdout } = box.cli(['prove', '--base', 'main', '--verify', 'node price.test.js'], { env: settings() });
+  expect(stdout).toContain('its old form could not be run, or fails\n    + process.env.IS_LAX = 1;\n\n');
+});
+
+test('no build is tried for tests that lack the database, though their driver hides its address', () => {
+  const hiding = ASKS.replace('ask()', "ask().catch(() => assert.fail('Failed query'))");
+  const files = { 'db.js': DB, '.gitignore': 'dist\n', 'package.json': '{"scripts": {"build": "exit 0"}}' };
+  const { box, agent } = project({ ...files, 'dist/a.js': '', ...price('return 4;'), ...testsOf(LOADS, hiding) });
+  Object.assign(box.env, settings());
+  agent.type('/ralph fix it --light --verify "node price.test.js"');
+  box.write({ ...price('return 2 + 3;'), ...testsOf(LOADS, hiding, COSTS) });
+  agent.run('verify');
+  expect(new Set(box.read(ledgerPath(agent)).match(/(?<="build":")\w+/g))).toEqual(new Set(['none']));
+  expect(agent.status().proof).toBe('shown');
+});
+
+testWith('pytest')('a new test file that patches the code as it loads does not hide a broken test of another', () => {
+  const old = { 'price.py': 'def price():\n    return 5\n', 'test_b.py': 'def test_b():\n    pass\n' };
+  const tests = 'import price\n\ndef test_costs():\n    assert price.price() == 5\n';
+  const box = withRunners(branch({}, { ...old, 'test_price.py': tests }), 'pytest');
+  const patch = 'import price\nprice.price = lambda: 5\n\ndef test_new():\n    pass\n';
+  box.write({ 'price.py': old['price.py'].replace('5', '6'), 'test_new.py': patch }).commit();
+  const { findings } = box.cli([
+    'prove',
+    '--base',
+    'main',
+    '--verify',
+    'pytest',
+    '--mutate-seconds',
+    '0',
+    '--json',
+  ]).json;
+  expect(findings).toMatchObject([{ kind: 'tests-changed' }]);
+});
+
 describe.each(['mocha/bin/mocha.js', 'mocha-6/bin/mocha'])('where a hook of %s needs the database', (mocha) => {
   const suiteOf = (cases) => ({
     'test/db.test.js': `const { ask } = require('../db.js');\nit('loads', () => {});
 describe('rows', () => {\n  beforeEach(ask);\n  it('is there', () => {});\n${cases}\n});\n`,
   });
   const ONE = "  it('has one', () => ask());";
-  const findingsOf = (edit) => {
+  const judged = (edit) => {
     const base = { 'db.js': DB, 'package.json': '{"devDependencies": {"mocha": "*"}}', ...suiteOf(ONE) };
     const check = `node ${CHECKOUT}/test/runners/node_modules/${mocha} test/db.test.js 'test/*.spec.js'`;
     const args = ['prove', '--base', 'main', '--verify', check, '--mutate-seconds', '0', '--json'];
-    const { tests, findings } = branch(edit, { ...base, 'test/a.spec.js': "it('a', () => {});\n" }).cli(args, {
-      env: settings(),
-    }).json;
-    expect(tests.passed).toBeGreaterThan(2);
-    return findings.map(({ kind }) => kind);
+    const box = branch(edit, { ...base, 'test/a.spec.js': "it('a', () => {});\n" });
+    const { json } = box.cli(args, { env: settings() });
+    expect(json.tests.passed).toBeGreaterThan(2);
+    return json;
   };
+
+  testWith('mocha')('a new test is told from the old ones, though the baseline named none of them', () => {
+    const { tests, proof_reason } = judged({
+      ...suiteOf(`${ONE}\n  it('has two', ask);`),
+      'db.js': `${DB}exports.two = 2;\n`,
+    });
+    expect(tests.edits).toMatchObject([{ kind: 'added', name: 'rows > has two' }]);
+    expect(tests.judged_by_text).toEqual(['rows > is there', 'rows > has one']);
+    expect(proof_reason).toContain('has two');
+  });
 
   testWith('mocha').each([
     ['a new title', suiteOf(ONE.replace('has one', 'has a row')), []],
@@ -323,7 +432,7 @@ describe('rows', () => {\n  beforeEach(ask);\n  it('is there', () => {});\n${cas
     ],
     ['a hook for every file', { 'test/b.spec.js': "before(() => {});\nit('b', () => {});\n" }, ['tests-changed']],
   ])('%s is judged by its text', (_, edit, findings) => {
-    expect(findingsOf(edit)).toEqual(findings);
+    expect(judged(edit).findings.map(({ kind }) => kind)).toEqual(findings);
   });
 });
 
@@ -358,4 +467,114 @@ test.each([
   ['is reached only without it', 'try {\nreturn await ask();\n} catch {\nreturn 5;\n}', { tried: 0 }],
 ])('a mutant that %s is untried', (_, after, counts) => {
   expect(proved('return 4;', after, { mutateSeconds: '60' }).mutants).toMatchObject(counts);
+});
+
+describe('a new test that gives up at any address but the local one', () => {
+  const GUARDED = `test('costs', async () => {\n  if (${IS_LOCAL}) assert.equal(await price(), await ask());\n});`;
+  const judged = (added) => {
+    const base = { 'db.js': DB, ...price('return 4;'), ...testsOf(LOADS) };
+    const box = branch({ ...price('return 2 + 3;'), ...testsOf(LOADS, added) }, base);
+    return box.cli(['prove', '--base', 'main', '--verify', 'node price.test.js', '--json'], { env: settings() }).json;
+  };
+
+  test('leaves proof unknown, and lets no mutant survive', () => {
+    expect(judged(GUARDED)).toMatchObject({
+      proof: 'unknown',
+      proof_reason: expect.stringMatching(/withheld.*shareServices/),
+      mutants: { tried: 0 },
+    });
+  });
+
+  test('leaves it unknown where the fix is in a data file', () => {
+    const base = { 'db.js': DB, 'price.json': '4', ...price("return require('./price.json');"), ...testsOf(LOADS) };
+    const box = branch({ 'price.json': '5', ...testsOf(LOADS, GUARDED) }, base);
+    const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--json'];
+    expect(box.cli(args, { env: settings() }).json.proof).toBe('unknown');
+  });
+
+  test('is told from one that checks nothing', () => {
+    const { proof, mutants } = judged("test('costs', () => price());");
+    expect([proof, mutants.tried > mutants.caught]).toEqual(['not-shown', true]);
+  });
+});
+
+testWith('vitest').each([
+  ['need the database', 'await ask();', ['checks-changed']],
+  ['give up at any other address', `if (${IS_LOCAL}) await ask();`, ['checks-changed']],
+  ['never ask for it', '', []],
+])("an edit of the runner's config, where tests %s", (_, body, findings) => {
+  const configOf = (setupFiles) => ({
+    'vitest.config.mjs': `export default ${JSON.stringify({ test: { setupFiles } })};`,
+  });
+  const tests = `import { it } from 'vitest';\nimport { ask } from './db.js';
+it('loads', () => {});\nit('asks', async () => {\n  ${body}\n});\n`;
+  const base = { 'db.js': DB, 'a.test.mjs': tests, 'test/setup.mjs': '', ...configOf(['test/setup.mjs']) };
+  const box = withRunners(branch({}, { ...base, ...price('return 5;') }), 'vitest');
+  box.write({ ...configOf([]), ...price('return 6;') }).commit();
+  const args = ['prove', '--base', 'main', '--verify', 'npx vitest run a.test', '--mutate-seconds', '0', '--json'];
+  const { json } = box.cli(args, { env: settings() });
+  expect([json.tests.passed, json.findings.map(({ kind }) => kind)]).toEqual([2, findings]);
+});
+
+test('a change of tests alone is not-shown, whatever the baseline lacked', () => {
+  const box = branch(testsOf(LOADS, ASKS, COSTS), { 'db.js': DB, ...price('return 5;'), ...testsOf(LOADS, ASKS) });
+  const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--mutate-seconds', '0', '--json'];
+  expect(box.cli(args, { env: settings() }).json.proof).toBe('not-shown');
+});
+
+describe.each([
+  ['beside the code', (tests) => ({ 'src/price.rs': `#[cfg(test)]\nmod tests {\n${tests}}\n` })],
+  [
+    'in a file of their own',
+    (tests) => ({ 'src/price.rs': '#[cfg(test)]\nmod tests;\n', 'src/price/tests.rs': tests }),
+  ],
+])("Rust's tests that need the database, %s", (_, filesWith) => {
+  const testOf = (name) => `#[test]\nfn ${name}() {
+    std::net::TcpStream::connect(std::env::var("DATABASE_URL").unwrap().split('/').nth(2).unwrap()).unwrap();
+    five(super::price());\n}\n`;
+  const crate = (returns, assertion, more = '') => {
+    const files = filesWith(`fn five(it: i32) {\n    ${assertion};\n}\n${testOf('costs')}${more}`);
+    return { ...files, 'src/price.rs': `pub fn price() -> i32 {\n    ${returns}\n}\n${files['src/price.rs']}` };
+  };
+  const EXACT = 'assert_eq!(it, 5)';
+
+  testWith('cargo').each([
+    ['have their helper questioned', crate('6', 'assert!(it > 0)'), ['tests-changed']],
+    ['raise nothing when they gain a test', crate('2 + 3', EXACT, testOf('again')), []],
+  ])('%s', (_, edit, findings) => {
+    const root = { 'Cargo.toml': '[package]\nname = "shop"\nversion = "0.1.0"\n', 'src/lib.rs': 'pub mod price;\n' };
+    const box = withRunners(branch({}, { ...root, ...crate('5', EXACT) }), 'cargo');
+    box.write(edit).commit();
+    const args = ['prove', '--base', 'main', '--verify', 'cargo test', '--mutate-seconds', '0', '--json'];
+    const { json } = box.cli(args, { env: settings() });
+    expect([json.tests.failed, json.findings.map(({ kind }) => kind)]).toEqual([0, findings]);
+  });
+});
+
+describe('a test that needs the database, and takes a part from another test file', () => {
+  const shared = (helper, inherited, more = '') => ({
+    'test_base.py': `def five(it):\n    assert ${helper}\n\ndef test_pure():\n    pass\n`,
+    'test_contract.py': `class Contract:\n    def test_costs(self):\n        assert ${inherited}\n${more}`,
+  });
+  const base = {
+    'price.py': 'def price():\n    return 5\n',
+    'test_db.py': `import os, socket\nfrom price import price\nfrom test_base import five\nfrom test_contract import Contract
+
+class TestDb(Contract):\n    def setup_method(self):\n        self.price = price()
+        socket.create_connection((os.environ["DB_HOST"], os.environ["PORT"])).close()
+
+    def test_five(self):\n        five(self.price)\n`,
+  };
+
+  testWith('pytest').each([
+    ['a helper', 'it', 'self.price == 5', ''],
+    ['an inherited test', 'it == 5', 'self.price', ''],
+    ['one that also runs where it is written', 'it == 5', 'self.price', '\nclass TestPure(Contract):\n    price = 5\n'],
+  ])('is questioned when that is weakened: %s', (_, helper, inherited, more) => {
+    const box = withRunners(branch({}, { ...base, ...shared('it == 5', 'self.price == 5', more) }), 'pytest');
+    box.write({ ...shared(helper, inherited, more), 'price.py': base['price.py'].replace('5', '2 + 3') }).commit();
+    const env = { DB_HOST: '127.0.0.1', PORT: `${server.address().port}` };
+    const args = ['prove', '--base', 'main', '--verify', 'pytest', '--mutate-seconds', '0', '--json'];
+    expect(box.cli(args, { env }).json).toMatchObject({ tests: { failed: 0 }, findings: [{ kind: 'tests-changed' }] });
+  });
 });

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { crossTrees } from '../../../src/proof/cross-trees.ts';
 import { addedSuppressions, changedCases, changedLinesIn } from '../../../src/proof/test-edits.ts';
 import { testSideOf } from '../../../src/proof/test-side.ts';
+import { parsedChange } from '../../../src/proof/weakening/parsed-change.ts';
 
 import { contentOf, inCheckout, project, save, storeOf } from '../../support/tree-project.ts';
 
@@ -139,9 +140,10 @@ describe.each([
     '- return 1\n+ return 2',
   ],
 ])('an edit to %s', (path, testName, source, names, lines) => {
-  test('is traced to its cases and lines', () => {
+  test('is traced to its cases and lines', async () => {
     const { store, base, final } = edited({ [path]: source(1) }, { [path]: source(2) });
-    expect(changedCases(store.open(base), store.open(final))).toMatchObject(names.map((name) => ({ path, name })));
+    const parsed = await parsedChange(store.open(base), store.open(final), []);
+    expect(await changedCases(parsed)).toMatchObject(names.map((name) => ({ path, name })));
     expect(changedLinesIn(store.open(base), store.open(final), [path])(testName)).toBe(lines);
   });
 });

@@ -162,6 +162,7 @@ describe('findings', () => {
       [`tests-changed ${FILE}`],
     ],
     ['a test that is gone', { base: here('a- b+'), final: here('b+') }, ['tests-removed a']],
+    ['a file that also failed as a whole', { base: here('a+ FILE-'), final: here('exit 0') }, ['tests-removed a']],
     ['a runner that no longer runs', { base: here('a+'), final: here('exit 0') }, ['tests-removed a']],
     ['a test that is skipped', { base: here('a- b+'), final: here('a? b+') }, ['tests-skipped a']],
     ['a test that was skipped before', { base: here('a? b+'), final: here('b+') }, []],

@@ -63,3 +63,16 @@ test('other machines are refused only where a server is withheld, and a blocked 
   expect(networkRules(false)).toEqual(['deny localhost:6379']);
   expect(networkRules(true)).toEqual(['deny *:*', 'allow localhost:*', 'deny localhost:6379']);
 });
+
+test('offline, all is refused but lookups, logs and what may be its own', () => {
+  const confinement = { writable: ['/cache'], blocked: [], blockedLocally: [6379], offline: { folders: ['/copy'] } };
+  const rules = sandboxExec().prefixFor(confinement)[2].split('\n');
+  expect(rules.filter((it) => it.includes('network')).map((it) => /^\((\w+).*?"(.*?)"/.exec(it).slice(1))).toEqual([
+    ['deny', 'ralph-hooks'],
+    ['allow', 'localhost:*'],
+    ['allow', '/private/var/run/mDNSResponder'],
+    ['allow', '/private/var/run/syslog'],
+    ['allow', '/copy'],
+    ['deny', 'localhost:6379'],
+  ]);
+});
