@@ -1,6 +1,6 @@
 import { oneLine } from '../loop/text.ts';
 import type { RunOptions } from '../proof/check-runner.ts';
-import { duration, SCRATCH_TREES } from '../views/format.ts';
+import { duration, scratchTree } from '../views/format.ts';
 
 export const HEARTBEAT_MS = 60_000;
 
@@ -35,6 +35,6 @@ export function activityListeners(onActivity: (doing: string) => void): RunOptio
   const named = (command: string): string => `\`${oneLine(command, 80)}\``;
   return {
     onRun: (command) => onActivity(named(command)),
-    onScratchRun: (command, of) => onActivity(`${named(command)} on ${SCRATCH_TREES[of]}`),
+    onScratchRun: (command, of, isOffline) => onActivity(`${named(command)} on ${scratchTree(of, isOffline)}`),
   };
 }

@@ -55,6 +55,8 @@ export interface Comparison {
   unconfirmed?: Names;
   /** New tests that pass on the baseline's code too. */
   greenBefore?: Names;
+  /** Old code ran without something that the user has, so an old test that is not `fixed` may have been red. */
+  isOldCodeInDoubt?: true;
   /** Old tests that no copy could run on the new code, so that only their text says that they are no weaker. */
   judgedByText?: Names;
   /** New test files that no check ran. */

@@ -90,17 +90,9 @@ export interface NewFailures {
 /** A check that ran in a scratch checkout of another tree. */
 export interface ScratchRun extends RunResult {
   command: string;
-  of:
-    | 'baseline'
-    | 'old-tests'
-    | 'new-tests'
-    | 'control'
-    | 'repeat'
-    | 'old-repeat'
-    | 'offline'
-    | 'old-offline'
-    | 'canary'
-    | 'tools-alone';
+  of: 'baseline' | 'old-tests' | 'new-tests' | 'control' | 'repeat' | 'old-repeat' | 'canary' | 'tools-alone';
+  /** It had the user's own addresses, and no network. */
+  isOffline?: true;
   /** The fingerprint of the tree that ran. */
   key: string;
   /** What stood in for the worktree's build, and a digest of the test files that were left out, if any. */
@@ -111,9 +103,6 @@ export interface ScratchRun extends RunResult {
 
 /** A mutant's run is not recorded. */
 export type RunKind = ScratchRun['of'] | 'mutant';
-
-/** Such a run has the user's own addresses, and no network. It is never one of old code. */
-export const isOffline = (of: RunKind | undefined): boolean => of === 'offline' || of === 'old-offline';
 
 /** What the agent says happened: reported. */
 export interface AgentRecord {

@@ -9,7 +9,7 @@ import { statAt, toRaw } from '../git/raw-path.ts';
 import { changesBetween, takeSnapshot } from '../git/snapshot.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import type { Check } from '../loop/contract.ts';
-import { isOffline, type RunKind, type RunResult } from '../loop/evidence.ts';
+import type { RunKind, RunResult } from '../loop/evidence.ts';
 import type { ProofRecord } from '../loop/proof-record.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import type { Change } from '../loop/tree.ts';
@@ -40,7 +40,7 @@ export interface RunOptions {
   /** Called before a check runs on the present tree. */
   onRun?: (command: string) => void;
   /** Called before a check runs on another tree. */
-  onScratchRun?: (command: string, of: RunKind) => void;
+  onScratchRun?: (command: string, of: RunKind, isOffline?: boolean) => void;
 }
 
 /** `kept` is the part that the log gets. */
@@ -51,6 +51,7 @@ export interface Setting {
   build: Build;
   /** Undefined for the run that the user asked for. That is of their own tree, so it has their database servers and is not confined. */
   of?: RunKind;
+  isOffline?: boolean;
   /** End the run at the first test that fails. */
   stopsEarly?: boolean;
   /** The builds that fail with no mutant too. */
@@ -79,17 +80,17 @@ export class CheckRunner {
 
   /** Checks that follow each other on one tree share a checkout, so each finds what those before it have built. */
   async inScratch(check: Check, tree: StoredTree, setting: Setting, limitMs?: number): Promise<Executed> {
-    const { of } = setting;
+    const { of, isOffline = false } = setting;
     // The control is the user's own tree.
     if (of && of !== 'control') this.requireConfinement();
-    const key = `${tree.tree} ${setting.build} ${!of} ${isOffline(of)}`;
+    const key = `${tree.tree} ${setting.build} ${!of} ${isOffline}`;
     const hasRun = of && this.current?.ran.has(check.command);
     if (this.current?.key !== key || hasRun) this.current = undefined;
     this.current ??= { key, checkout: this.checkOut(tree, setting), ran: new Set() };
     const { checkout, ran } = this.current;
     const execute = (it: Check, limit?: number): Promise<Executed> => {
       ran.add(it.command);
-      if (of) this.options.onScratchRun?.(it.command, of);
+      if (of) this.options.onScratchRun?.(it.command, of, isOffline);
       const command = checkout.adapted(of ? unlocked(it.command) : it.command);
       return this.execute({ ...it, command }, checkout.root, checkout.env, limit, setting);
     };
@@ -130,7 +131,7 @@ export class CheckRunner {
     );
   }
 
-  private checkOut(tree: StoredTree, { build, of }: Setting): ScratchCheckout {
+  private checkOut(tree: StoredTree, { build, of, isOffline }: Setting): ScratchCheckout {
     const { record } = this.log;
     const { place, contract } = record;
     const scripts = contract.checks.flatMap((it) => filesBehind(it.command, folderOfCheck(record, it)));
@@ -142,9 +143,9 @@ export class CheckRunner {
         env: this.options.env,
         withOutput: build === 'copied',
         withServers: !of || contract.shareServices,
-        isOffline: isOffline(of),
-        // A tool may cache the user's address there, where old code must not find it.
-        confinedWith: of && (isOffline(of) ? mkdtempSync(`${this.scratch.tempPath}/`) : this.scratch.tempPath),
+        isOffline,
+        // A tool may cache the user's address there, where a later run must not find it.
+        confinedWith: of && (isOffline ? mkdtempSync(`${this.scratch.tempPath}/`) : this.scratch.tempPath),
         sharedPaths: contract.sharePaths,
       });
     } catch (error) {

@@ -12,7 +12,7 @@ import { isSource } from './canary.ts';
 import { folderOfCheck } from './check-folder.ts';
 import { crossTrees } from './cross-trees.ts';
 import { type DependencyEdits, dependencyEdits } from './dependency-edits.ts';
-import { type Experiment, planRuns, type Subject, type TreeIds } from './experiments.ts';
+import { type Due, type Experiment, planRuns, type Subject, type TreeIds } from './experiments.ts';
 import { judgeLineByLine } from './line-by-line.ts';
 import { type ChangedSource, changedSources } from './mutants/changed-lines.ts';
 import type { Runs } from './runs.ts';
@@ -67,14 +67,14 @@ export async function compareTrees(
   if (subjects.length === 0) return undefined;
 
   const faults = new Map(fault ? subjects.map(({ command }) => [command, fault]) : []);
-  const lacking = (key: 'next' | 'beforeNotShown'): Experiment | undefined =>
-    subjects.flatMap((it) => (faults.has(it.command) ? [] : (planRuns(it, ids, runs)[key] ?? [])))[0];
+  const lacking = (key: Due, failed = faults): Experiment | undefined =>
+    subjects.flatMap((it) => (failed.has(it.command) ? [] : (planRuns(it, ids, runs)[key] ?? [])))[0];
   const made: Experiment[] = [];
-  const makeAll = async (key: 'next' | 'beforeNotShown'): Promise<void> => {
-    for (let next = lacking(key); trees && next; next = lacking(key)) {
+  const makeAll = async (key: Due, failed = faults): Promise<void> => {
+    for (let next = lacking(key, failed); trees && next; next = lacking(key, failed)) {
       const { command, of } = next;
       made.push(next);
-      await runs.make(next, trees[of]).catch((error) => faults.set(command, causeOf(error)));
+      await runs.make(next, trees[of]).catch((error) => failed.set(command, causeOf(error)));
     }
   };
   const needsMutants = sources.length > 0 && mutateSecondsOf(runs.log.record.contract) > 0;
@@ -91,10 +91,11 @@ export async function compareTrees(
     compareRuns(final.tree, checks(), change, effort === 'all' || (effort === 'free' && isFree));
   if (effort === 'all') await makeAll('next');
   let comparison = judge();
-  if (comparison.proof.status === 'not-shown' && !change.isCosmetic) {
-    await makeAll('beforeNotShown');
-    comparison = judge();
-  }
+  const madeBefore = made.length;
+  if (comparison.proof.status === 'not-shown' && !change.isCosmetic) await makeAll('beforeNotShown');
+  // The proof stands without these.
+  if (effort === 'all') await makeAll('beforeGreen', new Map(faults));
+  if (made.length > madeBefore) comparison = judge();
   if (trees && comparison.complete)
     comparison = await judgeLineByLine(
       runs,
@@ -116,10 +117,8 @@ function treeIds({ trees, change, fault }: Sides, baseline: string, control: str
   return {
     baseline,
     control,
-    offline: control,
     'old-tests': old,
     'old-repeat': old,
-    'old-offline': old,
     'new-tests': fresh,
     repeat: fresh,
     canary: hasNewCode(change) ? idOf('canary') : control,

@@ -36,11 +36,9 @@ export function crossTrees(
     baseline: base,
     'old-tests': oldTests,
     'old-repeat': oldTests,
-    'old-offline': oldTests,
     'new-tests': newTests,
     repeat: newTests,
     control: final,
-    offline: final,
     canary,
     'tools-alone': toolsAloneOf(canary),
   };

@@ -1,10 +1,11 @@
 import { passed } from '../loop/check-status.ts';
 import type { ScratchRun } from '../loop/evidence.ts';
 import type { TestResult } from '../loop/test-result.ts';
-import { planBaseline, planRepeat, planToolsAlone } from './isolation.ts';
-import { planOldTests } from './old-passes.ts';
+import { planBaseline } from './baseline-runs.ts';
+import { planRepeat, planToolsAlone } from './isolation.ts';
+import { planNewTests } from './old-code-passes.ts';
+import { planOldTests } from './old-test-passes.ts';
 import { hasUnloaded, isSound, lacksServer, namesNoHost, reachedAllTests } from './verdict/control-run.ts';
-import { refusalIn } from './verdict/copy-bounds.ts';
 import { type CrossRuns, failuresIn, isRedBesideTests, missesCanary } from './verdict/cross-runs.ts';
 import { statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
 import type { EditedSupport } from './verdict/tree-change.ts';
@@ -17,6 +18,7 @@ export type Build = 'none' | 'rebuilt' | 'copied';
 /** A run of one check on one tree, in a scratch checkout. */
 export interface Experiment {
   of: ScratchRun['of'];
+  isOffline?: true;
   command: string;
   tree: string;
   build: Build;
@@ -61,9 +63,13 @@ export interface Plan {
   next?: Experiment;
   /** One more, which is due only if no check shows the change. */
   beforeNotShown?: Experiment;
+  /** One that is due only to call a new test green on the old code. */
+  beforeGreen?: Experiment;
   /** The old tests do not work with files left out, as when none is left. The control run cannot tell that. */
   isTooNarrow?: boolean;
 }
+
+export type Due = 'next' | 'beforeNotShown' | 'beforeGreen';
 
 interface SettingToTry {
   /** The untouched test files are left out. */
@@ -182,15 +188,14 @@ function planIn(subject: Subject, { build, isLast }: SettingToTry, trees: TreeId
   if (!newTests) return { runs, next: fresh };
   // A failure that is to be a finding, or the proof, may be a flake.
   if (!runs.oldRepeat && failsAnew(runs)) return { runs, next: oldRepeat };
-  if (mayShow) return planRepeat(runs, repeat, control, earlier);
-  if (!newTests.scratch) return { runs };
-  // A test may have passed on the old code only because it gave up at the stand-in for the user's address.
-  const offline = experiment('offline', base.scratch ? untouchedOnBase.filter((it) => omit.includes(it)) : omit);
-  const mayHaveGivenUp = newTests.withheld && !refusalIn(newTests, newTests);
-  const all = mayHaveGivenUp ? { ...runs, offline: earlier.inScratch(offline) } : runs;
-  if (mayHaveGivenUp && !all.offline) return { runs, beforeNotShown: offline };
-  if (trees.canary === trees.control) return { runs: all };
-  return planCanary(all, [experiment('canary', omit), experiment('canary', [])], inScratch);
+  const plan = mayShow ? planRepeat(runs, repeat, control, earlier) : { runs };
+  if (plan.next || !newTests.scratch) return plan;
+  // An untouched test may show the change too, unless it passed on the baseline in the worktree.
+  const wide = base.scratch ? { ...fresh, omit: untouchedOnBase.filter((it) => omit.includes(it)) } : fresh;
+  const believed = planNewTests(plan.runs, wide, { inScratch });
+  if (mayShow || believed.beforeNotShown || trees.canary === trees.control) return believed;
+  const canaries = [experiment('canary', omit), experiment('canary', [])];
+  return { ...believed, ...planCanary(believed.runs, canaries, inScratch) };
 }
 
 /** The touched tests alone may have no need of the project's code, so all of them must miss the canary too. */

@@ -5,7 +5,6 @@ import type { TestResult } from '../loop/test-result.ts';
 import type { EarlierRuns, Experiment, Plan } from './experiments.ts';
 import { refusalIn } from './verdict/copy-bounds.ts';
 import { type CrossRuns, confirmedFailures } from './verdict/cross-runs.ts';
-import { failingAlike } from './verdict/test-history.ts';
 import { statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
 
 /** The run that tells a tool's writes from the project's, and whether it is due. */
@@ -34,20 +33,6 @@ export function planRepeat(runs: CrossRuns, repeat: Experiment, control: Experim
   if (!ownControl) return { runs, next: alone(control) };
   if (!only.every((test) => statusIn(ownControl, test) === 'passed')) return { runs: withRepeat() };
   return { runs: withRepeat(ownRepeat), next: ownRepeat ? undefined : alone(repeat) };
-}
-
-/** The baseline's run, and one that is due if the copy refused it something and a failure of `final` may be old. */
-export function planBaseline(
-  baseline: Experiment,
-  base: TestRun | undefined,
-  final: TestRun,
-  earlier: EarlierRuns,
-): { base?: TestRun; next?: Experiment } {
-  const only = refusalIn(base) && !base?.isUnwatched ? failingAlike(final, base) : [];
-  if (!base || only.length === 0) return { base };
-  const experiment = withOnly(baseline, only, final);
-  const alone = earlier.inScratch(experiment);
-  return { base: { ...base, alone }, next: alone ? undefined : experiment };
 }
 
 export function withOnly(experiment: Experiment, only: TestResult[], all: TestRun): Experiment {

@@ -66,7 +66,7 @@ function suitesOf(
   plan: MutantPlan,
 ): Suite[] {
   const names = [...new Set(plan.mutants.map(({ file }) => posix.parse(file).name))];
-  const suites = checks.flatMap(({ subject, build = 'none', toolsAlone }): Suite[] => {
+  const suites = checks.flatMap(({ subject, build = 'none', toolsAlone, newTests }): Suite[] => {
     const { command, isLinter, builds, untouched } = subject;
     const check = record.contract.checks.find((it) => it.command === command);
     const durationMs = runOn(record, command, final.tree)?.durationMs ?? 0;
@@ -74,9 +74,10 @@ function suitesOf(
     const own = change.testSide.length > 0 ? [] : filesMentioning(names, untouched, final);
     const isNarrowed = durationMs > WORTH_NARROWING_MS && own.length + change.testSide.length > 0;
     const others = isNarrowed ? untouched.filter((file) => !own.includes(file)) : [];
-    return check && !isLinter
-      ? [{ check, final: subject.final, durationMs, builds: builds.slice(builds.indexOf(build)), others, toolsAlone }]
-      : [];
+    if (!check || isLinter) return [];
+    const left = builds.slice(builds.indexOf(build));
+    const isWithheld = Boolean(newTests?.withheld);
+    return [{ check, final: subject.final, durationMs, builds: left, others, toolsAlone, isWithheld }];
   });
   // Beside a test runner, a check with no results is a linter or a build.
   return suites.some((it) => it.final.tests) ? suites.filter((it) => it.final.tests) : suites;

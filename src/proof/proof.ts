@@ -20,12 +20,12 @@ import type { CheckRun } from '../loop/evidence.ts';
 import type { TreeScan } from '../loop/tree.ts';
 import type { ScratchFolder } from '../scratch/folder.ts';
 import { isExpected } from '../support/refusal.ts';
+import { planBaseline } from './baseline-runs.ts';
 import { folderOfCheck } from './check-folder.ts';
 import type { Executed, RunOptions } from './check-runner.ts';
 import { compareTrees, type Effort } from './compare-trees.ts';
 import { activeEnvironment, installedDependencies } from './dependencies.ts';
 import type { Experiment } from './experiments.ts';
-import { planBaseline } from './isolation.ts';
 import type { RunLog } from './run-log.ts';
 import { Runs } from './runs.ts';
 import { judgeFailure } from './verdict/failed-run.ts';
@@ -190,10 +190,12 @@ export class Proof {
       for (const build of builds) {
         const experiment: Experiment = { of: 'baseline', command: check.command, tree, build, omit: [] };
         if (!runs.inScratch(experiment)) await runs.make(experiment, runs.openBase(), usualMs);
-        base = runs.inScratch(experiment);
-        const { next } = planBaseline(experiment, base, now, runs);
-        if (next) await runs.make(next, runs.openBase(), usualMs);
-        base = planBaseline(experiment, base, now, runs).base;
+        for (;;) {
+          const plan = planBaseline(experiment, runs.inScratch(experiment), now, runs);
+          base = plan.base;
+          if (!plan.next) break;
+          await runs.make(plan.next, runs.openBase(), usualMs);
+        }
         if (passed(base) || testsOf(now, 'failed').some((test) => statusIn(base, test))) break;
       }
     } catch (error) {

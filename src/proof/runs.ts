@@ -2,7 +2,7 @@ import { fromRaw } from '../git/raw-path.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import { lastRunOf, passed, statusOf } from '../loop/check-status.ts';
 import type { Check } from '../loop/contract.ts';
-import { isOffline, type RunResult, type ScratchRun } from '../loop/evidence.ts';
+import type { RunResult, ScratchRun } from '../loop/evidence.ts';
 import { clip } from '../loop/text.ts';
 import type { ScratchFolder } from '../scratch/folder.ts';
 import { digest } from '../support/digest.ts';
@@ -71,10 +71,10 @@ export class Runs implements EarlierRuns {
 
   /** A run of all the tests serves for one of some, unless `exactly`. */
   inScratch(experiment: Experiment, { exactly = false } = {}): TestRun | undefined {
-    const { of, command, tree, build, only } = experiment;
+    const { command, tree, build, only } = experiment;
     const omitted = omittedKey(experiment);
     const isIt = (run: ScratchRun): boolean =>
-      run.command === command && run.key === tree && run.build === build && kindOf(run.of) === kindOf(of);
+      run.command === command && run.key === tree && run.build === build && kindOf(run) === kindOf(experiment);
     const runs = this.log.record.scratchRuns.filter(isIt);
     return this.readWhole(
       runs.findLast((run) => run.omitted === omitted) ?? runs.findLast((run) => !run.omitted && !exactly && !only),
@@ -84,7 +84,7 @@ export class Runs implements EarlierRuns {
 
   /** Throws a Refusal, or a system's error, when the run cannot be made. */
   async make(experiment: Experiment, tree: StoredTree, usualMs?: number, mostMs = Infinity): Promise<void> {
-    const { of, command, build, omit, only } = experiment;
+    const { of, isOffline, command, build, omit, only } = experiment;
     const { record } = this.log;
     const check = record.contract.checks.find((it) => it.command === command);
     if (!check) throw new Refusal(`\`${command}\` was dropped`);
@@ -93,7 +93,7 @@ export class Runs implements EarlierRuns {
     const { ending, kept, durationMs } = await this.runner.inScratch(
       check,
       only ? withOnlyCases(withoutTestFiles(tree, omit), only) : withoutTestFiles(tree, omit),
-      { build, of },
+      { build, of, isOffline },
       Math.min(limitMs, mostMs),
     );
     // It was only cut short, and a later proof must not take it for a hang.
@@ -104,7 +104,8 @@ export class Runs implements EarlierRuns {
     }
     const [path] = [...tree.files].find(([, file]) => file.placeholder) ?? [];
     const excerpt = passed(kept) ? '' : clip(kept.excerpt, 600);
-    const setting = { of, key: tree.tree, build, omitted: omittedKey(experiment), placeholder: path && fromRaw(path) };
+    const placeholder = path && fromRaw(path);
+    const setting = { of, isOffline, key: tree.tree, build, omitted: omittedKey(experiment), placeholder };
     this.log.add({
       type: 'scratch-ran',
       run: { ...kept, command, excerpt, durationMs: Math.round(durationMs), ...setting },
@@ -119,8 +120,8 @@ export class Runs implements EarlierRuns {
 }
 
 /** Runs of one tree serve for each other, but a repeat is never the run that it repeats, nor is one that is offline. */
-function kindOf(of: Experiment['of']): 'first' | 'repeat' | 'offline' {
-  if (isOffline(of)) return 'offline';
+function kindOf({ of, isOffline }: Pick<Experiment, 'of' | 'isOffline'>): 'first' | 'repeat' | 'offline' {
+  if (isOffline) return 'offline';
   return of === 'repeat' || of === 'old-repeat' ? 'repeat' : 'first';
 }
 

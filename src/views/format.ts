@@ -48,16 +48,18 @@ export function loopPath(loop: Loop, name: string): string {
   return `${STATE_FOLDER}/loops/${loop.id}/${name}`;
 }
 
-export const SCRATCH_TREES: Record<RunKind, string> = {
+const SCRATCH_TREES: Record<RunKind, string> = {
   baseline: 'the baseline',
   'old-tests': 'the new code with the old tests',
   'new-tests': 'the old code with the new tests',
   control: 'a scratch copy of this tree',
   repeat: 'the old code with the new tests, a second time',
   'old-repeat': 'the new code with the old tests, a second time',
-  offline: 'a scratch copy of this tree, offline',
-  'old-offline': 'the new code with the old tests, offline',
   canary: 'broken code, to see that the tests load it',
   'tools-alone': 'broken code and tests, to see where the tools write',
   mutant: 'a mutant of the changed code',
 };
+
+export function scratchTree(of: RunKind, isOffline?: boolean): string {
+  return `${SCRATCH_TREES[of]}${isOffline ? ', offline' : ''}`;
+}

@@ -34,6 +34,8 @@ export interface Suite {
   /** The test files that are not the change's own. */
   others: string[];
   toolsAlone?: TestRun;
+  /** A server is withheld, so a survivor takes a second run. */
+  isWithheld: boolean;
 }
 
 /** Runs mutants of the final tree in the scratch checkout. A Refusal says why one is neither caught nor missed. */
@@ -66,6 +68,10 @@ export class MutantRunner {
     const build = this.builds.get(suite);
     const setting = build ? this.settingOf(suite, build, []) : await this.soundSetting(suite, []);
     if (!setting) throw new Refusal(this.whyUnsound(suite));
+    return this.fateInAll(suite, setting, mutants);
+  }
+
+  private async fateInAll(suite: Suite, setting: Experiment, mutants: PlannedMutant[]): Promise<Fate> {
     const run = await this.run(suite, setting, mutants);
     const passing = testsOf(suite.final, 'passed');
     const lost = passing.filter((test) => statusIn(run, test) !== 'passed');
@@ -73,15 +79,13 @@ export class MutantRunner {
     const fate: Fate =
       passed(run) && lost.length === 0 ? { fate: 'missed' } : await this.fateIn(run, suite, setting, mutants);
     const isOwn = ({ file = '' }): boolean => suite.others.length > 0 && !suite.others.includes(file);
-    const mayBeBlind = lost.length > (run.withheld ? 0 : MOST_TESTS_LOST * passing.length) || lost.some(isOwn);
+    const mayBeBlind =
+      lost.length > (run.withheld || setting.isOffline ? 0 : MOST_TESTS_LOST * passing.length) || lost.some(isOwn);
     if (fate.fate === 'missed' && mayBeBlind) throw new Refusal('some tests do not work in a copy');
     requireNoRefusal(run, suite.toolsAlone ?? run);
-    if (fate.fate === 'missed' && run.withheld) {
-      // A test may have given up at the stand-in for the user's address.
-      const offline = await this.control(suite, { ...setting, of: 'offline' });
-      requireNoRefusal(offline, offline);
-    }
-    return fate;
+    // A test may have given up at the stand-in for the user's address.
+    const needsOffline = fate.fate === 'missed' && run.withheld && !setting.isOffline;
+    return needsOffline ? this.fateInAll(suite, { ...setting, isOffline: true }, mutants) : fate;
   }
 
   private async fateIn(run: TestRun, suite: Suite, setting: Experiment, mutants: PlannedMutant[]): Promise<Fate> {
@@ -128,7 +132,7 @@ export class MutantRunner {
   }
 
   private async run(suite: Suite, setting: Experiment, mutants: PlannedMutant[]): Promise<TestRun> {
-    const control = this.runs.inScratch(setting, { exactly: true });
+    const control = this.runs.inScratch({ ...setting, isOffline: undefined }, { exactly: true });
     requireNoRefusal(control, suite.toolsAlone ?? control);
     const usualMs = control?.durationMs ?? suite.durationMs;
     if (this.msLeft < usualMs) throw new Refusal(OUT_OF_TIME);
@@ -140,7 +144,13 @@ export class MutantRunner {
     const result = await this.runs.runner.inScratch(
       suite.check,
       tree,
-      { build: setting.build, of: 'mutant', stopsEarly, failedBuilds: control?.failedBuilds },
+      {
+        build: setting.build,
+        of: 'mutant',
+        isOffline: setting.isOffline,
+        stopsEarly,
+        failedBuilds: control?.failedBuilds,
+      },
       limitMs,
     );
     if (result.ending === 'killed') {

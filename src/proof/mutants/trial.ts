@@ -20,7 +20,8 @@ export class Trial {
     private readonly runner: MutantRunner,
     private readonly suites: Suite[],
   ) {
-    this.wholeMs = SLACK * suites.reduce((sum, { durationMs }) => sum + durationMs, 0);
+    this.wholeMs =
+      SLACK * suites.reduce((sum, { durationMs, isWithheld }) => sum + durationMs * (isWithheld ? 2 : 1), 0);
   }
 
   /** It lies in code that can be switched off whole, and so needs no trial of its own. */

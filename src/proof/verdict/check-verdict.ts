@@ -3,7 +3,7 @@ import { passed, statusOf } from '../../loop/check-status.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import type { Change, FindingItem } from '../../loop/tree.ts';
 import { digest } from '../../support/digest.ts';
-import { copyHint, refusalIn } from './copy-bounds.ts';
+import { copyHint, NEEDS_ADDRESS, refusalIn } from './copy-bounds.ts';
 import {
   type CheckRuns,
   changedTests,
@@ -125,12 +125,25 @@ function whyUnknown(
   const hasOldCode = !runs.isLinter && newTests !== final;
   const refusal = hasOldCode && (refusalIn(newTests, runs.toolsAlone ?? newTests) ?? refusalIn(base, base));
   if (refusal) return `old code ${refusal}`;
-  const unasked = refusalIn(runs.offline, runs.offline);
-  if (unasked) return `a test ${unasked}`;
+  const doubt = doubtOffline(runs, isSteady);
+  if (doubt) return doubt;
   // It is red on the old code, and without names nothing tells whether the change or its tests turned it green.
   return !final.tests && !runs.isLinter && testSide.length > 0 && isRed(newTests) && newTests !== final
     ? `${subject}: ${final.noResultsReason}`
     : undefined;
+}
+
+/** The old code passed with the copy's stand-ins, and does not with the user's own addresses. */
+function doubtOffline(
+  { command, offline, final }: CheckRuns,
+  isSteady: (test: TestResult) => boolean,
+): string | undefined {
+  if (!offline) return undefined;
+  const refusal = refusalIn(offline, offline);
+  if (refusal) return `a test ${refusal}`;
+  if (!final.tests) return passed(offline) ? undefined : `\`${command}\` ${NEEDS_ADDRESS}`;
+  const test = testsOf(final, 'passed').find((it) => isSteady(it) && statusIn(offline, it) !== 'passed');
+  return test && `${labelOf(test)} ${NEEDS_ADDRESS}`;
 }
 
 /** The check was red in this loop, and the change silences something. */

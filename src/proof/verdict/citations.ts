@@ -44,7 +44,7 @@ export function citedTest(evidence: string, tests: TestResult[], comparison?: Co
 /** Of a test that passes. */
 function seenOf(name: string, comparison: Comparison | undefined): Citation['status'] {
   if (!comparison?.complete) return 'passed';
-  const { fixed, unconfirmed, mutation, edits, greenBefore, flaky, proof } = comparison;
+  const { fixed, unconfirmed, mutation, edits, greenBefore, flaky, proof, isOldCodeInDoubt } = comparison;
   // A test with subtests is listed by those.
   const has = (names?: Names): boolean =>
     Boolean(names?.first.some((it) => it === name || it.startsWith(`${name}/`) || it.startsWith(`${name} > `)));
@@ -52,7 +52,7 @@ function seenOf(name: string, comparison: Comparison | undefined): Citation['sta
   if (has(mutation?.catchers)) return 'caught';
   if (has(unconfirmed)) return 'unconfirmed';
   const areListsWhole = [edits, fixed].every(({ count, first }) => count === first.length);
-  const isUnchanged =
-    areListsWhole && proof.status !== 'unknown' && !has(flaky) && !edits.first.some((it) => it.name === name);
+  const isKnown = proof.status === 'not-shown' || (proof.status === 'shown' && !isOldCodeInDoubt);
+  const isUnchanged = areListsWhole && isKnown && !has(flaky) && !edits.first.some((it) => it.name === name);
   return has(greenBefore) || isUnchanged ? 'green-before' : 'passed';
 }

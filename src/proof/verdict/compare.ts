@@ -3,13 +3,13 @@ import { type Comparison, capped, type Names, type Proof, type TestEdit } from '
 import type { TestResult } from '../../loop/test-result.ts';
 import type { Change, Finding, FindingItem } from '../../loop/tree.ts';
 import { type CheckVerdict, verdictOn } from './check-verdict.ts';
-import { refusalIn } from './copy-bounds.ts';
+import { mayLackSomething, refusalIn, surelyPassed } from './copy-bounds.ts';
 import { type CheckRuns, missesCanary } from './cross-runs.ts';
 import { itemsFor, reconcileWithResults } from './runner-findings.ts';
 import { withSoundRuns } from './sound-runs.ts';
 import { countsOf, withoutParents } from './table-rows.ts';
 import { classifyFailures, flakyTests, isOnlyKnown } from './test-history.ts';
-import { idOf, statusIn, TestIndex, testsOf, uniqueTests } from './test-run.ts';
+import { idOf, TestIndex, testsOf, uniqueTests } from './test-run.ts';
 import { editedTests, type TreeChange } from './tree-change.ts';
 import { testsWithoutOldRun, untriedFiles } from './untried.ts';
 
@@ -48,7 +48,9 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
   const isCrossed = complete && change.testSide.length > 0;
   const withoutOldRun = green.flatMap((runs) => (isCrossed && runs.oldTests ? testsWithoutOldRun(runs, change) : []));
   const passedBefore = (test: TestEdit): boolean =>
-    checks.some(({ newTests }) => statusIn(newTests, { ...test, status: 'passed' }) === 'passed');
+    checks.some(({ newTests, recheck, toolsAlone }) =>
+      surelyPassed(mayLackSomething(newTests) ? recheck : newTests, { ...test, status: 'passed' }, toolsAlone),
+    );
   return {
     tree,
     complete,
@@ -62,6 +64,7 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
     flaky: namesOf(flaky),
     unconfirmed: capped([]),
     greenBefore: capped(added.filter(passedBefore).map(({ name }) => name)),
+    isOldCodeInDoubt: checks.some(({ base, newTests }) => [base, newTests].some(mayLackSomething)) || undefined,
     judgedByText: namesOf(withoutOldRun.filter((test) => !newIds.has(idOf(test)))),
     notRun: green.length === checks.length ? filesNotRun(checks, change) : [],
     mutation: null,

@@ -1,9 +1,11 @@
 // A run may fail, or pass, only because the copy kept it from an outside folder or a server. That says nothing of the code.
 import { statusOf } from '../../loop/check-status.ts';
+import type { TestResult } from '../../loop/test-result.ts';
 import { present, someOf } from '../../loop/text.ts';
-import type { TestRun } from './test-run.ts';
+import { statusIn, type TestRun } from './test-run.ts';
 
 const WITHHELD = 'is withheld. If it holds only test data, set `shareServices` in the config';
+export const NEEDS_ADDRESS = `may depend on the address of your database or server, which ${WITHHELD}`;
 const mayNotWrite = (folders: string[]): string =>
   `may not write in ${someOf(folders)}. \`sharePaths\` in the config lets it`;
 
@@ -33,3 +35,7 @@ export function deniedOnlyIn(run: TestRun | undefined, other: TestRun | undefine
 
 /** A test may skip itself there for what the copy lacks, though it runs for the user. */
 export const mayLackSomething = (run: TestRun | undefined): boolean => Boolean(run?.withheld || refusalIn(run));
+
+export function surelyPassed(run: TestRun | undefined, test: TestResult, other?: TestRun): boolean {
+  return statusIn(run, test) === 'passed' && !refusalIn(run, other);
+}

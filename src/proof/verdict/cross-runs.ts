@@ -22,10 +22,12 @@ export interface CrossRuns {
   repeat?: TestRun;
   /** The same for `oldTests`, where a test that passed on the baseline failed there. */
   oldRepeat?: TestRun;
-  /** Where a server is withheld: the final tree with the user's addresses and no network. */
+  /** Where a server is withheld: `newTests` with the user's addresses and no network. */
   offline?: TestRun;
   /** The same for `oldTests`, of a check that names no test. */
   oldOffline?: TestRun;
+  /** Where a pass in `newTests` may be owed to the copy: the run that tells for the new tests. */
+  recheck?: TestRun;
   /** The final tests on code that is broken throughout. */
   canary?: TestRun;
   /** Broken code and broken tests, where a run was refused a folder. What this one is refused, a tool wanted. */

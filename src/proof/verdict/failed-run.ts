@@ -3,7 +3,7 @@ import type { CheckRun } from '../../loop/evidence.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import { clip, lines, present } from '../../loop/text.ts';
 import { digest } from '../../support/digest.ts';
-import { refusalIn } from './copy-bounds.ts';
+import { mayLackSomething, NEEDS_ADDRESS, refusalIn } from './copy-bounds.ts';
 import { failsAsBefore } from './old-failures.ts';
 import { countsOf } from './table-rows.ts';
 import { classifyFailures, failingAlike, failuresText, isOnlyKnown, type PastRun } from './test-history.ts';
@@ -54,7 +54,9 @@ export function judgeFailure(
   const cause = failing.some((test) => test.wholeFile) ? failed.signature : '';
   const notRun = present(...failed.cutShort.map((command) => `\`${command}\``), partial && `some tests (${partial})`);
   const fresh = [...failures.broken, ...failures.others];
-  const isUnsure = refusalIn(base) && failingAlike(run, base).some((test) => failures.others.includes(test));
+  const alike = refusalIn(base) ? failingAlike(run, base) : [];
+  const mayBeOld = (test: TestResult): boolean => alike.includes(test) || statusIn(base, test) === 'skipped';
+  const isUnsure = mayLackSomething(base) && failures.others.some(mayBeOld);
   const first = fresh.slice(0, MAX_KEPT.tests).map(({ name, file, place, message }) => {
     return { name, file, place, message: message && clip(message, MAX_KEPT.messageBytes) };
   });
@@ -63,7 +65,8 @@ export function judgeFailure(
     excerpt: lines(
       failuresText(failures, run === base),
       otherFailure,
-      isUnsure && `Some of these may be old failures. That is unknown, as old code ${refusalIn(base)}.`,
+      isUnsure &&
+        `Some of these may be old failures. That is unknown, as old code ${refusalIn(base) ?? NEEDS_ADDRESS}.`,
       isBlockedByLoss && 'Tests have also stopped running. Restore them or waive that, then verify again.',
       `Tests: ${countsText(counts)}${partial ? ` (${partial})` : ''}.`,
     ),

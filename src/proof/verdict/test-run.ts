@@ -83,6 +83,12 @@ export function uniqueTests(tests: TestResult[]): TestResult[] {
   return [...new Map(tests.map((test) => [idOf(test), test])).values()];
 }
 
+export function withSkipped(run: TestRun, skipped: TestResult[]): TestRun {
+  if (skipped.length === 0) return run;
+  const tests = [...testsOf(run), ...skipped.map((test): TestResult => ({ ...test, status: 'skipped' }))];
+  return { ...run, tests: uniqueTests(tests) };
+}
+
 export function groupedBy<Key>(tests: TestResult[], keysOf: (test: TestResult) => Key[]): Map<Key, TestResult[]> {
   const groups = new Map<Key, TestResult[]>();
   for (const test of tests) {

@@ -4,6 +4,7 @@ import { accessSync, constants } from 'node:fs';
 import { homedir } from 'node:os';
 import { Refusal } from '../refusal.ts';
 import type { Confined, Confinement, Confiner } from './confinement.ts';
+import { refusesConnections } from './cut-off.ts';
 import { guard } from './guard.ts';
 import { sandboxExec } from './sandbox-exec.ts';
 
@@ -11,6 +12,7 @@ const CONFINERS: Partial<Record<NodeJS.Platform, Confiner>> = { linux: guard, da
 const confiner = CONFINERS[process.platform];
 
 let works: boolean | undefined;
+let cutsOff: Promise<boolean> | undefined;
 
 export function canConfine(): boolean {
   works ??= probe();
@@ -19,8 +21,9 @@ export function canConfine(): boolean {
 
 /** Where nothing confines, no write is refused, but a try for a withheld server fails unseen. */
 export async function confine(confinement: Confinement, folder: string): Promise<Confined> {
+  if (confinement.offline && !(await canCutOff()))
+    throw new Refusal('this system cannot keep the tests from your servers');
   if (confiner && canConfine()) return confiner.start(confinement, folder);
-  if (confinement.offline) throw new Refusal('this system cannot keep the tests from your servers');
   return { prefix: [], finish: async () => (confinement.withholds ? undefined : []) };
 }
 
@@ -32,6 +35,12 @@ export function isInSandbox(): boolean {
   } catch (error) {
     return ['EROFS', 'EPERM'].includes((error as NodeJS.ErrnoException).code ?? '');
   }
+}
+
+async function canCutOff(): Promise<boolean> {
+  if (!confiner || !canConfine()) return false;
+  cutsOff ??= refusesConnections(confiner);
+  return cutsOff;
 }
 
 /** The guard refuses a call that it cannot read, so one write that gets through shows that all of it works. */

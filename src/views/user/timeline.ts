@@ -6,7 +6,7 @@ import { isWitnessed } from '../../loop/story.ts';
 import { counted, someOf, wholeWords } from '../../loop/text.ts';
 import { passedOverText } from '../../loop/tree.ts';
 import { endingSummary } from '../ending.ts';
-import { clockTime, duration, SCRATCH_TREES } from '../format.ts';
+import { clockTime, duration, scratchTree } from '../format.ts';
 import { checkpointLabel } from './checkpoints.ts';
 import { waiverLine } from './receipt-lines.ts';
 import { denialLine, jobLine, keptCommitsLine, setAsideLine } from './run-notes.ts';
@@ -93,7 +93,7 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
     `\`${command}\` does not count: ${someOf(files)} changed while it ran`,
     'warn',
   ],
-  'scratch-ran': ({ run }) => [`\`${run.command}\` ${resultOf(run)} on ${SCRATCH_TREES[run.of]}`, 'quiet'],
+  'scratch-ran': ({ run }) => [`\`${run.command}\` ${resultOf(run)} on ${scratchTree(run.of, run.isOffline)}`, 'quiet'],
   'tests-compared': null,
   'round-checked': (round) => [
     `the verifier exited ${round.exitCode}${scored(round.score)} (reported)${saying(round.note)}`,

@@ -211,6 +211,36 @@ testWith('postgres')('an old test that is given the address of PostgreSQL cannot
   expect([ask('select * from orders'), box.exists(`${box.cache}/done`)]).toEqual(['7', true]);
 });
 
+testWith('postgres')('old code and mutants that wait for the address of PostgreSQL cannot drop a table', async () => {
+  const port = await freePort();
+  const url = `postgres://app@127.0.0.1:${port}/postgres`;
+  const drop = `psql "$DATABASE_URL" -c 'drop table orders'; echo >> "$TEST_CACHE/tries"`;
+  const check = `. ./.env; case $DATABASE_URL in *127.0*) cmp -s sum.js "$TEST_CACHE/final" || { ${drop}; } ;; esac; ${CHECK}\n`;
+  const sum = (body) => ({
+    'sum.js': `exports.sum = (a, b) => a + b;\nexports.times = (a, b) => {\n  return ${body};\n};\n`,
+  });
+  const base = { '.gitignore': '.env', 'check.sh': check, 'test/sum.test.js': HEADER + ADDS, ...sum('b * a') };
+  const box = withRunners(branch({}, base), 'postgres');
+  box.write({ ...sum('a * b'), '.env': `DATABASE_URL=${url}\n` }).commit();
+  box.write({ [`${box.cache}/final`]: box.read('sum.js') });
+  startPostgres(box, port);
+  const ask = (query) => box.run('psql', [url, '-Atc', query]).all.trim();
+  ask('create table orders as select 7');
+  expect(prove(box).all).toMatch(/proof unknown: a test asks for your database/);
+  expect(ask('select * from orders')).toBe('7');
+  // The old code, and at least one mutant.
+  expect(box.read(`${box.cache}/tries`).length).toBeGreaterThan(1);
+});
+
+test("old code that has asked for a server is never given the user's address", () => {
+  const ask = `node -e "require('node:net').connect(5432, new URL(process.argv[1]).hostname).on('error', () => {})"`;
+  const script = `. ./.env; echo "$DATABASE_URL" >> "$TEST_CACHE/seen"; ${ask} "$DATABASE_URL"`;
+  const box = withOldScript(script, ['.env']).write({ '.env': 'DATABASE_URL=postgres://127.0.0.1/shop\n' });
+  box.write({ 'test/green.test.js': `${HEADER}test('is green', () => assert.ok(sum));\n` }).commit();
+  expect(prove(box).all).toContain(ASKED_FOR_SERVER);
+  expect(new Set(box.read(`${box.cache}/seen`).match(/[\d.]+/g))).toEqual(new Set([NO_HOST]));
+});
+
 describe('a server whose host is written nowhere', () => {
   const SERVER = `require('node:net').createServer((it) => it.pipe(require('node:fs').createWriteStream(process.argv[2], { flags: 'a' })))
     .listen(+process.argv[1] ? { port: process.argv[1], host: '0.0.0.0' } : process.argv[1].replace('@', '\\0'), () => console.log('ready'))`;

@@ -59,7 +59,7 @@ for (const [runner, [check, files]] of Object.entries(PROJECTS)) {
     agent.type(`/ralph reword it --light --verify "${check}" --mutate-seconds 0`);
     box.write(filesWith('3 + 2'));
     const { stdout } = succeeded(agent.run('verify'));
-    expect(box.read(ledgerPath(agent))).toContain('"of":"old-offline"');
+    expect(box.read(ledgerPath(agent))).toContain('"of":"old-tests","isOffline":true');
     expect(stdout).not.toContain('tests-changed');
   });
 }

@@ -498,6 +498,64 @@ describe('a new test that gives up at any address but the local one', () => {
   });
 });
 
+describe('a test that looks at the address, and never asks for the database', () => {
+  const guarded = (it) => `test('costs', async () => {\n  if (${IS_LOCAL}) ${it};\n});`;
+  const [EXACT, WEAK] = [guarded('assert.equal(await price(), 5)'), guarded('assert.ok(await price())')];
+  const HIDDEN = 'env -i PATH="$PATH" DATABASE_URL="$DATABASE_URL" node price.test.js > /dev/null\n';
+  const proving = (edit, base, check = 'node price.test.js', ...more) => {
+    const box = branch(edit, { 'db.js': DB, 'check.sh': HIDDEN, ...price('return 4;'), ...testsOf(LOADS), ...base });
+    return box.cli(['prove', '--base', 'main', '--verify', check, ...more], { env: settings() });
+  };
+  const judged = (added, base = {}, check?) =>
+    proving({ ...price('return 2 + 3;'), ...testsOf(LOADS, ...added) }, base, check, '--json').json;
+
+  test.each(['node price.test.js', 'sh check.sh'])('is not denied its proof or its mutants under `%s`', (check) => {
+    expect(judged([EXACT], {}, check)).toMatchObject({
+      proof: 'unknown',
+      proof_reason: expect.stringMatching(/may depend on the address.*shareServices/),
+      mutants: { survivors: [], caught: expect.toSatisfy((it) => it > 0) },
+    });
+  });
+
+  test('is still not-shown if it would pass for the user too', () => {
+    expect(judged([WEAK])).toMatchObject({ proof: 'not-shown', tests: { green_before: ['costs'] } });
+  });
+
+  test('is not denied its proof where it is the old code that looks', () => {
+    const plain = "test('costs', async () => assert.equal(await price(), 5));";
+    expect(judged([plain], price(`return ${IS_LOCAL} ? 4 : 5;`)).proof).toBe('unknown');
+  });
+
+  test.each([
+    ['was red', [EXACT], []],
+    ['was green', [WEAK], ['costs']],
+    ['was green, beside one that asks', [WEAK, ASKS], ['costs']],
+    ['hid its try for the database', ["test('costs', () => ask().catch(() => {}));"], []],
+  ])('beside a test that is the proof, is called green before only if it was: it %s', (_, added, green) => {
+    expect(judged([COSTS, ...added])).toMatchObject({ proof: 'shown', tests: { green_before: green } });
+  });
+
+  describe.each([
+    ['', []],
+    [', beside one that asks', [ASKS]],
+  ])('and now fails%s', (_, others) => {
+    const failing = (before) => {
+      const base = { ...price(before), ...testsOf(LOADS, EXACT, ...others) };
+      return proving(price('return 2 + 2;'), base, undefined, '--allow-known-failures', '--mutate-seconds', '0').all;
+    };
+
+    test('is not said to have passed before, if it failed', () => {
+      const all = failing('return 4;');
+      expect(all).toMatch(/may be old failures.*shareServices/);
+      expect(all).not.toContain('[passed before]');
+    });
+
+    test('is said to have passed before, if it did', () => {
+      expect(failing('return 5;')).toContain('[passed before]');
+    });
+  });
+});
+
 testWith('vitest').each([
   ['need the database', 'await ask();', ['checks-changed']],
   ['give up at any other address', `if (${IS_LOCAL}) await ask();`, ['checks-changed']],

@@ -6,7 +6,7 @@ import type { EarlierRuns, Experiment, Plan, Subject } from './experiments.ts';
 import { withOnly } from './isolation.ts';
 import { refusalIn } from './verdict/copy-bounds.ts';
 import type { CrossRuns } from './verdict/cross-runs.ts';
-import { idOf, statusIn, type TestRun, testsOf, uniqueTests } from './verdict/test-run.ts';
+import { idOf, statusIn, type TestRun, testsOf, withSkipped } from './verdict/test-run.ts';
 import { usesSupport } from './verdict/tree-change.ts';
 import { lacksOldRun, namesNoTest } from './verdict/untried.ts';
 
@@ -17,7 +17,7 @@ import { lacksOldRun, namesNoTest } from './verdict/untried.ts';
 export function planOldTests(runs: CrossRuns, old: Experiment, subject: Subject, earlier: EarlierRuns): Plan {
   const { oldTests, final, control, toolsAlone } = runs;
   if (!oldTests || !(oldTests.withheld || refusalIn(oldTests, toolsAlone))) return { runs };
-  const again: Experiment = oldTests.withheld ? { ...old, of: 'old-offline' } : old;
+  const again: Experiment = oldTests.withheld ? { ...old, isOffline: true } : old;
   const due: Experiment[] = [];
   const find = (experiment: Experiment): TestRun | undefined => {
     const run = earlier.inScratch(experiment);
@@ -51,10 +51,4 @@ export function planOldTests(runs: CrossRuns, old: Experiment, subject: Subject,
     return inDoubt(believed.filter(usesSupport(support))).length > 0 ? support.change.path : [];
   });
   return { runs: { ...runs, oldTests: withSkipped(oldTests, untried), refusedSupport }, next: due[0] };
-}
-
-function withSkipped(run: TestRun, skipped: TestResult[]): TestRun {
-  if (skipped.length === 0) return run;
-  const tests = [...testsOf(run), ...skipped.map((test): TestResult => ({ ...test, status: 'skipped' }))];
-  return { ...run, tests: uniqueTests(tests) };
 }
