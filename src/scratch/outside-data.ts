@@ -9,6 +9,8 @@ import { databaseFilesIn } from './databases.ts';
 /** A whole string, a whole value in a `.env` file, or a file's URL. One level alone, such as `/data`, is more likely a route. */
 const WRITTEN_PATH =
   /(?:(?<=^\w+=["']?)~|(?<=["'`]|^\w+=|\b(?:file|sqlite):\/{0,3})\/[\w.@-]+)(?:\/[\w.@ -]+)+(?=\/?(?:["'`]|\$\{|\r?$))/gm;
+/** Such a string only ends a path, as in `root + '/var/cache/app'` or `join(root, '/../lib/a')`. */
+const END_OF_PATH = /[\w)\]]\s*[+.]\s*["'`]\/|["'`]\/\.\.?\//g;
 /** As in `env.A`, `ENV['A']`, `environ.get("A")` or `env::var("A")`. The copy's own home stands in for XDG's folders. */
 const VARIABLE_READ = /(?:[Ee]nv|ENV)[\w.:]{0,24}?[.([]["']?(?!XDG_)([A-Z][A-Z\d_]+)\b/g;
 const OF_SYSTEM =
@@ -16,7 +18,8 @@ const OF_SYSTEM =
 
 /** The files and folders of data outside the worktree whose paths a text spells out, such as `/srv/shop/uploads`. */
 export function outsideDataIn(text: string, worktree: string): string[] {
-  return [...new Set(text.match(WRITTEN_PATH)?.map(expandHome))].filter((path) => isOutsideData(path, worktree));
+  const paths = text.replace(END_OF_PATH, ' ').match(WRITTEN_PATH)?.map(expandHome);
+  return [...new Set(paths)].filter((path) => isOutsideData(path, worktree));
 }
 
 /** The same for the variables that source code reads, such as `process.env.UPLOADS`. */
