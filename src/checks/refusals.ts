@@ -21,4 +21,15 @@ export function refusalsOf(refused: string[] | undefined): Refusals {
   };
 }
 
+/** A build that was refused something may differ from the user's, and so may the tests that load it. */
+export function withRefusalsOf(builds: Refusals[], own: Refusals): Refusals {
+  const all = [...builds, own];
+  const folders = [...new Set(all.flatMap(({ deniedFolders = [] }) => deniedFolders))];
+  return {
+    ...Object.assign({}, ...all),
+    ...(folders.length > 0 && { deniedFolders: folders }),
+    ...(builds.some((it) => it.askedForServer || it.deniedFolders) && { isBuildRefused: true }),
+  };
+}
+
 const folderOf = (path: string): string => ancestorsOf(dirname(normalize(path))).find(existsSync) ?? '/';

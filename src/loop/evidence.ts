@@ -49,6 +49,8 @@ export interface Refusals {
   askedForServer?: true;
   /** It may have met a refusal that this system did not report. */
   isUnwatched?: true;
+  /** It was a build before it that met a refusal. */
+  isBuildRefused?: true;
 }
 
 /** A check that `verify` ran: witnessed. */

@@ -28,11 +28,10 @@ export class Builds {
     this.hasOutput ??= ignoredFilesOf(real).some(({ kind }) => kind === 'output');
     const earlier = this.earlierBuilds(check);
     const mayRebuild = earlier.length > 0 || (this.hasOutput && this.buildsFor(check).length > 0);
-    const own: Build[] = earlier.some((it) => this.isBuild(it))
-      ? ['rebuilt']
-      : mayRebuild
-        ? ['none', 'rebuilt']
-        : ['none'];
+    // A build that needs the user's database leaves all in doubt, so we first see whether the tests can do without it.
+    const isRefused = this.log.record.scratchRuns.some((run) => run.command === check.command && run.isBuildRefused);
+    const isDue = earlier.some((it) => this.isBuild(it)) && !isRefused;
+    const own: Build[] = isDue ? ['rebuilt'] : mayRebuild ? ['none', 'rebuilt'] : ['none'];
     return this.hasOutput ? [...own, 'copied'] : own;
   }
 

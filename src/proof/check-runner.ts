@@ -1,6 +1,7 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { filesBehind } from '../checks/check-steps.ts';
+import { withRefusalsOf } from '../checks/refusals.ts';
 import { type CheckResult, runCheck } from '../checks/run-check.ts';
 import { languageOf } from '../checks/toolchains/table.ts';
 import { isAmong } from '../git/patterns.ts';
@@ -9,7 +10,7 @@ import { statAt, toRaw } from '../git/raw-path.ts';
 import { changesBetween, takeSnapshot } from '../git/snapshot.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import type { Check } from '../loop/contract.ts';
-import type { RunKind, RunResult } from '../loop/evidence.ts';
+import type { Refusals, RunKind, RunResult } from '../loop/evidence.ts';
 import type { ProofRecord } from '../loop/proof-record.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import type { Change } from '../loop/tree.ts';
@@ -60,7 +61,7 @@ export interface Setting {
 
 /** Runs one check, in the worktree or in a scratch checkout. */
 export class CheckRunner {
-  private current?: { key: string; checkout: ScratchCheckout; ran: Set<string> };
+  private current?: { key: string; checkout: ScratchCheckout; ran: Map<string, Refusals> };
   readonly builds: Builds;
 
   constructor(
@@ -86,13 +87,15 @@ export class CheckRunner {
     const key = `${tree.tree} ${setting.build} ${!of} ${isOffline}`;
     const hasRun = of && this.current?.ran.has(check.command);
     if (this.current?.key !== key || hasRun) this.current = undefined;
-    this.current ??= { key, checkout: this.checkOut(tree, setting), ran: new Set() };
+    this.current ??= { key, checkout: this.checkOut(tree, setting), ran: new Map() };
     const { checkout, ran } = this.current;
-    const execute = (it: Check, limit?: number): Promise<Executed> => {
-      ran.add(it.command);
+    const execute = async (it: Check, limit?: number): Promise<Executed> => {
+      ran.set(it.command, {});
       if (of) this.options.onScratchRun?.(it.command, of, isOffline);
       const command = checkout.adapted(of ? unlocked(it.command) : it.command);
-      return this.execute({ ...it, command }, checkout.root, checkout.env, limit, setting);
+      const result = await this.execute({ ...it, command }, checkout.root, checkout.env, limit, setting);
+      ran.set(it.command, result.refusals);
+      return result;
     };
     const builds = this.builds.before(check, setting.build);
     const failedBuilds: string[] = [];
@@ -104,7 +107,8 @@ export class CheckRunner {
     }
     const result = await execute(check, limitMs);
     if (checkout.hasWithheld) result.kept.withheld = true;
-    Object.assign(result.kept, result.refusals);
+    const ofBuilds = builds.flatMap(({ command }) => ran.get(command) ?? []);
+    Object.assign(result.kept, withRefusalsOf(ofBuilds, result.refusals));
     if (failedBuilds.length > 0) result.kept.failedBuilds = failedBuilds;
     return result;
   }

@@ -63,7 +63,7 @@ export async function compareTrees(
   const sides = await sidesOf(runs, final, scan);
   const { trees, change, dependencies, fault, sources = [] } = sides;
   const ids = treeIds(sides, runs.log.record.baseline.tree, final.tree);
-  const subjects = subjectsOf(runs, final, sides);
+  let subjects = subjectsOf(runs, final, sides);
   if (subjects.length === 0) return undefined;
 
   const faults = new Map(fault ? subjects.map(({ command }) => [command, fault]) : []);
@@ -75,6 +75,8 @@ export async function compareTrees(
       const { command, of } = next;
       made.push(next);
       await runs.make(next, trees[of]).catch((error) => failed.set(command, causeOf(error)));
+      // That changes the builds to try.
+      if (runs.inScratch(next)?.isBuildRefused) subjects = subjectsOf(runs, final, sides);
     }
   };
   const needsMutants = sources.length > 0 && mutateSecondsOf(runs.log.record.contract) > 0;

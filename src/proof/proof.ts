@@ -201,7 +201,8 @@ export class Proof {
     } catch (error) {
       if (!isExpected(error)) throw error;
     }
-    return base;
+    // That has changed the builds to try.
+    return base?.isBuildRefused && builds[0] === 'rebuilt' ? this.onBaseline(check, now, usualMs) : base;
   }
 
   /** The later checks, if this one is a build. */

@@ -51,6 +51,7 @@ export class Runs implements EarlierRuns {
       deniedFolders: run.deniedFolders,
       askedForServer: run.askedForServer,
       isUnwatched: run.isUnwatched,
+      isBuildRefused: run.isBuildRefused,
       failedBuilds: run.failedBuilds,
       durationMs,
     };

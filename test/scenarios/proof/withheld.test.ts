@@ -69,6 +69,54 @@ describe.each([
   });
 });
 
+test.each([
+  ['asked it', 'ask()'],
+  ['asked it, and hid its error', 'ask().catch(() => 0)'],
+  [
+    'wrote outside the copy',
+    "fs.promises.writeFile(process.env[['TEST', 'CACHE'].join('_')] + '/../srv/price', '').then(() => 5)",
+  ],
+])('a test that always passed shows nothing, where the old build %s', (_, before) => {
+  const build = (value) => ({
+    'build.js': `const fs = require('node:fs');\nconst { ask } = require('./db.js');
+${value}.then((it) => {\n  fs.mkdirSync('dist', { recursive: true });\n  fs.writeFileSync('dist/price.json', String(it));\n});\n`,
+  });
+  const base = {
+    'db.js': DB,
+    '.gitignore': 'dist',
+    ...price("return require('./dist/price.json');"),
+    ...testsOf(LOADS),
+  };
+  const box = branch({ ...build('Promise.resolve(5)'), ...testsOf(LOADS, COSTS) }, { ...base, ...build(before) });
+  box.write({ '../srv/notes': '' });
+  const args = ['prove', '--base', 'main', '--verify', 'node build.js', '--verify', 'node price.test.js', '--json'];
+  expect(box.cli(args, { env: settings() }).json).toMatchObject({
+    proof: 'unknown',
+    proof_reason: expect.stringMatching(/shareServices|sharePaths/),
+  });
+});
+
+describe.each([
+  ['fails', 'ask()'],
+  ['goes on', 'ask().catch(() => {})'],
+])('a build that %s without the database, and that the tests do not load', (_, body) => {
+  const proving = (edit, tests, ...more) => {
+    const base = { 'db.js': DB, 'build.js': `require('./db.js').${body};\n`, ...price('return 4;'), ...tests };
+    const checks = ['--verify', 'node build.js', '--verify', 'node price.test.js'];
+    return branch(edit, base).cli(['prove', '--base', 'main', ...checks, ...more, '--json'], { env: settings() });
+  };
+
+  test('takes nothing from the proof, or from the mutants', () => {
+    const { json } = proving({ ...price('return 2 + 3;'), ...testsOf(LOADS, COSTS) }, testsOf(LOADS));
+    expect([json.proof, json.mutants.untried, json.mutants.caught > 0]).toEqual(['shown', 0, true]);
+  });
+
+  test('leaves an old failure known', () => {
+    const { code, json } = proving(price('return 2 + 2;'), testsOf(LOADS, COSTS), '--allow-known-failures');
+    expect([code, json.tests.known]).toEqual([0, ['costs five']]);
+  });
+});
+
 describe('on a system that does not report a try for the database', () => {
   const unwatched = (edit, base, env = settings()) => {
     const box = branch(edit, { 'db.js': DB, ...UNCONFINED, ...base });
