@@ -16,23 +16,22 @@ import type { Snapshot } from '../git/snapshot.ts';
 import { MODE, withLf } from '../git/trees/files.ts';
 import { type StoredTree, writeFiles } from '../git/trees/stored-tree.ts';
 import type { Change } from '../loop/tree.ts';
-import { CONFINEMENT, type Confinement } from '../support/confinement/confinement.ts';
 import { digest } from '../support/digest.ts';
 import { readIfPresent } from '../support/files.ts';
 import { expandHome, isInside } from '../support/paths.ts';
 import { readProjectFile } from '../support/tree-reader.ts';
+import { Bounds, type BoundsOptions } from './bounds.ts';
 import { Copier, mayBeText, removePath } from './copier.ts';
-import { isDotenv, isSettings, mayNameDatabase, withoutServers } from './databases.ts';
-import { NO_TELEMETRY, scratchEnv } from './env.ts';
+import { isDotenv, isSettings, mayNameDatabase } from './databases.ts';
+import { scratchEnv } from './env.ts';
 import { nextTick } from './folder.ts';
 import { makeHome, usesHome } from './home.ts';
 import { ignoredFilesOf } from './ignored-files.ts';
-import { LocalServers } from './local-servers.ts';
 import { outsideDataIn, outsideDataReadBy, outsidePathsOf } from './outside-data.ts';
 import { Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
 import { withoutLiteralServers } from './source-addresses.ts';
-import { isLeftInTemp, withoutDaemons, writeBounds } from './writable.ts';
+import { isLeftInTemp } from './writable.ts';
 
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 50;
@@ -40,7 +39,7 @@ const SOURCE_CODE = /\.(?:[cm]?[jt]sx?|vue|svelte|py|rb|php|go|rs|java|kt|cs|htm
 
 const isProse = (path: string): boolean => /\.(?:mdx?|rst|adoc)$/i.test(path);
 
-export interface CheckoutOptions {
+export interface CheckoutOptions extends BoundsOptions {
   /** The commands that will run there, and the files behind them. Either may name a database. */
   commands?: string[];
   scripts?: string[];
@@ -48,16 +47,8 @@ export interface CheckoutOptions {
   isTest?: (path: string) => boolean;
   /** Copy the worktree's ignored builds too. */
   withOutput?: boolean;
-  /** Leave the databases and local servers within reach. */
-  withServers?: boolean;
-  /** Leave their addresses as they are, and cut the network off instead. */
-  isOffline?: boolean;
-  /** Let a check write only in the copy, in caches and in this temporary folder. */
-  confinedWith?: string;
   /** Outside paths that get no stand-in, and that a confined check may write to. */
   sharedPaths?: string[];
-  /** Leave the tree's own files as they are, since they will be edited and merged back. */
-  forEditing?: boolean;
   /** The environment to start from, in place of our own. */
   env?: NodeJS.ProcessEnv;
 }
@@ -71,10 +62,8 @@ export class ScratchCheckout {
   readonly root: string;
   /** The whole environment for a check that runs there. */
   readonly env: NodeJS.ProcessEnv;
-  /** One of the user's servers is out of reach. */
-  hasWithheld = false;
   private readonly relocation: Relocation;
-  private readonly servers = new LocalServers();
+  private readonly bounds: Bounds;
   private readonly shared: string[];
   private readonly writtenBy: number;
   private needsOwnHome = false;
@@ -101,6 +90,7 @@ export class ScratchCheckout {
         (kind !== 'output' || options.withOutput)
       );
     });
+    this.bounds = new Bounds(options);
     this.shared = (options.sharedPaths ?? []).map(expandHome);
     this.relocation = new Relocation([[real.root, this.root]]);
     const settings = [
@@ -108,7 +98,11 @@ export class ScratchCheckout {
       ...[...tree.files.keys()].filter(isSettings),
     ];
     this.standInFor(outsidePathsOf(real.root, settings.map(fromRaw), options));
-    const copier = new Copier(this.relocation, (text, path) => this.withholdLiterals(path, this.withhold(text)), last);
+    const copier = new Copier(
+      this.relocation,
+      (text, path) => this.withholdLiterals(path, this.bounds.withhold(text)),
+      last,
+    );
 
     // Cargo knows by each source's time what to build again, so its own folder can stay.
     const kept = new Set([...ignored.map(({ path }) => path), ...(tree.files.has('Cargo.toml') ? ['target'] : [])]);
@@ -121,7 +115,7 @@ export class ScratchCheckout {
     writeFiles(tree, this.root);
     for (const path of paths) {
       if (!options.forEditing) this.adapt(path, real.root, copier);
-      else if (!isProse(path)) this.servers.noteClients(readProjectFile(join(this.root, fromRaw(path))));
+      else if (!isProse(path)) this.bounds.noteClients(readProjectFile(join(this.root, fromRaw(path))));
     }
     for (const { path } of ignored) copier.copy(`${toRaw(real.root)}/${path}`, `${toRaw(this.root)}/${path}`);
     fs.mkdirSync(join(home, 'outside'), { recursive: true });
@@ -135,17 +129,23 @@ export class ScratchCheckout {
       options.env ?? process.env,
       { real: real.root, root: this.root, home },
       (text) => this.adapted(text),
-      this.keepsAddresses,
+      this.bounds.keepsAddresses,
     );
-    this.confine(real.root);
+    // A command may name a server too.
+    for (const command of options.commands ?? []) this.adapted(command);
+    this.bounds.addTo(this.env, real.root, home, this.shared);
     if (this.needsOwnHome) Object.assign(this.env, makeHome(join(home, 'home'), this.env, this.shared));
     this.writtenBy = nextTick(home);
     fs.writeFileSync(timesFile, JSON.stringify({ began, ended: this.writtenBy }));
   }
 
+  get hasWithheld(): boolean {
+    return this.bounds.hasWithheld;
+  }
+
   /** A command or a variable, as it must read in the copy. */
   adapted(text: string): string {
-    return this.withhold(this.relocation.text(text));
+    return this.bounds.withhold(this.relocation.text(text));
   }
 
   /** The tree's files that checks have changed there. */
@@ -159,42 +159,8 @@ export class ScratchCheckout {
     });
   }
 
-  private get keepsAddresses(): boolean {
-    return Boolean(this.options.withServers || this.options.isOffline);
-  }
-
-  /** Makes the database servers that a text names unreachable. */
-  private withhold(text: string, without = withoutServers): string {
-    const safe = this.keepsAddresses ? text : without(text);
-    this.hasWithheld ||= safe !== text;
-    this.servers.noteAddresses(safe);
-    return safe;
-  }
-
   private withholdLiterals(path: RawPath, text: string): string {
-    return this.withhold(text, (it) => withoutLiteralServers(it, SOURCE_CODE.test(path)));
-  }
-
-  private confine(worktree: string): void {
-    const { confinedWith: temp, withServers, isOffline } = this.options;
-    if (temp) Object.assign(this.env, { TMPDIR: temp, TMP: temp, TEMP: temp });
-    const confinement: Confinement = {
-      ...(temp ? writeBounds(this.env, worktree, [this.home, temp, ...this.shared]) : { writable: ['/'] }),
-      blocked: withServers ? [] : this.serversToBlock(),
-      ...(temp && !withServers && this.servers.everyServer(this.env)),
-      ...(isOffline && this.servers.offline([this.home, temp ?? this.home].map((it) => fs.realpathSync(it)))),
-      withholds: Boolean(temp) && this.hasWithheld,
-    };
-    if (confinement.withholds || isOffline) Object.assign(this.env, NO_TELEMETRY);
-    if (!temp && !isOffline && confinement.blocked.length === 0) return;
-    Object.assign(this.env, withoutDaemons(this.env), { [CONFINEMENT]: JSON.stringify(confinement) });
-  }
-
-  private serversToBlock(): Confinement['blocked'] {
-    for (const command of this.options.commands ?? []) this.adapted(command);
-    if (!this.options.forEditing) this.servers.requireOutOfReach();
-    this.hasWithheld ||= this.servers.isOneWithheld;
-    return this.servers.addresses;
+    return this.bounds.withhold(text, (it) => withoutLiteralServers(it, SOURCE_CODE.test(path)));
   }
 
   /** From here on, a text that names one of these paths gets that of a copy. */
@@ -245,9 +211,9 @@ export class ScratchCheckout {
     if (isSource) this.standInForDataOf(path, bytes.toString(), real);
     // In source code, a path as short as `/app` is more likely a route.
     let text = (isSource && real.lastIndexOf('/') === 0 ? bytes : this.relocation.bytes(bytes)).toString('latin1');
-    if (isDotenv(path) || this.options.scripts?.includes(fromRaw(path))) text = this.withhold(text);
+    if (isDotenv(path) || this.options.scripts?.includes(fromRaw(path))) text = this.bounds.withhold(text);
     else if (isSource || mayNameDatabase(path)) text = this.withholdLiterals(path, text);
-    if (!isProse(path)) this.servers.noteClients(text);
+    if (!isProse(path)) this.bounds.noteClients(text);
     const content = Buffer.from(text, 'latin1');
     if (content.equals(bytes)) return;
     fs.rmSync(target);

@@ -40,14 +40,6 @@ def redirect(real, scratch):
                 table.update({key: moved(path) for key, path in table.items()})
 `;
 
-/** Where other machines are refused, a tool that calls home would count as a try for a server. */
-export const NO_TELEMETRY = {
-  DO_NOT_TRACK: '1',
-  CHECKPOINT_DISABLE: '1',
-  NEXT_TELEMETRY_DISABLED: '1',
-  TURBO_NO_UPDATE_NOTIFIER: '1',
-};
-
 /** An environment with nothing that leads out of the copy. `adapt` is given each variable as `NAME=value`. */
 export function scratchEnv(
   base: NodeJS.ProcessEnv,
