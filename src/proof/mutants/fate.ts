@@ -20,6 +20,9 @@ export function fateOf(run: TestRun, control: TestRun, isCompiled = false): Fate
   if (!control.tests) return caught;
   // All that fails is a threshold of coverage, a linter after the tests, or what fails anyway.
   if (passing.every((test) => statusIn(run, test) === 'passed')) return { fate: 'missed' };
-  // A mutant that the code runs as it loads may crash it. Otherwise something before the runner refused the code.
-  return !isCompiled && (run.tests?.length || /\bmutant\b/.test(output)) ? caught : { fate: 'unbuilt' };
+  // A mutant may crash the runner, as the code loads or by an assertion that nobody awaits. Otherwise something before
+  // the runner refused the code.
+  return !isCompiled && (run.tests?.length || /\bmutant\b|AssertionError\b/.test(output))
+    ? caught
+    : { fate: 'unbuilt' };
 }

@@ -18,6 +18,7 @@ test.each([
   ['the compiler refuses it', run(2, undefined, 'a.ts(1,1): error TS2322'), run(0, 'pp'), 'unbuilt'],
   ['a linter before the tests refuses it', run(1, undefined, 'no-unreachable'), run(0, 'pp'), 'unbuilt'],
   ['it crashes the runner as it loads', run(1, undefined, 'Error: mutant'), run(0, 'pp'), 'caught'],
+  ['an assertion crashes the runner', run(1, undefined, 'JestAssertionError: expect()'), run(0, 'pp'), 'caught'],
   ['a check that names no test fails', run(1), run(0), 'caught'],
 ])('when %s', (_, mutant, control, fate) => {
   expect(fateOf(mutant, control).fate).toBe(fate);
