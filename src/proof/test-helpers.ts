@@ -57,6 +57,7 @@ export async function isHelperOf(
     imports.some((it) => FRAMEWORK.test(it)) || calls.some((it) => FRAMEWORK_GLOBAL.test(it.head));
   if (own.some(usesFramework)) return true;
   if (tested.length > 0) return uses.every(({ name, argumentCount }) => COMPARES.test(name) && argumentCount >= 2);
+  if (await hasOwnTest(tests, files, graph)) return false;
   // A function that only throws is more likely a validator, unless it has two values to compare.
   const leastArguments = ASSERTS.test(text) ? 1 : THROWS.test(text) ? 2 : Infinity;
   const withResult = new Set(uses.filter(({ isStatement }) => !isStatement).map(({ name }) => name));
@@ -65,14 +66,23 @@ export async function isHelperOf(
 
 /** A test is named after one of the files, or there is nothing else of the project that it could test. */
 async function isSubjectOf(tests: string[], files: string[], graph: ImportGraph): Promise<boolean> {
-  const stemOf = (path: string): string =>
-    posix
-      .parse(path)
-      .name.replace(/^test_|[._]?(?:test|spec)$/i, '')
-      .toLowerCase();
   if (tests.some((test) => files.some((file) => stemOf(file) === stemOf(test)))) return true;
   const imported = await Promise.all([...tests, ...files].map(graph.importsOf));
   return imported.every((paths) => [...paths].every((path) => files.includes(path) || tests.includes(path)));
+}
+
+/** A test is named after one of the files, and imports no other of that name. */
+async function hasOwnTest(tests: string[], files: string[], graph: ImportGraph): Promise<boolean> {
+  for (const test of tests) {
+    const namesakes = [...(await graph.importsOf(test))].filter((path) => stemOf(path) === stemOf(test));
+    if (namesakes.length > 0 && namesakes.every((path) => files.includes(path))) return true;
+  }
+  return false;
+}
+
+function stemOf(path: string): string {
+  const { name } = posix.parse(path);
+  return name.replace(/^test_|[._]?(?:test|spec)$/i, '').toLowerCase();
 }
 
 /** Go's tests need no import for a file of their own package, so its functions must tell: most take a `testing.T`. */

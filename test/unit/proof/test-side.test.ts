@@ -147,3 +147,18 @@ describe.each([
     expect(changedLinesIn(store.open(base), store.open(final), [path])(testName)).toBe(lines);
   });
 });
+
+test.each([
+  ['is code, as a test is named after it', 'from app.runner import send', []],
+  [
+    'is test side, where that test has another of the name',
+    'from app.runner import send\nimport shop.runner',
+    ['app/runner.py'],
+  ],
+])('a module whose function ends a case %s', async (_, imports, testSide) => {
+  const module = (text) => ({ 'app/runner.py': `def send(it):\n    assert it, "${text}"\n` });
+  const tests = { 'tests/test_runner.py': `${imports}\n\ndef test_sends():\n    send(1)\n`, 'shop/runner.py': '' };
+  const { store, base, final, rules } = edited({ ...module('a'), ...tests }, module('b'));
+  const found = await testSideOf(store.open(base), store.open(final), rules);
+  expect(found.map(({ change }) => change.path)).toEqual(testSide);
+});
