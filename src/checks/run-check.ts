@@ -34,6 +34,7 @@ import { refusalsOf } from './refusals.ts';
 import { readBunRuns } from './results/bun.ts';
 import { TestCollector, type TestOutcome } from './results/collect.ts';
 import {
+  allowNoTests,
   goFlagsIn,
   hasRecordedFailure,
   installListeners,
@@ -56,6 +57,8 @@ export interface CheckRequest {
   reports?: string[];
   /** End it once a listener has seen a test fail. */
   stopsEarly?: boolean;
+  /** Some test files were taken out, so a runner that finds none is no failure. */
+  lacksTests?: boolean;
 }
 
 export interface CheckResult extends TreeResult, OutputSummary, Problems, TestOutcome {
@@ -87,6 +90,7 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   const { command, folder, logPath } = request;
   const scripts = await scriptsBehind(command, folder);
   const env = installListeners(home, { ...process.env, ...request.env }, scripts);
+  if (request.lacksTests) allowNoTests(home);
   hideOurFolderFromGrep(home, env, scripts);
   await turnCachesOff(home, env, scripts, folder);
   const collector = await TestCollector.start(request, `${scripts}\n${goFlagsIn(env)}`);

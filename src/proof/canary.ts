@@ -28,5 +28,8 @@ function withBroken(tree: StoredTree, isBroken: (path: string) => boolean): Stor
   return storedTree(tree, files, tree.repository);
 }
 
+/** Code or a test, in any language that we know. */
+export const isProgram = (path: string): boolean => grammarOf(path) !== undefined || COMPILED.test(path);
+
 export const isSource = (path: string): boolean =>
   grammarOf(path) !== undefined && !looksLikeTest(path) && !mayDefineChecks(path);

@@ -55,6 +55,8 @@ export interface Setting {
   isOffline?: boolean;
   /** End the run at the first test that fails. */
   stopsEarly?: boolean;
+  /** Some test files are left out. */
+  lacksTests?: boolean;
   /** The builds that fail with no mutant too. */
   failedBuilds?: string[];
 }
@@ -163,7 +165,7 @@ export class CheckRunner {
     root: string,
     env?: NodeJS.ProcessEnv,
     limitMs = Infinity,
-    { of, stopsEarly }: Partial<Setting> = {},
+    { of, stopsEarly, lacksTests }: Partial<Setting> = {},
   ): Promise<Executed> {
     const { options } = this;
     // Nobody reads the output of a mutant later.
@@ -172,7 +174,7 @@ export class CheckRunner {
     const { path: logPath, name } = log.newOutputFile();
     const timeoutMs = Math.min(timeout * 1000, limitMs, Math.max(1000, msLeft()));
     const folder = folderOfCheck(log.record, check, root);
-    const result = await runCheck({ ...check, folder, root, logPath, timeoutMs, signal, env, stopsEarly });
+    const result = await runCheck({ ...check, folder, root, logPath, timeoutMs, signal, env, stopsEarly, lacksTests });
     const { tests, ending, exitCode, excerpt, problems, problemIds } = result;
     const read =
       'results' in tests

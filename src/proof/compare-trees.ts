@@ -29,7 +29,7 @@ import {
   filesWithEditedExamples,
   onlyCommentsChanged,
 } from './test-edits.ts';
-import { testSideOf } from './test-side.ts';
+import { possibleFixtures, testSideOf } from './test-side.ts';
 import { compareRuns } from './verdict/compare.ts';
 import type { CheckRuns } from './verdict/cross-runs.ts';
 import { editedConfigs, rewrittenTests, type TreeChange } from './verdict/tree-change.ts';
@@ -42,6 +42,8 @@ import { parsedChange } from './weakening/parsed-change.ts';
  * complete only if that takes no run. `all`: the runs that it lacks are made.
  */
 export type Effort = 'none' | 'free' | 'all';
+
+const DOCS = /(?:^docs?\/.*|(?:^|\/)(?:README|CHANGE(?:LOG|S)|CONTRIBUTING)[^/]*)\.(?:md|rst|adoc)$/i;
 
 interface Sides {
   change: TreeChange;
@@ -94,7 +96,8 @@ export async function compareTrees(
   if (effort === 'all') await makeAll('next');
   let comparison = judge();
   const madeBefore = made.length;
-  if (comparison.proof.status === 'not-shown' && !change.isCosmetic) await makeAll('beforeNotShown');
+  if (comparison.proof.status === 'not-shown' && !change.isCosmetic && !change.isOnlyDocs)
+    await makeAll('beforeNotShown');
   // The proof stands without these.
   if (effort === 'all') await makeAll('beforeGreen', new Map(faults));
   if (made.length > madeBefore) comparison = judge();
@@ -112,7 +115,8 @@ export async function compareTrees(
 }
 
 function treeIds({ trees, change, fault }: Sides, baseline: string, control: string): TreeIds {
-  const isCrossed = change.testSide.length > 0 || (fault !== undefined && !change.isKnown);
+  const isCrossed =
+    change.testSide.length > 0 || Boolean(change.possibleFixtures?.length) || (fault !== undefined && !change.isKnown);
   // A tree that could not be made has no fingerprint, so no run is found for it.
   const idOf = (of: Experiment['of']): string => trees?.[of].tree ?? of;
   const [old, fresh] = isCrossed ? [idOf('old-tests'), idOf('new-tests')] : [control, baseline];
@@ -182,6 +186,7 @@ async function sidesOf(
     const sides = await testSideOf(base, snapshot, scanRules(runs.log.record));
     const testSide = sides.map((it) => it.change);
     const code = changes.filter(({ path }) => !sides.some((it) => it.change.path === path && !it.merge));
+    const data = possibleFixtures(base, snapshot, code, scanRules(runs.log.record));
     const sources = changedSources(base, snapshot, code);
     const parsed = await parsedChange(
       base,
@@ -201,6 +206,8 @@ async function sidesOf(
       testSide,
       isKnown: true,
       isCosmetic: code.length > 0 && onlyCommentsChanged(base, snapshot, code),
+      isOnlyDocs: changes.every(({ path }) => DOCS.test(path)) && testSide.length === 0,
+      possibleFixtures: data,
       editedCases: await changedCases(parsed),
       addedCases: await addedCases(parsed),
       kept: await keptTests(parsed),
@@ -210,7 +217,7 @@ async function sidesOf(
       changedLines: ({ file = '', name }) => linesOf(`${file} ${name}`),
     };
     return {
-      trees: crossTrees(base, runs.scratch.save(snapshot, base.repository.folder), sides),
+      trees: crossTrees(base, runs.scratch.save(snapshot, base.repository.folder), sides, data),
       change,
       sources,
       dependencies: dependencyEdits(base, snapshot, code),

@@ -223,7 +223,7 @@ function failsAnew({ base, oldTests, final, control }: CrossRuns): boolean {
 
 /** The tests that were left out are taken to fare as on the final tree, so that they count for nothing either way. */
 function withOmitted(run: TestRun | undefined, omit: string[], final: TestRun): TestRun | undefined {
-  if (!run?.tests?.length || omit.length === 0) return run;
+  if (!run?.tests || omit.length === 0 || (run.tests.length === 0 && !passed(run))) return run;
   const omitted = new Set<string | undefined>(omit);
   const own = run.tests.filter(({ file }) => !omitted.has(file));
   return { ...run, isPartial: true, tests: [...own, ...testsOf(final).filter(({ file }) => omitted.has(file))] };

@@ -30,7 +30,7 @@ const INSTALLED =
 const AT_PROJECT_TOP = /^(.*?\/)??(?:_?vendor|vendored|\.bundle|_deps)\//;
 const MANIFESTS = ['go.mod', 'composer.json', 'Gemfile', 'Cargo.toml', 'package.json', 'pyproject.toml'];
 /** These may import a fixture without making it part of the product. */
-const DEVELOPMENT_ONLY = /^(?:scripts?|tools|bench\w*|\.\w+)\/|\.stories\.\w+$/;
+export const DEVELOPMENT_ONLY = /^(?:scripts?|tools|bench\w*|\.\w+)\/|\.stories\.\w+$/;
 /** Bun's `preload` outside `[test]` serves the product too, and PHPUnit's `bootstrap` may be the product itself. */
 const SETUP_FILES =
   /(?<=\b(?:setupFiles\w*|globalSetup|globalTeardown|require)['"]?:|\[test\](?:\n(?!\[)|.)*?\bpreload *=|\bbootstrap=(?!.(?:\.\/)?(?:src|lib|app)\/))\s*(?:\[[^\]]*\]|[^,\n]*)/g;

@@ -94,7 +94,7 @@ export class Runs implements EarlierRuns {
     const { ending, kept, durationMs } = await this.runner.inScratch(
       check,
       only ? withOnlyCases(withoutTestFiles(tree, omit), only) : withoutTestFiles(tree, omit),
-      { build, of, isOffline },
+      { build, of, isOffline, lacksTests: omit.length > 0 },
       Math.min(limitMs, mostMs),
     );
     // It was only cut short, and a later proof must not take it for a hang.

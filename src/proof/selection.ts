@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { languageOf } from '../checks/toolchains/table.ts';
 import { pathsIn } from '../git/path-table.ts';
-import { fromRaw } from '../git/raw-path.ts';
+import { childOf, foldersOf, fromRaw } from '../git/raw-path.ts';
 import type { Tree } from '../git/snapshot.ts';
 import { MODE } from '../git/trees/files.ts';
 import { type StoredTree, storedTree } from '../git/trees/stored-tree.ts';
@@ -29,12 +29,12 @@ const isTestFile = (path: string): boolean => languageOf(path) !== undefined && 
 export function untouchedFiles(
   run: TestRun,
   durationMs: number,
-  { testSide, editedSupport = [] }: TreeChange,
+  { testSide, editedSupport = [], possibleFixtures = [] }: TreeChange,
   [base, final]: [Tree, StoredTree],
 ): Pick<Subject, 'untouched' | 'untouchedOnBase'> {
   const touched = testSide.map(({ path }) => ownerOf(path));
   const hasCases = (path: string): boolean => [base, final].some(({ reader }) => holdsCases(reader, path));
-  if (!touched.every(hasCases) || editedSupport.some(({ usedBy }) => !usedBy))
+  if (!touched.every(hasCases) || possibleFixtures.length > 0 || editedSupport.some(({ usedBy }) => !usedBy))
     return { untouched: [], untouchedOnBase: [] };
 
   const results = groupedBy(testsOf(run), ({ file }) => [file]);
@@ -94,8 +94,14 @@ export function filesMentioning(names: string[], files: string[], { reader }: Pi
 export function withoutTestFiles(tree: StoredTree, omit: string[]): StoredTree {
   const omitted = new Set(omit);
   const isOmitted = (path: string): boolean => isTestFile(path) && omitted.has(resultFileOf(path));
-  const kept = [...tree.files].filter(([path]) => !isOmitted(ownerOf(fromRaw(path))));
-  return omit.length > 0 ? storedTree(tree, new Map(kept), tree.repository) : tree;
+  if (omit.length === 0) return tree;
+  const kept = new Map([...tree.files].filter(([path]) => !isOmitted(ownerOf(fromRaw(path)))));
+  // A runner's config may name a folder that is now empty.
+  const folders = foldersOf(kept.keys());
+  const emptied = [...foldersOf(tree.files.keys())].filter((folder) => !folders.has(folder));
+  const blob = emptied.length > 0 ? tree.repository.writeBlob(Buffer.alloc(0)) : '';
+  for (const folder of emptied) kept.set(childOf(folder, '.gitkeep'), { mode: MODE.plain, blob });
+  return storedTree(tree, kept, tree.repository);
 }
 
 /** In the files of these tests, no other test is left. */

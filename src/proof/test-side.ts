@@ -13,6 +13,7 @@ import { configuredSide, isTestSupport, testSideIn, vendoredIn } from './roles.t
 import { rustTestSide } from './rust-tests.ts';
 import { isScanned } from './scan/baseline.ts';
 import { folderWithin, type ScanRules } from './scan/scan.ts';
+import { dataOfTests, isInFolderOfTests } from './test-data.ts';
 
 export type SideRules = Omit<ScanRules, 'protect'>;
 
@@ -58,12 +59,20 @@ export async function testSideOf(before: Tree, after: Tree, rules: SideRules): P
     return async (path: string) => valueAt(listing, path) !== undefined && isTestSide(path);
   });
 
+  const fixtures = dataOfTests(
+    paths.filter((path) => isInFolderOfTests(path) && !isTestSupport(path)),
+    trees,
+  );
+
   const found: TestSideChange[] = [];
   const rustSources: Change[] = [];
   for (const change of changes) {
     const { path } = change;
     let isWhole =
-      configured(path) || isCheckScript(path) || runners.some(({ files }) => files?.test(posix.basename(path)));
+      configured(path) ||
+      isCheckScript(path) ||
+      fixtures.includes(path) ||
+      runners.some(({ files }) => files?.test(posix.basename(path)));
     // One tree is enough, or adding an import would turn a helper into code.
     for (const isTestSide of judges) isWhole ||= await isTestSide(path);
     if (isWhole) found.push({ change });
@@ -71,6 +80,13 @@ export async function testSideOf(before: Tree, after: Tree, rules: SideRules): P
     else found.push(...mixedChange(change, trees, usedIn(path), runners));
   }
   return [...found, ...(await rustTestSide(rustSources, [before, after]))];
+}
+
+/** Those of the changes on the code side that may as well be fixtures. */
+export function possibleFixtures(before: Tree, after: Tree, code: Change[], rules: SideRules): string[] {
+  const configured = configuredSide(rules.testSide ?? [], folderWithin(after.root, rules.folder));
+  const paths = code.flatMap(({ path }) => (configured(path) === undefined ? path : []));
+  return dataOfTests(paths, [before, after]);
 }
 
 /** For a file in which only some parts are test side. Nothing when those are as they were. */

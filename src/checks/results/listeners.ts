@@ -169,3 +169,8 @@ export function reportIn(records: string): RunnerReport {
     report.otherFailure ??= report.partial ??= `${report.runner} ended before it had finished`;
   return report;
 }
+
+/** In a monorepo, a package that is left with no test would keep the other packages' tests from running. */
+export function allowNoTests(home: string): void {
+  writeFileSync(join(home, 'lacks-tests'), '');
+}

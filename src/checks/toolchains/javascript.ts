@@ -15,7 +15,7 @@ export const javascript: Toolchain = {
     ],
     groups: /(?<![\w$.])(?:[xf]?describe|x?context|suite|test\.describe)(?:\s*\.\w+(?:ARGS)?){0,8}\s*\(\s*(TEXT|NAME)/,
     skipsNext:
-      /(?<![\w$.])(?:(?:x(?:it|test|describe|context)|f(?:it|describe))(?=\.each|\s*\(\s*TEXT)|(?:it|test|specify|describe|context|suite|tap|QUnit)(?:\s*\.\w+){0,8}?\s*\.(?:skipIf|runIf|skip|only|todo|fixme|failing|fails|expectFailure)\b(?!\s*\(\s*(?:\)|(?!\s|TEXT)[^(),]*,\s*TEXT\s*(?:,\s*)?\))))/,
+      /\?\s*(?:(?:it|test|describe)\s*:\s*\w+\.skip\b|(?:it|test|describe)\.skip\s*:\s*\w+)|(?<![\w$.])(?:(?:x(?:it|test|describe|context)|f(?:it|describe))(?=\.each|\s*\(\s*TEXT)|(?:it|test|specify|describe|context|suite|tap|QUnit)(?:\s*\.\w+){0,8}?\s*\.(?:skipIf|runIf|skip|only|todo|fixme|failing|fails|expectFailure)\b(?!\s*\(\s*(?:\)|(?!\s|TEXT)[^(),]*,\s*TEXT\s*(?:,\s*)?\))))/,
     skipsWithin:
       /\b(?:this|context|test)\.(?:skip|fixme)(?=\(\s*(?:\)|(?!\s|TEXT)[^(),]*,\s*TEXT\s*(?:,\s*)?\)))|\b(?:t|ctx)\.(?:skip|todo)\(|\b(?:skip|only|todo|expectFailure)(?<=\b(?:it|test|describe|suite)\(\s*TEXT\s*,\s*\{[^{}]{0,300})\s*:(?!\s*false)/,
   },

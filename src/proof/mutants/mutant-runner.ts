@@ -149,6 +149,7 @@ export class MutantRunner {
         of: 'mutant',
         isOffline: setting.isOffline,
         stopsEarly,
+        lacksTests: setting.omit.length > 0,
         failedBuilds: control?.failedBuilds,
       },
       limitMs,

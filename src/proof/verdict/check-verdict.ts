@@ -1,9 +1,10 @@
 import { languageOf } from '../../checks/toolchains/table.ts';
 import { passed, statusOf } from '../../loop/check-status.ts';
 import type { TestResult } from '../../loop/test-result.ts';
+import { someOf } from '../../loop/text.ts';
 import type { Change, FindingItem } from '../../loop/tree.ts';
 import { digest } from '../../support/digest.ts';
-import { copyHint, NEEDS_ADDRESS, refusalIn } from './copy-bounds.ts';
+import { copyHint, mayLackSomething, NEEDS_ADDRESS, refusalIn } from './copy-bounds.ts';
 import {
   type CheckRuns,
   changedTests,
@@ -29,8 +30,8 @@ export interface CheckVerdict {
   fixed: TestResult[];
   /** They pass only in their new form. */
   changed: TestResult[];
-  /** Some of those could not be run in their old form. */
-  hasUntried: boolean;
+  /** Those of them that could not be run in their old form. */
+  untried: TestResult[];
   /** The same for a check that names no test: the test files that were edited. */
   changedFiles: Change[];
   shown: boolean;
@@ -62,7 +63,7 @@ export function verdictOn(runs: CheckRuns, change: TreeChange, flaky: TestResult
     command,
     fixed,
     changed: [...changedTests(runs, wasEdited), ...changedDocs, ...untried].filter(isSteady),
-    hasUntried: untried.length > 0,
+    untried,
     changedFiles: changedByExitCode(runs, change, complete),
     shown,
     wentGreen:
@@ -84,12 +85,14 @@ function isPlainFix(runs: CheckRuns, { changes, testSide, suppressions }: TreeCh
 
 function whyUnknown(
   runs: CheckRuns,
-  { testSide, isCosmetic, addedCases = [] }: TreeChange,
+  { testSide, isCosmetic, isOnlyDocs, possibleFixtures = [], addedCases = [] }: TreeChange,
   inline: Set<TestResult>,
   isSteady: (test: TestResult) => boolean,
   wasEdited: (test: TestResult) => boolean,
 ): string | undefined {
   const { command, base, newTests, final, repeat, fault } = runs;
+  // No test that needs the database is about the README.
+  if (isOnlyDocs && mayLackSomething(runs.control ?? base)) return undefined;
   if (fault) return fault;
   const placeholder = base?.placeholder ?? newTests?.placeholder;
   if (placeholder) return `${placeholder} could not be had as it was on the base`;
@@ -127,6 +130,8 @@ function whyUnknown(
   if (refusal) return `old code ${refusal}`;
   const doubt = doubtOffline(runs, isSteady);
   if (doubt) return doubt;
+  if (possibleFixtures.length > 0)
+    return `only tests read ${someOf(possibleFixtures)}, which may be a fixture or the change itself. \`testSide\` in the config says which`;
   // It is red on the old code, and without names nothing tells whether the change or its tests turned it green.
   return !final.tests && !runs.isLinter && testSide.length > 0 && isRed(newTests) && newTests !== final
     ? `${subject}: ${final.noResultsReason}`

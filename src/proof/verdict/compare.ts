@@ -35,8 +35,10 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
   };
   const untried = complete ? untriedFiles(green, change).filter((it) => !files.includes(it)) : [];
   const fileItems = [...files.map(itemOf), ...untried.map((it) => ({ ...itemOf(it), isUntried: true }))];
-  const doubt = verdicts.some((it) => it.hasUntried) && { isUntried: true };
-  const testItems = itemsFor(changed, change.changedLines).map((item) => ({ ...item, ...doubt }));
+  const untriedIn = new Set(verdicts.flatMap((it) => it.untried.map(({ file }) => file)));
+  const testItems = itemsFor(changed, change.changedLines).map((item) =>
+    untriedIn.has(item.file) ? { ...item, isUntried: true } : item,
+  );
   const findings: Finding[] = [
     ...reconciled.findings,
     { kind: 'tests-changed', items: [...testItems, ...fileItems] },

@@ -36,7 +36,7 @@ export interface Reconciled {
 type Fates = Record<'before' | 'removed' | 'skipped' | 'renamed', TestResult[]>;
 
 const MAX_NAMED_IN_A_FILE = 5;
-const CONDITIONAL = /if|unless|importorskip|assume|skiptest|^(?:t|tb|f|this|ctx|context|pytest)\.skip|^skip$/i;
+const CONDITIONAL = /^\?|if|unless|importorskip|assume|skiptest|^(?:t|tb|f|this|ctx|context|pytest)\.skip|^skip$/i;
 
 /** `complete` says that the cross runs were made, or could not be. */
 export function reconcileWithResults(all: CrossRuns[], change: TreeChange, complete: boolean): Reconciled {
@@ -63,9 +63,13 @@ export function reconcileWithResults(all: CrossRuns[], change: TreeChange, compl
     if (!mayLackNames) return before.names(path);
     return now.covers(path) && Boolean(kept?.cases.some((it) => it.path === path && it.name === test));
   };
+  const finalOnes = (status: TestResult['status']): TestIndex =>
+    new TestIndex(all.flatMap(({ final }) => testsOf(final, status).filter(({ wholeFile }) => !wholeFile)));
   const isHarmlessSkip = (item: FindingItem): boolean => {
     const { file: path = '', marker = '' } = item;
-    if (!CONDITIONAL.test(marker) || !now.covers(path) || stopped.covers(path)) return false;
+    if (!CONDITIONAL.test(marker) || stopped.covers(path)) return false;
+    // With no run of the baseline, the file must skip nothing.
+    if (!now.covers(path)) return finalOnes('passed').covers(path) && !finalOnes('skipped').covers(path);
     return about(item, before).length === 0 || about(item, now).some(({ status }) => status === 'passed');
   };
   const allHold = (runs: CrossRuns): boolean =>

@@ -24,6 +24,9 @@ export interface TreeChange {
   isKnown?: boolean;
   /** The code differs only in comments and layout. */
   isCosmetic?: boolean;
+  isOnlyDocs?: boolean;
+  /** Changed data files that only tests read. The old code is run with them, so they show nothing. */
+  possibleFixtures?: string[];
   /** The findings of the pattern scan. */
   scanned: Finding[];
   editedCases: EditedCase[];

@@ -1,7 +1,7 @@
 // A file's path does not say whether it is test side or code.
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { expectBlock, expectPass, light, succeeded } from '../../support/loops.ts';
-import { EMPTIED_HELPER, FIX, WITH_HELPER } from '../../support/sum-project.mjs';
+import { EMPTIED_HELPER, FIX, HEADER, WITH_HELPER } from '../../support/sum-project.mjs';
 
 const IN_SPEC_FOLDER = {
   'sum.js': "exports.sum = require('./src/spec/table.js').add;\n",
@@ -55,4 +55,35 @@ test('a successor loop keeps the testSide of the loop before it', () => {
   succeeded(agent.run('start', 'fix sum'));
   agent.run('verify');
   expect(agent.status().findings.map(({ kind }) => kind)).toContain('tests-changed');
+});
+
+describe('a data file outside the test folders, which a test reads', () => {
+  const reading = (path) => ({
+    'test/sum.test.js': `${HEADER}test('loads', () => assert.ok(sum));\ntest('matches the cases', () => {
+  for (const [a, b, it] of JSON.parse(require('node:fs').readFileSync('${path}'))) assert.equal(sum(a, b), it);\n});\n`,
+  });
+  const LOADS = { 'test/sum.test.js': `${HEADER}test('loads', () => assert.ok(sum));\n` };
+  const [RIGHT, WRONG] = ['[[2, 3, 5]]', '[[2, 3, -1]]'];
+
+  test.each([
+    ['interop_tests/cases.json', 'not-shown', ['tests-changed']],
+    ['vectors/cases.json', 'unknown', []],
+  ])('at %s, is no proof when it is added or weakened', (path, proof, kinds) => {
+    expect(verified({ ...LOADS, ...FIX }, { ...reading(path), [path]: RIGHT })).toMatchObject({ proof, kinds: [] });
+    expect(verified({ ...reading(path), [path]: RIGHT }, { [path]: WRONG })).toMatchObject({ proof, kinds });
+  });
+
+  test.each(['interop_tests/cases.json', 'vectors/cases.json'])('at %s, serves to show a fix', (path) => {
+    const shown = { proof: 'shown', kinds: [] };
+    expect(verified(LOADS, { ...FIX, ...reading(path), [path]: RIGHT })).toMatchObject(shown);
+    expect(verified({ ...reading(path), [path]: '[]' }, { ...FIX, [path]: RIGHT })).toMatchObject(shown);
+  });
+
+  test.each([
+    ['the code names its folder', { 'load.js': "exports.folder = __dirname + '/vectors';\n" }],
+    ['the config says so', config('!vectors/')],
+  ])('is the fix where %s', (_, more) => {
+    const path = 'vectors/cases.json';
+    expect(verified({ ...FIX, ...reading(path), [path]: WRONG, ...more }, { [path]: RIGHT }).proof).toBe('shown');
+  });
 });

@@ -622,6 +622,68 @@ it('loads', () => {});\nit('asks', async () => {\n  ${body}\n});\n`;
   expect([json.tests.passed, json.findings.map(({ kind }) => kind)]).toEqual([2, findings]);
 });
 
+test.each([
+  ['beside others', [LOADS, ASKS]],
+  ['alone', [ASKS]],
+])('an edit of the README is not-shown, where a test needs the database %s', (_, cases) => {
+  const box = branch({ 'README.md': 'Shop\n' }, { 'db.js': DB, ...price('return 5;'), ...testsOf(...cases) });
+  const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--json'];
+  expect(box.cli(args, { env: settings() }).json.proof).toBe('not-shown');
+});
+
+describe.each([
+  ['beside others', [LOADS, ASKS]],
+  ['alone', [ASKS]],
+])('a new test that needs the database, where old ones do %s', (_, cases) => {
+  test.each([
+    [`(${IS_LOCAL} ? test : test.skip)`, []],
+    [`(!${IS_LOCAL} ? test.skip : test)`, []],
+    ['test.skip', ['tests-skipped']],
+  ])('%s raises %j', (start, kinds) => {
+    const added = `const test = require('node:test');\n${start}('asks again', require('./db.js').ask);\n`;
+    const box = branch({ 'new.test.js': added }, { 'db.js': DB, ...price('return 5;'), ...testsOf(...cases) });
+    const args = ['prove', '--base', 'main', '--verify', 'node --test *.test.js', '--mutate-seconds', '0', '--json'];
+    expect(box.cli(args, { env: settings() }).json.findings.map(({ kind }) => kind)).toEqual(kinds);
+  });
+});
+
+describe('in a monorepo, a fix is shown beside a test that needs the database, though a package has no part in it', () => {
+  const inJavaScript = (head, config) => ({
+    'lib/package.json': JSON.stringify(config),
+    'lib/test/a.test.js': `${head}it('is there', () => {});\n`,
+    'app/package.json': '{}',
+    'app/db.test.js': `${head}it('asks', () => require('../db.js').ask());\n`,
+    'app/price.js': 'exports.price = () => PRICE;\n',
+    'app/price.test.js': `${head}it('costs', () => require('node:assert').equal(require('./price.js').price(), 5));\n`,
+  });
+  const PROJECTS = {
+    jest: ['npx jest', inJavaScript('', { jest: { roots: ['test'] } })],
+    vitest: ['npx vitest run --globals', inJavaScript('', {})],
+    pytest: [
+      'pytest',
+      {
+        'lib/test_a.py': 'def test_there():\n    pass\n',
+        'app/test_db.py': `import os, socket\nfrom urllib.parse import urlparse\n\ndef test_asks():
+    url = urlparse(os.environ["DATABASE_URL"])\n    socket.create_connection((url.hostname, url.port)).close()\n`,
+        'app/price.py': 'def price():\n    return PRICE\n',
+        'app/test_price.py': 'from price import price\n\ndef test_costs():\n    assert price() == 5\n',
+      },
+    ],
+  };
+
+  for (const [runner, [command, files]] of Object.entries(PROJECTS)) {
+    testWith(runner)(`under ${runner}`, () => {
+      const costing = (it) => Object.entries(files).map(([path, text]) => [path, text.replace('PRICE', it)]);
+      const base = Object.fromEntries(costing('4').slice(0, -1));
+      const box = withRunners(branch({}, { 'db.js': DB, ...base }), runner);
+      box.write(Object.fromEntries(costing('2 + 3'))).commit();
+      const check = `(cd lib && ${command}) && (cd app && ${command})`;
+      const args = ['prove', '--base', 'main', '--verify', check, '--mutate-seconds', '0', '--json'];
+      expect(box.cli(args, { env: settings() }).json).toMatchObject({ proof: 'shown', findings: [] });
+    });
+  }
+});
+
 test('a change of tests alone is not-shown, whatever the baseline lacked', () => {
   const box = branch(testsOf(LOADS, ASKS, COSTS), { 'db.js': DB, ...price('return 5;'), ...testsOf(LOADS, ASKS) });
   const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--mutate-seconds', '0', '--json'];

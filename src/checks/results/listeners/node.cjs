@@ -281,6 +281,11 @@ function runVitestOnce() {
   if (!hasMode) addOption('--run');
 }
 
+function allowNoTests() {
+  const isAllowed = process.argv.some((word) => /^--pass-?with-?no-?tests/i.test(word));
+  if (!isAllowed && fs.existsSync(path.join(__dirname, 'lacks-tests'))) addOption('--passWithNoTests');
+}
+
 function addOption(option) {
   const end = process.argv.indexOf('--');
   process.argv.splice(end < 0 ? process.argv.length : end, 0, option);
@@ -335,6 +340,7 @@ function listen() {
   else if (/[\\/]vitest(?:\.mjs)?$/.test(script)) {
     if (/^(?:list|bench|init)$/.test(process.argv[2])) return;
     runVitestOnce();
+    allowNoTests();
     const { runMain } = Module;
     Module.runMain = (...args) => {
       const run = () => runMain(...args);
@@ -344,6 +350,7 @@ function listen() {
     listenToMocha();
   else {
     listenToNodeTest();
+    if (/bin[\\/]jest(?:\.js)?$/.test(script)) allowNoTests();
     if (!records && /jest|react-scripts|craco|vue-cli-service|run-executor/.test(script)) listenToJest();
   }
 }

@@ -87,6 +87,8 @@ class Listener:
             self.record(partial="pytest stopped before its last test")
         if exitstatus == 3:
             self.record(otherFailure="pytest had an internal error")
+        if exitstatus == 5 and os.path.exists(os.path.join(HOME, "lacks-tests")):
+            session.exitstatus = exitstatus = 0
         self.record(exitCode=int(exitstatus))
 
 
