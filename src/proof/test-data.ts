@@ -1,7 +1,7 @@
 // A data file outside the test folders that only tests read. It may be their fixture, or the very thing that they test.
 import { posix } from 'node:path';
 import { mayDefineChecks } from '../checks/definitions.ts';
-import { pathsIn } from '../git/path-table.ts';
+import { pathsIn, valueAt } from '../git/path-table.ts';
 import type { Tree } from '../git/snapshot.ts';
 import { ancestorsOf } from '../support/paths.ts';
 import { isProgram } from './canary.ts';
@@ -16,30 +16,29 @@ const FOLDER_OF_TESTS = /(?:^|[/._-])(?:test(?:s|cases?|suite)?|fixtures?|golden
 /** Its folder's name leaves no doubt, as with `interop_tests/`. */
 export const isInFolderOfTests = (path: string): boolean => FOLDER_OF_TESTS.test(path);
 
-/** Those of these files that a test names, by their own name or a folder's that holds no code, and that no code names. */
+/** Those that only tests name. One tree is enough, or a new mention would turn a fixture into code. */
 export function dataOfTests(paths: string[], trees: Tree[]): string[] {
   const data = paths.filter((path) => DATA.test(path) && !OF_TOOLS.test(path) && !mayDefineChecks(path));
-  if (data.length === 0) return [];
-  const programs = trees.flatMap(({ listing }) => pathsIn(listing).filter(isProgram));
+  return data.length > 0 ? [...new Set(trees.flatMap((tree) => namedOnlyByTests(data, tree)))] : [];
+}
+
+/** A file is named by its own name, or by that of a folder that holds no code. */
+function namedOnlyByTests(data: string[], { listing, reader }: Tree): string[] {
+  const programs = pathsIn(listing).filter(isProgram);
   const withCode = new Set(programs.flatMap((it) => ancestorsOf(posix.dirname(it))));
   const namesOf = (path: string): string[] =>
     [path, ...ancestorsOf(posix.dirname(path)).filter((it) => !withCode.has(it))].map((it) => posix.basename(it));
-  const ofTests = namesIn(trees, looksLikeTest);
-  const named = data.filter((path) => namesOf(path).some((name) => ofTests.has(name)));
-  if (named.length === 0) return [];
-  const ofCode = namesIn(trees, (path) => !looksLikeTest(path) && !isTooling(path));
-  return named.filter((path) => !namesOf(path).some((name) => ofCode.has(name)));
-}
-
-/** Every string, and every part of a path in one. */
-function namesIn(trees: Tree[], isWanted: (path: string) => boolean): Set<string> {
-  const names = new Set<string>();
-  for (const { listing, reader } of trees) {
-    const files = pathsIn(listing).filter((path) => isProgram(path) && isWanted(path));
+  const isNamedIn = (files: string[]): ((path: string) => boolean) => {
     reader.preload?.(files);
-    for (const file of files) for (const [name] of reader.read(file).matchAll(PART_OF_PATH)) names.add(name);
-  }
-  return names;
+    const names = new Set(files.flatMap((file) => reader.read(file).match(PART_OF_PATH) ?? []));
+    return (path) => namesOf(path).some((name) => names.has(name));
+  };
+  const named = data
+    .filter((path) => valueAt(listing, path) !== undefined)
+    .filter(isNamedIn(programs.filter(looksLikeTest)));
+  if (named.length === 0) return [];
+  const isOfCode = isNamedIn(programs.filter((path) => !looksLikeTest(path) && !isTooling(path)));
+  return named.filter((path) => !isOfCode(path));
 }
 
 const isTooling = (path: string): boolean => DEVELOPMENT_ONLY.test(path) || mayDefineChecks(path);

@@ -79,6 +79,12 @@ describe('a data file outside the test folders, which a test reads', () => {
     expect(verified({ ...reading(path), [path]: '[]' }, { ...FIX, [path]: RIGHT })).toMatchObject(shown);
   });
 
+  test('does not become code when the change names it', () => {
+    const path = 'interop_tests/cases.json';
+    const edits = { [path]: WRONG, 'load.js': `// '${path}'\n` };
+    expect(verified({ ...reading(path), [path]: RIGHT }, edits).kinds).toEqual(['tests-changed']);
+  });
+
   test.each([
     ['the code names its folder', { 'load.js': "exports.folder = __dirname + '/vectors';\n" }],
     ['the config says so', config('!vectors/')],
