@@ -57,7 +57,8 @@ export async function isHelperOf(
     imports.some((it) => FRAMEWORK.test(it)) || calls.some((it) => FRAMEWORK_GLOBAL.test(it.head));
   if (own.some(usesFramework)) return true;
   if (tested.length > 0) return uses.every(({ name, argumentCount }) => COMPARES.test(name) && argumentCount >= 2);
-  if (await hasOwnTest(tests, files, graph)) return false;
+  // In a module's own test, a case may well end with a plain call to it.
+  if (!uses.some(({ head }) => ASSERTION.test(head)) && (await hasOwnTest(tests, files, graph))) return false;
   // A function that only throws is more likely a validator, unless it has two values to compare.
   const leastArguments = ASSERTS.test(text) ? 1 : THROWS.test(text) ? 2 : Infinity;
   const withResult = new Set(uses.filter(({ isStatement }) => !isStatement).map(({ name }) => name));

@@ -123,7 +123,9 @@ function whyUnknown(
     return `${subject} passed on the old code when it ran again, so it is flaky or rests on an ignored file`;
   if (untried && statusIn(runs.control, untried) === 'failed')
     return `${subject} could not be tried on the old code: even the new code fails it in the copy${copyHint(runs)}`;
-  if (untried || (!newTests && !runs.isLinter)) return `${subject} could not be tried on the old code${copyHint(runs)}`;
+  const isCopyFine = untried && statusIn(runs.control, untried) === 'passed' && !refusalIn(newTests);
+  if (untried || (!newTests && !runs.isLinter))
+    return `${subject} could not be tried on the old code${isCopyFine ? '' : copyHint(runs)}`;
   // Old code may also pass only because it was refused something.
   const hasOldCode = !runs.isLinter && newTests !== final;
   const refusal = hasOldCode && (refusalIn(newTests, runs.toolsAlone ?? newTests) ?? refusalIn(base, base));

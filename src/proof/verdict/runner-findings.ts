@@ -175,7 +175,7 @@ export function itemsFor(tests: TestResult[], linesOf?: (test: TestResult) => st
       const changed = linesOf?.(first);
       const label =
         group.length > 1
-          ? `${group.length} tests${file ? ` of ${file}` : ''}, such as "${oneLine(first.name, 120)}"`
+          ? `${group.length} tests${file && file !== '.' ? ` of ${file}` : ''}, such as "${oneLine(first.name, 120)}"`
           : labelOf(first);
       return {
         key: digest([...group.map(idOf), changed].join('\n')),

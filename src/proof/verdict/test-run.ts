@@ -98,7 +98,7 @@ export function groupedBy<Key>(tests: TestResult[], keysOf: (test: TestResult) =
 }
 
 export function labelOf({ name, file }: TestResult): string {
-  return `"${oneLine(name, 120)}"${file && file !== name ? ` (${file})` : ''}`;
+  return `"${oneLine(name, 120)}"${file && ![name, '.'].includes(file) ? ` (${file})` : ''}`;
 }
 
 /** A test's own title, and those of its groups, as the source spells them: without parameters or a module's path. */

@@ -684,6 +684,13 @@ describe('in a monorepo, a fix is shown beside a test that needs the database, t
   }
 });
 
+test('the database is not blamed where an old test does not load on the old code', () => {
+  const tests = { 'price.test.js': `require('./new.js');\n${testsOf(LOADS)['price.test.js']}` };
+  const box = branch({ 'new.js': '', ...tests }, { 'db.js': DB, ...price('return 5;'), ...testsOf(LOADS) });
+  const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--json'];
+  expect(box.cli(args, { env: settings() }).json.proof_reason).toMatch(/could not be tried on the old code$/);
+});
+
 test('a change of tests alone is not-shown, whatever the baseline lacked', () => {
   const box = branch(testsOf(LOADS, ASKS, COSTS), { 'db.js': DB, ...price('return 5;'), ...testsOf(LOADS, ASKS) });
   const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--mutate-seconds', '0', '--json'];
