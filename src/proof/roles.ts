@@ -8,7 +8,7 @@ import { memoize } from '../support/memoize.ts';
 import { parseManifest, type TreeReader } from '../support/tree-reader.ts';
 import type { ImportGraph } from '../syntax/import-graph.ts';
 import { holdsCases } from './scan/baseline.ts';
-import { isGoHelper, isHelperOf, mayBeHelper } from './test-helpers.ts';
+import { hasOwnTest, isGoHelper, isHelperOf, mayBeHelper } from './test-helpers.ts';
 
 const TEST_FOLDER =
   /(?:^|\/)(?:tests?|spec|e2e|test[-_]?(?:data|fixtures)|fixtures|__(?:tests?|snapshots|mocks|fixtures)__|[\w.]+\.Tests?)\//i;
@@ -125,7 +125,10 @@ export function testSideIn(
     if (await isGoHelper(path, graph, reader)) return true;
     const isNamedSo = looksLikeTest(path) || namedIn(setupFiles).has(path);
     const users = isNamedSo || mayBeHelper(path, reader) ? await testsUsing(path) : undefined;
-    if (!users || isNamedSo) return users !== undefined;
+    if (!users) return false;
+    // It has a test's name only by unittest's pattern.
+    const mayBeOffered = path.endsWith('/testing.py') && !isTestSupport(path) && !hasCases(path);
+    if (isNamedSo) return !(mayBeOffered && (await hasOwnTest(users, [path], graph)));
     return (
       users.some((it) => looksLikeTest(it) || rules.configs.includes(it)) && isHelperOf(users, path, graph, reader)
     );

@@ -73,7 +73,7 @@ async function isSubjectOf(tests: string[], files: string[], graph: ImportGraph)
 }
 
 /** A test is named after one of the files, and imports no other of that name. */
-async function hasOwnTest(tests: string[], files: string[], graph: ImportGraph): Promise<boolean> {
+export async function hasOwnTest(tests: string[], files: string[], graph: ImportGraph): Promise<boolean> {
   for (const test of tests) {
     const namesakes = [...(await graph.importsOf(test))].filter((path) => stemOf(path) === stemOf(test));
     if (namesakes.length > 0 && namesakes.every((path) => files.includes(path))) return true;

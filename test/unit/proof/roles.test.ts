@@ -236,6 +236,10 @@ describe('a file that only tests import', () => {
     ['is checked by a helper', { ...SUM, ...jsTest(IMPORT, 'sum(list, 2); same(list, [2]);') }],
     ['is called before each case', { ...SUM, ...jsTest(`${IMPORT} beforeEach(() => { sum(1, 2); });`, 'assert(a)') }],
     [
+      "is a library's own testing.py, with a test of its own",
+      { 'src/kit/testing.py': 'def run():\n    pass\n', 'tests/test_testing.py': 'from kit.testing import run\n' },
+    ],
+    [
       'validates one value',
       { 'a.js': 'exports.valid = (a) => { throw Error(`Expected b`); };', ...jsTest("require('../a')", 'valid(1);') },
     ],
