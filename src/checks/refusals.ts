@@ -28,7 +28,7 @@ export function withRefusalsOf(builds: Refusals[], own: Refusals): Refusals {
   return {
     ...Object.assign({}, ...all),
     ...(folders.length > 0 && { deniedFolders: folders }),
-    ...(builds.some((it) => it.askedForServer || it.deniedFolders) && { isBuildRefused: true }),
+    ...(builds.some((it) => it.askedForServer || it.deniedFolders || it.missingFiles) && { isBuildRefused: true }),
   };
 }
 

@@ -45,6 +45,8 @@ export interface RunResult extends Refusals {
 export interface Refusals {
   /** The outside folders in which it tried to write. */
   deniedFolders?: string[];
+  /** The user's files that it failed to find, as the copy lacks them. */
+  missingFiles?: string[];
   /** It tried to reach a withheld server. */
   askedForServer?: true;
   /** It may have met a refusal that this system did not report. */

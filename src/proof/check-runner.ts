@@ -96,6 +96,10 @@ export class CheckRunner {
       if (of) this.options.onScratchRun?.(it.command, of, isOffline);
       const command = checkout.adapted(of ? unlocked(it.command) : it.command);
       const result = await this.execute({ ...it, command }, checkout.root, checkout.env, limit, setting);
+      const missingFiles = of
+        ? checkout.missingFilesIn(failureText(result), folderOfCheck(this.log.record, it, checkout.root))
+        : [];
+      if (missingFiles.length > 0) result.refusals.missingFiles = missingFiles;
       ran.set(it.command, result.refusals);
       return result;
     };
@@ -187,6 +191,11 @@ export class CheckRunner {
       kept: { exitCode: ending === 'exited' ? exitCode : null, excerpt, log: name, ...failure, ...read },
     };
   }
+}
+
+function failureText({ exitCode, excerpt, tests }: CheckResult): string {
+  const messages = 'results' in tests ? tests.results.flatMap(({ message }) => message ?? []) : [];
+  return exitCode === 0 ? '' : [excerpt, ...messages].join('\n');
 }
 
 /** A crossed tree has one tree's lock file and the other's dev-dependencies, so Cargo must be free to mend it. */

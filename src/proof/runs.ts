@@ -49,6 +49,7 @@ export class Runs implements EarlierRuns {
       placeholder,
       withheld,
       deniedFolders: run.deniedFolders,
+      missingFiles: run.missingFiles,
       askedForServer: run.askedForServer,
       isUnwatched: run.isUnwatched,
       isBuildRefused: run.isBuildRefused,

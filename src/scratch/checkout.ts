@@ -27,6 +27,7 @@ import { scratchEnv } from './env.ts';
 import { nextTick } from './folder.ts';
 import { makeHome, usesHome } from './home.ts';
 import { ignoredFilesOf } from './ignored-files.ts';
+import { missingFilesIn } from './missing-files.ts';
 import { outsideDataIn, outsideDataReadBy, outsidePathsOf } from './outside-data.ts';
 import { Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
@@ -65,6 +66,7 @@ export class ScratchCheckout {
   private readonly relocation: Relocation;
   private readonly bounds: Bounds;
   private readonly shared: string[];
+  private readonly data: string[];
   private readonly writtenBy: number;
   private needsOwnHome = false;
 
@@ -90,6 +92,7 @@ export class ScratchCheckout {
         (kind !== 'output' || options.withOutput)
       );
     });
+    this.data = ignored.flatMap(({ path, kind }) => (kind === 'data' ? join(real.root, fromRaw(path)) : []));
     this.bounds = new Bounds(options);
     this.shared = (options.sharedPaths ?? []).map(expandHome);
     this.relocation = new Relocation([[real.root, this.root]]);
@@ -146,6 +149,11 @@ export class ScratchCheckout {
   /** A command or a variable, as it must read in the copy. */
   adapted(text: string): string {
     return this.bounds.withhold(this.relocation.text(text));
+  }
+
+  /** The user's files that a check which ran in `folder` has missed, by the text of its failures. */
+  missingFilesIn(text: string, folder: string): string[] {
+    return missingFilesIn(text, folder, this.relocation.moves, this.data);
   }
 
   /** The tree's files that checks have changed there. */

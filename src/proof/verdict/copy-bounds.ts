@@ -30,7 +30,8 @@ export function refusalIn(run: TestRun | undefined, other?: TestRun): string | u
 
 export function deniedOnlyIn(run: TestRun | undefined, other: TestRun | undefined): string | undefined {
   const folder = run?.deniedFolders?.find((it) => !other?.deniedFolders?.includes(it));
-  return folder && mayNotWrite([folder]);
+  const file = run?.missingFiles?.find((it) => !other?.missingFiles?.includes(it));
+  return folder ? mayNotWrite([folder]) : file && `reads ${file}, which the copy lacks`;
 }
 
 /** A test may skip itself there for what the copy lacks, though it runs for the user. */
