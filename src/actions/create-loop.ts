@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { whyCannotFail } from '../checks/cannot-fail.ts';
 import { textsBehind } from '../checks/walker.ts';
 import { loadConfig } from '../config/config-file.ts';
@@ -19,7 +20,7 @@ import { checkLines, folderWithin, matcherOf } from '../proof/scan/scan.ts';
 import { readBaseline } from '../store/baseline.ts';
 import { EMPTY_CHAIN, extend } from '../store/chain.ts';
 import { loopsAround } from '../store/find.ts';
-import { ensureStateFolder, keepOutOfGit } from '../store/layout.ts';
+import { ensureStateFolder, keepOutOfGit, loopFile } from '../store/layout.ts';
 import { Ledger } from '../store/ledger.ts';
 import { bindSession, LOOP_ID } from '../store/sessions.ts';
 import { treeStoreOf } from '../store/trees.ts';
@@ -90,7 +91,7 @@ export function draftLoop(request: NewLoop): Draft {
   const origin = before?.baseline ?? { tree: snapshot.tree, head: snapshot.place.head, digest: digest(content) };
   const baseline: Baseline = { ...origin, ...snapshot.rules };
 
-  const id = request.id ?? idFor(task);
+  const id = request.id ?? idFor(task, root);
   const droppedChecks = before && !isCancelledByUser(before) ? before.droppedChecks : undefined;
   const events: LoopEvent[] = [
     started(mode, { id, by, contract, owner, place, folder, baseline, predecessor: before?.id, droppedChecks }),
@@ -167,11 +168,12 @@ function refuseNewExclusions(before: Loop, { checks, protect }: Contract, leaveO
   refuseUnseenClone(before, checkLines(checks, before.folder, before.place.worktree));
 }
 
-function idFor(task: string): string {
+function idFor(task: string, root: string): string {
   // A report could not mask the part of a secret that an id has.
   const unaccented = valueMask([process.env])(task.slice(0, 200)).normalize('NFD').replace(/\p{M}/gu, '');
   const words = unaccented.toLowerCase().match(/[a-z0-9]+/g) ?? ['loop'];
-  return `${words.slice(0, 3).join('-').slice(0, 24).replace(/-$/, '')}-${randomBytes(2).toString('hex')}`;
+  const id = `${words.slice(0, 3).join('-').slice(0, 24).replace(/-$/, '')}-${randomBytes(2).toString('hex')}`;
+  return existsSync(loopFile({ root, id })) ? idFor(task, root) : id;
 }
 
 /** Stories that the user brought do not vanish when the agent starts over. */

@@ -12,7 +12,9 @@ test('cancel wins 100 races with a stop', async () => {
   for (let race = 0; race < 100; race++) {
     if (race % 10 === 9) ({ box } = project());
     const agent = new Session(box, `session-${race}`);
-    const [, id] = /armed loop (\S+)\./.exec(agent.type('/ralph race').notice);
+    const armed = agent.type('/ralph race');
+    expect(armed.notice, armed.reason).toContain('armed loop');
+    const [, id] = /armed loop (\S+)\./.exec(armed.notice);
     const cancel = sleep(Math.max(0, -delayMs)).then(() => box.start(process.execPath, [CLI, 'cancel', id]).done);
     await sleep(Math.max(0, delayMs));
     const stop = replyOf(await box.start(...agent.hookCall('stop', agent.payload('stop'))).done);
