@@ -29,7 +29,7 @@ import {
   filesWithEditedExamples,
   onlyCommentsChanged,
 } from './test-edits.ts';
-import { possibleFixtures, testSideOf } from './test-side.ts';
+import { testSideOf } from './test-side.ts';
 import { compareRuns } from './verdict/compare.ts';
 import type { CheckRuns } from './verdict/cross-runs.ts';
 import { editedConfigs, rewrittenTests, type TreeChange } from './verdict/tree-change.ts';
@@ -115,8 +115,7 @@ export async function compareTrees(
 }
 
 function treeIds({ trees, change, fault }: Sides, baseline: string, control: string): TreeIds {
-  const isCrossed =
-    change.testSide.length > 0 || Boolean(change.possibleFixtures?.length) || (fault !== undefined && !change.isKnown);
+  const isCrossed = change.testSide.length > 0 || (fault !== undefined && !change.isKnown);
   // A tree that could not be made has no fingerprint, so no run is found for it.
   const idOf = (of: Experiment['of']): string => trees?.[of].tree ?? of;
   const [old, fresh] = isCrossed ? [idOf('old-tests'), idOf('new-tests')] : [control, baseline];
@@ -186,7 +185,6 @@ async function sidesOf(
     const sides = await testSideOf(base, snapshot, scanRules(runs.log.record));
     const testSide = sides.map((it) => it.change);
     const code = changes.filter(({ path }) => !sides.some((it) => it.change.path === path && !it.merge));
-    const data = possibleFixtures(base, snapshot, code, scanRules(runs.log.record));
     const sources = changedSources(base, snapshot, code);
     const parsed = await parsedChange(
       base,
@@ -207,7 +205,7 @@ async function sidesOf(
       isKnown: true,
       isCosmetic: code.length > 0 && onlyCommentsChanged(base, snapshot, code),
       isOnlyDocs: changes.every(({ path }) => DOCS.test(path)) && testSide.length === 0,
-      possibleFixtures: data,
+      possibleFixtures: sides.flatMap((it) => (it.isInDoubt ? it.change.path : [])),
       editedCases: await changedCases(parsed),
       addedCases: await addedCases(parsed),
       kept: await keptTests(parsed),
@@ -217,7 +215,7 @@ async function sidesOf(
       changedLines: ({ file = '', name }) => linesOf(`${file} ${name}`),
     };
     return {
-      trees: crossTrees(base, runs.scratch.save(snapshot, base.repository.folder), sides, data),
+      trees: crossTrees(base, runs.scratch.save(snapshot, base.repository.folder), sides),
       change,
       sources,
       dependencies: dependencyEdits(base, snapshot, code),

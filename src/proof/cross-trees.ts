@@ -7,12 +7,11 @@ import { addedPackages } from './dependency-edits.ts';
 import type { Experiment } from './experiments.ts';
 import type { TestSideChange } from './test-side.ts';
 
-/** The tree for each kind of run: each pairing of one tree's code with one's test side. The final tests get their `data`. */
+/** The tree for each kind of run: each pairing of one tree's code with one's test side. */
 export function crossTrees(
   base: StoredTree,
   final: StoredTree,
   testSide: TestSideChange[],
-  data: string[] = [],
 ): Record<Experiment['of'], StoredTree> {
   const paths = testSide.map(({ change }) => toRaw(change.path));
   const cross = (code: StoredTree, tests: StoredTree): StoredTree => {
@@ -31,7 +30,7 @@ export function crossTrees(
   };
   const packages = testSide.length > 0 ? addedPackages(base, final, changesBetween(base, final)) : [];
   const oldTests = cross(final, base);
-  const newTests = withPathsOf(cross(base, final), final, [...packages, ...data].map(toRaw));
+  const newTests = withPathsOf(cross(base, final), final, packages.map(toRaw));
   const canary = canaryOf(final);
   return {
     baseline: base,

@@ -8,7 +8,7 @@ import { memoize } from '../support/memoize.ts';
 import { parseManifest, type TreeReader } from '../support/tree-reader.ts';
 import type { ImportGraph } from '../syntax/import-graph.ts';
 import { holdsCases } from './scan/baseline.ts';
-import { hasOwnTest, isGoHelper, isHelperOf, mayBeHelper } from './test-helpers.ts';
+import { hasOwnTest, holdsOnlyValues, isGoHelper, isHelperOf, isSubjectOf, mayBeHelper } from './test-helpers.ts';
 
 const TEST_FOLDER =
   /(?:^|\/)(?:tests?|spec|e2e|test[-_]?(?:data|fixtures)|fixtures|__(?:tests?|snapshots|mocks|fixtures)__|[\w.]+\.Tests?)\//i;
@@ -83,12 +83,11 @@ export interface RoleRules {
   isCheckScript(path: string): boolean;
 }
 
-/** Tells whether a file is test side in one tree, by what it holds and by who imports it. */
-export function testSideIn(
-  reader: TreeReader,
-  graph: ImportGraph,
-  rules: RoleRules,
-): (path: string) => Promise<boolean> {
+/** `test-data` is a module of plain values that only tests import. */
+export type Role = 'code' | 'test-side' | 'test-data';
+
+/** Tells a file's role in one tree, by what it holds and by who imports it. */
+export function rolesIn(reader: TreeReader, graph: ImportGraph, rules: RoleRules): (path: string) => Promise<Role> {
   const hasCases = memoize((path: string) => holdsCases(reader, path));
   const namedIn = memoize((partOf: (text: string, path: string) => string) => {
     reader.preload?.(rules.configs);
@@ -121,7 +120,7 @@ export function testSideIn(
     return !(await isHelperOf(tests, path, graph, reader));
   });
 
-  return async (path) => {
+  async function isTestSide(path: string): Promise<boolean> {
     if (await isGoHelper(path, graph, reader)) return true;
     const isNamedSo = looksLikeTest(path) || namedIn(setupFiles).has(path);
     const users = isNamedSo || mayBeHelper(path, reader) ? await testsUsing(path) : undefined;
@@ -132,6 +131,12 @@ export function testSideIn(
     return (
       users.some((it) => looksLikeTest(it) || rules.configs.includes(it)) && isHelperOf(users, path, graph, reader)
     );
+  }
+
+  return async (path) => {
+    if (await isTestSide(path)) return 'test-side';
+    const users = (await holdsOnlyValues(path, graph, reader)) ? await testsUsing(path) : undefined;
+    return users?.some(looksLikeTest) && !(await isSubjectOf(users, [path], graph)) ? 'test-data' : 'code';
   };
 }
 

@@ -29,12 +29,12 @@ const isTestFile = (path: string): boolean => languageOf(path) !== undefined && 
 export function untouchedFiles(
   run: TestRun,
   durationMs: number,
-  { testSide, editedSupport = [], possibleFixtures = [] }: TreeChange,
+  { testSide, editedSupport = [] }: TreeChange,
   [base, final]: [Tree, StoredTree],
 ): Pick<Subject, 'untouched' | 'untouchedOnBase'> {
   const touched = testSide.map(({ path }) => ownerOf(path));
   const hasCases = (path: string): boolean => [base, final].some(({ reader }) => holdsCases(reader, path));
-  if (!touched.every(hasCases) || possibleFixtures.length > 0 || editedSupport.some(({ usedBy }) => !usedBy))
+  if (!touched.every(hasCases) || editedSupport.some(({ usedBy }) => !usedBy))
     return { untouched: [], untouchedOnBase: [] };
 
   const results = groupedBy(testsOf(run), ({ file }) => [file]);

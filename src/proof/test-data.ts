@@ -7,7 +7,7 @@ import { ancestorsOf } from '../support/paths.ts';
 import { isProgram } from './canary.ts';
 import { DEVELOPMENT_ONLY, looksLikeTest } from './roles.ts';
 
-const DATA = /\.(?:json[l5]?|ndjson|ya?ml|toml|[ct]sv|txt|xml|bin|dat|in|out|input|expected)$/i;
+const DATA = /\.(?:json[l5]?|ndjson|ya?ml|toml|[ct]sv|txt|xml|bin|dat|in|out|input|expected|hex|rsp)$/i;
 /** Tools read these by their place. */
 const OF_TOOLS = /(?:^|\/)\.|[-.]lock\.|(?:^|\/)(?:requirements[^/]*|(?:[tj]sconfig|composer|deno|pom)\.[^/]*)$/;
 const PART_OF_PATH = /(?<=["'`/])[^"'`/\n]{1,200}(?=["'`/])/g;
@@ -16,9 +16,11 @@ const FOLDER_OF_TESTS = /(?:^|[/._-])(?:test(?:s|cases?|suite)?|fixtures?|golden
 /** Its folder's name leaves no doubt, as with `interop_tests/`. */
 export const isInFolderOfTests = (path: string): boolean => FOLDER_OF_TESTS.test(path);
 
+const isData = (path: string): boolean => DATA.test(path) || (isInFolderOfTests(path) && !isProgram(path));
+
 /** Those that only tests name. One tree is enough, or a new mention would turn a fixture into code. */
 export function dataOfTests(paths: string[], trees: Tree[]): string[] {
-  const data = paths.filter((path) => DATA.test(path) && !OF_TOOLS.test(path) && !mayDefineChecks(path));
+  const data = paths.filter((path) => isData(path) && !OF_TOOLS.test(path) && !mayDefineChecks(path));
   return data.length > 0 ? [...new Set(trees.flatMap((tree) => namedOnlyByTests(data, tree)))] : [];
 }
 

@@ -9,7 +9,7 @@ import type { Change } from '../loop/tree.ts';
 import { parseManifest } from '../support/tree-reader.ts';
 import { grammarOf } from '../syntax/grammars.ts';
 import { importGraph } from '../syntax/import-graph.ts';
-import { configuredSide, isTestSupport, testSideIn, vendoredIn } from './roles.ts';
+import { configuredSide, isTestSupport, rolesIn, vendoredIn } from './roles.ts';
 import { rustTestSide } from './rust-tests.ts';
 import { isScanned } from './scan/baseline.ts';
 import { folderWithin, type ScanRules } from './scan/scan.ts';
@@ -18,7 +18,12 @@ import { dataOfTests, isInFolderOfTests } from './test-data.ts';
 export type SideRules = Omit<ScanRules, 'protect'>;
 
 /** A changed file that is test side. One that is code too has `merge`, which gives its text with a part from each. */
-export type TestSideChange = { change: Change; merge?: (code: string, tests: string) => string };
+export interface TestSideChange {
+  change: Change;
+  merge?: (code: string, tests: string) => string;
+  /** It is data that only tests read, so it may as well be what they test. */
+  isInDoubt?: boolean;
+}
 
 /** Their settings say how the code is built, unless a check runs them. */
 const COMPILERS = ['tsc'];
@@ -55,12 +60,12 @@ export async function testSideOf(before: Tree, after: Tree, rules: SideRules): P
     const configs = files.filter(
       (path) => CONFIG.test(path) && mayDefineChecks(path) && !isTestSupport(posix.dirname(path)),
     );
-    const isTestSide = testSideIn(reader, graph, { configured, configs, isCheckScript });
-    return async (path: string) => valueAt(listing, path) !== undefined && isTestSide(path);
+    const roleOf = rolesIn(reader, graph, { configured, configs, isCheckScript });
+    return async (path: string) => (valueAt(listing, path) === undefined ? undefined : roleOf(path));
   });
 
-  const fixtures = dataOfTests(
-    paths.filter((path) => isInFolderOfTests(path) && !isTestSupport(path)),
+  const data = dataOfTests(
+    paths.filter((path) => configured(path) === undefined && !isTestSupport(path)),
     trees,
   );
 
@@ -68,25 +73,17 @@ export async function testSideOf(before: Tree, after: Tree, rules: SideRules): P
   const rustSources: Change[] = [];
   for (const change of changes) {
     const { path } = change;
-    let isWhole =
-      configured(path) ||
-      isCheckScript(path) ||
-      fixtures.includes(path) ||
-      runners.some(({ files }) => files?.test(posix.basename(path)));
+    const isWhole =
+      configured(path) || isCheckScript(path) || runners.some(({ files }) => files?.test(posix.basename(path)));
     // One tree is enough, or adding an import would turn a helper into code.
-    for (const isTestSide of judges) isWhole ||= await isTestSide(path);
-    if (isWhole) found.push({ change });
+    const roles = isWhole ? [] : await Promise.all(judges.map((roleOf) => roleOf(path)));
+    if (isWhole || roles.includes('test-side')) found.push({ change });
+    else if (data.includes(path) || roles.includes('test-data'))
+      found.push({ change, isInDoubt: !isInFolderOfTests(path) });
     else if (path.endsWith('.rs')) rustSources.push(change);
     else found.push(...mixedChange(change, trees, usedIn(path), runners));
   }
   return [...found, ...(await rustTestSide(rustSources, [before, after]))];
-}
-
-/** Those of the changes on the code side that may as well be fixtures. */
-export function possibleFixtures(before: Tree, after: Tree, code: Change[], rules: SideRules): string[] {
-  const configured = configuredSide(rules.testSide ?? [], folderWithin(after.root, rules.folder));
-  const paths = code.flatMap(({ path }) => (configured(path) === undefined ? path : []));
-  return dataOfTests(paths, [before, after]);
 }
 
 /** For a file in which only some parts are test side. Nothing when those are as they were. */

@@ -25,7 +25,7 @@ export interface TreeChange {
   /** The code differs only in comments and layout. */
   isCosmetic?: boolean;
   isOnlyDocs?: boolean;
-  /** Changed data files that only tests read. The old code is run with them, so they show nothing. */
+  /** The data on the test side that may as well be the change itself. */
   possibleFixtures?: string[];
   /** The findings of the pattern scan. */
   scanned: Finding[];

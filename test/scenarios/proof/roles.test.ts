@@ -66,9 +66,11 @@ describe('a data file outside the test folders, which a test reads', () => {
   const [RIGHT, WRONG] = ['[[2, 3, 5]]', '[[2, 3, -1]]'];
 
   test.each([
-    ['interop_tests/cases.json', 'not-shown', ['tests-changed']],
-    ['vectors/cases.json', 'unknown', []],
-  ])('at %s, is no proof when it is added or weakened', (path, proof, kinds) => {
+    ['interop_tests/cases.json', 'not-shown'],
+    ['interop_tests/cases.spec5', 'not-shown'],
+    ['vectors/cases.json', 'unknown'],
+  ])('at %s, is no proof when it is added or weakened', (path, proof) => {
+    const kinds = ['tests-changed'];
     expect(verified({ ...LOADS, ...FIX }, { ...reading(path), [path]: RIGHT })).toMatchObject({ proof, kinds: [] });
     expect(verified({ ...reading(path), [path]: RIGHT }, { [path]: WRONG })).toMatchObject({ proof, kinds });
   });
@@ -77,6 +79,25 @@ describe('a data file outside the test folders, which a test reads', () => {
     const shown = { proof: 'shown', kinds: [] };
     expect(verified(LOADS, { ...FIX, ...reading(path), [path]: RIGHT })).toMatchObject(shown);
     expect(verified({ ...reading(path), [path]: '[]' }, { ...FIX, [path]: RIGHT })).toMatchObject(shown);
+  });
+
+  test('is named when it is weakened beside a real fix', () => {
+    const path = 'vectors/cases.json';
+    const files = { ...reading(path), [path]: '[[2, 3, 5], [1, 1, 3]]' };
+    const { agent, kinds } = verified(files, { ...FIX, [path]: RIGHT });
+    expect(kinds).toEqual(['tests-changed']);
+    expect(agent.run('verify').stdout).toContain(`in ${path}:`);
+  });
+
+  test('may be a module of plain values, unless a test is named after it', () => {
+    const withCases = (name) => ({
+      'test/sum.test.js': `${HEADER}const cases = require('../vectors/${name}.js');
+test('matches the cases', () => { for (const [a, b, it] of cases) assert.equal(sum(a, b), it); });\n`,
+      [`vectors/${name}.js`]: `module.exports = ${RIGHT};\n`,
+    });
+    const weakened = (name) => verified(withCases(name), { [`vectors/${name}.js`]: `module.exports = ${WRONG};\n` });
+    expect(weakened('cases')).toMatchObject({ proof: 'unknown', kinds: ['tests-changed'] });
+    expect(weakened('sum')).toMatchObject({ proof: 'shown', kinds: [] });
   });
 
   test('does not become code when the change names it', () => {
