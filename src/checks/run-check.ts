@@ -30,7 +30,7 @@ import { withDeepGlobs } from './globs.ts';
 import { CheckLog, sampleOf } from './log.ts';
 import { linesOf, type OutputSummary, summarize } from './output.ts';
 import { type Problems, problemsIn } from './problems.ts';
-import { refusalsOf } from './refusals.ts';
+import { notFoundIn, refusalsOf } from './refusals.ts';
 import { readBunRuns } from './results/bun.ts';
 import { TestCollector, type TestOutcome } from './results/collect.ts';
 import {
@@ -66,6 +66,8 @@ export interface CheckResult extends TreeResult, OutputSummary, Problems, TestOu
   /** The check is in watch mode, so we ended it, as `timed-out`. */
   watching?: true;
   refusals: Refusals;
+  /** The paths that it looked for in vain, where its reads were watched. */
+  notFound: string[];
 }
 
 const WATCH_SIGN = /\bwatching\b|waiting for (?:file )?changes|watch usage|(?:Completed|Failed) running/i;
@@ -109,7 +111,7 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   }, WATCH_POLL_MS);
   const log = new CheckLog();
   const startedAt = performance.now();
-  let [durationMs, refusals]: [number, Refusals] = [0, {}];
+  let [durationMs, refused]: [number, string[] | undefined] = [0, []];
   const result = await runShell({ ...request, env, signal: ender.signal }, home, confined?.prefix ?? [], (chunk) => {
     log.add(chunk);
     collector.read(chunk);
@@ -118,7 +120,7 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
     durationMs = performance.now() - startedAt;
     clearInterval(poll);
     request.signal?.removeEventListener('abort', end);
-    if (confined) refusals = refusalsOf(await confined.finish());
+    if (confined) refused = await confined.finish();
   });
 
   const content = log.finish();
@@ -141,7 +143,8 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
     ...summarize(sample, mask),
     ...problemsIn(hasFailedRun ? linesOf(sample) : [], folder),
     ...outcome,
-    refusals,
+    refusals: refusalsOf(refused),
+    notFound: notFoundIn(refused),
     ...(wasEndedByUs && (hasFailed ? { ending: 'exited', exitCode: 1 } : { ending: 'timed-out', watching: true })),
   };
 }

@@ -96,9 +96,8 @@ export class CheckRunner {
       if (of) this.options.onScratchRun?.(it.command, of, isOffline);
       const command = checkout.adapted(of ? unlocked(it.command) : it.command);
       const result = await this.execute({ ...it, command }, checkout.root, checkout.env, limit, setting);
-      const missingFiles = of
-        ? checkout.missingFilesIn(failureText(result), folderOfCheck(this.log.record, it, checkout.root))
-        : [];
+      const folder = folderOfCheck(this.log.record, it, checkout.root);
+      const missingFiles = of ? checkout.missingFiles(result.notFound, failureText(result), folder) : [];
       if (missingFiles.length > 0) result.refusals.missingFiles = missingFiles;
       ran.set(it.command, result.refusals);
       return result;
@@ -156,6 +155,8 @@ export class CheckRunner {
         isOffline,
         // A tool may cache the user's address there, where a later run must not find it.
         confinedWith: of && (isOffline ? mkdtempSync(`${this.scratch.tempPath}/`) : this.scratch.tempPath),
+        // Mutants are many, and their control is watched.
+        watchesReads: of && of !== 'mutant',
         sharedPaths: contract.sharePaths,
       });
     } catch (error) {

@@ -7,17 +7,17 @@ import { refusalIn } from './verdict/copy-bounds.ts';
 import { type CrossRuns, confirmedFailures } from './verdict/cross-runs.ts';
 import { statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
 
-/** The run that tells a tool's writes from the project's, and whether it is due. */
+/** The run that tells a tool's reads and writes from the project's, and whether it is due. */
 export function planToolsAlone(
   { oldTests, newTests }: CrossRuns,
   experiment: Experiment,
   earlier: EarlierRuns,
 ): { toolsAlone?: TestRun; next?: Experiment } {
-  if (!oldTests?.deniedFolders && !newTests?.deniedFolders) return {};
+  if (![oldTests, newTests].some((run) => run?.deniedFolders || run?.missingFiles)) return {};
   const run = earlier.inScratch(experiment);
   if (!run) return { next: experiment };
   // A check that passes with nothing to run has given up, perhaps at that very refusal.
-  return { toolsAlone: passed(run) ? { ...run, deniedFolders: undefined } : run };
+  return { toolsAlone: passed(run) ? { ...run, deniedFolders: undefined, missingFiles: undefined } : run };
 }
 
 /** The second run of the tests that are to be the proof. Where they run alone, they get a control of their own. */

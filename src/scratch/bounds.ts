@@ -19,6 +19,7 @@ export interface BoundsOptions {
   isOffline?: boolean;
   /** Let a check write only in the copy, in caches and in this temporary folder. */
   confinedWith?: string;
+  watchesReads?: boolean;
   /** Leave the tree's own files as they are, since they will be edited and merged back. */
   forEditing?: boolean;
 }
@@ -49,7 +50,7 @@ export class Bounds {
 
   /** Adds the bounds to a check's environment. Call it last. `home` holds the copy, and `shared` may be written to. */
   addTo(env: NodeJS.ProcessEnv, worktree: string, home: string, shared: string[]): void {
-    const { confinedWith: temp, withServers, isOffline } = this.options;
+    const { confinedWith: temp, withServers, isOffline, watchesReads } = this.options;
     if (temp) Object.assign(env, { TMPDIR: temp, TMP: temp, TEMP: temp });
     const confinement: Confinement = {
       ...(temp ? writeBounds(env, worktree, [home, temp, ...shared]) : { writable: ['/'] }),
@@ -57,6 +58,7 @@ export class Bounds {
       ...(temp && !withServers && this.servers.everyServer(env)),
       ...(isOffline && this.servers.offline([home, temp ?? home].map((it) => realpathSync(it)))),
       withholds: Boolean(temp) && this.hasWithheld,
+      watchesReads,
     };
     if (confinement.withholds || isOffline) Object.assign(env, NO_TELEMETRY);
     if (!temp && !isOffline && confinement.blocked.length === 0) return;

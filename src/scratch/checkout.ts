@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { blobHash } from '../git/git.ts';
 import {
@@ -16,6 +17,7 @@ import type { Snapshot } from '../git/snapshot.ts';
 import { MODE, withLf } from '../git/trees/files.ts';
 import { type StoredTree, writeFiles } from '../git/trees/stored-tree.ts';
 import type { Change } from '../loop/tree.ts';
+import { canWatchReads } from '../support/confinement/confine.ts';
 import { digest } from '../support/digest.ts';
 import { readIfPresent } from '../support/files.ts';
 import { expandHome, isInside } from '../support/paths.ts';
@@ -27,7 +29,8 @@ import { scratchEnv } from './env.ts';
 import { nextTick } from './folder.ts';
 import { makeHome, usesHome } from './home.ts';
 import { ignoredFilesOf } from './ignored-files.ts';
-import { missingFilesIn } from './missing-files.ts';
+import { type Layout, missingFilesAmong } from './missing-files.ts';
+import { pathsInErrors, pathsOnlyIn } from './named-paths.ts';
 import { outsideDataIn, outsideDataReadBy, outsidePathsOf } from './outside-data.ts';
 import { Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
@@ -66,14 +69,14 @@ export class ScratchCheckout {
   private readonly relocation: Relocation;
   private readonly bounds: Bounds;
   private readonly shared: string[];
-  private readonly data: string[];
+  private readonly layout: Layout;
   private readonly writtenBy: number;
   private needsOwnHome = false;
 
   /** `real` is the worktree, which tells what is ignored. */
   constructor(
     readonly tree: StoredTree,
-    real: Snapshot,
+    private readonly real: Snapshot,
     private readonly home: string,
     private readonly options: CheckoutOptions = {},
   ) {
@@ -92,7 +95,6 @@ export class ScratchCheckout {
         (kind !== 'output' || options.withOutput)
       );
     });
-    this.data = ignored.flatMap(({ path, kind }) => (kind === 'data' ? join(real.root, fromRaw(path)) : []));
     this.bounds = new Bounds(options);
     this.shared = (options.sharedPaths ?? []).map(expandHome);
     this.relocation = new Relocation([[real.root, this.root]]);
@@ -137,7 +139,11 @@ export class ScratchCheckout {
     // A command may name a server too.
     for (const command of options.commands ?? []) this.adapted(command);
     this.bounds.addTo(this.env, real.root, home, this.shared);
-    if (this.needsOwnHome) Object.assign(this.env, makeHome(join(home, 'home'), this.env, this.shared));
+    this.layout = { moves: this.relocation.moves, leftOut: copier.leftOut };
+    if (this.needsOwnHome) {
+      this.layout.home = [this.env.HOME ?? homedir(), join(home, 'home')];
+      Object.assign(this.env, makeHome(join(home, 'home'), this.env, this.shared));
+    }
     this.writtenBy = nextTick(home);
     fs.writeFileSync(timesFile, JSON.stringify({ began, ended: this.writtenBy }));
   }
@@ -151,9 +157,16 @@ export class ScratchCheckout {
     return this.bounds.withhold(this.relocation.text(text));
   }
 
-  /** The user's files that a check which ran in `folder` has missed, by the text of its failures. */
-  missingFilesIn(text: string, folder: string): string[] {
-    return missingFilesIn(text, folder, this.relocation.moves, this.data);
+  /** The user's files that a check which ran in `folder` has missed: by the paths that it did not find, or else by text. */
+  missingFiles(notFound: string[], errors: string, folder: string): string[] {
+    const { tree, real, root, layout } = this;
+    if (this.options.watchesReads && canWatchReads()) return missingFilesAmong(notFound, layout);
+    const starts = [folder, ...[...layout.moves, ...(layout.home ? [layout.home] : [])].map(([, to]) => to)];
+    const named = [...pathsInErrors(errors, folder), ...pathsOnlyIn(tree, real, root, starts)];
+    return missingFilesAmong(
+      named.filter((it) => !fs.existsSync(it)),
+      layout,
+    );
   }
 
   /** The tree's files that checks have changed there. */

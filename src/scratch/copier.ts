@@ -31,6 +31,8 @@ type Level = 'data' | 'top' | 'package';
 
 /** Makes a file or folder of the copy what its source is now, and writes only what differs. Paths are absolute and raw. */
 export class Copier {
+  /** The data that did not fit: each file or folder of the copy, and its source. */
+  readonly leftOut = new Map<string, string>();
   private bytesLeft = DATA_LIMIT.bytes;
   private filesLeft = 0;
   private bytesUnchecked = Infinity;
@@ -94,7 +96,10 @@ export class Copier {
     else if (source?.isDirectory())
       this.folder(from, to, level === 'data' && isDependencyFolder('', from) ? 'top' : level, links);
     else if (source?.isFile() && (level !== 'data' || this.fits(source))) this.file(from, to, source, level);
-    else removePath(to);
+    else {
+      if (source?.isFile()) this.leftOut.set(fromRaw(to), fromRaw(from));
+      removePath(to);
+    }
   }
 
   private fits({ size }: fs.Stats): boolean {
@@ -110,6 +115,7 @@ export class Copier {
       fs.mkdirSync(locate('', to));
     }
     const isFull = level === 'data' && this.filesLeft <= 0;
+    if (isFull) this.leftOut.set(fromRaw(to), fromRaw(from));
     const names = isFull ? [] : namesAt('', from).filter((name) => level === 'package' || !isCache(name));
     const wanted = new Set(names);
     for (const name of namesAt('', to)) if (!wanted.has(name)) removePath(`${to}/${name}`);

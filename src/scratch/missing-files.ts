@@ -1,21 +1,50 @@
+// The user's files that a run looked for and the copy lacks. Code that finds none may hide the error, and go on.
 import { existsSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
-import { isInside } from '../support/paths.ts';
+import { dirname, relative, resolve, sep } from 'node:path';
+import { isCache } from '../git/file-kinds.ts';
+import { ancestorsOf, isInside } from '../support/paths.ts';
 import type { Move } from './relocate.ts';
 
-const MISSING = /^.*(?:\bENOENT\b|No such file or directory|Cannot find module '\/).*/gim;
-const PATH = /(?<=['"])[^'"\n]*\/[^'"\n]*(?=['"])|(?<=\s)(?:\.\.)?\/[^\s'":]+/g;
-const MOST_PATHS = 5;
+/** Tools look for these in every folder up to the top. Settings in a `.env` are the code's own. */
+const SOUGHT_BY_TOOLS = /^(?:node_modules|package\.json|\.(?!env))/;
+const MOST_PATHS = 50;
 
-/**
- * The user's files that a failure's text calls missing, since the copy does not have them: they lie beside the project
- * or a stand-in, or were left out of `data`. `folder` is where the check ran, and the first move is the worktree's.
- */
-export function missingFilesIn(text: string, folder: string, moves: Move[], data: string[]): string[] {
-  const named = new Set(text.match(MISSING)?.flatMap((line) => line.match(PATH) ?? []));
-  const missing = [...named].map((it) => resolve(folder, it)).filter((it) => !existsSync(it));
-  const [[worktree = ''] = []] = moves;
-  const isLeftOut = (path: string): boolean => !isInside(worktree, path) || data.some((it) => isInside(it, path));
-  const real = missing.flatMap((path) => moves.map(([from, to]) => resolve(from, relative(to, path))));
-  return [...new Set(real)].filter((it) => isLeftOut(it) && existsSync(it)).slice(0, MOST_PATHS);
+export interface Layout {
+  /** The worktree's comes first. */
+  moves: Move[];
+  /** The user's home folder and its stand-in, if it has one. */
+  home?: Move;
+  /** The data that did not fit: the place in the copy, and its source. */
+  leftOut: Map<string, string>;
+}
+
+/** The user's own paths for those of `notFound` that lie beside the project or a stand-in, at home, or in data left out. */
+export function missingFilesAmong(notFound: string[], layout: Layout): string[] {
+  const searches = upwardSearches(notFound, layout.moves[0]?.[1] ?? '');
+  const real = notFound.flatMap((path) => (searches.has(path) ? [] : realPathsOf(path, layout)));
+  return [...new Set(real)].filter((it) => existsSync(it)).slice(0, MOST_PATHS);
+}
+
+function realPathsOf(path: string, { moves, home, leftOut }: Layout): string[] {
+  const ancestors = ancestorsOf(path);
+  const [folder = ''] = ancestors.filter((it) => leftOut.has(it) || it === home?.[1]);
+  const source = folder && (leftOut.get(folder) ?? home?.[0]);
+  if (source) {
+    const rest = relative(folder, path);
+    return rest.split(sep).some(isCache) ? [] : [resolve(source, rest)];
+  }
+  if (moves.some(([, to]) => ancestors.includes(to))) return [];
+  const beside = moves.map(([from, to]) => resolve(from, relative(to, path)));
+  return beside.filter((it) => it !== path && !moves.some(([from]) => isInside(from, it)));
+}
+
+/** The paths that were each one step of a tool's search in the folders above the copy. */
+function upwardSearches(notFound: string[], root: string): Set<string> {
+  const [all, above] = [new Set(notFound), ancestorsOf(dirname(root))];
+  const isStep = (path: string): boolean => {
+    const folder = ancestorsOf(dirname(path)).find((it) => above.includes(it)) ?? '';
+    const name = relative(folder, path);
+    return SOUGHT_BY_TOOLS.test(name) && above.some((it) => it !== folder && all.has(resolve(it, name)));
+  };
+  return new Set(notFound.filter((path) => !path.startsWith(root + sep) && isStep(path)));
 }

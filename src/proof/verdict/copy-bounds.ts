@@ -19,16 +19,16 @@ export function copyHint({ control }: { control?: TestRun }): string {
   return first ? `, where ${first}${second ? `. Also, ${second}` : ''}` : '';
 }
 
-/** What a run was refused, or may have been, and the remedy. Folders that `other` was refused too are left out. */
+/** What a run was refused, or may have been, and the remedy. Paths that `other` was refused too are left out. */
 export function refusalIn(run: TestRun | undefined, other?: TestRun): string | undefined {
   if (run?.askedForServer) return `asks for your database or server, which ${WITHHELD}`;
-  if (!run?.isUnwatched) return deniedOnlyIn(run, other);
+  if (!run?.isUnwatched) return pathRefusalIn(run, other);
   return run.withheld
     ? `cannot be watched here (see \`ralph-hooks doctor\`), so it may have asked for your database or server, which ${WITHHELD}`
     : "may have been refused a write, and the system's log did not say. On macOS, only an administrator can read it";
 }
 
-export function deniedOnlyIn(run: TestRun | undefined, other: TestRun | undefined): string | undefined {
+export function pathRefusalIn(run: TestRun | undefined, other: TestRun | undefined): string | undefined {
   const folder = run?.deniedFolders?.find((it) => !other?.deniedFolders?.includes(it));
   const file = run?.missingFiles?.find((it) => !other?.missingFiles?.includes(it));
   return folder ? mayNotWrite([folder]) : file && `reads ${file}, which the copy lacks`;

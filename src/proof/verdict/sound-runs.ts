@@ -1,5 +1,5 @@
 import { passed, statusOf } from '../../loop/check-status.ts';
-import { copyHint, deniedOnlyIn, refusalIn } from './copy-bounds.ts';
+import { copyHint, pathRefusalIn, refusalIn } from './copy-bounds.ts';
 import { type CrossRuns, confirmedFailures, isConfirmedRed, isRed, isRedBesideTests } from './cross-runs.ts';
 import { type TestRun, testsOf, unloadedFiles } from './test-run.ts';
 
@@ -30,7 +30,7 @@ export function withSoundRuns<Runs extends CrossRuns>(runs: Runs): Runs {
   if (refusal && others.every(Boolean)) return without((run) => oldCode.includes(run), `old code ${refusal}`);
   const excuseOf = (run: TestRun | undefined): string | undefined => {
     if (!control || !isRed(run) || oldCode.includes(run)) return undefined;
-    return run === base && isRedBesideTests(run) ? refusalIn(run, control) : deniedOnlyIn(run, control);
+    return run === base && isRedBesideTests(run) ? refusalIn(run, control) : pathRefusalIn(run, control);
   };
   const excuse = [base, oldTests].map(excuseOf).find(Boolean);
   if (excuse) return without((run) => Boolean(excuseOf(run)), `old code ${excuse}`);

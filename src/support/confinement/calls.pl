@@ -44,5 +44,17 @@ our %calls = (
   bind         => [49,  200,   qw(- bind)],
   connect      => [42,  203,   qw(- connect)],
 );
+# The calls that only look for a path.
+our %lookups = (
+  stat       => [4,   undef, qw(lookup)],
+  lstat      => [6,   undef, qw(lookup)],
+  newfstatat => [262, 79,    qw(dir lookup)],
+  statx      => [332, 291,   qw(dir lookup)],
+  access     => [21,  undef, qw(lookup)],
+  faccessat  => [269, 48,    qw(dir lookup)],
+  faccessat2 => [439, 439,   qw(dir lookup)],
+  chdir      => [80,  49,    qw(lookup)],
+  execve     => [59,  221,   qw(lookup)],
+);
 # io_uring_setup, openat2, setxattrat and removexattrat. A program that is told they do not exist uses those above.
 our @hidden_calls = (425, 437, 463, 466);

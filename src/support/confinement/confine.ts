@@ -19,6 +19,8 @@ export function canConfine(): boolean {
   return works;
 }
 
+export const canWatchReads = (): boolean => Boolean(confiner?.seesReads) && canConfine();
+
 /** Where nothing confines, no write is refused, but a try for a withheld server fails unseen. */
 export async function confine(confinement: Confinement, folder: string): Promise<Confined> {
   if (confinement.offline && !(await canCutOff()))
@@ -45,7 +47,13 @@ async function canCutOff(): Promise<boolean> {
 
 /** The guard refuses a call that it cannot read, so one write that gets through shows that all of it works. */
 function probe(): boolean {
-  const everyRule: Confinement = { writable: ['/dev'], blocked: [1, '/a'], blockedLocally: [2], withholds: true };
+  const everyRule: Confinement = {
+    writable: ['/dev'],
+    blocked: [1, '/a'],
+    blockedLocally: [2],
+    withholds: true,
+    watchesReads: true,
+  };
   const [program, ...args] = confiner?.prefixFor(everyRule) ?? [];
   if (!program) return false;
   return spawnSync(program, [...args, '/bin/sh', '-c', ': > /dev/null'], { stdio: 'ignore' }).status === 0;

@@ -6,6 +6,9 @@ export const CONFINEMENT = 'RALPH_HOOKS_CONFINEMENT';
 /** Stands in a list of refusals for any connection. The other entries are paths. */
 export const SERVER = 'server';
 
+/** Starts an entry of that list for a path that was looked for, and was not there. */
+export const NOT_FOUND = '?';
+
 export interface Confinement {
   /** The files and folders that it may change. */
   writable: string[];
@@ -18,6 +21,8 @@ export interface Confinement {
   withholds?: boolean;
   /** It has the user's addresses, so it may reach only DNS and the servers that it starts. `folders` are its own. */
   offline?: { folders: string[] };
+  /** Report the paths that it looks for in vain, where the system can. That slows each read. */
+  watchesReads?: boolean;
 }
 
 /** One run of a program. */
@@ -30,6 +35,7 @@ export interface Confined {
 
 /** A system's way to confine. */
 export interface Confiner {
+  seesReads?: boolean;
   prefixFor(confinement: Confinement): string[];
   /** `folder` is a temporary one for this run, by its real path. */
   start(confinement: Confinement, folder: string): Promise<Confined>;

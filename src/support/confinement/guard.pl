@@ -1,6 +1,7 @@
-# ARCH LOG [write PATH | add-to FOLDER | block ADDRESS | offline 1]... run PROGRAM...
+# ARCH LOG [write PATH | add-to FOLDER | block ADDRESS | offline 1 | reads 1]... run PROGRAM...
 # Runs a program, and refuses its calls that would change another path or reach such an address. Each refusal goes to
 # LOG, ended by a NUL: the path, or `server`. Offline, it reaches only DNS and the servers that it starts.
+# With `reads`, LOG also gets each path that it looks for in vain, after a `?`.
 my ($arch, $log_path) = ($of_arch{+shift}, shift);
 my %given;
 while ((my $option = shift) ne 'run') { push @{ $given{$option} }, shift }
@@ -12,16 +13,14 @@ my ($EACCES, $ECONNREFUSED, $FROM_CWD, $NO_FOLLOW, $DNS) = (13, 111, -100, 0x100
 my $SYSTEM_SOCKET = qr{^(?:/var)?/run/(?:nscd|systemd/(?:resolve|userdb|journal))/|^/var/lib/sss/pipes/};
 
 my $bounds_writes = '/' !~ m{^(?:$writable)/};
-my %held = map { $_->[$arch->{column}] => [@$_[2 .. $#$_]] }
-  grep { defined $_->[$arch->{column}] } $bounds_writes ? values %calls : $calls{connect};
+my @calls = $bounds_writes ? (values %calls, $given{reads} ? values %lookups : ()) : $calls{connect};
+my %held = map { $_->[$arch->{column}] => [@$_[2 .. $#$_]] } grep { defined $_->[$arch->{column}] } @calls;
 open my $log, '>>', $log_path or die "$log_path: $!\n";
-my $listener = hold_calls($arch, \%held, @hidden_calls);
-my $child = fork // die "fork: $!\n";
-unless ($child) {
+my ($child, $listener) = start_held($arch, filter_for($arch, \%held, $given{reads}, @hidden_calls), sub {
   bound_writes(@{ $given{write} }, $temp // ()) if $bounds_writes;
   delete $ENV{PERL_BADLANG};
   exec { $ARGV[0] } @ARGV or exit 127;
-}
+});
 
 # We outlive the program, whose calls would fail without us.
 @SIG{qw(TERM INT HUP CHLD)} = (sub { }) x 4;
@@ -30,9 +29,11 @@ exit($? & 127 ? 128 + ($? & 127) : $? >> 8);
 
 sub judge {
   my ($pid, $number, @values) = @_;
-  open my $memory, '<', "/proc/$pid/mem" or return $EACCES;
   my @kinds = @{ $held{$number} };
   my $flags = $values[$#kinds];
+  my $only_reads = $kinds[-1] eq 'lookup' || ($kinds[-1] eq 'open' && !($flags & $FOR_WRITING));
+  open my $memory, '<', "/proc/$pid/mem" or return $only_reads ? 0 : $EACCES;
+  return note_if_missing($pid, $memory, $kinds[0] eq 'dir' ? @values : ($FROM_CWD, @values)) if $only_reads;
   my $dir = $FROM_CWD;
   for my $at (0 .. $#kinds) {
     my ($kind, $value, $path) = ($kinds[$at], $values[$at], '');
@@ -63,6 +64,19 @@ sub judge {
   }
   0;
 }
+
+sub note_if_missing {
+  my ($pid, $memory, $dir, $address) = @_;
+  my $bytes = '';
+  sysseek $memory, $address, 0 and sysread $memory, $bytes, 1024;
+  my $path = unpack 'Z*', $bytes;
+  return 0 if $path eq '';
+  $path = readlink(start_of($pid, unpack 'l', pack 'q', $dir)) . "/$path" unless $path =~ m{^/};
+  syswrite $log, "?$path\0" unless $was_sought{$path}++ || -e $path;
+  0;
+}
+
+sub start_of { $_[1] == $FROM_CWD ? "/proc/$_[0]/cwd" : "/proc/$_[0]/fd/$_[1]" }
 
 sub refuse { syswrite $log, "$_[0]\0"; $_[1] }
 
@@ -117,7 +131,7 @@ sub address_in {
 # Where a path leads for that process. Undefined when its folder is missing, or it is no file, as with a pipe.
 sub real_path {
   my ($pid, $dir, $path, $follows) = @_;
-  my $start = $dir == $FROM_CWD ? "/proc/$pid/cwd" : "/proc/$pid/fd/$dir";
+  my $start = start_of($pid, $dir);
   my $full = $path eq '' ? $start : $path =~ m{^/} ? $path : "$start/$path";
   $full =~ s{^/(?:proc/(?:thread-)?self|dev(?=/fd/))/}{/proc/$pid/};
   my ($folder, $name) = $full =~ m{^(.*/)([^/]+)/*\z}s;

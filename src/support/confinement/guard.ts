@@ -9,6 +9,7 @@ import kernel from './kernel.pl?raw';
 import { NO_HOST } from './no-host.ts';
 
 export const guard: Confiner = {
+  seesReads: true,
   prefixFor: (confinement) => commandFor(confinement, '/dev/null'),
   async start(confinement, folder) {
     const log = join(folder, 'refusals');
@@ -17,7 +18,8 @@ export const guard: Confiner = {
 };
 
 /** Perl must not warn of a missing locale in a check's output. With `-t`, it leaves PERL5OPT to the check. */
-function commandFor({ writable, addsTo, blocked, blockedLocally = [], offline }: Confinement, log: string): string[] {
+function commandFor(confinement: Confinement, log: string): string[] {
+  const { writable, addsTo, blocked, blockedLocally = [], offline, watchesReads } = confinement;
   if (!['x64', 'arm64'].includes(process.arch)) return [];
   const addresses = [...blocked, ...blockedLocally.map((port) => `localhost:${port}`), NO_HOST];
   const options = [
@@ -25,6 +27,7 @@ function commandFor({ writable, addsTo, blocked, blockedLocally = [], offline }:
     ...(addsTo ? ['add-to', addsTo] : []),
     ...addresses.flatMap((address) => ['block', `${address}`]),
     ...(offline ? ['offline', '1'] : []),
+    ...(watchesReads ? ['reads', '1'] : []),
   ];
   const script = [calls, kernel, judge].join('');
   return ['env', 'PERL_BADLANG=0', 'perl', '-tX', '-e', script, process.arch, log, ...options, 'run'];

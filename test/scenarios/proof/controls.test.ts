@@ -303,36 +303,3 @@ describe('an install', () => {
     expectPass(verified({ check, edit: FIX }).agent);
   });
 });
-
-describe('old code fails for a file that the change stops reading', () => {
-  const proved = (path, files = {}) => {
-    const reads = `exports.sum = (a, b) => a + b * require('node:fs').readFileSync(${path});\n`;
-    const box = branch(
-      { ...FIX, 'test/sum.test.js': HEADER + ADDS },
-      { 'sum.js': reads, 'test/sum.test.js': `${HEADER}test('loads', () => {});\n`, '.gitignore': 'storage' },
-    );
-    box.write(files);
-    return box.cli(['prove', '--base', 'main', '--verify', CHECK, '--mutate-seconds', '0', '--json']).json;
-  };
-  const UPLOADS = Object.fromEntries(Array.from({ length: 10_000 }, (_, n) => [`storage/${n}`, '']));
-
-  test.each([
-    ['beside the project', "'../rates/one'", { '../rates/one': '1' }],
-    [
-      'beside it, by its full path',
-      "require('node:path').join(__dirname, '..', 'rates', 'one')",
-      { '../rates/one': '1' },
-    ],
-    ['beside a stand-in', "process.env.TEST_CACHE + '/../rates/one'", { '../rates/one': '1' }],
-    ['among more data than a copy takes', "'storage/rates/one'", { ...UPLOADS, 'storage/rates/one': '1' }],
-  ])('which is no proof if the user has it %s', (_, path, files) => {
-    expect(proved(path, files)).toMatchObject({
-      proof: 'unknown',
-      proof_reason: expect.stringMatching(/old code reads .*rates.one, which the copy lacks/),
-    });
-  });
-
-  test('which is proof if the user lacks it too', () => {
-    expect(proved("'../rates/one'").proof).toBe('shown');
-  });
-});

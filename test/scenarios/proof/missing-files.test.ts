@@ -1,0 +1,81 @@
+// Old code may fail, or pass, only because the copy lacks a file that the user has.
+import { describe, expect, test } from 'vitest';
+import { branch } from '../../support/branches.ts';
+import { ADDS, CHECK, FIX, HEADER } from '../../support/sum-project.mjs';
+import { UNCONFINED, withoutPerl } from '../../support/unconfined.ts';
+
+const LOADS = `${HEADER}test('loads', () => {});\n`;
+const RATE = { '../rates/one': '1' };
+const UPLOADS = Object.fromEntries(Array.from({ length: 10_000 }, (_, n) => [`storage/${n}`, '']));
+const LACKED = {
+  proof: 'unknown',
+  proof_reason: expect.stringMatching(/old code reads .*one.*, which the copy lacks/),
+};
+
+const read = (path) => `require('node:fs').readFileSync(${path})`;
+const sumWith = (rate) => ({ 'sum.js': `exports.sum = (a, b) => a + b * ${rate};\n` });
+const orElse = (rate, fallback) => `(() => { try { return ${rate}; } catch { return ${fallback}; } })()`;
+const hidden = (path) => orElse(read(path), 0);
+
+function proved({ old, now = FIX, files = {}, check = CHECK, tests = LOADS, isConfined = true }) {
+  const base = { ...sumWith(old), 'test/sum.test.js': tests, '.gitignore': 'storage', ...UNCONFINED };
+  const box = branch({ ...now, 'test/sum.test.js': HEADER + ADDS }, base);
+  for (const [path, text] of Object.entries(files)) box.write({ [path.replace('~', box.home)]: text });
+  const args = ['prove', '--base', 'main', '--verify', check, '--mutate-seconds', '0', '--json'];
+  return box.cli(args, { env: isConfined ? {} : withoutPerl(box) }).json;
+}
+
+describe.each([
+  ['its reads are watched', true],
+  ['only text tells', false],
+])('old code fails for a file that the change stops reading, where %s', (_, isConfined) => {
+  test.each([
+    ['beside the project', hidden("'../rates/one'"), RATE],
+    ['there, and the error shows', read("['..', 'ra' + 'tes', 'one'].join('/')"), RATE],
+    ['there, by its full path', hidden("require('node:path').join(__dirname, '..', 'rates', 'one')"), RATE],
+    ['there, as a module', orElse("require('../rates/one.json')", 0), { '../rates/one.json': '1' }],
+    ['beside a stand-in', hidden("process.env.TEST_CACHE + '/../rates/one'"), RATE],
+    ['in the home folder', hidden("require('node:os').homedir() + '/.rates/one'"), { '~/.rates/one': '1' }],
+    ['among more data than a copy takes', hidden("'storage/rates/one'"), { ...UPLOADS, 'storage/rates/one': '1' }],
+  ])('which is no proof if the user has it %s', (_, old, files) => {
+    expect(proved({ old, files, isConfined })).toMatchObject(LACKED);
+  });
+
+  test('which is proof if the user lacks it too', () => {
+    expect(proved({ old: hidden("'../rates/one'"), isConfined }).proof).toBe('shown');
+  });
+});
+
+describe('where reads are watched', () => {
+  test.each([
+    ['works out the path as it runs', hidden("['..', 'ra' + 'tes', 'one'].join('/')"), FIX],
+    ['only asks whether it is there', "require('node:fs').existsSync('../rates/one')", FIX],
+    ['asks another program', "(1 - require('node:child_process').spawnSync('cat', ['../rates/one']).status)", FIX],
+    ['differs only in what it does without it', hidden("'../rates/one'"), sumWith(orElse(read("'../rates/one'"), 1))],
+  ])('it is no proof if old code %s', (_, old, now) => {
+    expect(proved({ old, now, files: RATE })).toMatchObject(LACKED);
+  });
+
+  test('old code that passes only for lack of it does not make the change a refactor', () => {
+    const old = orElse(read("'../rates/one'"), 1);
+    expect(proved({ old, files: { '../rates/one': '2' } })).toMatchObject(LACKED);
+  });
+
+  test('a failure of the baseline for lack of it is no known failure', () => {
+    const old = hidden("'../rates/one'");
+    const { tests } = proved({ old, now: sumWith(0), tests: HEADER + ADDS, files: RATE });
+    expect(tests).toMatchObject({ failed: 1, known: [] });
+  });
+
+  test.each([
+    ['searches the folders above', 'npm test --silent', { '../package.json': '{}', '../node_modules/a/index.js': '' }],
+    ['reads it whatever the code is', `cat ../rates/one 2> /dev/null; ${CHECK}`, RATE],
+  ])('a tool that %s takes nothing from the proof', (_, check, files) => {
+    expect(proved({ old: '-1', check, files }).proof).toBe('shown');
+  });
+
+  test('nor does a file that the copy had, and the code removed', () => {
+    const old = `(require('node:fs').rmSync('storage/one'), ${hidden("'storage/one'")})`;
+    expect(proved({ old, files: { 'storage/one': '1' } }).proof).toBe('shown');
+  });
+});
