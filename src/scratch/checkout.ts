@@ -30,7 +30,7 @@ import { nextTick } from './folder.ts';
 import { makeHome, usesHome } from './home.ts';
 import { ignoredFilesOf } from './ignored-files.ts';
 import { type Layout, missingFilesAmong } from './missing-files.ts';
-import { pathsInErrors, pathsOnlyIn } from './named-paths.ts';
+import { namedPaths } from './named-paths.ts';
 import { outsideDataIn, outsideDataReadBy, outsidePathsOf } from './outside-data.ts';
 import { Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
@@ -139,7 +139,7 @@ export class ScratchCheckout {
     // A command may name a server too.
     for (const command of options.commands ?? []) this.adapted(command);
     this.bounds.addTo(this.env, real.root, home, this.shared);
-    this.layout = { moves: this.relocation.moves, leftOut: copier.leftOut };
+    this.layout = { root: this.root, moves: this.relocation.moves, leftOut: copier.leftOut };
     if (this.needsOwnHome) {
       this.layout.home = [this.env.HOME ?? homedir(), join(home, 'home')];
       Object.assign(this.env, makeHome(join(home, 'home'), this.env, this.shared));
@@ -159,14 +159,9 @@ export class ScratchCheckout {
 
   /** The user's files that a check which ran in `folder` has missed: by the paths that it did not find, or else by text. */
   missingFiles(notFound: string[], errors: string, folder: string): string[] {
-    const { tree, real, root, layout } = this;
-    if (this.options.watchesReads && canWatchReads()) return missingFilesAmong(notFound, layout);
-    const starts = [folder, ...[...layout.moves, ...(layout.home ? [layout.home] : [])].map(([, to]) => to)];
-    const named = [...pathsInErrors(errors, folder), ...pathsOnlyIn(tree, real, root, starts)];
-    return missingFilesAmong(
-      named.filter((it) => !fs.existsSync(it)),
-      layout,
-    );
+    const { tree, real, layout } = this;
+    const isWatched = this.options.watchesReads && canWatchReads();
+    return missingFilesAmong(isWatched ? notFound : namedPaths(errors, folder, [tree, real], layout), layout);
   }
 
   /** The tree's files that checks have changed there. */

@@ -10,7 +10,8 @@ const SOUGHT_BY_TOOLS = /^(?:node_modules|package\.json|\.(?!env))/;
 const MOST_PATHS = 50;
 
 export interface Layout {
-  /** The worktree's comes first. */
+  /** The top of the copy. */
+  root: string;
   moves: Move[];
   /** The user's home folder and its stand-in, if it has one. */
   home?: Move;
@@ -20,7 +21,7 @@ export interface Layout {
 
 /** The user's own paths for those of `notFound` that lie beside the project or a stand-in, at home, or in data left out. */
 export function missingFilesAmong(notFound: string[], layout: Layout): string[] {
-  const searches = upwardSearches(notFound, layout.moves[0]?.[1] ?? '');
+  const searches = upwardSearches(notFound, layout.root);
   const real = notFound.flatMap((path) => (searches.has(path) ? [] : realPathsOf(path, layout)));
   return [...new Set(real)].filter((it) => existsSync(it)).slice(0, MOST_PATHS);
 }

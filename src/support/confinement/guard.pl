@@ -19,7 +19,7 @@ open my $log, '>>', $log_path or die "$log_path: $!\n";
 my ($child, $listener) = start_held($arch, filter_for($arch, \%held, $given{reads}, @hidden_calls), sub {
   bound_writes(@{ $given{write} }, $temp // ()) if $bounds_writes;
   delete $ENV{PERL_BADLANG};
-  exec { $ARGV[0] } @ARGV or exit 127;
+  exec { $ARGV[0] } @ARGV;
 });
 
 # We outlive the program, whose calls would fail without us.

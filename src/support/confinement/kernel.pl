@@ -20,11 +20,11 @@ sub start_held {
     my $descriptor = set_filter($arch, $filter);
     syswrite $to_parent, pack 'l', $descriptor;
     $program->() if $descriptor >= 0;
-    exec 'false' or kill KILL => $$;
+    exit 127;
   }
   sysread $from_child, my $descriptor, 4;
   open my $listener, '<&=', unpack 'l', $descriptor or die "seccomp is not available\n";
-  # From 6.6, a call is handed over on the same processor, which is several times as fast.
+  # From 6.6, a call is handed over on the same processor, which is faster.
   ioctl $listener, 0x40082104, 1;
   ($child, $listener);
 }

@@ -349,10 +349,10 @@ describe('a server whose host is written nowhere', () => {
 });
 
 describe('data outside the project', () => {
-  const wipes = (box, path) => {
+  const wipes = (box, path, verdict = 'Proof shown') => {
     box.write({ [`${path}/notes`]: 'mine', [`${box.home}/.cargo/config.toml`]: '' });
     const { all } = prove(box, { XDG_DATA_HOME: `${box.home}/data` });
-    expect(all).toContain('Proof shown');
+    expect(all).toContain(verdict);
     expect({ notes: box.exists(`${path}/notes`), hasRun: box.exists(`${box.cache}/done`) }).toEqual({
       notes: true,
       hasRun: true,
@@ -362,12 +362,12 @@ describe('data outside the project', () => {
   const wipe = (path) => `require('node:fs').rmSync(${path}, { recursive: true, force: true });\n`;
 
   test.each([
-    ['the home folder', "require('node:os').homedir() + '/.notes'", '.notes'],
-    ['its cache', "require('node:os').homedir() + '/.cache/notes'", '.cache/notes'],
-    ['an XDG folder', "(process.env.XDG_DATA_HOME ?? process.env.HOME) + '/notes'", 'data/notes'],
-  ])('survives when the code finds it through %s, where the tools stay', (_, path, folder) => {
+    ['the home folder', "require('node:os').homedir() + '/.notes'", '.notes', 'reads ~/.notes, which the copy lacks'],
+    ['its cache', "require('node:os').homedir() + '/.cache/notes'", '.cache/notes', 'Proof shown'],
+    ['an XDG folder', "(process.env.XDG_DATA_HOME ?? process.env.HOME) + '/notes'", 'data/notes', 'Proof shown'],
+  ])('survives when the code finds it through %s, where the tools stay', (_, path, folder, verdict) => {
     const box = withOldScript(SCRIPT, [], { 'wipe.js': wipe(path), '.env': '' });
-    wipes(box, `${box.home}/${folder}`);
+    wipes(box, `${box.home}/${folder}`, verdict);
   });
 
   test.each(['source code', '.env', 'a URL'])('survives when its path is written in %s', (place) => {

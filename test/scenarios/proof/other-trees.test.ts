@@ -39,7 +39,11 @@ describe('a test that fails in every scratch checkout', () => {
 test('the rest of a chain that fails in every scratch checkout is neither fixed nor silenced', () => {
   const edits = [REFACTOR, { 'sum.js': `// eslint-disable-next-line\n${REFACTOR['sum.js']}` }];
   for (const edit of edits)
-    expect(verified(FIX, [edit], `${CHECK} && test -f ../marker`)).toMatchObject({ kinds: [], proof: 'not-shown' });
+    expect(verified(FIX, [edit], `${CHECK} && test -f ../marker`)).toMatchObject({
+      kinds: [],
+      proof: 'unknown',
+      proof_reason: expect.stringMatching(/marker, which the copy lacks/),
+    });
 });
 
 test('a rename holds nobody where no scratch run works', () => {
