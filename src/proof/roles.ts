@@ -1,6 +1,7 @@
 // Test side or code? Hooks use the rules that go by path, so the parser comes in only as a type.
 import { posix } from 'node:path';
 import ignore from 'ignore';
+import { mayDefineChecks } from '../checks/definitions.ts';
 import { languageOf, TOOLCHAINS } from '../checks/toolchains/table.ts';
 import { hasFolder, valueAt } from '../git/path-table.ts';
 import type { Tree } from '../git/snapshot.ts';
@@ -8,7 +9,7 @@ import { memoize } from '../support/memoize.ts';
 import { parseManifest, type TreeReader } from '../support/tree-reader.ts';
 import type { ImportGraph } from '../syntax/import-graph.ts';
 import { holdsCases } from './scan/baseline.ts';
-import { hasOwnTest, holdsOnlyValues, isGoHelper, isHelperOf, isSubjectOf, mayBeHelper } from './test-helpers.ts';
+import { hasOwnTest, isGoHelper, isHelperOf, mayBeHelper } from './test-helpers.ts';
 
 const TEST_FOLDER =
   /(?:^|\/)(?:tests?|spec|e2e|test[-_]?(?:data|fixtures)|fixtures|__(?:tests?|snapshots|mocks|fixtures)__|[\w.]+\.Tests?)\//i;
@@ -28,9 +29,9 @@ const INSTALLED =
   /(?:^|\/)(?:(?:site|dist)-packages|bower_components|third[-_]?party|Pods|\.yarn|\.terraform|pkg\/mod|\.cargo\/registry)\//;
 /** Elsewhere than at a project's top, these may well be the names of its own modules. */
 const AT_PROJECT_TOP = /^(.*?\/)??(?:_?vendor|vendored|\.bundle|_deps)\//;
-const MANIFESTS = ['go.mod', 'composer.json', 'Gemfile', 'Cargo.toml', 'package.json', 'pyproject.toml'];
+export const MANIFESTS = ['go.mod', 'composer.json', 'Gemfile', 'Cargo.toml', 'package.json', 'pyproject.toml'];
 /** These may import a fixture without making it part of the product. */
-export const DEVELOPMENT_ONLY = /^(?:scripts?|tools|bench\w*|\.\w+)\/|\.stories\.\w+$/;
+const DEVELOPMENT_ONLY = /^(?:scripts?|tools|bench\w*|\.\w+)\/|\.stories\.\w+$/;
 /** Bun's `preload` outside `[test]` serves the product too, and PHPUnit's `bootstrap` may be the product itself. */
 const SETUP_FILES =
   /(?<=\b(?:setupFiles\w*|globalSetup|globalTeardown|require)['"]?:|\[test\](?:\n(?!\[)|.)*?\bpreload *=|\bbootstrap=(?!.(?:\.\/)?(?:src|lib|app)\/))\s*(?:\[[^\]]*\]|[^,\n]*)/g;
@@ -83,11 +84,15 @@ export interface RoleRules {
   isCheckScript(path: string): boolean;
 }
 
-/** `test-data` is a module of plain values that only tests import. */
-export type Role = 'code' | 'test-side' | 'test-data';
+/** What the files of one tree are, by what they hold and by who imports them. */
+export interface Roles {
+  isTestSide(path: string): Promise<boolean>;
+  /** It is the product, or the product imports it, or it is a script under test. */
+  isCode(path: string): Promise<boolean>;
+  isEntryPoint(path: string): boolean;
+}
 
-/** Tells a file's role in one tree, by what it holds and by who imports it. */
-export function rolesIn(reader: TreeReader, graph: ImportGraph, rules: RoleRules): (path: string) => Promise<Role> {
+export function rolesIn(reader: TreeReader, graph: ImportGraph, rules: RoleRules): Roles {
   const hasCases = memoize((path: string) => holdsCases(reader, path));
   const namedIn = memoize((partOf: (text: string, path: string) => string) => {
     reader.preload?.(rules.configs);
@@ -133,11 +138,13 @@ export function rolesIn(reader: TreeReader, graph: ImportGraph, rules: RoleRules
     );
   }
 
-  return async (path) => {
-    if (await isTestSide(path)) return 'test-side';
-    const users = (await holdsOnlyValues(path, graph, reader)) ? await testsUsing(path) : undefined;
-    return users?.some(looksLikeTest) && !(await isSubjectOf(users, [path], graph)) ? 'test-data' : 'code';
-  };
+  async function isCode(path: string): Promise<boolean> {
+    const mayBeTool = DEVELOPMENT_ONLY.test(path) || mayDefineChecks(path);
+    const users = !mayBeTool && (await isProduct(path)) ? undefined : await testsUsing(path);
+    return !users || (mayBeTool && !looksLikeTest(path) && users.some(hasCases));
+  }
+
+  return { isTestSide, isCode, isEntryPoint: (path) => namedIn(entryPoints).has(path) };
 }
 
 function entryPoints(manifest: string, path: string): string {

@@ -1,46 +1,85 @@
-// A data file outside the test folders that only tests read. It may be their fixture, or the very thing that they test.
+// Data outside the test folders that only tests use. It may be their fixture, or the very thing that they test.
 import { posix } from 'node:path';
 import { mayDefineChecks } from '../checks/definitions.ts';
-import { pathsIn, valueAt } from '../git/path-table.ts';
-import type { Tree } from '../git/snapshot.ts';
+import { memoize } from '../support/memoize.ts';
+import { namesFile, namesFolder, pathPartsIn } from '../support/path-mentions.ts';
 import { ancestorsOf } from '../support/paths.ts';
+import type { TreeReader } from '../support/tree-reader.ts';
+import type { ImportGraph } from '../syntax/import-graph.ts';
 import { isProgram } from './canary.ts';
-import { DEVELOPMENT_ONLY, looksLikeTest } from './roles.ts';
+import { importersOf, NAME_OF_FIXTURES, usersOfFixtures } from './fixture-users.ts';
+import { looksLikeTest, MANIFESTS, type Roles } from './roles.ts';
+import { isSubjectOf } from './test-helpers.ts';
 
 const DATA = /\.(?:json[l5]?|ndjson|ya?ml|toml|[ct]sv|txt|xml|bin|dat|in|out|input|expected|hex|rsp)$/i;
 /** Tools read these by their place. */
 const OF_TOOLS = /(?:^|\/)\.|[-.]lock\.|(?:^|\/)(?:requirements[^/]*|(?:[tj]sconfig|composer|deno|pom)\.[^/]*)$/;
-const PART_OF_PATH = /(?<=["'`/])[^"'`/\n]{1,200}(?=["'`/])/g;
 const FOLDER_OF_TESTS = /(?:^|[/._-])(?:test(?:s|cases?|suite)?|fixtures?|goldens?)(?:[._-][^/]*)?\//i;
+const SCRIPT = /\.(?:[cm]?[jt]sx?|py|rb|php)$/;
+const COLLECTION = /(?:=|\bdefault|\breturn)\s*(?:\w+\.\w+\()?[[({]\s*[^\s\])}]/;
 
 /** Its folder's name leaves no doubt, as with `interop_tests/`. */
 export const isInFolderOfTests = (path: string): boolean => FOLDER_OF_TESTS.test(path);
 
-const isData = (path: string): boolean => DATA.test(path) || (isInFolderOfTests(path) && !isProgram(path));
-
-/** Those that only tests name. One tree is enough, or a new mention would turn a fixture into code. */
-export function dataOfTests(paths: string[], trees: Tree[]): string[] {
-  const data = paths.filter((path) => isData(path) && !OF_TOOLS.test(path) && !mayDefineChecks(path));
-  return data.length > 0 ? [...new Set(trees.flatMap((tree) => namedOnlyByTests(data, tree)))] : [];
-}
-
-/** A file is named by its own name, or by that of a folder that holds no code. */
-function namedOnlyByTests(data: string[], { listing, reader }: Tree): string[] {
-  const programs = pathsIn(listing).filter(isProgram);
+/** Tells such data among the `files` of one tree: a data file, a module of plain values, or one named for fixtures. */
+export function testDataIn(
+  files: string[],
+  reader: TreeReader,
+  graph: ImportGraph,
+  roles: Roles,
+): (path: string) => Promise<boolean> {
+  const programs = files.filter(isProgram);
   const withCode = new Set(programs.flatMap((it) => ancestorsOf(posix.dirname(it))));
-  const namesOf = (path: string): string[] =>
-    [path, ...ancestorsOf(posix.dirname(path)).filter((it) => !withCode.has(it))].map((it) => posix.basename(it));
-  const isNamedIn = (files: string[]): ((path: string) => boolean) => {
-    reader.preload?.(files);
-    const names = new Set(files.flatMap((file) => reader.read(file).match(PART_OF_PATH) ?? []));
-    return (path) => namesOf(path).some((name) => names.has(name));
+  const sources = memoize((ofTests: boolean): string[] => {
+    const found = programs.filter((it) => looksLikeTest(it) === ofTests);
+    reader.preload?.(found);
+    return found;
+  });
+  const namesInTests = memoize((tests: string[]) => new Set(tests.flatMap((it) => pathPartsIn(reader.read(it)))));
+  const anyIsCode = async (paths: string[]): Promise<boolean> => {
+    for (const path of paths) if (await roles.isCode(path)) return true;
+    return false;
   };
-  const named = data
-    .filter((path) => valueAt(listing, path) !== undefined)
-    .filter(isNamedIn(programs.filter(looksLikeTest)));
-  if (named.length === 0) return [];
-  const isOfCode = isNamedIn(programs.filter((path) => !looksLikeTest(path) && !isTooling(path)));
-  return named.filter((path) => !isOfCode(path));
+  const naming = (path: string, folders: string[]): string[] => {
+    const isPackage = (folder: string): boolean => MANIFESTS.some((it) => files.includes(posix.join(folder, it)));
+    const top = ancestorsOf(posix.dirname(path)).find(isPackage) ?? '.';
+    return sources(false).filter((it) => {
+      const source = reader.read(it);
+      // Another package of the workspace has its own `data` folder.
+      const mayMeanIt = top === '.' || it.startsWith(`${top}/`) || source.includes(posix.basename(top));
+      return mayMeanIt && (namesFile(source, path) || folders.some((folder) => namesFolder(source, folder)));
+    });
+  };
+
+  async function isFileOfTests(path: string): Promise<boolean> {
+    const folders = ancestorsOf(posix.dirname(path)).filter((it) => !withCode.has(it));
+    const isNamed = [path, ...folders].some((it) => namesInTests(sources(true)).has(posix.basename(it)));
+    if (!isNamed || (await anyIsCode(naming(path, folders)))) return false;
+    return !(await anyIsCode(await importersOf(path, graph)));
+  }
+
+  async function isModuleOfTests(path: string): Promise<boolean> {
+    const isNamedSo = NAME_OF_FIXTURES.test(path);
+    if (roles.isEntryPoint(path)) return false;
+    if (!isNamedSo && !(await holdsOnlyValues(path, graph, reader))) return false;
+    const users = await (isNamedSo ? usersOfFixtures(path, graph, reader, roles) : importersOf(path, graph));
+    if (!users?.some(looksLikeTest) || (await anyIsCode(users)) || (await isSubjectOf(users, [path], graph)))
+      return false;
+    // A computed import names only the folder.
+    return isNamedSo || !(await anyIsCode(naming(path, [posix.dirname(path)])));
+  }
+
+  return async (path) => {
+    if (OF_TOOLS.test(path) || mayDefineChecks(path)) return false;
+    if (isProgram(path)) return SCRIPT.test(path) && isModuleOfTests(path);
+    return (DATA.test(path) || isInFolderOfTests(path)) && isFileOfTests(path);
+  };
 }
 
-const isTooling = (path: string): boolean => DEVELOPMENT_ONLY.test(path) || mayDefineChecks(path);
+/** A list or a table, with no function, class or import beside it. */
+async function holdsOnlyValues(path: string, graph: ImportGraph, reader: TreeReader): Promise<boolean> {
+  const text = reader.read(path);
+  if (!COLLECTION.test(text) || /^[\w ]*\bclass \w/m.test(text)) return false;
+  const { imports, functions } = await graph.outline(path);
+  return imports.length + functions.length === 0;
+}

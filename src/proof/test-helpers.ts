@@ -20,19 +20,10 @@ const THROWS = /\b(?:throw|raise)\b/;
 const ASSERTION = /^(?:\$?\w+(?:\.|->|::))?(?:assert|expect(?!ed)|refute)|^t\.(?!test|run)|^with .*raises/i;
 const GO_TEST = /\btesting\.(?:T|TB)\b/;
 const CASE = /^(?:(?:it|test|specify)(?:\.each)?[ (]|(?:\w+ )*(?:def|func|function) test|@Test)/i;
-const COLLECTION = /(?:=|\bdefault|\breturn)\s*(?:\w+\.\w+\()?[[({]\s*[^\s\])}]/;
 
 /** Spares most files the parser. */
 export const mayBeHelper = (path: string, reader: TreeReader): boolean =>
   grammarOf(path) !== undefined && HINT.test(reader.read(path));
-
-/** A list or a table, with no function, class or import beside it. */
-export async function holdsOnlyValues(path: string, graph: ImportGraph, reader: TreeReader): Promise<boolean> {
-  const text = /\.(?:[cm]?[jt]s|py|rb|php)$/.test(path) ? reader.read(path) : '';
-  if (!COLLECTION.test(text) || /^[\w ]*\bclass \w/m.test(text)) return false;
-  const { imports, functions } = await graph.outline(path);
-  return imports.length + functions.length === 0;
-}
 
 /**
  * Tells a helper from a library's source, by how `tests` use it. A helper uses a test framework, or a call to it is

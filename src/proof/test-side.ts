@@ -13,7 +13,7 @@ import { configuredSide, isTestSupport, rolesIn, vendoredIn } from './roles.ts';
 import { rustTestSide } from './rust-tests.ts';
 import { isScanned } from './scan/baseline.ts';
 import { folderWithin, type ScanRules } from './scan/scan.ts';
-import { dataOfTests, isInFolderOfTests } from './test-data.ts';
+import { isInFolderOfTests, testDataIn } from './test-data.ts';
 
 export type SideRules = Omit<ScanRules, 'protect'>;
 
@@ -60,14 +60,14 @@ export async function testSideOf(before: Tree, after: Tree, rules: SideRules): P
     const configs = files.filter(
       (path) => CONFIG.test(path) && mayDefineChecks(path) && !isTestSupport(posix.dirname(path)),
     );
-    const roleOf = rolesIn(reader, graph, { configured, configs, isCheckScript });
-    return async (path: string) => (valueAt(listing, path) === undefined ? undefined : roleOf(path));
+    const roles = rolesIn(reader, graph, { configured, configs, isCheckScript });
+    return { listing, isTestSide: roles.isTestSide, isTestData: testDataIn(files, reader, graph, roles) };
   });
-
-  const data = dataOfTests(
-    paths.filter((path) => configured(path) === undefined && !isTestSupport(path)),
-    trees,
-  );
+  // One tree is enough, or adding an import would turn a helper into code.
+  const inEitherTree = async (is: 'isTestSide' | 'isTestData', path: string): Promise<boolean> => {
+    for (const judge of judges) if (valueAt(judge.listing, path) !== undefined && (await judge[is](path))) return true;
+    return false;
+  };
 
   const found: TestSideChange[] = [];
   const rustSources: Change[] = [];
@@ -75,10 +75,8 @@ export async function testSideOf(before: Tree, after: Tree, rules: SideRules): P
     const { path } = change;
     const isWhole =
       configured(path) || isCheckScript(path) || runners.some(({ files }) => files?.test(posix.basename(path)));
-    // One tree is enough, or adding an import would turn a helper into code.
-    const roles = isWhole ? [] : await Promise.all(judges.map((roleOf) => roleOf(path)));
-    if (isWhole || roles.includes('test-side')) found.push({ change });
-    else if (data.includes(path) || roles.includes('test-data'))
+    if (isWhole || (await inEitherTree('isTestSide', path))) found.push({ change });
+    else if (configured(path) === undefined && (await inEitherTree('isTestData', path)))
       found.push({ change, isInDoubt: !isInFolderOfTests(path) });
     else if (path.endsWith('.rs')) rustSources.push(change);
     else found.push(...mixedChange(change, trees, usedIn(path), runners));

@@ -5,8 +5,9 @@ import { isCache } from '../git/file-kinds.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
 import type { Move } from './relocate.ts';
 
-/** Tools look for these in every folder up to the top. Settings in a `.env` are the code's own. */
-const SOUGHT_BY_TOOLS = /^(?:node_modules|package\.json|\.(?!env))/;
+/** Tools look for these in every folder up to the top. For another name, it takes a run to tell that a tool wants it. */
+const SOUGHT_BY_TOOLS =
+  /^(?:node_modules|package\.json|\.(?:git(?:ignore)?|hg|(?:npm|yarn|nvm)rc|editorconfig|cargo|bundle|\w+-versions?))\b/;
 const MOST_PATHS = 50;
 
 export interface Layout {

@@ -2,12 +2,11 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { changesBetween, type Tree } from '../git/snapshot.ts';
+import { withJoinedPaths } from '../support/path-mentions.ts';
 import type { Layout } from './missing-files.ts';
 
 const MISSING = /^.*(?:\bENOENT\b|No such file or directory|Cannot find module '\/).*/gim;
 const PATH_IN_ERROR = /(?<=['"])[^'"\n]*\/[^'"\n]*(?=['"])|(?<=\s)(?:\.\.)?\/[^\s'":]+/g;
-/** As in `join('..', 'rates')` and `home / 'app' / 'rates'`. */
-const BETWEEN_PARTS = /["'`]\s*[,/]\s*["'`]/g;
 const PATH_IN_SOURCE = /(?<=["'`}]~?\/?)(?!\/)[\w.@-]*[./][\w.@/-]*\w(?=\/?["'`$])/g;
 
 /** Those that the copy lacks: named in `errors`, or in the old form of a changed file. The check ran in `folder`. */
@@ -24,5 +23,5 @@ export function namedPaths(errors: string, folder: string, [old, real]: [Tree, T
 }
 
 function pathsSpelledIn({ reader }: Tree, file: string): string[] {
-  return reader.read(file).replace(BETWEEN_PARTS, '/').match(PATH_IN_SOURCE) ?? [];
+  return withJoinedPaths(reader.read(file)).match(PATH_IN_SOURCE) ?? [];
 }

@@ -133,7 +133,7 @@ function whyUnknown(
   const doubt = doubtOffline(runs, isSteady);
   if (doubt) return doubt;
   if (possibleFixtures.length > 0)
-    return `only tests read ${someOf(possibleFixtures)}, which may be a fixture or the change itself. \`testSide\` in the config says which`;
+    return `only tests are seen to use ${someOf(possibleFixtures)}, so it may be a fixture or the change itself. \`testSide\` in the config says which`;
   // It is red on the old code, and without names nothing tells whether the change or its tests turned it green.
   return !final.tests && !runs.isLinter && testSide.length > 0 && isRed(newTests) && newTests !== final
     ? `${subject}: ${final.noResultsReason}`
@@ -142,14 +142,16 @@ function whyUnknown(
 
 /** The old code passed with the copy's stand-ins, and does not with the user's own addresses. */
 function doubtOffline(
-  { command, offline, final }: CheckRuns,
+  { command, newTests, offline, final }: CheckRuns,
   isSteady: (test: TestResult) => boolean,
 ): string | undefined {
   if (!offline) return undefined;
   const refusal = refusalIn(offline, offline);
   if (refusal) return `a test ${refusal}`;
   if (!final.tests) return passed(offline) ? undefined : `\`${command}\` ${NEEDS_ADDRESS}`;
-  const test = testsOf(final, 'passed').find((it) => isSteady(it) && statusIn(offline, it) !== 'passed');
+  // One that neither run has is made by the new code, as from a table.
+  const exists = (test: TestResult): boolean => [newTests, offline].some((run) => statusIn(run, test));
+  const test = testsOf(final, 'passed').find((it) => isSteady(it) && exists(it) && statusIn(offline, it) !== 'passed');
   return test && `${labelOf(test)} ${NEEDS_ADDRESS}`;
 }
 

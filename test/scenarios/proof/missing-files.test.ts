@@ -56,6 +56,11 @@ describe('where reads are watched', () => {
     expect(proved({ old, now, files: RATE })).toMatchObject(LACKED);
   });
 
+  test('nor if it searches the folders above for its own dot file', () => {
+    const old = orElse(read("['..', '../..'].map((it) => it + '/.onerc').find(require('node:fs').existsSync)"), 0);
+    expect(proved({ old, files: { '../.onerc': '1' } })).toMatchObject(LACKED);
+  });
+
   test('old code that passes only for lack of it does not make the change a refactor', () => {
     const old = orElse(read("'../rates/one'"), 1);
     expect(proved({ old, files: { '../rates/one': '2' } })).toMatchObject(LACKED);

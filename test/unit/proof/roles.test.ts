@@ -333,6 +333,76 @@ test.each([
   expect(await sideOf({ [path]: "it('a', f)", 'web/a.js': '' }, { testSide, folder: 'web' })).toBe(side);
 });
 
+describe('data that a test uses', () => {
+  const CASES = {
+    'core/data/cases.json': '[1]',
+    'core/package.json': '{}',
+    'core/a.test.js': "it('a', () => read('data/cases.json'))",
+  };
+
+  test.each([
+    ["res.on('data', f)", 'test'],
+    ["app.get('/api/data', f)", 'test'],
+    ["import data from './data'", 'test'],
+    ["read(join(__dirname, 'data', 'rates.json'))", 'test'],
+    ["read('seeds/cases.json')", 'test'],
+    ["read('./data/cases.json')", 'code'],
+    ["load('cases.json')", 'code'],
+    ["readdirSync(join(__dirname, 'data'))", 'code'],
+    ["open(HERE / 'data' / name)", 'code'],
+    [`read(\`./data/\${name}.json\`)`, 'code'],
+    ["glob('data/*.json')", 'code'],
+    ["require('./data/cases')", 'code'],
+  ])('beside code that says %s, is on the %s side', async (source, side) => {
+    expect(await sideOf({ ...CASES, 'core/a.js': source })).toBe(side);
+  });
+
+  test.each([
+    ['a folder of that name in another package', { 'web/a.js': "join(root, 'data')" }, 'test'],
+    ['its folder, in another package', { 'web/a.js': "join(root, 'core', 'data')" }, 'code'],
+    ['a script that makes it', { 'scripts/make.js': "write('core/data/cases.json')" }, 'test'],
+    [
+      'a script that the product imports',
+      { 'scripts/read.js': "read('core/data/cases.json')", 'a.js': "import './scripts/read.js'" },
+      'code',
+    ],
+    [
+      'a script under test',
+      { 'scripts/read.js': "read('core/data/cases.json')", ...jsTest("import '../scripts/read.js'", 'f()') },
+      'code',
+    ],
+  ])('and that is named by %s', async (_, files, side) => {
+    expect(await sideOf({ ...CASES, ...files })).toBe(side);
+  });
+
+  test.each([
+    ['f()', 'test'],
+    [`import(\`./locales/\${name}.js\`)`, 'code'],
+    ["import de from './locales/de.js'", 'code'],
+  ])('in a module of plain values, beside code that says %s, is on the %s side', async (source, side) => {
+    const tests = jsTest("import de from '../src/locales/de.js'; import '../src/b.js'", 'assert(de.yes)');
+    const files = { 'src/locales/de.js': "export default { yes: 'ja' }", 'src/b.js': source, ...tests };
+    expect(await sideOf(files)).toBe(side);
+  });
+
+  test.each([
+    [true, "import { save } from '@acme/core'; store.makeTask()", 'test'],
+    [true, "import { makeTask } from '@acme/core'", 'code'],
+    [true, "import * as core from '@acme/core'; core.makeTask()", 'code'],
+    [false, "import { save } from '@acme/core'", 'code'],
+  ])('in fixtures that a package exports (private: %s) to %s, is on the %s side', async (isPrivate, source, side) => {
+    const files = {
+      'core/src/testing/task-fixtures.ts': 'export function makeTask() { return { tags: [1] }; }',
+      'core/src/testing/index.ts': "export { makeTask } from './task-fixtures';",
+      'core/src/index.ts': "export * from './testing';\nexport function save() {}",
+      'core/package.json': JSON.stringify({ name: '@acme/core', private: isPrivate, main: 'src/index.ts' }),
+      'web/a.ts': source,
+      ...jsTest("import { makeTask, save } from '@acme/core'", 'assert(save(makeTask()))'),
+    };
+    expect(await sideOf(files)).toBe(side);
+  });
+});
+
 describe('the cost in a large project', () => {
   const many = (count, entry) => Object.fromEntries(Array.from({ length: count }, (_, n) => entry(n)));
   const FILES = many(300, (n) => [`src/m${n}.js`, `import './m${n + 1}.js'; export const f = () => { throw 1; };`]);
