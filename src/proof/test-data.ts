@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { mayDefineChecks } from '../checks/definitions.ts';
 import { memoize } from '../support/memoize.ts';
-import { namesFile, namesFolder, pathPartsIn } from '../support/path-mentions.ts';
+import { namesFile, namesFolder } from '../support/path-mentions.ts';
 import { ancestorsOf } from '../support/paths.ts';
 import type { TreeReader } from '../support/tree-reader.ts';
 import type { ImportGraph } from '../syntax/import-graph.ts';
@@ -12,8 +12,9 @@ import { looksLikeTest, MANIFESTS, type Roles } from './roles.ts';
 import { isSubjectOf } from './test-helpers.ts';
 
 const DATA = /\.(?:json[l5]?|ndjson|ya?ml|toml|[ct]sv|txt|xml|bin|dat|in|out|input|expected|hex|rsp)$/i;
-/** Tools read these by their place. */
-const OF_TOOLS = /(?:^|\/)\.|[-.]lock\.|(?:^|\/)(?:requirements[^/]*|(?:[tj]sconfig|composer|deno|pom)\.[^/]*)$/;
+/** Tools and servers read these by their place. */
+const OF_TOOLS =
+  /(?:^|\/)(?:\.|public\/|static\/|(?:requirements[^/]*|(?:[tj]sconfig|composer|deno|pom)\.[^/]*)$)|[-.]lock\.|compose\b[^/]*\.ya?ml$/;
 const FOLDER_OF_TESTS = /(?:^|[/._-])(?:test(?:s|cases?|suite)?|fixtures?|goldens?)(?:[._-][^/]*)?\//i;
 const SCRIPT = /\.(?:[cm]?[jt]sx?|py|rb|php)$/;
 const COLLECTION = /(?:=|\bdefault|\breturn)\s*(?:\w+\.\w+\()?[[({]\s*[^\s\])}]/;
@@ -35,7 +36,6 @@ export function testDataIn(
     reader.preload?.(found);
     return found;
   });
-  const namesInTests = memoize((tests: string[]) => new Set(tests.flatMap((it) => pathPartsIn(reader.read(it)))));
   const anyIsCode = async (paths: string[]): Promise<boolean> => {
     for (const path of paths) if (await roles.isCode(path)) return true;
     return false;
@@ -47,15 +47,19 @@ export function testDataIn(
       const source = reader.read(it);
       // Another package of the workspace has its own `data` folder.
       const mayMeanIt = top === '.' || it.startsWith(`${top}/`) || source.includes(posix.basename(top));
-      return mayMeanIt && (namesFile(source, path) || folders.some((folder) => namesFolder(source, folder)));
+      return mayMeanIt && names(source, path, folders);
     });
   };
 
   async function isFileOfTests(path: string): Promise<boolean> {
     const folders = ancestorsOf(posix.dirname(path)).filter((it) => !withCode.has(it));
-    const isNamed = [path, ...folders].some((it) => namesInTests(sources(true)).has(posix.basename(it)));
-    if (!isNamed || (await anyIsCode(naming(path, folders)))) return false;
-    return !(await anyIsCode(await importersOf(path, graph)));
+    // A test may add the extension as it runs.
+    const stem = posix.join(posix.basename(posix.dirname(path)), posix.parse(path).name);
+    const isNamed = sources(true).some((it) => {
+      const source = reader.read(it);
+      return names(source, path, folders) || (stem.includes('/') && source.includes(stem));
+    });
+    return isNamed && !(await anyIsCode([...naming(path, folders), ...(await importersOf(path, graph))]));
   }
 
   async function isModuleOfTests(path: string): Promise<boolean> {
@@ -74,6 +78,10 @@ export function testDataIn(
     if (isProgram(path)) return SCRIPT.test(path) && isModuleOfTests(path);
     return (DATA.test(path) || isInFolderOfTests(path)) && isFileOfTests(path);
   };
+}
+
+function names(source: string, path: string, folders: string[]): boolean {
+  return namesFile(source, path) || folders.some((folder) => namesFolder(source, folder));
 }
 
 /** A list or a table, with no function, class or import beside it. */

@@ -1,16 +1,12 @@
 // Whether source code names a file, by the paths in its strings.
-const PART_OF_PATH = /(?<=["'`/])[^"'`/\n]{1,200}(?=["'`/])/g;
 /** As in `join('data', 'cases.json')` and `home / 'data' / 'cases.json'`. */
 const BETWEEN_PARTS = /["'`]\s*[,/]\s*["'`]/g;
 /** The end of a string, or a part that is worked out: `${name}`, `{name}`, `#{name}`, `%s` or `*`. */
 const AFTER_FOLDER = /^(?:\/?["'`]|\/[\w.-]*[$#{%*])/;
 const IMPORTS = /\b(?:from|import|require)[ (]*["']$/;
-const HANDLES_PATHS = /join|resolve|path|dir|folder|glob|\bFile\b|\s\/\s/i;
+const HANDLES_PATHS = /join|resolve|path|dir|folder|glob|\b(?:load|read|list)\w*\(|\bFile\b|\s\/\s/i;
 
 export const withJoinedPaths = (source: string): string => source.replace(BETWEEN_PARTS, '/');
-
-/** Every name that may be part of a path. An event or a key may have it too. */
-export const pathPartsIn = (source: string): string[] => source.match(PART_OF_PATH) ?? [];
 
 /** A string ends in the file's name, and the folders before that are the file's own. */
 export function namesFile(source: string, path: string): boolean {

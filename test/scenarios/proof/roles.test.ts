@@ -81,6 +81,12 @@ describe('a data file outside the test folders, which a test reads', () => {
     expect(verified({ ...reading(path), [path]: '[]' }, { ...FIX, [path]: RIGHT })).toMatchObject(shown);
   });
 
+  test('that may be the fix makes no new test green before the change', () => {
+    const path = 'vectors/cases.json';
+    const { agent } = verified({ ...LOADS, ...FIX, [path]: WRONG }, { ...reading(path), [path]: RIGHT });
+    expect(agent.status()).toMatchObject({ proof: 'unknown', tests: { green_before: [] } });
+  });
+
   test('is named when it is weakened beside a real fix', () => {
     const path = 'vectors/cases.json';
     const files = { ...reading(path), [path]: '[[2, 3, 5], [1, 1, 3]]' };

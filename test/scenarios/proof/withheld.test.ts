@@ -569,6 +569,11 @@ describe('a test that looks at the address, and never asks for the database', ()
     expect(judged([WEAK])).toMatchObject({ proof: 'not-shown', tests: { green_before: ['costs'] } });
   });
 
+  test('is not blamed on the address where the new code makes the test', () => {
+    const made = "if (price.toString().includes('2 + 3')) test('costs five', () => {});";
+    expect(judged([WEAK, made]).proof).toBe('not-shown');
+  });
+
   test('is not denied its proof where it is the old code that looks', () => {
     const plain = "test('costs', async () => assert.equal(await price(), 5));";
     expect(judged([plain], price(`return ${IS_LOCAL} ? 4 : 5;`)).proof).toBe('unknown');

@@ -376,6 +376,16 @@ describe('data that a test uses', () => {
   });
 
   test.each([
+    ['vectors/cases.json', "readdirSync(join(__dirname, '../vectors'))", 'test'],
+    ['vectors/cases.json', "load('vectors/cases')", 'test'],
+    ['vectors/cases.json', "loadCases('vectors')", 'test'],
+    ['vectors/cases.json', "emit('vectors')", 'code'],
+    ['public/robots.txt', "get('/robots.txt')", 'code'],
+  ])('at %s, where the test says %s, is on the %s side', async (path, body, side) => {
+    expect(await sideOf({ [path]: '1', ...jsTest('', body) })).toBe(side);
+  });
+
+  test.each([
     ['f()', 'test'],
     [`import(\`./locales/\${name}.js\`)`, 'code'],
     ["import de from './locales/de.js'", 'code'],
