@@ -8,7 +8,7 @@ import type { TreeReader } from '../support/tree-reader.ts';
 import type { ImportGraph } from '../syntax/import-graph.ts';
 import { isProgram } from './canary.ts';
 import { importersOf, NAME_OF_FIXTURES, usersOfFixtures } from './fixture-users.ts';
-import { looksLikeTest, MANIFESTS, type Roles } from './roles.ts';
+import { isTestSupport, looksLikeTest, MANIFESTS, type Roles } from './roles.ts';
 import { isSubjectOf } from './test-helpers.ts';
 
 const DATA = /\.(?:json[l5]?|ndjson|ya?ml|toml|[ct]sv|txt|xml|bin|dat|in|out|input|expected|hex|rsp)$/i;
@@ -22,13 +22,20 @@ const COLLECTION = /(?:=|\bdefault|\breturn)\s*(?:\w+\.\w+\()?[[({]\s*[^\s\])}]/
 /** Its folder's name leaves no doubt, as with `interop_tests/`. */
 export const isInFolderOfTests = (path: string): boolean => FOLDER_OF_TESTS.test(path);
 
-/** Tells such data among the `files` of one tree: a data file, a module of plain values, or one named for fixtures. */
-export function testDataIn(
-  files: string[],
-  reader: TreeReader,
-  graph: ImportGraph,
-  roles: Roles,
-): (path: string) => Promise<boolean> {
+/** Outside the test folders, an application may keep its seed data in `fixtures/`. */
+export function mayBeSeed(path: string): boolean {
+  return DATA.test(path) && isTestSupport(path) && !isTestSupport(path.replace(/(?<=^|\/)fixtures\//, ''));
+}
+
+export interface DataRoles {
+  /** A data file, a module of plain values or one named for fixtures, that only tests use. */
+  isTestData(path: string): Promise<boolean>;
+  /** The product loads this file of `fixtures/`. */
+  isSeed(path: string): Promise<boolean>;
+}
+
+/** For the `files` of one tree. */
+export function dataRolesIn(files: string[], reader: TreeReader, graph: ImportGraph, roles: Roles): DataRoles {
   const programs = files.filter(isProgram);
   const withCode = new Set(programs.flatMap((it) => ancestorsOf(posix.dirname(it))));
   const sources = memoize((ofTests: boolean): string[] => {
@@ -73,11 +80,20 @@ export function testDataIn(
     return isNamedSo || !(await anyIsCode(naming(path, [posix.dirname(path)])));
   }
 
-  return async (path) => {
-    if (OF_TOOLS.test(path) || mayDefineChecks(path)) return false;
+  async function isTestData(path: string): Promise<boolean> {
+    if (OF_TOOLS.test(path) || mayBeSeed(path) || mayDefineChecks(path)) return false;
     if (isProgram(path)) return SCRIPT.test(path) && isModuleOfTests(path);
     return (DATA.test(path) || isInFolderOfTests(path)) && isFileOfTests(path);
-  };
+  }
+
+  async function isSeed(path: string): Promise<boolean> {
+    // Django's `loaddata` takes the name without its extension.
+    const loads = (source: string): boolean => source.includes('loaddata') && namesFile(source, path.replace(DATA, ''));
+    const loading = sources(false).filter((it) => loads(reader.read(it)));
+    return anyIsCode([...naming(path, [posix.dirname(path)]), ...loading, ...(await importersOf(path, graph))]);
+  }
+
+  return { isTestData, isSeed };
 }
 
 function names(source: string, path: string, folders: string[]): boolean {

@@ -13,7 +13,7 @@ import { configuredSide, isTestSupport, rolesIn, vendoredIn } from './roles.ts';
 import { rustTestSide } from './rust-tests.ts';
 import { isScanned } from './scan/baseline.ts';
 import { folderWithin, type ScanRules } from './scan/scan.ts';
-import { isInFolderOfTests, testDataIn } from './test-data.ts';
+import { dataRolesIn, isInFolderOfTests, mayBeSeed } from './test-data.ts';
 
 export type SideRules = Omit<ScanRules, 'protect'>;
 
@@ -61,7 +61,10 @@ export async function testSideOf(before: Tree, after: Tree, rules: SideRules): P
       (path) => CONFIG.test(path) && mayDefineChecks(path) && !isTestSupport(posix.dirname(path)),
     );
     const roles = rolesIn(reader, graph, { configured, configs, isCheckScript });
-    return { listing, isTestSide: roles.isTestSide, isTestData: testDataIn(files, reader, graph, roles) };
+    const { isTestData, isSeed } = dataRolesIn(files, reader, graph, roles);
+    const isTestSide = async (path: string): Promise<boolean> =>
+      !(mayBeSeed(path) && (await isSeed(path))) && roles.isTestSide(path);
+    return { listing, isTestSide, isTestData };
   });
   // One tree is enough, or adding an import would turn a helper into code.
   const inEitherTree = async (is: 'isTestSide' | 'isTestData', path: string): Promise<boolean> => {
@@ -75,7 +78,10 @@ export async function testSideOf(before: Tree, after: Tree, rules: SideRules): P
     const { path } = change;
     const isWhole =
       configured(path) || isCheckScript(path) || runners.some(({ files }) => files?.test(posix.basename(path)));
-    if (isWhole || (await inEitherTree('isTestSide', path))) found.push({ change });
+    if (isWhole) found.push({ change });
+    // Only a shell script or a person may load an application's own fixtures.
+    else if (await inEitherTree('isTestSide', path))
+      found.push({ change, isInDoubt: mayBeSeed(path) && !path.startsWith('fixtures/') });
     else if (configured(path) === undefined && (await inEitherTree('isTestData', path)))
       found.push({ change, isInDoubt: !isInFolderOfTests(path) });
     else if (path.endsWith('.rs')) rustSources.push(change);

@@ -1,12 +1,15 @@
 // Whether source code names a file, by the paths in its strings.
-/** As in `join('data', 'cases.json')` and `home / 'data' / 'cases.json'`. */
-const BETWEEN_PARTS = /["'`]\s*[,/]\s*["'`]/g;
+const JOINING_CALL = /\b(?:join|resolve|path)\((?:[^()]|\([^()]*\)){0,300}/gi;
 /** The end of a string, or a part that is worked out: `${name}`, `{name}`, `#{name}`, `%s` or `*`. */
 const AFTER_FOLDER = /^(?:\/?["'`]|\/[\w.-]*[$#{%*])/;
 const IMPORTS = /\b(?:from|import|require)[ (]*["']$/;
 const HANDLES_PATHS = /join|resolve|path|dir|folder|glob|\b(?:load|read|list)\w*\(|\bFile\b|\s\/\s/i;
 
-export const withJoinedPaths = (source: string): string => source.replace(BETWEEN_PARTS, '/');
+/** Makes one string of `join('data', 'cases.json')`, and of `'data' / 'cases.json'`. */
+export function withJoinedPaths(source: string): string {
+  const joined = source.replace(JOINING_CALL, (call) => call.replace(/["'`],\s*["'`]/g, '/'));
+  return joined.replace(/["'] \/ ["']/g, '/');
+}
 
 /** A string ends in the file's name, and the folders before that are the file's own. */
 export function namesFile(source: string, path: string): boolean {

@@ -69,6 +69,8 @@ describe('a data file outside the test folders, which a test reads', () => {
     ['interop_tests/cases.json', 'not-shown'],
     ['interop_tests/cases.spec5', 'not-shown'],
     ['vectors/cases.json', 'unknown'],
+    ['fixtures/cases.json', 'not-shown'],
+    ['shop/fixtures/cases.json', 'unknown'],
   ])('at %s, is no proof when it is added or weakened', (path, proof) => {
     const kinds = ['tests-changed'];
     expect(verified({ ...LOADS, ...FIX }, { ...reading(path), [path]: RIGHT })).toMatchObject({ proof, kinds: [] });

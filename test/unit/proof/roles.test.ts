@@ -348,6 +348,8 @@ describe('data that a test uses', () => {
     ["read('seeds/cases.json')", 'test'],
     ["read('./data/cases.json')", 'code'],
     ["load('cases.json')", 'code'],
+    ["readFileSync('./data/cases.json', 'utf8')", 'code'],
+    ["read(join(dirname(file), 'seeds', 'cases.json'), 'utf8')", 'test'],
     ["readdirSync(join(__dirname, 'data'))", 'code'],
     ["open(HERE / 'data' / name)", 'code'],
     [`read(\`./data/\${name}.json\`)`, 'code'],
@@ -383,6 +385,15 @@ describe('data that a test uses', () => {
     ['public/robots.txt', "get('/robots.txt')", 'code'],
   ])('at %s, where the test says %s, is on the %s side', async (path, body, side) => {
     expect(await sideOf({ [path]: '1', ...jsTest('', body) })).toBe(side);
+  });
+
+  test.each([
+    ['shop/fixtures/tags.json', "call_command('loaddata', 'tags')", 'code'],
+    ['shop/fixtures/tags.json', "open(HERE / 'fixtures' / 'tags.json')", 'code'],
+    ['shop/fixtures/tags.json', "rows['tags']", 'test'],
+    ['shop/tests/fixtures/tags.json', "call_command('loaddata', 'tags')", 'test'],
+  ])('at %s, beside code that says %s, is on the %s side', async (path, source, side) => {
+    expect(await sideOf({ [path]: '[]', 'shop/seed.py': source })).toBe(side);
   });
 
   test.each([
