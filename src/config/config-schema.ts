@@ -27,7 +27,10 @@ export const ConfigFile = z.strictObject({
   testSide: option(texts, 'Paths that belong with the tests, as .gitignore patterns. With `!`, paths that are code.'),
   ignore: option(texts, 'Paths to leave out of the fingerprint, as .gitignore patterns.'),
   shareServices: option(z.boolean(), 'Let runs of old code reach your databases and local servers.', false),
-  sharePaths: option(z.array(fullPath), 'Files and folders outside the project that runs of old code may change.'),
+  sharePaths: option(
+    z.array(fullPath),
+    'Files and folders outside the project that runs of old code may read and change.',
+  ),
   allowUnconfined: option(z.boolean(), 'Run old code even on a system that cannot confine it to its copy.', false),
   deslop: option(z.boolean(), 'Require a cleanup pass.', true),
   light: option(z.boolean(), 'Require only checks and integrity.', false),

@@ -31,6 +31,7 @@ import { makeHome, usesHome } from './home.ts';
 import { ignoredFilesOf } from './ignored-files.ts';
 import { type Layout, missingFilesAmong } from './missing-files.ts';
 import { namedPaths } from './named-paths.ts';
+import { linkNeighbours } from './neighbours.ts';
 import { outsideDataIn, outsideDataReadBy, outsidePathsOf } from './outside-data.ts';
 import { Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
@@ -129,6 +130,7 @@ export class ScratchCheckout {
     for (const [from, to] of outside) for (const it of ['', '-wal']) copier.copy(toRaw(from + it), toRaw(to + it));
     for (const [, to] of outside) for (const it of ['-shm', '-journal']) removePath(toRaw(to + it));
     copier.finish();
+    linkNeighbours(this.shared, real.root, this.root);
     if (real.index) addRepository(this.root, real.place, real.index);
     this.env = scratchEnv(
       options.env ?? process.env,

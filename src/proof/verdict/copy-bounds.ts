@@ -31,7 +31,10 @@ export function refusalIn(run: TestRun | undefined, other?: TestRun): string | u
 export function pathRefusalIn(run: TestRun | undefined, other: TestRun | undefined): string | undefined {
   const folder = run?.deniedFolders?.find((it) => !other?.deniedFolders?.includes(it));
   const file = run?.missingFiles?.find((it) => !other?.missingFiles?.includes(it));
-  return folder ? mayNotWrite([folder]) : file && `reads ${file}, which the copy lacks`;
+  return folder
+    ? mayNotWrite([folder])
+    : file &&
+        `reads ${file}, which the copy lacks. If that is outside the project, add it to \`sharePaths\` in the config`;
 }
 
 /** A test may skip itself there for what the copy lacks, though it runs for the user. */

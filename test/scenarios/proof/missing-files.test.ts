@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { branch } from '../../support/branches.ts';
 import { ADDS, CHECK, FIX, HEADER } from '../../support/sum-project.mjs';
-import { UNCONFINED, withoutPerl } from '../../support/unconfined.ts';
+import { withoutPerl } from '../../support/unconfined.ts';
 
 const LOADS = `${HEADER}test('loads', () => {});\n`;
 const RATE = { '../rates/one': '1' };
@@ -12,14 +12,19 @@ const LACKED = {
   proof_reason: expect.stringMatching(/old code reads .*one.*, which the copy lacks/),
 };
 
-const read = (path) => `require('node:fs').readFileSync(${path})`;
+const read = (path) => `require('node:fs').readFileSync(${path}, 'utf8')`;
 const sumWith = (rate) => ({ 'sum.js': `exports.sum = (a, b) => a + b * ${rate};\n` });
 const orElse = (rate, fallback) => `(() => { try { return ${rate}; } catch { return ${fallback}; } })()`;
 const hidden = (path) => orElse(read(path), 0);
 
-function proved({ old, now = FIX, files = {}, check = CHECK, tests = LOADS, isConfined = true }) {
-  const base = { ...sumWith(old), 'test/sum.test.js': tests, '.gitignore': 'storage', ...UNCONFINED };
+function proved({ old, now = FIX, files = {}, check = CHECK, tests = LOADS, isConfined = true, sharePaths = [] }) {
+  const base = { ...sumWith(old), 'test/sum.test.js': tests, '.gitignore': 'storage' };
   const box = branch({ ...now, 'test/sum.test.js': HEADER + ADDS }, base);
+  const config = { allowUnconfined: true, sharePaths: sharePaths.map((it) => box.path(it)) };
+  box.git('checkout', '-q', 'main');
+  box.write({ '.ralph-hooksrc.json': JSON.stringify(config) }).commit();
+  box.git('checkout', '-q', 'work');
+  box.git('rebase', '-q', 'main');
   for (const [path, text] of Object.entries(files)) box.write({ [path.replace('~', box.home)]: text });
   const args = ['prove', '--base', 'main', '--verify', check, '--mutate-seconds', '0', '--json'];
   return box.cli(args, { env: isConfined ? {} : withoutPerl(box) }).json;
@@ -59,6 +64,14 @@ describe('where reads are watched', () => {
   test('nor if it searches the folders above for its own dot file', () => {
     const old = orElse(read("['..', '../..'].map((it) => it + '/.onerc').find(require('node:fs').existsSync)"), 0);
     expect(proved({ old, files: { '../.onerc': '1' } })).toMatchObject(LACKED);
+  });
+
+  test.each([
+    ['1', 'not-shown'],
+    ['2', 'shown'],
+  ])('`sharePaths` gives the copy a folder beside the project, with the rate %s', (rate, proof) => {
+    const files = { '../rates/one': rate };
+    expect(proved({ old: hidden("'../rates/one'"), files, sharePaths: ['../rates'] }).proof).toBe(proof);
   });
 
   test('old code that passes only for lack of it does not make the change a refactor', () => {
