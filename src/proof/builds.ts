@@ -11,7 +11,7 @@ import type { Build } from './experiments.ts';
 import type { RunLog } from './run-log.ts';
 
 /** A check with no tests that has one of these names makes what later checks need, even when it finds nothing to do. */
-const BUILD = /\b(?:build|compile|bundle)\b|\btsc\b(?!.*--noEmit)|^make(?: all)?$/;
+const BUILD = /\b(?:build|compile(?:messages)?|bundle)\b|\btsc\b(?!.*--noEmit)|^make(?: all)?$/;
 
 /** Which commands make the build that a check needs. */
 export class Builds {

@@ -23,6 +23,7 @@ import { isExpected, Refusal } from '../support/refusal.ts';
 import { diskReader } from '../support/tree-reader.ts';
 import { Builds } from './builds.ts';
 import { folderOfCheck } from './check-folder.ts';
+import { crossCommand } from './cross-command.ts';
 import type { Build } from './experiments.ts';
 import { isTestPath } from './roles.ts';
 import { memoryLog, type RunLog } from './run-log.ts';
@@ -94,9 +95,11 @@ export class CheckRunner {
     const execute = async (it: Check, limit?: number): Promise<Executed> => {
       ran.set(it.command, {});
       if (of) this.options.onScratchRun?.(it.command, of, isOffline);
-      const command = checkout.adapted(of ? unlocked(it.command) : it.command);
-      const result = await this.execute({ ...it, command }, checkout.root, checkout.env, limit, setting);
       const folder = folderOfCheck(this.log.record, it, checkout.root);
+      const command = checkout.adapted(
+        of ? crossCommand(it.command, folder, folderOfCheck(this.log.record, it)) : it.command,
+      );
+      const result = await this.execute({ ...it, command }, checkout.root, checkout.env, limit, setting);
       const missingFiles = of ? checkout.missingFiles(result.notFound, failureText(result), folder) : [];
       if (missingFiles.length > 0) result.refusals.missingFiles = missingFiles;
       ran.set(it.command, result.refusals);
@@ -197,13 +200,6 @@ export class CheckRunner {
 function failureText({ exitCode, excerpt, tests }: CheckResult): string {
   const messages = 'results' in tests ? tests.results.flatMap(({ message }) => message ?? []) : [];
   return exitCode === 0 ? '' : [excerpt, ...messages].join('\n');
-}
-
-/** A crossed tree has one tree's lock file and the other's dev-dependencies, so Cargo must be free to mend it. */
-function unlocked(command: string): string {
-  return command.replace(/(?<=\bcargo [^;&|\n]*)--(locked|frozen)\b/g, (_, flag) =>
-    flag === 'frozen' ? '--offline' : '',
-  );
 }
 
 function markOtherWorktrees(results: TestResult[], { place }: ProofRecord): TestResult[] {

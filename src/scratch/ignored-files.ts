@@ -16,8 +16,13 @@ const DEPENDENCIES = /^(?:node_modules|vendor|bower_components|deps|Pods|__pypac
 const PYTHON_ENVIRONMENT = ['pyvenv.cfg', 'conda-meta'];
 /** A folder that holds one of these is a tool's cache, or a build that is tied to the real tree's path. */
 const NEVER_COPIED = ['CACHEDIR.TAG', 'CMakeCache.txt', 'meson-private', 'project.assets.json'];
-const COMPILED = /\.(?:so|dylib|dll|exe|node|pyd|bundle|o|a|class|jar|wasm)$/;
-const SCRIPT = /\.(?:[cm]?[jt]sx?|py|rb)$/;
+const COMPILED = /\.(?:so|dylib|dll|exe|node|pyd|bundle|o|a|class|jar|wasm|mo|qm)$/;
+const SCRIPT = /\.(?:[cm]?[jt]sx?|py|rb|css)$/;
+/** A file's extension, and those of the source that it is built from when one lies beside it. */
+const SOURCES: [built: RegExp, sources: string[]][] = [
+  [/(?:\.d\.ts|\.[cm]?js)$/, ['.ts', '.tsx']],
+  [/\.css$/, ['.scss', '.sass', '.less']],
+];
 const MAX_FILES_SEARCHED = 300;
 
 export function isDependencyFolder(root: string, path: RawPath): boolean {
@@ -34,7 +39,7 @@ export function ignoredFilesOf({ root, listing, leftOut }: Snapshot): IgnoredFil
     if (files.has(path) || folders.has(path) || isCache(path) || isAmong(fromRaw(path), otherWorktrees)) return [];
     if (isDependencyFolder(root, path)) return [{ path, kind: 'dependencies' }];
     if (NEVER_COPIED.some((name) => statAt(root, `${path}/${name}`))) return [];
-    const isBesideSource = ['.ts', '.tsx'].some((it) => files.has(path.replace(/(?:\.d\.ts|\.[cm]?js)$/, it)));
+    const isBesideSource = SOURCES.some(([built, sources]) => sources.some((it) => files.has(path.replace(built, it))));
     return [{ path, kind: isBesideSource || (!isReport(path) && holdsCode(root, path)) ? 'output' : 'data' }];
   });
 }

@@ -49,8 +49,12 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
   const newIds = new Set(added.map(idOf));
   const isCrossed = complete && change.testSide.length > 0;
   const withoutOldRun = green.flatMap((runs) => (isCrossed && runs.oldTests ? testsWithoutOldRun(runs, change) : []));
+  // The old code may have had the change all the same: in the worktree's build, or in data that went with the tests.
+  const withOldCode = checks.filter(
+    ({ build, newTests }) => !change.possibleFixtures?.length && !(build === 'copied' && newTests?.scratch),
+  );
   const passedBefore = (test: TestEdit): boolean =>
-    checks.some(({ newTests, recheck, toolsAlone }) =>
+    withOldCode.some(({ newTests, recheck, toolsAlone }) =>
       surelyPassed(mayLackSomething(newTests) ? recheck : newTests, { ...test, status: 'passed' }, toolsAlone),
     );
   return {
@@ -65,8 +69,7 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
     known: namesOf(checks.flatMap(({ failures }) => failures.known)),
     flaky: namesOf(flaky),
     unconfirmed: capped([]),
-    // The old code was run with the new data, which may be the change.
-    greenBefore: capped(change.possibleFixtures?.length ? [] : added.filter(passedBefore).map(({ name }) => name)),
+    greenBefore: capped(added.filter(passedBefore).map(({ name }) => name)),
     isOldCodeInDoubt: checks.some(({ base, newTests }) => [base, newTests].some(mayLackSomething)) || undefined,
     judgedByText: namesOf(withoutOldRun.filter((test) => !newIds.has(idOf(test)))),
     notRun: green.length === checks.length ? filesNotRun(checks, change) : [],

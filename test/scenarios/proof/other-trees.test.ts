@@ -153,3 +153,21 @@ test("the waiver of a removed test does not cover a later loss of its namesake's
   agent.run('verify');
   expect(JSON.stringify(agent.status().findings)).toContain('B > works');
 });
+
+test('a check that names a new test file beside an old one runs the old one on the old trees', () => {
+  const edit = { ...FIX, 'test/more.test.js': HEADER + ADDS };
+  const result = verified(tests(ZERO), [edit], 'node --test test/more.test.js test/sum.test.js');
+  expect(result).toMatchObject({ proof: 'shown', kinds: [], tests: { before: { passed: 1 } } });
+  expect(result.tests.edits).toHaveLength(1);
+});
+
+test.each([
+  ['de.po', 'de.mo'],
+  ['site.scss', 'site.css'],
+])('the old tree is not given what was compiled from the new %s', (source, built) => {
+  const READS = `test('reads', () => assert.equal(require('node:fs').readFileSync('${built}', 'utf8'), 'new'));\n`;
+  const files = { ...FIX, ...tests(ZERO), [source]: 'old', '.gitignore': built };
+  const result = verified(files, [{ [source]: 'new', [built]: 'new', ...tests(ZERO, READS) }]);
+  expect(result).toMatchObject({ proof: 'unknown', proof_reason: expect.stringContaining('needs an ignored build') });
+  expect(result.tests.green_before).toEqual([]);
+});
