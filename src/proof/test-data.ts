@@ -17,6 +17,9 @@ const OF_TOOLS =
   /(?:^|\/)(?:\.|public\/|static\/|(?:requirements[^/]*|(?:[tj]sconfig|composer|deno|pom)\.[^/]*)$)|[-.]lock\.|compose\b[^/]*\.ya?ml$/;
 const FOLDER_OF_TESTS = /(?:^|[/._-])(?:test(?:s|cases?|suite)?|fixtures?|goldens?)(?:[._-][^/]*)?\//i;
 const SCRIPT = /\.(?:[cm]?[jt]sx?|py|rb|php)$/;
+const SHOWS_USE = /^(?:examples?|demos?|docs?)\//;
+const OTHER_TESTS = /(?:^|\/)(?:cypress\/|tests?\.rs$|tests\/)/;
+const RUST_TESTS = /#\[cfg\(test\)\]\s*mod \w+ \{/;
 const COLLECTION = /(?:=|\bdefault|\breturn)\s*(?:\w+\.\w+\()?[[({]\s*[^\s\])}]/;
 
 /** Its folder's name leaves no doubt, as with `interop_tests/`. */
@@ -38,10 +41,10 @@ export interface DataRoles {
 export function dataRolesIn(files: string[], reader: TreeReader, graph: ImportGraph, roles: Roles): DataRoles {
   const programs = files.filter(isProgram);
   const withCode = new Set(programs.flatMap((it) => ancestorsOf(posix.dirname(it))));
-  const sources = memoize((ofTests: boolean): string[] => {
-    const found = programs.filter((it) => looksLikeTest(it) === ofTests);
+  const sources = memoize((part: 'code' | 'tests'): { path: string; text: string }[] => {
+    const found = programs.filter((it) => it.endsWith('.rs') || isOfTests(it) === (part === 'tests'));
     reader.preload?.(found);
-    return found;
+    return found.map((path) => ({ path, text: partsOf(path, reader.read(path))[part] }));
   });
   const anyIsCode = async (paths: string[]): Promise<boolean> => {
     for (const path of paths) if (await roles.isCode(path)) return true;
@@ -50,11 +53,10 @@ export function dataRolesIn(files: string[], reader: TreeReader, graph: ImportGr
   const naming = (path: string, folders: string[]): string[] => {
     const isPackage = (folder: string): boolean => MANIFESTS.some((it) => files.includes(posix.join(folder, it)));
     const top = ancestorsOf(posix.dirname(path)).find(isPackage) ?? '.';
-    return sources(false).filter((it) => {
-      const source = reader.read(it);
+    return sources('code').flatMap(({ path: file, text }) => {
       // Another package of the workspace has its own `data` folder.
-      const mayMeanIt = top === '.' || it.startsWith(`${top}/`) || source.includes(posix.basename(top));
-      return mayMeanIt && names(source, path, folders);
+      const mayMeanIt = top === '.' || file.startsWith(`${top}/`) || text.includes(posix.basename(top));
+      return mayMeanIt && !SHOWS_USE.test(file) && names(text, path, folders) ? file : [];
     });
   };
 
@@ -62,10 +64,9 @@ export function dataRolesIn(files: string[], reader: TreeReader, graph: ImportGr
     const folders = ancestorsOf(posix.dirname(path)).filter((it) => !withCode.has(it));
     // A test may add the extension as it runs.
     const stem = posix.join(posix.basename(posix.dirname(path)), posix.parse(path).name);
-    const isNamed = sources(true).some((it) => {
-      const source = reader.read(it);
-      return names(source, path, folders) || (stem.includes('/') && source.includes(stem));
-    });
+    const isNamed = sources('tests').some(
+      ({ text }) => names(text, path, folders) || (stem.includes('/') && text.includes(stem)),
+    );
     return isNamed && !(await anyIsCode([...naming(path, folders), ...(await importersOf(path, graph))]));
   }
 
@@ -89,11 +90,20 @@ export function dataRolesIn(files: string[], reader: TreeReader, graph: ImportGr
   async function isSeed(path: string): Promise<boolean> {
     // Django's `loaddata` takes the name without its extension.
     const loads = (source: string): boolean => source.includes('loaddata') && namesFile(source, path.replace(DATA, ''));
-    const loading = sources(false).filter((it) => loads(reader.read(it)));
+    const loading = sources('code').flatMap((it) => (loads(it.text) ? it.path : []));
     return anyIsCode([...naming(path, [posix.dirname(path)]), ...loading, ...(await importersOf(path, graph))]);
   }
 
   return { isTestData, isSeed };
+}
+
+const isOfTests = (path: string): boolean => looksLikeTest(path) || OTHER_TESTS.test(path);
+
+/** Rust keeps its tests at the end of a source file. */
+function partsOf(path: string, text: string): Record<'code' | 'tests', string> {
+  if (isOfTests(path)) return { code: '', tests: text };
+  const [code = '', ...tests] = text.split(RUST_TESTS);
+  return { code, tests: tests.join('') };
 }
 
 function names(source: string, path: string, folders: string[]): boolean {

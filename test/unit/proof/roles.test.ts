@@ -396,6 +396,16 @@ describe('data that a test uses', () => {
     expect(await sideOf({ [path]: '[]', 'shop/seed.py': source })).toBe(side);
   });
 
+  test.each(['fixtures/cases.json', 'vectors/cases.json'])(
+    'at %s, is code only where the product reads it',
+    async (path) => {
+      const reads = `fn a() { include_str!("../${path}"); }`;
+      expect(await sideOf({ [path]: '[]', 'src/lib.rs': `#[cfg(test)]\nmod tests {\n${reads} }` })).toBe('test');
+      expect(await sideOf({ [path]: '[]', 'src/tests.rs': reads, 'examples/a.rs': reads })).toBe('test');
+      expect(await sideOf({ [path]: '[]', 'src/tests.rs': reads, 'src/lib.rs': reads })).toBe('code');
+    },
+  );
+
   test.each([
     ['f()', 'test'],
     [`import(\`./locales/\${name}.js\`)`, 'code'],
