@@ -1,7 +1,8 @@
 // The user's files that a run looked for and the copy lacks. Code that finds none may hide the error, and go on.
 import { existsSync } from 'node:fs';
-import { dirname, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { isCache } from '../git/file-kinds.ts';
+import { namesIn } from '../support/files.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
 import type { Move } from './relocate.ts';
 
@@ -23,8 +24,21 @@ export interface Layout {
 /** The user's own paths for those of `notFound` that lie beside the project or a stand-in, at home, or in data left out. */
 export function missingFilesAmong(notFound: string[], layout: Layout): string[] {
   const searches = upwardSearches(notFound, layout.root);
-  const real = notFound.flatMap((path) => (searches.has(path) ? [] : realPathsOf(path, layout)));
+  const leftOutOf = new Map(Array.from(layout.leftOut, ([to, from]) => [dirname(to), from]));
+  const real = notFound.flatMap((path) => {
+    if (basename(path) === '*') return leftOutOf.get(dirname(path)) ?? unlistedIn(dirname(path), layout);
+    return searches.has(path) ? [] : realPathsOf(path, layout);
+  });
   return [...new Set(real)].filter((it) => existsSync(it)).slice(0, MOST_PATHS);
+}
+
+/** One of the files that the user's listing of a folder would have had, and the copy's has not. */
+function unlistedIn(folder: string, layout: Layout): string[] {
+  const { root, home, leftOut } = layout;
+  const isPartial = folder === dirname(root) || leftOut.has(folder) || (home && isInside(home[1], folder));
+  const [real] = isPartial ? realPathsOf(join(folder, '*'), layout).map(dirname) : [];
+  const name = real && namesIn(real).find((it) => !isCache(it) && !existsSync(join(folder, it)));
+  return name ? [join(real, name)] : [];
 }
 
 function realPathsOf(path: string, { moves, home, leftOut }: Layout): string[] {

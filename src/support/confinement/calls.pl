@@ -44,7 +44,7 @@ our %calls = (
   bind         => [49,  200,   qw(- bind)],
   connect      => [42,  203,   qw(- connect)],
 );
-# The calls that only look for a path.
+# The calls that only look for a path, or list an open folder.
 our %lookups = (
   stat       => [4,   undef, qw(lookup)],
   lstat      => [6,   undef, qw(lookup)],
@@ -55,6 +55,7 @@ our %lookups = (
   faccessat2 => [439, 439,   qw(dir lookup)],
   chdir      => [80,  49,    qw(lookup)],
   execve     => [59,  221,   qw(lookup)],
+  getdents64 => [217, 61,    qw(list)],
 );
 # io_uring_setup, openat2, setxattrat and removexattrat. A program that is told they do not exist uses those above.
 our @hidden_calls = (425, 437, 463, 466);

@@ -6,7 +6,7 @@ export const CONFINEMENT = 'RALPH_HOOKS_CONFINEMENT';
 /** Stands in a list of refusals for any connection. The other entries are paths. */
 export const SERVER = 'server';
 
-/** Starts an entry of that list for a path that was looked for, and was not there. */
+/** Starts an entry of that list for a path that was looked for, and was not there. `*` is any name. */
 export const NOT_FOUND = '?';
 
 export interface Confinement {

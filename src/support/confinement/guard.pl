@@ -1,7 +1,7 @@
 # ARCH LOG [write PATH | add-to FOLDER | block ADDRESS | offline 1 | reads 1]... run PROGRAM...
 # Runs a program, and refuses its calls that would change another path or reach such an address. Each refusal goes to
 # LOG, ended by a NUL: the path, or `server`. Offline, it reaches only DNS and the servers that it starts.
-# With `reads`, LOG also gets each path that it looks for in vain, after a `?`.
+# With `reads`, LOG also gets each path that it looks for in vain, after a `?`. A listing looks for `FOLDER/*`.
 my ($arch, $log_path) = ($of_arch{+shift}, shift);
 my %given;
 while ((my $option = shift) ne 'run') { push @{ $given{$option} }, shift }
@@ -30,6 +30,7 @@ exit($? & 127 ? 128 + ($? & 127) : $? >> 8);
 sub judge {
   my ($pid, $number, @values) = @_;
   my @kinds = @{ $held{$number} };
+  return note_listing($pid, $values[0]) if $kinds[0] eq 'list';
   my $flags = $values[$#kinds];
   my $only_reads = $kinds[-1] eq 'lookup' || ($kinds[-1] eq 'open' && !($flags & $FOR_WRITING));
   open my $memory, '<', "/proc/$pid/mem" or return $only_reads ? 0 : $EACCES;
@@ -73,6 +74,13 @@ sub note_if_missing {
   return 0 if $path eq '';
   $path = readlink(start_of($pid, unpack 'l', pack 'q', $dir)) . "/$path" unless $path =~ m{^/};
   syswrite $log, "?$path\0" unless $was_sought{$path}++ || -e $path;
+  0;
+}
+
+# Two bundlers list every folder above a project, whatever its code does.
+sub note_listing {
+  my $path = readlink(start_of(@_)) . '/*';
+  syswrite $log, "?$path\0" unless readlink("/proc/$_[0]/exe") =~ m{/(?:esbuild|bun(?:\.exe)?)\z} || $was_sought{$path}++;
   0;
 }
 

@@ -61,6 +61,16 @@ describe('where reads are watched', () => {
     expect(proved({ old, now, files: RATE })).toMatchObject(LACKED);
   });
 
+  test.each([
+    ['beside the project', "'..'", { '../one': '' }],
+    ['at home', "require('node:os').homedir()", { '~/one': '' }],
+    ['of data that was left out', "'storage/rates'", { ...UPLOADS, 'storage/rates/one': '' }],
+  ])('nor if it only lists the files %s', (_, folder, files) => {
+    const { proof, proof_reason } = proved({ old: `require('node:fs').readdirSync(${folder}).includes('one')`, files });
+    expect(proof).toBe('unknown');
+    expect(proof_reason).toContain('which the copy lacks');
+  });
+
   test('nor if it searches the folders above for its own dot file', () => {
     const old = orElse(read("['..', '../..'].map((it) => it + '/.onerc').find(require('node:fs').existsSync)"), 0);
     expect(proved({ old, files: { '../.onerc': '1' } })).toMatchObject(LACKED);
