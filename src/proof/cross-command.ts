@@ -1,7 +1,7 @@
 // A check's command, as it must read on another tree than the one that it was written for.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { languageOf } from '../checks/toolchains/table.ts';
+import { isTestFile } from './roles.ts';
 
 const PLAIN_ARGUMENTS = /(?<= )[\w./@][\w./@-]*(?: [\w./@][\w./@-]*)+(?=$|[\s;)&|'"])/g;
 
@@ -21,7 +21,7 @@ function unlocked(command: string): string {
 function withoutAbsentTests(command: string, folder: string, realFolder: string): string {
   return command.replace(PLAIN_ARGUMENTS, (list) => {
     const words = list.split(' ');
-    const tests = words.filter((it) => languageOf(it) && !languageOf(it)?.inline && existsSync(join(realFolder, it)));
+    const tests = words.filter((it) => isTestFile(it) && existsSync(join(realFolder, it)));
     const absent = tests.filter((it) => !existsSync(join(folder, it)));
     return absent.length < tests.length ? words.filter((it) => !absent.includes(it)).join(' ') : list;
   });

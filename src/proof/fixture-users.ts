@@ -8,12 +8,6 @@ export const NAME_OF_FIXTURES = /(?:^|[/._-])(?:testing|fixtures?|mocks?|fakes|s
 const EXPORTED = /(?<=\bexport (?:async )?(?:const|let|function\*?|class|enum) )[\w$]+/g;
 const RE_EXPORT = /\bexport (?:type )?(?:\*|\{(?![^}]* as )[^}]*\}) from\b[^;\n]*/g;
 
-export async function importersOf(path: string, graph: ImportGraph): Promise<string[]> {
-  const found: string[] = [];
-  for await (const importer of graph.importersOf(path)) found.push(importer);
-  return found;
-}
-
 /**
  * The files that use a module of fixtures, but for others of its kind. Behind a file that only exports it again, they
  * are those that import one of its names. Undefined when a package offers it to its own users.
@@ -29,7 +23,7 @@ export async function usersOfFixtures(
   for (const [file, { isBarrel }] of passesOn) {
     if (roles.isEntryPoint(file)) return undefined;
     if (!isBarrel) for (const name of reader.read(file).match(EXPORTED) ?? []) names.add(name);
-    for (const importer of await importersOf(file, graph)) {
+    for (const importer of await graph.allImportersOf(file)) {
       const text = reader.read(importer);
       const rest = text.replace(RE_EXPORT, '');
       const importsIt = !isBarrel && (rest === text || rest.includes(`/${posix.parse(file).name}`));

@@ -42,10 +42,10 @@ export function isTestSupport(path: string): boolean {
   return TEST_FOLDER.test(path) || SNAPSHOT.test(path) || TOOLCHAINS.some(({ testSupport }) => testSupport?.test(path));
 }
 
-export function isTestPath(path: string): boolean {
-  const language = languageOf(path);
-  return isTestSupport(path) || (language !== undefined && !language.inline);
-}
+/** By its name. Source that may hold its own tests, as Rust's does, is none. */
+export const isTestFile = (path: string): boolean => languageOf(path) !== undefined && !languageOf(path)?.inline;
+
+export const isTestPath = (path: string): boolean => isTestSupport(path) || isTestFile(path);
 
 export const isExcluded = (path: string): boolean => EXCLUDED_PATHS.some((pattern) => pattern.test(path));
 
@@ -72,10 +72,7 @@ export function configuredSide(patterns: string[], folder: string): (path: strin
   };
 }
 
-export function looksLikeTest(path: string): boolean {
-  const language = languageOf(path);
-  return (language !== undefined && !language.inline) || isTestSupport(path) || TEST_KIT.test(path);
-}
+export const looksLikeTest = (path: string): boolean => isTestPath(path) || TEST_KIT.test(path);
 
 export interface RoleRules {
   configured(path: string): boolean | undefined;
@@ -120,9 +117,7 @@ export function rolesIn(reader: TreeReader, graph: ImportGraph, rules: RoleRules
   const isProduct = memoize(async (path: string): Promise<boolean> => {
     const isTooling = DEVELOPMENT_ONLY.test(path) || rules.configs.includes(path) || rules.isCheckScript(path);
     if (rules.configured(path) ?? (looksLikeTest(path) || isTooling || namedIn(setupFiles).has(path))) return false;
-    const tests: string[] = [];
-    for await (const test of graph.importersOf(path, looksLikeTest)) tests.push(test);
-    return !(await isHelperOf(tests, path, graph, reader));
+    return !(await isHelperOf(await graph.allImportersOf(path, looksLikeTest), path, graph, reader));
   });
 
   async function isTestSide(path: string): Promise<boolean> {

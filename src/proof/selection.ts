@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import { languageOf } from '../checks/toolchains/table.ts';
 import { pathsIn } from '../git/path-table.ts';
 import { childOf, foldersOf, fromRaw } from '../git/raw-path.ts';
 import type { Tree } from '../git/snapshot.ts';
@@ -10,6 +9,7 @@ import type { Change } from '../loop/tree.ts';
 import { ancestorsOf } from '../support/paths.ts';
 import { withWantedCases } from './case-spans.ts';
 import type { Subject } from './experiments.ts';
+import { isTestFile } from './roles.ts';
 import { holdsCases, testsIn } from './scan/baseline.ts';
 import { groupedBy, TestIndex, type TestRun, testsOf } from './verdict/test-run.ts';
 import type { TreeChange } from './verdict/tree-change.ts';
@@ -23,8 +23,6 @@ const SLOW_SUITE_MS = 10_000;
 export const resultFileOf = (path: string): string => (path.endsWith('_test.go') ? posix.dirname(path) : path);
 /** A snapshot goes with its test file: Jest fails on one that is left alone. */
 export const ownerOf = (path: string): string => path.replace(/__snapshots__\/([^/]+)\.snap$/, '$1');
-/** Source that holds its own tests cannot be taken out. */
-const isTestFile = (path: string): boolean => languageOf(path) !== undefined && !languageOf(path)?.inline;
 
 export function untouchedFiles(
   run: TestRun,

@@ -7,7 +7,7 @@ import { ancestorsOf } from '../support/paths.ts';
 import type { TreeReader } from '../support/tree-reader.ts';
 import type { ImportGraph } from '../syntax/import-graph.ts';
 import { isProgram } from './canary.ts';
-import { importersOf, NAME_OF_FIXTURES, usersOfFixtures } from './fixture-users.ts';
+import { NAME_OF_FIXTURES, usersOfFixtures } from './fixture-users.ts';
 import { isTestSupport, looksLikeTest, MANIFESTS, type Roles } from './roles.ts';
 import { isSubjectOf } from './test-helpers.ts';
 
@@ -39,10 +39,11 @@ export interface DataRoles {
 
 /** For the `files` of one tree. */
 export function dataRolesIn(files: string[], reader: TreeReader, graph: ImportGraph, roles: Roles): DataRoles {
-  const programs = files.filter(isProgram);
-  const withCode = new Set(programs.flatMap((it) => ancestorsOf(posix.dirname(it))));
+  const holdsCode = memoize((folder: string) =>
+    files.some((it) => (folder === '.' || it.startsWith(`${folder}/`)) && isProgram(it)),
+  );
   const sources = memoize((part: 'code' | 'tests'): { path: string; text: string }[] => {
-    const found = programs.filter((it) => it.endsWith('.rs') || isOfTests(it) === (part === 'tests'));
+    const found = files.filter((it) => isProgram(it) && (it.endsWith('.rs') || isOfTests(it) === (part === 'tests')));
     reader.preload?.(found);
     return found.map((path) => ({ path, text: partsOf(path, reader.read(path))[part] }));
   });
@@ -61,20 +62,20 @@ export function dataRolesIn(files: string[], reader: TreeReader, graph: ImportGr
   };
 
   async function isFileOfTests(path: string): Promise<boolean> {
-    const folders = ancestorsOf(posix.dirname(path)).filter((it) => !withCode.has(it));
+    const folders = ancestorsOf(posix.dirname(path)).filter((it) => !holdsCode(it));
     // A test may add the extension as it runs.
     const stem = posix.join(posix.basename(posix.dirname(path)), posix.parse(path).name);
     const isNamed = sources('tests').some(
       ({ text }) => names(text, path, folders) || (stem.includes('/') && text.includes(stem)),
     );
-    return isNamed && !(await anyIsCode([...naming(path, folders), ...(await importersOf(path, graph))]));
+    return isNamed && !(await anyIsCode([...naming(path, folders), ...(await graph.allImportersOf(path))]));
   }
 
   async function isModuleOfTests(path: string): Promise<boolean> {
     const isNamedSo = NAME_OF_FIXTURES.test(path);
     if (roles.isEntryPoint(path)) return false;
     if (!isNamedSo && !(await holdsOnlyValues(path, graph, reader))) return false;
-    const users = await (isNamedSo ? usersOfFixtures(path, graph, reader, roles) : importersOf(path, graph));
+    const users = await (isNamedSo ? usersOfFixtures(path, graph, reader, roles) : graph.allImportersOf(path));
     if (!users?.some(looksLikeTest) || (await anyIsCode(users)) || (await isSubjectOf(users, [path], graph)))
       return false;
     // A computed import names only the folder.
@@ -91,7 +92,7 @@ export function dataRolesIn(files: string[], reader: TreeReader, graph: ImportGr
     // Django's `loaddata` takes the name without its extension.
     const loads = (source: string): boolean => source.includes('loaddata') && namesFile(source, path.replace(DATA, ''));
     const loading = sources('code').flatMap((it) => (loads(it.text) ? it.path : []));
-    return anyIsCode([...naming(path, [posix.dirname(path)]), ...loading, ...(await importersOf(path, graph))]);
+    return anyIsCode([...naming(path, [posix.dirname(path)]), ...loading, ...(await graph.allImportersOf(path))]);
   }
 
   return { isTestData, isSeed };

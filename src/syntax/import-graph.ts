@@ -14,6 +14,7 @@ export interface ImportGraph {
   importsOf(path: string): Promise<Set<string>>;
   /** Parses only files that mention the name, and no more of them than the caller asks for. */
   importersOf(path: string, among?: (file: string) => boolean): AsyncGenerator<string>;
+  allImportersOf(path: string, among?: (file: string) => boolean): Promise<string[]>;
 }
 
 /** Words after a quote or a slash, on a line that imports, in an import list, or capitalized as a class is. */
@@ -74,7 +75,12 @@ export function importGraph(paths: string[], reader: TreeReader, mayBeRoot: (fol
     for (const file of new Set(words.flatMap(byMention)))
       if (among(file) && (await importsOf(file)).has(path)) yield file;
   }
-  return { outline, resolve, importsOf, importersOf };
+  async function allImportersOf(path: string, among?: (file: string) => boolean): Promise<string[]> {
+    const found: string[] = [];
+    for await (const file of importersOf(path, among)) found.push(file);
+    return found;
+  }
+  return { outline, resolve, importsOf, importersOf, allImportersOf };
 }
 
 /** What an import calls a file. Go imports a whole folder, but for its tests. */
