@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, normalize } from 'node:path';
 import type { Refusals } from '../loop/evidence.ts';
-import { NOT_FOUND, SERVER } from '../support/confinement/confinement.ts';
+import { SERVER } from '../support/confinement/confinement.ts';
 import { isWritable } from '../support/files.ts';
 import { ancestorsOf } from '../support/paths.ts';
 
@@ -21,15 +21,11 @@ export function refusalsOf(refused: string[] | undefined): Refusals {
   };
 }
 
-export function notFoundIn(refused: string[] = []): string[] {
-  return refused.flatMap((it) => (it.startsWith(NOT_FOUND) ? normalize(it.slice(NOT_FOUND.length)) : []));
-}
-
 /** A build that was refused something may differ from the user's, and so may the tests that load it. */
 export function withRefusalsOf(builds: Refusals[], own: Refusals): Refusals {
   const all = [...builds, own];
   const folders = [...new Set(all.flatMap(({ deniedFolders = [] }) => deniedFolders))];
-  const files = [...new Set(all.flatMap(({ missingFiles = [] }) => missingFiles))];
+  const files = all.flatMap(({ missingFiles = [] }) => missingFiles);
   return {
     ...Object.assign({}, ...all),
     ...(files.length > 0 && { missingFiles: files }),

@@ -16,7 +16,7 @@ import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { Refusals } from '../loop/evidence.ts';
 import { confine } from '../support/confinement/confine.ts';
-import { CONFINEMENT, type Confinement } from '../support/confinement/confinement.ts';
+import { CONFINEMENT, type Confinement, type Looks, type Report } from '../support/confinement/confinement.ts';
 import { dotenvsUnder } from '../support/dotenv.ts';
 import { isFolder, PRIVATE } from '../support/files.ts';
 import { ancestorsOf, findOnPath, portableRelative } from '../support/paths.ts';
@@ -30,7 +30,7 @@ import { withDeepGlobs } from './globs.ts';
 import { CheckLog, sampleOf } from './log.ts';
 import { linesOf, type OutputSummary, summarize } from './output.ts';
 import { type Problems, problemsIn } from './problems.ts';
-import { notFoundIn, refusalsOf } from './refusals.ts';
+import { refusalsOf } from './refusals.ts';
 import { readBunRuns } from './results/bun.ts';
 import { TestCollector, type TestOutcome } from './results/collect.ts';
 import {
@@ -66,8 +66,8 @@ export interface CheckResult extends TreeResult, OutputSummary, Problems, TestOu
   /** The check is in watch mode, so we ended it, as `timed-out`. */
   watching?: true;
   refusals: Refusals;
-  /** The paths that it looked for in vain, where its reads were watched. */
-  notFound: string[];
+  /** Undefined where its reads were not watched. */
+  looks?: Looks;
 }
 
 const WATCH_SIGN = /\bwatching\b|waiting for (?:file )?changes|watch usage|(?:Completed|Failed) running/i;
@@ -111,7 +111,7 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
   }, WATCH_POLL_MS);
   const log = new CheckLog();
   const startedAt = performance.now();
-  let [durationMs, refused]: [number, string[] | undefined] = [0, []];
+  let [durationMs, report]: [number, Report | undefined] = [0, { refused: [] }];
   const result = await runShell({ ...request, env, signal: ender.signal }, home, confined?.prefix ?? [], (chunk) => {
     log.add(chunk);
     collector.read(chunk);
@@ -120,7 +120,7 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
     durationMs = performance.now() - startedAt;
     clearInterval(poll);
     request.signal?.removeEventListener('abort', end);
-    if (confined) refused = await confined.finish();
+    if (confined) report = await confined.finish();
   });
 
   const content = log.finish();
@@ -143,8 +143,8 @@ async function runWith(home: string, request: CheckRequest): Promise<CheckResult
     ...summarize(sample, mask),
     ...problemsIn(hasFailedRun ? linesOf(sample) : [], folder),
     ...outcome,
-    refusals: refusalsOf(refused),
-    notFound: notFoundIn(refused),
+    refusals: refusalsOf(report?.refused),
+    looks: report?.looks,
     ...(wasEndedByUs && (hasFailed ? { ending: 'exited', exitCode: 1 } : { ending: 'timed-out', watching: true })),
   };
 }

@@ -45,12 +45,12 @@ export interface RunResult extends Refusals {
 export interface Refusals {
   /** The outside folders in which it tried to write. */
   deniedFolders?: string[];
-  /** The user's files that it failed to find, as the copy lacks them. */
+  /** The user's files that it failed to find, as the copy lacks them. Each listing is one `FOLDER/*`. */
   missingFiles?: string[];
   /** It tried to reach a withheld server. */
   askedForServer?: true;
-  /** It may have met a refusal that this system did not report. */
-  isUnwatched?: true;
+  /** It may have met a refusal that this system did not report. With `reads`, only a missing file could go unseen. */
+  isUnwatched?: true | 'reads';
   /** It was a build before it that met a refusal. */
   isBuildRefused?: true;
 }

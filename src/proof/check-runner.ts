@@ -16,11 +16,12 @@ import type { TestResult } from '../loop/test-result.ts';
 import type { Change } from '../loop/tree.ts';
 import { ScratchCheckout } from '../scratch/checkout.ts';
 import type { ScratchFolder } from '../scratch/folder.ts';
+import { mayBeOfTool } from '../scratch/missing-files.ts';
 import { canConfine, isInSandbox } from '../support/confinement/confine.ts';
 import { namesIn } from '../support/files.ts';
 import { portableRelative } from '../support/paths.ts';
 import { isExpected, Refusal } from '../support/refusal.ts';
-import { diskReader } from '../support/tree-reader.ts';
+import { diskReader, readProjectFile } from '../support/tree-reader.ts';
 import { Builds } from './builds.ts';
 import { folderOfCheck } from './check-folder.ts';
 import { crossCommand } from './cross-command.ts';
@@ -100,8 +101,7 @@ export class CheckRunner {
         of ? crossCommand(it.command, folder, folderOfCheck(this.log.record, it)) : it.command,
       );
       const result = await this.execute({ ...it, command }, checkout.root, checkout.env, limit, setting);
-      const missingFiles = of ? checkout.missingFiles(result.notFound, failureText(result), folder) : [];
-      if (missingFiles.length > 0) result.refusals.missingFiles = missingFiles;
+      if (of && of !== 'mutant') Object.assign(result.refusals, this.missedIn(checkout, result, of, folder));
       ran.set(it.command, result.refusals);
       return result;
     };
@@ -136,6 +136,17 @@ export class CheckRunner {
     return [...added.filter(({ kind }) => kind === 'added'), ...this.rewritten()].map(({ path }) => path);
   }
 
+  private missedIn(checkout: ScratchCheckout, result: CheckResult, of: RunKind, folder: string): Refusals {
+    const { record } = this.log;
+    const watched = checkout.missingFiles(result.looks);
+    // Mutants need only the control, which is the user's own tree.
+    if (!watched && !record.contract.allowUnconfined && of !== 'control')
+      return { isUnwatched: result.refusals.isUnwatched ?? 'reads' };
+    const missed = watched ?? checkout.missingFilesByText(failureText(result), folder);
+    const missingFiles = of === 'tools-alone' ? missed.filter((it) => mayBeOfTool(it, textOfChecks(record))) : missed;
+    return missingFiles.length > 0 ? { missingFiles } : {};
+  }
+
   private requireConfinement(): void {
     if (canConfine() || isInSandbox() || this.log.record.contract.allowUnconfined) return;
     throw new Refusal(
@@ -146,11 +157,10 @@ export class CheckRunner {
   private checkOut(tree: StoredTree, { build, of, isOffline }: Setting): ScratchCheckout {
     const { record } = this.log;
     const { place, contract } = record;
-    const scripts = contract.checks.flatMap((it) => filesBehind(it.command, folderOfCheck(record, it)));
     try {
       return new ScratchCheckout(tree, takeSnapshot(place.worktree, tree.rules), this.scratch.copyHome, {
         commands: contract.checks.map(({ command }) => command),
-        scripts: scripts.map((path) => portableRelative(place.worktree, path)),
+        scripts: filesBehindChecks(record).map((path) => portableRelative(place.worktree, path)),
         isTest: isTestPath,
         env: this.options.env,
         withOutput: build === 'copied',
@@ -195,6 +205,15 @@ export class CheckRunner {
       kept: { exitCode: ending === 'exited' ? exitCode : null, excerpt, log: name, ...failure, ...read },
     };
   }
+}
+
+function filesBehindChecks(record: ProofRecord): string[] {
+  return record.contract.checks.flatMap((it) => filesBehind(it.command, folderOfCheck(record, it)));
+}
+
+function textOfChecks(record: ProofRecord): string {
+  const commands = record.contract.checks.map(({ command }) => command);
+  return [...commands, ...filesBehindChecks(record).map(readProjectFile)].join('\n');
 }
 
 function failureText({ exitCode, excerpt, tests }: CheckResult): string {

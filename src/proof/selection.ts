@@ -7,6 +7,7 @@ import { type StoredTree, storedTree } from '../git/trees/stored-tree.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import type { Change } from '../loop/tree.ts';
 import { ancestorsOf } from '../support/paths.ts';
+import { escapeRegExp } from '../support/regexp.ts';
 import { withWantedCases } from './case-spans.ts';
 import type { Subject } from './experiments.ts';
 import { isTestFile } from './roles.ts';
@@ -85,7 +86,7 @@ export function resultFilesUsing(path: string, final: Tree): string[] | undefine
 }
 
 export function filesMentioning(names: string[], files: string[], { reader }: Pick<Tree, 'reader'>): string[] {
-  const mention = RegExp(`\\b(?:${names.map((name) => name.replace(/\W/g, '\\$&')).join('|')})\\b`);
+  const mention = RegExp(`\\b(?:${names.map(escapeRegExp).join('|')})\\b`);
   return names.length > 0 ? files.filter((file) => mention.test(reader.read(file))) : [];
 }
 

@@ -49,7 +49,7 @@ export class Bounds {
   }
 
   /** Adds the bounds to a check's environment. Call it last. `home` holds the copy, and `shared` may be written to. */
-  addTo(env: NodeJS.ProcessEnv, worktree: string, home: string, shared: string[]): void {
+  addTo(env: NodeJS.ProcessEnv, worktree: string, home: string, shared: string[], decoyFolders?: string[]): void {
     const { confinedWith: temp, withServers, isOffline, watchesReads } = this.options;
     if (temp) Object.assign(env, { TMPDIR: temp, TMP: temp, TEMP: temp });
     const confinement: Confinement = {
@@ -58,7 +58,7 @@ export class Bounds {
       ...(temp && !withServers && this.servers.everyServer(env)),
       ...(isOffline && this.servers.offline([home, temp ?? home].map((it) => realpathSync(it)))),
       withholds: Boolean(temp) && this.hasWithheld,
-      watchesReads,
+      ...(watchesReads && { watchesReads, decoyFolders }),
     };
     if (confinement.withholds || isOffline) Object.assign(env, NO_TELEMETRY);
     if (!temp && !isOffline && confinement.blocked.length === 0) return;

@@ -1,37 +1,28 @@
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { blobHash } from '../git/git.ts';
-import {
-  childOf,
-  foldersOf,
-  fromRaw,
-  locate,
-  namesAt,
-  parentOf,
-  type RawPath,
-  statAt,
-  toRaw,
-} from '../git/raw-path.ts';
+import { foldersOf, fromRaw, locate, parentOf, type RawPath, statAt, toRaw } from '../git/raw-path.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { MODE, withLf } from '../git/trees/files.ts';
 import { type StoredTree, writeFiles } from '../git/trees/stored-tree.ts';
 import type { Change } from '../loop/tree.ts';
-import { canWatchReads } from '../support/confinement/confine.ts';
-import { digest } from '../support/digest.ts';
+import { needsDecoys } from '../support/confinement/confine.ts';
+import type { Looks } from '../support/confinement/confinement.ts';
 import { readIfPresent } from '../support/files.ts';
 import { expandHome, isInside } from '../support/paths.ts';
 import { readProjectFile } from '../support/tree-reader.ts';
 import { Bounds, type BoundsOptions } from './bounds.ts';
-import { Copier, mayBeText, removePath } from './copier.ts';
+import { Copier, mayBeText, prune } from './copier.ts';
 import { isDotenv, isSettings, mayNameDatabase } from './databases.ts';
+import { placeDecoys } from './decoys.ts';
 import { scratchEnv } from './env.ts';
 import { nextTick } from './folder.ts';
-import { makeHome, usesHome } from './home.ts';
+import { homeVariables, toolsAt, usesHome } from './home.ts';
 import { ignoredFilesOf } from './ignored-files.ts';
+import { Mirror } from './mirror.ts';
 import { type Layout, missingFilesAmong } from './missing-files.ts';
 import { namedPaths } from './named-paths.ts';
-import { linkNeighbours } from './neighbours.ts';
 import { outsideDataIn, outsideDataReadBy, outsidePathsOf } from './outside-data.ts';
 import { Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
@@ -67,22 +58,24 @@ export class ScratchCheckout {
   readonly root: string;
   /** The whole environment for a check that runs there. */
   readonly env: NodeJS.ProcessEnv;
+  private readonly mirror: Mirror;
   private readonly relocation: Relocation;
   private readonly bounds: Bounds;
   private readonly shared: string[];
   private readonly layout: Layout;
   private readonly writtenBy: number;
+  private readonly isWatched: boolean;
   private needsOwnHome = false;
 
   /** `real` is the worktree, which tells what is ignored. */
   constructor(
     readonly tree: StoredTree,
     private readonly real: Snapshot,
-    private readonly home: string,
+    home: string,
     private readonly options: CheckoutOptions = {},
   ) {
-    // Some tools name a project after its folder.
-    this.root = join(home, 'tree', basename(real.root));
+    this.mirror = new Mirror(join(home, 'tree'));
+    this.root = this.mirror.placeOf(real.root);
     const [timesFile, began] = [join(home, 'times.json'), Date.now() - CLOCK_SLACK_MS];
     const last = JSON.parse(readIfPresent(timesFile) ?? 'null') ?? undefined;
     fs.rmSync(timesFile, { force: true });
@@ -105,6 +98,7 @@ export class ScratchCheckout {
     ];
     this.standInFor(outsidePathsOf(real.root, settings.map(fromRaw), options));
     const copier = new Copier(
+      toRaw(this.root),
       this.relocation,
       (text, path) => this.withholdLiterals(path, this.bounds.withhold(text)),
       last,
@@ -112,8 +106,8 @@ export class ScratchCheckout {
 
     // Cargo knows by each source's time what to build again, so its own folder can stay.
     const kept = new Set([...ignored.map(({ path }) => path), ...(tree.files.has('Cargo.toml') ? ['target'] : [])]);
-    this.clear(toRaw(join(home, 'tree')), (path) => {
-      if (!`${path}/`.startsWith(`${toRaw(this.root)}/`)) return 'remove';
+    prune(toRaw(this.mirror.top), (path) => {
+      if (!isInside(toRaw(this.root), path)) return isInside(path, toRaw(this.root)) ? 'enter' : 'keep';
       const inTree = path.slice(toRaw(this.root).length + 1) || '.';
       if (kept.has(inTree)) return 'keep';
       return folders.has(inTree) ? 'enter' : 'remove';
@@ -124,13 +118,8 @@ export class ScratchCheckout {
       else if (!isProse(path)) this.bounds.noteClients(readProjectFile(join(this.root, fromRaw(path))));
     }
     for (const { path } of ignored) copier.copy(`${toRaw(real.root)}/${path}`, `${toRaw(this.root)}/${path}`);
-    fs.mkdirSync(join(home, 'outside'), { recursive: true });
-    const outside = this.relocation.moves.slice(1);
-    // SQLite keeps recent writes in a `-wal` file. The other two files may be left from an earlier run.
-    for (const [from, to] of outside) for (const it of ['', '-wal']) copier.copy(toRaw(from + it), toRaw(to + it));
-    for (const [, to] of outside) for (const it of ['-shm', '-journal']) removePath(toRaw(to + it));
+    this.mirror.copyStandIns(this.relocation.moves, copier);
     copier.finish();
-    linkNeighbours(this.shared, real.root, this.root);
     if (real.index) addRepository(this.root, real.place, real.index);
     this.env = scratchEnv(
       options.env ?? process.env,
@@ -140,12 +129,14 @@ export class ScratchCheckout {
     );
     // A command may name a server too.
     for (const command of options.commands ?? []) this.adapted(command);
-    this.bounds.addTo(this.env, real.root, home, this.shared);
-    this.layout = { root: this.root, moves: this.relocation.moves, leftOut: copier.leftOut };
-    if (this.needsOwnHome) {
-      this.layout.home = [this.env.HOME ?? homedir(), join(home, 'home')];
-      Object.assign(this.env, makeHome(join(home, 'home'), this.env, this.shared));
-    }
+    const ownHome = this.linkOutside();
+    this.layout = { root: this.root, mirror: this.mirror, moves: this.relocation.moves, leftOut: copier.leftOut };
+    const wantsDecoys = Boolean(options.confinedWith) && needsDecoys();
+    const decoys = wantsDecoys ? placeDecoys(this.layout, join(home, 'blanks')) : undefined;
+    this.layout.decoys = decoys?.links;
+    this.isWatched = !wantsDecoys || Boolean(decoys);
+    this.bounds.addTo(this.env, real.root, home, this.shared, decoys?.folders);
+    if (ownHome) Object.assign(this.env, homeVariables(ownHome, this.env));
     this.writtenBy = nextTick(home);
     fs.writeFileSync(timesFile, JSON.stringify({ began, ended: this.writtenBy }));
   }
@@ -159,11 +150,16 @@ export class ScratchCheckout {
     return this.bounds.withhold(this.relocation.text(text));
   }
 
-  /** The user's files that a check which ran in `folder` has missed: by the paths that it did not find, or else by text. */
-  missingFiles(notFound: string[], errors: string, folder: string): string[] {
-    const { tree, real, layout } = this;
-    const isWatched = this.options.watchesReads && canWatchReads();
-    return missingFilesAmong(isWatched ? notFound : namedPaths(errors, folder, [tree, real], layout), layout);
+  /** The user's files that a check has missed. Undefined if its reads were not seen. */
+  missingFiles(looks: Looks | undefined): string[] | undefined {
+    return looks && this.isWatched ? missingFilesAmong(looks, this.layout) : undefined;
+  }
+
+  /** Those of them that its `errors` or the change name. It ran in `folder`. */
+  missingFilesByText(errors: string, folder: string): string[] {
+    const starts = [folder, ...this.relocation.moves.map(([, to]) => to), this.env.HOME ?? folder];
+    const sought = namedPaths(errors, [this.tree, this.real], this.root, starts);
+    return missingFilesAmong({ sought, listings: [] }, this.layout);
   }
 
   /** The tree's files that checks have changed there. */
@@ -185,7 +181,7 @@ export class ScratchCheckout {
   private standInFor(paths: string[]): void {
     for (const path of paths) {
       if (this.relocation.path(path) || this.shared.some((it) => isInside(it, path))) continue;
-      this.relocation.add([path, join(this.home, 'outside', `${digest(path)}-${basename(path)}`)]);
+      this.relocation.add([path, this.mirror.placeOf(path)]);
     }
   }
 
@@ -199,17 +195,15 @@ export class ScratchCheckout {
     this.standInFor([...outsideDataIn(source, worktree), ...outsideDataReadBy(source, worktree, env)]);
   }
 
-  private clear(folder: RawPath, fateOf: (path: RawPath) => 'keep' | 'enter' | 'remove'): void {
-    const stat = statAt('', folder);
-    if (!stat?.isDirectory() || (stat.mode & 0o700) !== 0o700) {
-      removePath(folder);
-      return;
-    }
-    for (const path of namesAt('', folder).map((name) => childOf(folder, name))) {
-      const fate = fateOf(path);
-      if (fate === 'enter') this.clear(path, fateOf);
-      else if (fate === 'remove' || statAt('', path)?.isSymbolicLink()) removePath(path);
-    }
+  /** Links in what is shared. Returns the stand-in for the home folder, if the code needs one. */
+  private linkOutside(): string | undefined {
+    const { HOME: home = homedir() } = this.options.env ?? process.env;
+    const needsHome = this.needsOwnHome && !this.shared.some((it) => isInside(it, home));
+    const shared = this.shared.flatMap((it) => (fs.existsSync(it) ? [resolve(it), fs.realpathSync.native(it)] : []));
+    if (needsHome) fs.mkdirSync(this.mirror.placeOf(home), { recursive: true });
+    const copied = this.relocation.moves.map(([from]) => from);
+    this.mirror.link(shared, needsHome ? toolsAt(home) : [], copied);
+    return needsHome ? this.mirror.placeOf(home) : undefined;
   }
 
   /** A tracked file too may lead to the worktree, or name a database. */

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname, isAbsolute, posix, resolve } from 'node:path';
 import { isCache } from '../git/file-kinds.ts';
-import { fromRaw, locate, namesAt, type RawPath, statAt, toRaw } from '../git/raw-path.ts';
+import { childOf, fromRaw, locate, namesAt, type RawPath, statAt, toRaw } from '../git/raw-path.ts';
 import { isFolder, isReadable } from '../support/files.ts';
 import { isInside } from '../support/paths.ts';
 import { Refusal } from '../support/refusal.ts';
@@ -39,8 +39,9 @@ export class Copier {
   /** The links to files that Windows did not let us make. */
   private readonly refusedLinks: { path: string; target: string }[] = [];
 
-  /** `editConfig` is given the text of each file that may name a database. */
+  /** `root` is the top of the copy. `editConfig` is given the text of each file that may name a database. */
   constructor(
+    private readonly root: RawPath,
     private readonly relocation: Relocation,
     private readonly editConfig: (text: string, path: RawPath) => string,
     private readonly last: CopyTimes | undefined,
@@ -91,6 +92,8 @@ export class Copier {
   }
 
   private entry(from: RawPath, to: RawPath, level: Level, links: number): void {
+    // The project may lie inside its virtual environment.
+    if (to === this.root) return;
     const source = statAt('', from);
     if (source?.isSymbolicLink()) this.link(from, to, fs.readlinkSync(locate('', from)), level, links);
     else if (source?.isDirectory())
@@ -175,4 +178,18 @@ export function removePath(path: RawPath, until = Infinity): void {
   if ((stat.mode & 0o700) !== 0o700) fs.chmodSync(locate('', path), 0o700);
   for (const name of namesAt('', path)) if (Date.now() < until) removePath(`${path}/${name}`, until);
   if (Date.now() < until) fs.rmdirSync(locate('', path));
+}
+
+/** Removes what an earlier run has left in a folder. No link is kept, since a check may have pointed it anywhere. */
+export function prune(folder: RawPath, fateOf: (path: RawPath) => 'keep' | 'enter' | 'remove'): void {
+  const stat = statAt('', folder);
+  if (!stat?.isDirectory() || (stat.mode & 0o700) !== 0o700) {
+    removePath(folder);
+    return;
+  }
+  for (const path of namesAt('', folder).map((name) => childOf(folder, name))) {
+    const fate = fateOf(path);
+    if (fate === 'enter') prune(path, fateOf);
+    else if (fate === 'remove' || statAt('', path)?.isSymbolicLink()) removePath(path);
+  }
 }

@@ -66,7 +66,7 @@ export class ScratchFolder {
 
   /** After a checkout has failed, as on a full disk. */
   dropCopy(): void {
-    for (const name of ['tree', 'outside']) removePath(toRaw(join(this.copyHome, name)));
+    removePath(toRaw(join(this.copyHome, 'tree')));
     if (this.kept) removePath(toRaw(this.kept.path));
     this.kept?.dismiss();
     this.kept = undefined;

@@ -1,10 +1,5 @@
-import { copyFileSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, join, relative } from 'node:path';
-import { toRaw } from '../git/raw-path.ts';
-import { isFolder, namesIn } from '../support/files.ts';
-import { isInside } from '../support/paths.ts';
-import { removePath } from './copier.ts';
+import { join } from 'node:path';
+import { namesIn } from '../support/files.ts';
 
 /** How programs find the home folder, or their own folder in it. */
 const HOME_LOOKUP =
@@ -23,24 +18,16 @@ const CACHED_BY_TOOLS =
 
 export const usesHome = (source: string): boolean => HOME_LOOKUP.test(source);
 
-/** Makes `folder` a home with the user's tools and none of their data. Returns the variables that lead there. */
-export function makeHome(folder: string, env: NodeJS.ProcessEnv, shared: string[]): NodeJS.ProcessEnv {
-  const { HOME: real = homedir(), JAVA_TOOL_OPTIONS = '' } = env;
-  removePath(toRaw(folder));
-  mkdirSync(folder);
+/** What a stand-in for this home folder gets: the user's tools, and none of their data. */
+export function toolsAt(home: string): string[] {
   const caches = CACHES.flatMap((it) =>
-    namesIn(join(real, it)).flatMap((name) => (CACHED_BY_TOOLS.test(name) ? join(it, name) : [])),
+    namesIn(join(home, it)).flatMap((name) => (CACHED_BY_TOOLS.test(name) ? join(it, name) : [])),
   );
-  const ofUser = shared.flatMap((it) => (isInside(real, it) ? relative(real, it) : []));
-  if (ofUser.includes('')) return {};
-  // A folder comes before what is in it.
-  for (const name of [...OF_TOOLS, ...caches, ...ofUser].sort()) {
-    const [from, to] = [join(real, name), join(folder, name)];
-    if (!existsSync(from) || existsSync(to)) continue;
-    mkdirSync(dirname(to), { recursive: true });
-    if (isFolder(from)) symlinkSync(from, to, 'junction');
-    else copyFileSync(from, to);
-  }
+  return [...OF_TOOLS, ...caches].map((it) => join(home, it));
+}
+
+/** The variables that make `folder` the home folder. */
+export function homeVariables(folder: string, { JAVA_TOOL_OPTIONS = '' }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return {
     HOME: folder,
     // Java asks the system, and not the variable.

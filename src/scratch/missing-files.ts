@@ -1,66 +1,88 @@
 // The user's files that a run looked for and the copy lacks. Code that finds none may hide the error, and go on.
-import { existsSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { existsSync, lstatSync } from 'node:fs';
+import { dirname, join, parse, relative, resolve, sep } from 'node:path';
 import { isCache } from '../git/file-kinds.ts';
-import { namesIn } from '../support/files.ts';
+import type { Listing, Looks } from '../support/confinement/confinement.ts';
+import { entriesIn } from '../support/files.ts';
 import { ancestorsOf, isInside } from '../support/paths.ts';
+import { isDotenv } from './databases.ts';
+import type { Mirror } from './mirror.ts';
 import type { Move } from './relocate.ts';
 
 /** Tools look for these in every folder up to the top. For another name, it takes a run to tell that a tool wants it. */
 const SOUGHT_BY_TOOLS =
   /^(?:node_modules|package\.json|\.(?:git(?:ignore)?|hg|(?:npm|yarn|nvm)rc|editorconfig|cargo|bundle|\w+-versions?))\b/;
+/** A bundler tries these against a listing, and asks the system only for the bare name. */
+const MODULE_ENDINGS = ['', '.js', '.jsx', '.ts', '.tsx', '.json'];
 const MOST_PATHS = 50;
 
 export interface Layout {
   /** The top of the copy. */
   root: string;
+  mirror: Mirror;
   moves: Move[];
-  /** The user's home folder and its stand-in, if it has one. */
-  home?: Move;
   /** The data that did not fit: the place in the copy, and its source. */
   leftOut: Map<string, string>;
+  /** The links that stand where the copy lacks a file. */
+  decoys?: Set<string>;
 }
 
-/** The user's own paths for those of `notFound` that lie beside the project or a stand-in, at home, or in data left out. */
-export function missingFilesAmong(notFound: string[], layout: Layout): string[] {
-  const searches = upwardSearches(notFound, layout.root);
-  const leftOutOf = new Map(Array.from(layout.leftOut, ([to, from]) => [dirname(to), from]));
-  const real = notFound.flatMap((path) => {
-    if (basename(path) === '*') return leftOutOf.get(dirname(path)) ?? unlistedIn(dirname(path), layout);
-    return searches.has(path) ? [] : realPathsOf(path, layout);
+/** By the user's own paths. Each listing of a folder that lacks some is one `FOLDER/*`, so that runs can be compared. */
+export function missingFilesAmong({ sought, listings }: Looks, layout: Layout): string[] {
+  const searches = upwardSearches(sought, layout.root);
+  const files = sought
+    .filter((place) => !searches.has(place) && !isLinked(place, layout))
+    .flatMap((place) => sourceOf(place, layout) ?? [])
+    .flatMap((path) => MODULE_ENDINGS.map((ending) => path + ending).find(existsSync) ?? []);
+  const partial = new Map(Array.from(layout.leftOut, ([place, source]) => [dirname(place), dirname(source)]));
+  const listed = withoutResolvers(listings, layout.root).flatMap(({ folder }) => {
+    const source = partial.get(folder) ?? sourceOf(folder, layout);
+    const isLacking = (name: string): boolean =>
+      !isCache(name) && (layout.decoys?.has(join(folder, name)) || !existsSync(join(folder, name)));
+    return source && entriesIn(source).some(({ name }) => isLacking(name)) ? join(source, '*') : [];
   });
-  return [...new Set(real)].filter((it) => existsSync(it)).slice(0, MOST_PATHS);
+  const all = [...new Set(files), ...listed];
+  const rest = all.splice(MOST_PATHS);
+  return rest.length > 0 ? [...all, `${rest[0]} or one of ${rest.length} more`] : all;
 }
 
-/** One of the files that the user's listing of a folder would have had, and the copy's has not. */
-function unlistedIn(folder: string, layout: Layout): string[] {
-  const { root, home, leftOut } = layout;
-  const isPartial = folder === dirname(root) || leftOut.has(folder) || (home && isInside(home[1], folder));
-  const [real] = isPartial ? realPathsOf(join(folder, '*'), layout).map(dirname) : [];
-  const name = real && namesIn(real).find((it) => !isCache(it) && !existsSync(join(folder, it)));
-  return name ? [join(real, name)] : [];
+/** Settings that a check loads before any code runs are still the code's input. `checks` is their text. */
+export function mayBeOfTool(path: string, checks: string): boolean {
+  const { base, name } = parse(path);
+  return base === '*' || !(isDotenv(base) || checks.includes(base) || checks.includes(`/${name}`));
 }
 
-function realPathsOf(path: string, { moves, home, leftOut }: Layout): string[] {
-  const ancestors = ancestorsOf(path);
-  const [folder = ''] = ancestors.filter((it) => leftOut.has(it) || it === home?.[1]);
-  const source = folder && (leftOut.get(folder) ?? home?.[0]);
-  if (source) {
-    const rest = relative(folder, path);
-    return rest.split(sep).some(isCache) ? [] : [resolve(source, rest)];
-  }
-  if (moves.some(([, to]) => ancestors.includes(to))) return [];
-  const beside = moves.map(([from, to]) => resolve(from, relative(to, path)));
-  return beside.filter((it) => it !== path && !moves.some(([from]) => isInside(from, it)));
+/** The user's path for a place that the copy may lack: one outside the stand-ins, or among the data that was left out. */
+function sourceOf(place: string, { root, mirror, moves, leftOut }: Layout): string | undefined {
+  const folder = ancestorsOf(place).find((it) => leftOut.has(it));
+  const rest = relative(folder ?? root, place);
+  if (rest.split(sep).some(isCache)) return undefined;
+  if (folder) return resolve(leftOut.get(folder) ?? '', rest);
+  return moves.some(([, to]) => isInside(to, place)) ? undefined : mirror.sourceOf(place);
+}
+
+/** Where decoys are watched, so are the links to the user's tools beside them. */
+function isLinked(place: string, { decoys }: Layout): boolean {
+  return Boolean(decoys && !decoys.has(place) && existsSync(place) && lstatSync(place).isSymbolicLink());
+}
+
+/** Two bundlers list every folder above a project. Bun also runs its code, so only the first of its listings is its own. */
+function withoutResolvers(listings: Listing[], root: string): Listing[] {
+  const [above, seen] = [new Set(ancestorsOf(dirname(root))), new Set<string>()];
+  return listings.filter(({ folder, program, pid }) => {
+    if (!above.has(folder)) return true;
+    const isFirst = seen.size < seen.add(`${pid} ${folder}`).size;
+    return program !== 'esbuild' && !(isFirst && /^bun(?:\.exe)?$/.test(program));
+  });
 }
 
 /** The paths that were each one step of a tool's search in the folders above the copy. */
-function upwardSearches(notFound: string[], root: string): Set<string> {
-  const [all, above] = [new Set(notFound), ancestorsOf(dirname(root))];
+function upwardSearches(sought: string[], root: string): Set<string> {
+  const [all, above] = [new Set(sought), ancestorsOf(dirname(root))];
   const isStep = (path: string): boolean => {
     const folder = ancestorsOf(dirname(path)).find((it) => above.includes(it)) ?? '';
     const name = relative(folder, path);
     return SOUGHT_BY_TOOLS.test(name) && above.some((it) => it !== folder && all.has(resolve(it, name)));
   };
-  return new Set(notFound.filter((path) => !path.startsWith(root + sep) && isStep(path)));
+  return new Set(sought.filter((path) => !path.startsWith(root + sep) && isStep(path)));
 }

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { fromRaw, toRaw } from '../git/raw-path.ts';
 import { isInside, portableRelative } from '../support/paths.ts';
+import { escapeRegExp } from '../support/regexp.ts';
 
 /** A real file or folder, and what stands in for it in the copy. */
 export type Move = [from: string, to: string];
@@ -20,7 +21,7 @@ export class Relocation {
     this.moves.push([from, to]);
     for (const spelling of spellingsOf(from)) this.targets.set(toRaw(spelling), toRaw(to));
     const longestFirst = [...this.targets.keys()].sort((a, b) => b.length - a.length);
-    const names = longestFirst.map((it) => it.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')).join('|');
+    const names = longestFirst.map(escapeRegExp).join('|');
     this.pattern = RegExp(`(?:(?<![\\w.~-])|(?<=\\B-[A-Z]))(?:${names})(?![\\w-]|\\.\\w)`, 'g');
   }
 

@@ -3,6 +3,7 @@ import {
   chmodSync,
   chownSync,
   constants,
+  type Dirent,
   existsSync,
   mkdirSync,
   readdirSync,
@@ -31,6 +32,11 @@ export function isFolder(path: string): boolean {
 
 export function namesIn(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder) : [];
+}
+
+/** For a folder that is not ours, and that we may not be allowed to list. */
+export function entriesIn(folder: string): Dirent[] {
+  return isFolder(folder) && isReadable(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
 }
 
 /**

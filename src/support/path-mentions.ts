@@ -1,4 +1,6 @@
 // Whether source code names a file, by the paths in its strings.
+import { escapeRegExp } from './regexp.ts';
+
 const JOINING_CALL = /\b(?:join|resolve|path)\((?:[^()]|\([^()]*\)){0,300}/gi;
 /** The end of a string, or a part that is worked out: `${name}`, `{name}`, `#{name}`, `%s` or `*`. */
 const AFTER_FOLDER = /^(?:\/?["'`]|\/[\w.-]*[$#{%*])/;
@@ -27,7 +29,7 @@ export function namesFolder(source: string, folder: string): boolean {
 function mentionsOf(source: string, path: string): { before: string; spelled: string; after: string }[] {
   const name = path.slice(path.lastIndexOf('/') + 1);
   if (!source.includes(name)) return [];
-  const mention = RegExp(`(?<=["'\`}])[\\w.@~/-]{0,200}?(?<![\\w.-])${name.replace(/\W/g, '\\$&')}`, 'g');
+  const mention = RegExp(`(?<=["'\`}])[\\w.@~/-]{0,200}?(?<![\\w.-])${escapeRegExp(name)}`, 'g');
   return withJoinedPaths(source)
     .split('\n')
     .filter((line) => line.includes(name))

@@ -1,11 +1,15 @@
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { dotenvsUnder } from './dotenv.ts';
 import { isFolder } from './files.ts';
 import { SCRATCH_PREFIX } from './paths.ts';
+import { escapeRegExp } from './regexp.ts';
 import { type Mask, secretMask } from './secrets.ts';
 import { tempFolder } from './temp.ts';
+
+/** What a path in a copy has in front of the user's own. */
+const MIRROR = RegExp(`(?:/[^\\s/'"(]+){1,20}/${SCRATCH_PREFIX}\\w+/tree(?=/)`, 'g');
 
 /** Where the work was done, and with what commands. The last worktree is the present one. */
 interface Setting {
@@ -23,24 +27,22 @@ export function publicMask({ worktrees, folder, commands, secrets }: Setting): M
     commands,
     secrets,
   );
-  const scratch = `(?:/[^\\s/'"(]+){1,20}/${SCRATCH_PREFIX}\\w+/tree/${escaped(basename(worktree))}`;
-  const tops = folderPattern([scratch, ...worktrees.toSorted((a, b) => b.length - a.length).flatMap(spellings)]);
+  const tops = folderPattern(worktrees.toSorted((a, b) => b.length - a.length).flatMap(spellings));
   const home = folderPattern(spellings(homedir()));
   // Every machine has /tmp, and advice may name a path there for the config.
   const temp = folderPattern(spellings(tempFolder()).filter((it) => it !== '/tmp'));
   return (text) =>
     withoutSecrets(text)
+      .replace(MIRROR, '')
       .replace(tops, (_, slash) => (slash ? '' : '.'))
       .replace(home, '~$1')
       .replace(temp, '$$TMPDIR$1');
 }
 
-const escaped = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
-
 /** A stack trace may give a folder as a URL, with `%20` for a space, and without links, as macOS's TMPDIR has one. */
 function spellings(folder: string): string[] {
   const paths = isFolder(folder) ? [realpathSync.native(folder), resolve(folder)] : [folder];
-  return paths.flatMap((path) => [path, encodeURI(path)]).map(escaped);
+  return paths.flatMap((path) => [path, encodeURI(path)]).map(escapeRegExp);
 }
 
 /** Matches a whole folder, also after a compiler's `-I` or an escaped line break. Its group is the slash after it. */

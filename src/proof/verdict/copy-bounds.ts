@@ -23,6 +23,8 @@ export function copyHint({ control }: { control?: TestRun }): string {
 export function refusalIn(run: TestRun | undefined, other?: TestRun): string | undefined {
   if (run?.askedForServer) return `asks for your database or server, which ${WITHHELD}`;
   if (!run?.isUnwatched) return pathRefusalIn(run, other);
+  if (run.isUnwatched === 'reads')
+    return 'cannot be watched here, so it may have missed a file of yours. `allowUnconfined` in the config accepts that';
   return run.withheld
     ? `cannot be watched here (see \`ralph-hooks doctor\`), so it may have asked for your database or server, which ${WITHHELD}`
     : "may have been refused a write, and the system's log did not say. On macOS, only an administrator can read it";
@@ -30,7 +32,9 @@ export function refusalIn(run: TestRun | undefined, other?: TestRun): string | u
 
 export function pathRefusalIn(run: TestRun | undefined, other: TestRun | undefined): string | undefined {
   const folder = run?.deniedFolders?.find((it) => !other?.deniedFolders?.includes(it));
-  const file = run?.missingFiles?.find((it) => !other?.missingFiles?.includes(it));
+  const timesMissed = (it: TestRun | undefined, path: string): number =>
+    it?.missingFiles?.filter((missed) => missed === path).length ?? 0;
+  const file = run?.missingFiles?.find((it) => timesMissed(run, it) > timesMissed(other, it));
   return folder
     ? mayNotWrite([folder])
     : file &&

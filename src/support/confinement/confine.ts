@@ -19,14 +19,14 @@ export function canConfine(): boolean {
   return works;
 }
 
-export const canWatchReads = (): boolean => Boolean(confiner?.seesReads) && canConfine();
+export const needsDecoys = (): boolean => Boolean(confiner?.needsDecoys) && canConfine();
 
 /** Where nothing confines, no write is refused, but a try for a withheld server fails unseen. */
 export async function confine(confinement: Confinement, folder: string): Promise<Confined> {
   if (confinement.offline && !(await canCutOff()))
     throw new Refusal('this system cannot keep the tests from your servers');
   if (confiner && canConfine()) return confiner.start(confinement, folder);
-  return { prefix: [], finish: async () => (confinement.withholds ? undefined : []) };
+  return { prefix: [], finish: async () => (confinement.withholds ? undefined : { refused: [] }) };
 }
 
 /** A host's sandbox lets nothing write in the home folder, whatever its mode says. Ours may not work inside one. */
@@ -53,6 +53,7 @@ function probe(): boolean {
     blockedLocally: [2],
     withholds: true,
     watchesReads: true,
+    decoyFolders: ['/a'],
   };
   const [program, ...args] = confiner?.prefixFor(everyRule) ?? [];
   if (!program) return false;

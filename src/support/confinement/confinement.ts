@@ -6,9 +6,6 @@ export const CONFINEMENT = 'RALPH_HOOKS_CONFINEMENT';
 /** Stands in a list of refusals for any connection. The other entries are paths. */
 export const SERVER = 'server';
 
-/** Starts an entry of that list for a path that was looked for, and was not there. `*` is any name. */
-export const NOT_FOUND = '?';
-
 export interface Confinement {
   /** The files and folders that it may change. */
   writable: string[];
@@ -21,21 +18,42 @@ export interface Confinement {
   withholds?: boolean;
   /** It has the user's addresses, so it may reach only DNS and the servers that it starts. `folders` are its own. */
   offline?: { folders: string[] };
-  /** Report the paths that it looks for in vain, where the system can. That slows each read. */
+  /** Report the paths that it looks for in vain and the folders that it lists, where the system can. That slows each read. */
   watchesReads?: boolean;
+  /** The folders in which links stand for the user's files, for a system that `needsDecoys`. */
+  decoyFolders?: string[];
+}
+
+export interface Listing {
+  folder: string;
+  program: string;
+  pid: string;
+}
+
+export interface Looks {
+  /** The paths that were not there, or were decoys. */
+  sought: string[];
+  listings: Listing[];
+}
+
+export interface Report {
+  refused: string[];
+  /** Undefined where reads were not watched. */
+  looks?: Looks;
 }
 
 /** One run of a program. */
 export interface Confined {
   /** What to put in front of the program. */
   prefix: string[];
-  /** Call it once the program has ended. Gives all that it was refused, or undefined if that cannot be known. */
-  finish(): Promise<string[] | undefined>;
+  /** Call it once the program has ended. Undefined if its refusals cannot be known. */
+  finish(): Promise<Report | undefined>;
 }
 
 /** A system's way to confine. */
 export interface Confiner {
-  seesReads?: boolean;
+  /** It can report a look only for a path that is there. */
+  needsDecoys?: boolean;
   prefixFor(confinement: Confinement): string[];
   /** `folder` is a temporary one for this run, by its real path. */
   start(confinement: Confinement, folder: string): Promise<Confined>;

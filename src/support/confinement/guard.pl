@@ -1,7 +1,7 @@
 # ARCH LOG [write PATH | add-to FOLDER | block ADDRESS | offline 1 | reads 1]... run PROGRAM...
 # Runs a program, and refuses its calls that would change another path or reach such an address. Each refusal goes to
 # LOG, ended by a NUL: the path, or `server`. Offline, it reaches only DNS and the servers that it starts.
-# With `reads`, LOG also gets each path that it looks for in vain, after a `?`. A listing looks for `FOLDER/*`.
+# With `reads`, LOG also gets each path that it looks for in vain, after a `?`, and each listing: `*PID PROGRAM/FOLDER`.
 my ($arch, $log_path) = ($of_arch{+shift}, shift);
 my %given;
 while ((my $option = shift) ne 'run') { push @{ $given{$option} }, shift }
@@ -77,12 +77,17 @@ sub note_if_missing {
   0;
 }
 
-# Two bundlers list every folder above a project, whatever its code does.
+# A listing takes several calls, and any thread may make it.
 sub note_listing {
-  my $path = readlink(start_of(@_)) . '/*';
-  syswrite $log, "?$path\0" unless readlink("/proc/$_[0]/exe") =~ m{/(?:esbuild|bun(?:\.exe)?)\z} || $was_sought{$path}++;
+  my ($thread, $folder) = @_;
+  return 0 unless text_of("/proc/$thread/fdinfo/$folder") =~ /^pos:\s+0$/m;
+  my ($pid) = text_of("/proc/$thread/status") =~ /^Tgid:\s+(\d+)/m;
+  my $program = readlink("/proc/$thread/exe") =~ s{.*/}{}sr;
+  syswrite $log, "*$pid $program" . readlink(start_of(@_)) . "\0";
   0;
 }
+
+sub text_of { open my $file, '<', shift or return ''; join '', <$file> }
 
 sub start_of { $_[1] == $FROM_CWD ? "/proc/$_[0]/cwd" : "/proc/$_[0]/fd/$_[1]" }
 
@@ -121,7 +126,7 @@ sub judge_offline {
 # The sockets that listen on a TCP port, by the names that their descriptors link to.
 sub listeners_on {
   my $port = sprintf '%04X', shift;
-  my @rows = map { open(my $table, '<', "/proc/net/$_"); <$table> } qw(tcp tcp6);
+  my @rows = map { split /^/, text_of("/proc/net/$_") } qw(tcp tcp6);
   map { /:$port 0+:0000 0A (?:\S+ +){5}(\d+)/ ? "socket:[$1]" : () } @rows;
 }
 

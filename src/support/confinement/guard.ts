@@ -1,21 +1,34 @@
 // Linux. The guard needs no privilege, and works in a container. Node cannot make a system call, but Perl can, and git
 // brings it.
-import { join } from 'node:path';
+import { join, normalize } from 'node:path';
 import { readIfPresent } from '../files.ts';
 import calls from './calls.pl?raw';
-import type { Confinement, Confiner } from './confinement.ts';
+import type { Confinement, Confiner, Looks, Report } from './confinement.ts';
 import judge from './guard.pl?raw';
 import kernel from './kernel.pl?raw';
 import { NO_HOST } from './no-host.ts';
 
+const LISTING = /^\*(\d+) ([^/]*)(.*)/s;
+
 export const guard: Confiner = {
-  seesReads: true,
   prefixFor: (confinement) => commandFor(confinement, '/dev/null'),
   async start(confinement, folder) {
     const log = join(folder, 'refusals');
-    return { prefix: commandFor(confinement, log), finish: async () => readIfPresent(log)?.split('\0') };
+    return { prefix: commandFor(confinement, log), finish: async () => reportIn(readIfPresent(log), confinement) };
   },
 };
+
+function reportIn(log: string | undefined, { watchesReads }: Confinement): Report | undefined {
+  if (log === undefined) return undefined;
+  const [refused, looks]: [string[], Looks] = [[], { sought: [], listings: [] }];
+  for (const entry of log.split('\0')) {
+    const [, pid, program = '', folder = ''] = LISTING.exec(entry) ?? [];
+    if (pid) looks.listings.push({ pid, program, folder });
+    else if (entry.startsWith('?')) looks.sought.push(normalize(entry.slice(1)));
+    else refused.push(entry);
+  }
+  return { refused, looks: watchesReads ? looks : undefined };
+}
 
 /** Perl must not warn of a missing locale in a check's output. With `-t`, it leaves PERL5OPT to the check. */
 function commandFor(confinement: Confinement, log: string): string[] {

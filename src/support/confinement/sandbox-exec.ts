@@ -1,10 +1,12 @@
 // macOS. `sandbox-exec` refuses, and the system's log says what. Run only against stand-ins for the two programs.
+
 import { randomUUID } from 'node:crypto';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn } from '../files.ts';
 import type { Address } from '../listening.ts';
-import type { Confined, Confinement, Confiner } from './confinement.ts';
+import { escapeRegExp } from '../regexp.ts';
+import type { Confined, Confinement, Confiner, Report } from './confinement.ts';
 import { SystemLog } from './system-log.ts';
 
 /** Any program may use these, to look up a name or to log. */
@@ -15,22 +17,27 @@ export function sandboxExec(bin = '/usr/bin'): Confiner {
   const commandFor = (rules: string[]): string[] => [join(bin, 'sandbox-exec'), '-p', rules.join('\n')];
 
   // An empty log proves nothing: it starts late, it lags, and only an administrator may read it. So we make a refusal
-  // of our own before the run and another after it, and believe the log only if it reports both.
+  // of our own before the run and another after it, and believe the log only if it reports both. So it is with looks.
   async function start(confinement: Confinement, folder: string): Promise<Confined> {
     const [tag, marks] = [`ralph-hooks-${randomUUID()}`, join(folder, 'marks')];
-    mkdirSync(marks);
-    const prefix = commandFor([...rulesFor(confinement, tag), denial(writesIn(marks), tag)]);
+    const [link, listed] = [join(marks, 'link'), join(marks, 'listed')];
+    mkdirSync(listed, { recursive: true });
+    symlinkSync('nothing', link);
+    const decoyFolders = confinement.decoyFolders && [...confinement.decoyFolders, marks, listed];
+    const prefix = commandFor([...rulesFor({ ...confinement, decoyFolders }, tag), denial(writesIn(marks), tag)]);
     const log = new SystemLog(join(bin, 'log'), tag);
     const hasStarted = await log.reportsWrite(prefix, join(marks, 'start'));
-    const finish = async (): Promise<string[] | undefined> => {
+    const seesLooks = hasStarted && decoyFolders && (await log.reportsLooks(prefix, link, listed));
+    const finish = async (): Promise<Report | undefined> => {
       const isWhole = hasStarted && (await log.reportsWrite(prefix, join(marks, 'end')));
       log.close();
-      return isWhole ? log.refused.filter((it) => !it.startsWith(marks)) : undefined;
+      const refused = log.refused.filter((it) => !it.startsWith(marks));
+      return isWhole ? { refused, looks: seesLooks ? log.looks : undefined } : undefined;
     };
     return { prefix, finish };
   }
 
-  return { prefixFor: (confinement) => commandFor(rulesFor(confinement, 'ralph-hooks')), start };
+  return { needsDecoys: true, prefixFor: (confinement) => commandFor(rulesFor(confinement, 'ralph-hooks')), start };
 }
 
 const denial = (what: string, tag: string): string => `(deny ${what} (with message "${tag}"))`;
@@ -43,9 +50,18 @@ function connectionsTo(address: Address, host = '*'): string {
   return `network-outbound (remote ${remote})`;
 }
 
+/** To follow a link is to read its metadata. */
+function looksIn(folder: string): string[] {
+  const entries = JSON.stringify(`^${escapeRegExp(folder)}/[^/]+$`);
+  return [
+    `file-read-metadata (require-all (regex ${entries}) (vnode-type SYMLINK))`,
+    `file-read-data (literal ${JSON.stringify(folder)})`,
+  ];
+}
+
 /** The last rule that fits decides. */
 function rulesFor(confinement: Confinement, tag: string): string[] {
-  const { writable, addsTo, blocked, blockedLocally = [], withholds, offline } = confinement;
+  const { writable, addsTo, blocked, blockedLocally = [], withholds, offline, decoyFolders = [] } = confinement;
   const deny = (what: string): string => denial(what, tag);
   const allow = (what: string): string => `(allow ${what})`;
   // A rule can name no host but `localhost`, so to see a try for NO_HOST we must refuse every other machine.
@@ -61,6 +77,7 @@ function rulesFor(confinement: Confinement, tag: string): string[] {
   ];
   return [
     '(version 1) (allow default)',
+    ...decoyFolders.flatMap(looksIn).map((what) => allow(`${what} (with report) (with message "${tag}")`)),
     deny('file-write*'),
     ...(addsTo ? [allow(writesIn(addsTo)), ...namesIn(addsTo).map((name) => deny(writesIn(join(addsTo, name))))] : []),
     ...writable.map((path) => allow(writesIn(path))),

@@ -120,14 +120,18 @@ describe('on a system that cannot confine', () => {
     expect(box.exists('../srv/notes')).toBe(true);
   });
 
-  test.skipIf(spawnSync('unshare', ['-rm', 'true']).status !== 0)("it is run inside a host's sandbox", () => {
-    const box = withNotes();
-    const script = 'mount --bind -o ro "$HOME" "$HOME" && exec node "$@"';
-    const { all } = box.run('unshare', ['-rm', 'sh', '-c', script, 'sh', box.cliPath, ...PROVE], {
-      env: withoutPerl(box),
-    });
-    expect(all).toContain('Proof shown');
-  });
+  test.skipIf(spawnSync('unshare', ['-rm', 'true']).status !== 0)(
+    "inside a host's sandbox it is run, and is no proof",
+    () => {
+      const box = withNotes();
+      const script = 'mount --bind -o ro "$HOME" "$HOME" && exec node "$@"';
+      const { all } = box.run('unshare', ['-rm', 'sh', '-c', script, 'sh', box.cliPath, ...PROVE], {
+        env: withoutPerl(box),
+      });
+      expect(all).toMatch(/proof unknown: old code cannot be watched here.*`allowUnconfined`/s);
+      expect(box.exists(`${box.cache}/done`)).toBe(true);
+    },
+  );
 
   test('`doctor` says so, and still takes its sample loop to the proof', () => {
     const box = withNotes();

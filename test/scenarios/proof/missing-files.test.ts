@@ -1,9 +1,15 @@
 // Old code may fail, or pass, only because the copy lacks a file that the user has.
-import { describe, expect, test } from 'vitest';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { branch } from '../../support/branches.ts';
+import { testWith, withRunners } from '../../support/runners.ts';
+import { CHECKOUT } from '../../support/sandbox.mjs';
 import { ADDS, CHECK, FIX, HEADER } from '../../support/sum-project.mjs';
 import { withoutPerl } from '../../support/unconfined.ts';
 
+const BOXES = tmpdir();
 const LOADS = `${HEADER}test('loads', () => {});\n`;
 const RATE = { '../rates/one': '1' };
 const UPLOADS = Object.fromEntries(Array.from({ length: 10_000 }, (_, n) => [`storage/${n}`, '']));
@@ -17,12 +23,15 @@ const sumWith = (rate) => ({ 'sum.js': `exports.sum = (a, b) => a + b * ${rate};
 const orElse = (rate, fallback) => `(() => { try { return ${rate}; } catch { return ${fallback}; } })()`;
 const hidden = (path) => orElse(read(path), 0);
 
-function proved({ old, now = FIX, files = {}, check = CHECK, tests = LOADS, isConfined = true, sharePaths = [] }) {
+function proved({ old, now = FIX, files = {}, check = CHECK, tests = LOADS, isConfined = true, ...more }) {
+  const { sharePaths = [], runners = [] } = more;
   const base = { ...sumWith(old), 'test/sum.test.js': tests, '.gitignore': 'storage' };
   const box = branch({ ...now, 'test/sum.test.js': HEADER + ADDS }, base);
   const config = { allowUnconfined: true, sharePaths: sharePaths.map((it) => box.path(it)) };
   box.git('checkout', '-q', 'main');
-  box.write({ '.ralph-hooksrc.json': JSON.stringify(config) }).commit();
+  withRunners(box, ...runners)
+    .write({ '.ralph-hooksrc.json': JSON.stringify(config) })
+    .commit();
   box.git('checkout', '-q', 'work');
   box.git('rebase', '-q', 'main');
   for (const [path, text] of Object.entries(files)) box.write({ [path.replace('~', box.home)]: text });
@@ -32,7 +41,7 @@ function proved({ old, now = FIX, files = {}, check = CHECK, tests = LOADS, isCo
 
 describe.each([
   ['its reads are watched', true],
-  ['only text tells', false],
+  ['`allowUnconfined` leaves only text to tell', false],
 ])('old code fails for a file that the change stops reading, where %s', (_, isConfined) => {
   test.each([
     ['beside the project', hidden("'../rates/one'"), RATE],
@@ -71,6 +80,25 @@ describe('where reads are watched', () => {
     expect(proof_reason).toContain('which the copy lacks');
   });
 
+  test('nor if a tool lists them too', () => {
+    const old = "require('node:fs').readdirSync('..').includes('one')";
+    const { proof_reason } = proved({ old, check: `ls .. > /dev/null; ${CHECK}`, files: { '../one': '' } });
+    expect(proof_reason).toContain('which the copy lacks');
+  });
+
+  test.each([
+    ['a `.env`', `set -a; name=env; . ../.$name; ${CHECK}`, { '../.env': 'RATE=1' }],
+    ['a file that it names', `RATE=$(cat ../rates/one) ${CHECK}`, RATE],
+  ])('nor if the check reads it for the code, from %s', (_, check, files) => {
+    expect(proved({ old: '(process.env.RATE || 0)', check, files }).proof_reason).toContain('which the copy lacks');
+  });
+
+  test('nor if a bundler seeks it, as a module', () => {
+    const bundle = `${CHECKOUT}/node_modules/.bin/esbuild sum.js --bundle --platform=node --outfile=storage/sum.js`;
+    const check = `${bundle} && node -e 'process.exit(require("./storage/sum.js").sum(2, 3) - 5)'`;
+    expect(proved({ old: "require('../one')", check, files: { '../one.json': '1' } })).toMatchObject(LACKED);
+  });
+
   test('nor if it searches the folders above for its own dot file', () => {
     const old = orElse(read("['..', '../..'].map((it) => it + '/.onerc').find(require('node:fs').existsSync)"), 0);
     expect(proved({ old, files: { '../.onerc': '1' } })).toMatchObject(LACKED);
@@ -82,6 +110,14 @@ describe('where reads are watched', () => {
   ])('`sharePaths` gives the copy a folder beside the project, with the rate %s', (rate, proof) => {
     const files = { '../rates/one': rate };
     expect(proved({ old: hidden("'../rates/one'"), files, sharePaths: ['../rates'] }).proof).toBe(proof);
+  });
+
+  test('and one that lies further up', () => {
+    const shared = mkdtempSync(`${BOXES}/rh-`);
+    onTestFinished(() => rmSync(shared, { recursive: true }));
+    const [old, files] = [hidden(`'../../${basename(shared)}/one'`), { [`${shared}/one`]: '1' }];
+    expect(proved({ old, files })).toMatchObject(LACKED);
+    expect(proved({ old, files, sharePaths: [shared] }).proof).toBe('not-shown');
   });
 
   test('old code that passes only for lack of it does not make the change a refactor', () => {
@@ -97,7 +133,8 @@ describe('where reads are watched', () => {
 
   test.each([
     ['searches the folders above', 'npm test --silent', { '../package.json': '{}', '../node_modules/a/index.js': '' }],
-    ['reads it whatever the code is', `cat ../rates/one 2> /dev/null; ${CHECK}`, RATE],
+    ['reads its settings whatever the code is', `name=rc; cat ../.tool$name; ${CHECK}`, { '../.toolrc': '' }],
+    ['lists the folder above', `ls .. > /dev/null; ${CHECK}`, RATE],
   ])('a tool that %s takes nothing from the proof', (_, check, files) => {
     expect(proved({ old: '-1', check, files }).proof).toBe('shown');
   });
@@ -105,5 +142,23 @@ describe('where reads are watched', () => {
   test('nor does a file that the copy had, and the code removed', () => {
     const old = `(require('node:fs').rmSync('storage/one'), ${hidden("'storage/one'")})`;
     expect(proved({ old, files: { 'storage/one': '1' } }).proof).toBe('shown');
+  });
+});
+
+describe('under Bun, which lists every folder above by itself', () => {
+  const underBun = (old, files) => proved({ old, files, check: 'bun test', runners: ['bun'] });
+  const lists = (folder) => `require('node:fs').readdirSync(${folder}).includes('one')`;
+
+  testWith('bun')('that takes nothing from the proof', () => {
+    expect(underBun('-1', RATE).proof).toBe('shown');
+  });
+
+  testWith('bun').each([
+    ['lists the folder above too', lists("'..'"), { '../one': '' }],
+    ['lists the home folder', lists("require('node:os').homedir()"), { '~/one': '' }],
+    ['lists data that was left out', lists("'storage/rates'"), { ...UPLOADS, 'storage/rates/one': '' }],
+    ['loads a module from the folder above', orElse("require('../one')", 0), { '../one.json': '1' }],
+  ])('it is no proof if old code %s', (_, old, files) => {
+    expect(underBun(old, files).proof_reason).toContain('which the copy lacks');
   });
 });

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ScratchCheckout } from '../../../src/scratch/checkout.ts';
@@ -38,6 +38,17 @@ test('dependencies are copied once, and again where either side has changed', ()
   const first = written();
   box.write({ [`${root}/node_modules/spoilt/a.js`]: '2', 'node_modules/updated/a.js': '3' });
   expect([contentOf(checkOut()), written()]).toEqual([contentOf(box.project), first]);
+});
+
+test('a project inside its virtual environment keeps its own tree in the copy', () => {
+  const box = project({ 'a.py': 'old', '../lib/b.py': 'installed' }).commit();
+  const tree = storeOf(box).open(save(box));
+  const home = mkdtempSync('/tmp/rh-');
+  onTestFinished(() => rmSync(home, { recursive: true }));
+  box.write({ 'a.py': 'new' });
+  const env = { ...process.env, VIRTUAL_ENV: box.path('..') };
+  const { root } = new ScratchCheckout(tree, snapshot(box), home, { env });
+  expect([box.read(`${root}/a.py`), box.read(`${root}/../lib/b.py`)]).toEqual(['old', 'installed']);
 });
 
 test("a workspace's packages resolve to the checkout, at every level", () => {

@@ -5,10 +5,14 @@ import { tmpdir } from 'node:os';
 import { expect, onTestFinished, test } from 'vitest';
 import { sandboxExec } from '../../../src/support/confinement/sandbox-exec.ts';
 
-/** It runs nothing. It reports a `touch` as a refused write, and any other program as the words that follow it. */
+/** It runs nothing. It reports a `touch` as a refused write, an `ls` as two looks, and any other program as the words that follow it. */
 const SANDBOX = `tag=$(echo "$2" | sed -n 's/.*(with message "\\(.*\\)"))$/\\1/p' | sort -u)
-case $3 in */touch) what="file-write-create $4" ;; *) what=$4 ;; esac
-printf 'E  kernel[0:1f] (Sandbox) Sandbox: %s(42) deny(1) %s\\n%s\\n' "$3" "$what" "$tag" >> "$(dirname "$0")/reports"`;
+report() { printf 'E  kernel[0:1f] (Sandbox) Sandbox: node(42) %s\\n%s\\n' "$1" "$tag" >> "$(dirname "$0")/reports"; }
+case $3 in
+  */touch) report "deny(1) file-write-create $4" ;;
+  */ls) report "allow file-read-metadata $(dirname "$4")"; report "allow file-read-data $5" ;;
+  *) case $4 in allow*) report "$4" ;; *) report "deny(1) $4" ;; esac ;;
+esac`;
 
 /** It starts late, lags, and passes on only the reports that end as the predicate says. `onReport` may break it. */
 const logThat = (onReport = '') => `#!/usr/bin/env node
@@ -23,14 +27,16 @@ setInterval(() => {
   }
 }, 100);`;
 
-async function refusedBy(log, attempts) {
+const refusedBy = async (log, attempts) => (await reportOf(log, attempts))?.refused;
+
+async function reportOf(log, attempts, decoyFolders?) {
   const bin = realpathSync(mkdtempSync(`${tmpdir()}/rh-`));
   onTestFinished(() => rmSync(bin, { recursive: true }));
   for (const [name, text] of Object.entries({ 'sandbox-exec': `#!/bin/sh\n${SANDBOX}`, log, reports: '' })) {
     writeFileSync(`${bin}/${name}`, text);
     chmodSync(`${bin}/${name}`, 0o755);
   }
-  const { prefix, finish } = await sandboxExec(bin).start({ writable: [], blocked: [5432] }, bin);
+  const { prefix, finish } = await sandboxExec(bin).start({ writable: [], blocked: [5432], decoyFolders }, bin);
   for (const attempt of attempts) spawnSync(prefix[0], [...prefix.slice(1), 'node', attempt]);
   return finish();
 }
@@ -53,6 +59,21 @@ test.each([
 ])('a log that %s leaves the refusals unknown', async (_, log) => {
   expect(await refusedBy(log, ['file-write-data /srv/a'])).toBeUndefined();
 });
+
+test('a look at a decoy and a listing are reported', async () => {
+  const attempts = ['allow file-read-metadata /copy/my rates', 'allow file-read-data /copy'];
+  const { refused, looks } = await reportOf(logThat(), attempts, ['/copy']);
+  expect([refused, looks.sought.at(-1)]).toEqual([[], '/copy/my rates']);
+  expect(looks.listings.at(-1)).toEqual({ program: 'node', pid: '42', folder: '/copy' });
+});
+
+test.each(['metadata', 'data'])(
+  'a log that does not report our own read of %s leaves the looks unknown',
+  async (kind) => {
+    const log = logThat(`if (report.includes('file-read-${kind}')) continue`);
+    expect(await reportOf(log, ['file-write-data /srv/a'], ['/copy'])).toEqual({ refused: ['/srv/a'] });
+  },
+);
 
 test('other machines are refused only where a server is withheld, and a blocked port stays so', () => {
   const networkRules = (withholds) =>
