@@ -7,7 +7,7 @@ import { entriesIn, isFolder } from '../support/files.ts';
 import type { Layout } from './missing-files.ts';
 
 /** Unrelated programs share these, so each entry gets a decoy of its own. */
-const SHARED_FOLDER = /\/(?:node_modules|\.config|\.local(?:\/share|\/state)?)$/;
+const SHARED_FOLDER = /\/(?:\.config|\.local(?:\/share|\/state)?)$/;
 /** Each folder is a rule in the sandbox's profile, which has a limit. */
 const MOST = { decoys: 20_000, folders: 100 };
 

@@ -11,7 +11,7 @@ import type { Move } from './relocate.ts';
 
 /** Tools look for these in every folder up to the top. For another name, it takes a run to tell that a tool wants it. */
 const SOUGHT_BY_TOOLS =
-  /^(?:node_modules|package\.json|\.(?:git(?:ignore)?|hg|(?:npm|yarn|nvm)rc|editorconfig|cargo|bundle|\w+-versions?))\b/;
+  /^(?:package\.json|\.(?:git(?:ignore)?|hg|(?:npm|yarn|nvm)rc|editorconfig|cargo|bundle|\w+-versions?))\b/;
 /** A bundler tries these against a listing, and asks the system only for the bare name. */
 const MODULE_ENDINGS = ['', '.js', '.jsx', '.ts', '.tsx', '.json'];
 const MOST_PATHS = 50;

@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { isFolder, isReadable, isWritable } from '../support/files.ts';
-import { expandHome, isInside } from '../support/paths.ts';
+import { ancestorsOf, expandHome, isInside } from '../support/paths.ts';
 import { readProjectFile } from '../support/tree-reader.ts';
 import { databaseFilesIn } from './databases.ts';
 
@@ -43,7 +43,7 @@ function isYetToBeMade(path: string): boolean {
   return !existsSync(path) && dirname(path).lastIndexOf('/') > 0 && isWritable(`${dirname(path)}/`);
 }
 
-/** What a check may write to outside the worktree: a database's file, data, and the active Python environment. */
+/** What a check may write to outside the worktree: a database's file, data, and dependencies that lie outside it. */
 export function outsidePathsOf(
   worktree: string,
   settingsFiles: string[],
@@ -58,6 +58,9 @@ export function outsidePathsOf(
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const paths = [
     ...[env.VIRTUAL_ENV, env.UV_PROJECT_ENVIRONMENT].flatMap((it) => (it && isFolder(join(it, 'lib')) ? it : [])),
+    ...ancestorsOf(dirname(worktree))
+      .map((it) => join(it, 'node_modules'))
+      .filter(isFolder),
     ...settings.flatMap((text) => outsideDataIn(text, worktree)),
     ...databaseFilesIn([...variables, ...commands, ...settings, ...scripts.map(read)]),
   ];

@@ -120,6 +120,11 @@ describe('where reads are watched', () => {
     expect(proved({ old, files, sharePaths: [shared] }).proof).toBe('not-shown');
   });
 
+  test('a package that is installed in a folder above is in the copy', () => {
+    const files = { '../node_modules/one/index.js': 'module.exports = 1;' };
+    expect(proved({ old: orElse("require('one')", 0), files }).proof).toBe('not-shown');
+  });
+
   test('old code that passes only for lack of it does not make the change a refactor', () => {
     const old = orElse(read("'../rates/one'"), 1);
     expect(proved({ old, files: { '../rates/one': '2' } })).toMatchObject(LACKED);
