@@ -27,7 +27,7 @@ export interface Layout {
   decoys?: Set<string>;
 }
 
-/** By the user's own paths. Each listing of a folder that lacks some is one `FOLDER/*`, so that runs can be compared. */
+/** By the user's paths, from the project's top if they lie in it. Each listing of a folder that lacks some is one `FOLDER/*`, so that runs can be compared. */
 export function missingFilesAmong({ sought, listings }: Looks, layout: Layout): string[] {
   const searches = upwardSearches(sought, layout.root);
   const files = sought
@@ -41,7 +41,8 @@ export function missingFilesAmong({ sought, listings }: Looks, layout: Layout): 
       !isCache(name) && (layout.decoys?.has(join(folder, name)) || !existsSync(join(folder, name)));
     return source && entriesIn(source).some(({ name }) => isLacking(name)) ? join(source, '*') : [];
   });
-  const all = [...new Set(files), ...listed];
+  const worktree = layout.mirror.sourceOf(layout.root) ?? '';
+  const all = [...new Set(files), ...listed].map((it) => (isInside(worktree, it) ? relative(worktree, it) : it));
   const rest = all.splice(MOST_PATHS);
   return rest.length > 0 ? [...all, `${rest[0]} or one of ${rest.length} more`] : all;
 }

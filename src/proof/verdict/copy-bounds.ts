@@ -1,4 +1,5 @@
 // A run may fail, or pass, only because the copy kept it from an outside folder or a server. That says nothing of the code.
+import { basename, dirname, isAbsolute } from 'node:path';
 import { statusOf } from '../../loop/check-status.ts';
 import type { TestResult } from '../../loop/test-result.ts';
 import { present, someOf } from '../../loop/text.ts';
@@ -35,10 +36,15 @@ export function pathRefusalIn(run: TestRun | undefined, other: TestRun | undefin
   const timesMissed = (it: TestRun | undefined, path: string): number =>
     it?.missingFiles?.filter((missed) => missed === path).length ?? 0;
   const file = run?.missingFiles?.find((it) => timesMissed(run, it) > timesMissed(other, it));
-  return folder
-    ? mayNotWrite([folder])
-    : file &&
-        `reads ${file}, which the copy lacks. If that is outside the project, add it to \`sharePaths\` in the config`;
+  return folder ? mayNotWrite([folder]) : file && lacks(file);
+}
+
+function lacks(file: string): string {
+  const look = basename(file) === '*' ? `lists the files in ${dirname(file)}` : `reads ${file}`;
+  const remedy = isAbsolute(file)
+    ? '. `sharePaths` in the config lets it read and change that path'
+    : ', as it is too much data';
+  return `${look}, which the copy lacks${remedy}`;
 }
 
 /** A test may skip itself there for what the copy lacks, though it runs for the user. */

@@ -77,7 +77,8 @@ describe('where reads are watched', () => {
   ])('nor if it only lists the files %s', (_, folder, files) => {
     const { proof, proof_reason } = proved({ old: `require('node:fs').readdirSync(${folder}).includes('one')`, files });
     expect(proof).toBe('unknown');
-    expect(proof_reason).toContain('which the copy lacks');
+    expect(proof_reason).toMatch(/lists the files in [^*]+, which the copy lacks/);
+    expect(proof_reason.includes('sharePaths')).toBe(!folder.includes('storage'));
   });
 
   test('nor if a tool lists them too', () => {

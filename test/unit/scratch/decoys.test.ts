@@ -24,7 +24,7 @@ function withDecoys(files, shared = []) {
   const missed = (sought, listed = []) => {
     const placeOf = (path) => mirror.placeOf(box.path(path));
     const looks = { sought: sought.map(placeOf), listings: listed.map((it) => ({ folder: placeOf(it) })) };
-    return missingFilesAmong(looks, { ...layout, decoys: decoys.links }).map((it) => relative(box.project, it));
+    return missingFilesAmong(looks, { ...layout, decoys: decoys.links }).map((it) => it.replace(box.folder, ''));
   };
   return { box, root, decoys, missed };
 }
@@ -41,7 +41,7 @@ test('each thing that the copy lacks has a decoy, which holds nothing of the use
 
 test('a look at one, or a listing of its folder, is a missed file', () => {
   const { missed } = withDecoys({ '../rates/one': '1' });
-  expect(missed(['../rates', 'storage'], ['..'])).toEqual(['../rates', 'storage', '../*']);
+  expect(missed(['../rates', 'storage'], ['..'])).toEqual(['/rates', 'storage', '/*']);
 });
 
 test('a shared folder beside them is the real one, and a look at it misses nothing', () => {
