@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { blobHash } from '../git/git.ts';
-import { foldersOf, fromRaw, locate, parentOf, type RawPath, statAt, toRaw } from '../git/raw-path.ts';
+import { foldersOf, fromRaw, locate, type RawPath, statAt, toRaw } from '../git/raw-path.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { MODE, withLf } from '../git/trees/files.ts';
 import { type StoredTree, writeFiles } from '../git/trees/stored-tree.ts';
@@ -19,7 +19,7 @@ import { placeDecoys } from './decoys.ts';
 import { scratchEnv } from './env.ts';
 import { nextTick } from './folder.ts';
 import { homeVariables, toolsAt, usesHome } from './home.ts';
-import { ignoredFilesOf } from './ignored-files.ts';
+import { ignoredBeside } from './ignored-files.ts';
 import { Mirror } from './mirror.ts';
 import { type Layout, missingFilesAmong } from './missing-files.ts';
 import { namedPaths } from './named-paths.ts';
@@ -80,15 +80,8 @@ export class ScratchCheckout {
     const last = JSON.parse(readIfPresent(timesFile) ?? 'null') ?? undefined;
     fs.rmSync(timesFile, { force: true });
     const paths = [...tree.files].flatMap(([path, { absent }]) => (absent ? [] : path));
-    const folders = foldersOf(paths);
-    const ignored = ignoredFilesOf(real).filter(({ path, kind }) => {
-      return (
-        folders.has(parentOf(path)) &&
-        !folders.has(path) &&
-        !tree.files.has(path) &&
-        (kind !== 'output' || options.withOutput)
-      );
-    });
+    const ignored = ignoredBeside(paths, real).filter(({ kind }) => kind !== 'output' || options.withOutput);
+    const folders = foldersOf([...paths, ...ignored.map(({ path }) => path)]);
     this.bounds = new Bounds(options);
     this.shared = (options.sharedPaths ?? []).map(expandHome);
     this.relocation = new Relocation([[real.root, this.root]]);

@@ -31,7 +31,7 @@ type Level = 'data' | 'top' | 'package';
 
 /** Makes a file or folder of the copy what its source is now, and writes only what differs. Paths are absolute and raw. */
 export class Copier {
-  /** The data that did not fit: each file or folder of the copy, and its source. */
+  /** Data that did not fit, sockets, and links that would lead back: each place in the copy, and its source. */
   readonly leftOut = new Map<string, string>();
   private bytesLeft = DATA_LIMIT.bytes;
   private filesLeft = 0;
@@ -49,6 +49,7 @@ export class Copier {
 
   copy(from: RawPath, to: RawPath): void {
     this.filesLeft = DATA_LIMIT.filesInFolder;
+    fs.mkdirSync(locate('', dirname(to)), { recursive: true });
     this.entry(from, to, 'data', 0);
   }
 
@@ -69,7 +70,10 @@ export class Copier {
     const wanted = staysRelative ? target : (moved ?? (isAboveOriginal || level === 'data' ? undefined : written));
     if (statAt('', to)?.isSymbolicLink() && fs.readlinkSync(locate('', to)) === wanted) return;
     removePath(to);
-    if (!wanted) return;
+    if (!wanted) {
+      if (fs.existsSync(real)) this.leftOut.set(fromRaw(to), fromRaw(from));
+      return;
+    }
     if (process.platform === 'win32') this.linkOnWindows(fromRaw(to), wanted, isFolder(real));
     else fs.symlinkSync(wanted, locate('', to));
   }
@@ -100,7 +104,7 @@ export class Copier {
       this.folder(from, to, level === 'data' && isDependencyFolder('', from) ? 'top' : level, links);
     else if (source?.isFile() && (level !== 'data' || this.fits(source))) this.file(from, to, source, level);
     else {
-      if (source?.isFile()) this.leftOut.set(fromRaw(to), fromRaw(from));
+      if (source) this.leftOut.set(fromRaw(to), fromRaw(from));
       removePath(to);
     }
   }

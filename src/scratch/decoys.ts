@@ -8,6 +8,8 @@ import type { Layout } from './missing-files.ts';
 
 /** Unrelated programs share these, so each entry gets a decoy of its own. */
 const SHARED_FOLDER = /\/(?:\.config|\.local(?:\/share|\/state)?)$/;
+/** It makes these beside a database's stand-in, and refuses a link there. */
+const MADE_BY_SQLITE = /-(?:shm|journal)$/;
 /** Each folder is a rule in the sandbox's profile, which has a limit. */
 const MOST = { decoys: 20_000, folders: 100 };
 
@@ -43,7 +45,7 @@ function lackingIn(folder: string, layout: Layout): { place: string; isFile: boo
     if (layout.moves.some(([, to]) => to === place)) return [];
     const present = lstatSync(place, { throwIfNoEntry: false });
     if (present) return present.isDirectory() ? lackingIn(place, layout) : [];
-    if (isCache(entry.name)) return [];
+    if (isCache(entry.name) || MADE_BY_SQLITE.test(entry.name)) return [];
     if (!entry.isDirectory() || !SHARED_FOLDER.test(place)) return [{ place, isFile: entry.isFile() }];
     mkdirSync(place);
     return lackingIn(place, layout);

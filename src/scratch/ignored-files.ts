@@ -44,6 +44,14 @@ export function ignoredFilesOf({ root, listing, leftOut }: Snapshot): IgnoredFil
   });
 }
 
+/** Those that a checkout of another tree's `paths` would leave in place. */
+export function ignoredBeside(paths: RawPath[], real: Snapshot): IgnoredFile[] {
+  const [files, folders] = [new Set(paths), foldersOf(paths)];
+  return ignoredFilesOf(real).filter(
+    ({ path }) => !folders.has(path) && ![path, ...foldersOf([path])].some((it) => files.has(it)),
+  );
+}
+
 /** A script that stands alone, such as `local_settings.py` or `_version.py`, is no build. */
 function holdsCode(root: string, top: RawPath): boolean {
   const paths = [top];

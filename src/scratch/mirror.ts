@@ -32,11 +32,8 @@ export class Mirror {
       if (places.includes(path)) return 'keep';
       return places.some((it) => isInside(path, it)) ? 'enter' : 'remove';
     });
-    for (const [from, to] of standIns) {
-      mkdirSync(dirname(to), { recursive: true });
-      // SQLite keeps recent writes in a `-wal` file.
-      for (const it of ['', '-wal']) copier.copy(toRaw(from + it), toRaw(to + it));
-    }
+    // SQLite keeps recent writes in a `-wal` file.
+    for (const [from, to] of standIns) for (const it of ['', '-wal']) copier.copy(toRaw(from + it), toRaw(to + it));
   }
 
   /** Links the user's `shared` paths and `tools` into it, around the paths that were `copied`. A tool's file is copied. */

@@ -21,13 +21,16 @@ export interface Layout {
   root: string;
   mirror: Mirror;
   moves: Move[];
-  /** The data that did not fit: the place in the copy, and its source. */
+  /** What was not copied: the place in the copy, and its source. */
   leftOut: Map<string, string>;
   /** The links that stand where the copy lacks a file. */
   decoys?: Set<string>;
 }
 
-/** By the user's paths, from the project's top if they lie in it. Each listing of a folder that lacks some is one `FOLDER/*`, so that runs can be compared. */
+/**
+ * By the user's paths, from the project's top if they lie in it. Each listing of a folder that lacks some is one
+ * `FOLDER/*`, so that runs can be compared.
+ */
 export function missingFilesAmong({ sought, listings }: Looks, layout: Layout): string[] {
   const searches = upwardSearches(sought, layout.root);
   const files = sought

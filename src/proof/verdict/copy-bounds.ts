@@ -41,9 +41,7 @@ export function pathRefusalIn(run: TestRun | undefined, other: TestRun | undefin
 
 function lacks(file: string): string {
   const look = basename(file) === '*' ? `lists the files in ${dirname(file)}` : `reads ${file}`;
-  const remedy = isAbsolute(file)
-    ? '. `sharePaths` in the config lets it read and change that path'
-    : ', as it is too much data';
+  const remedy = isAbsolute(file) ? '. `sharePaths` in the config lets it read and change that path' : '';
   return `${look}, which the copy lacks${remedy}`;
 }
 

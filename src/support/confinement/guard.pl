@@ -34,7 +34,7 @@ sub judge {
   my $flags = $values[$#kinds];
   my $only_reads = $kinds[-1] eq 'lookup' || ($kinds[-1] eq 'open' && !($flags & $FOR_WRITING));
   open my $memory, '<', "/proc/$pid/mem" or return $only_reads ? 0 : $EACCES;
-  return note_if_missing($pid, $memory, $kinds[0] eq 'dir' ? @values : ($FROM_CWD, @values)) if $only_reads;
+  return note_lookup($pid, $memory, $kinds[0] eq 'dir' ? @values : ($FROM_CWD, @values)) if $only_reads;
   my $dir = $FROM_CWD;
   for my $at (0 .. $#kinds) {
     my ($kind, $value, $path) = ($kinds[$at], $values[$at], '');
@@ -47,6 +47,7 @@ sub judge {
       ($path, my @names) = address_in($address);
       if ($kind eq 'connect') {
         return refuse('server', $ECONNREFUSED) if is_server($pid, $path, @names);
+        note_if_missing($pid, $FROM_CWD, $path) if $given{reads};
         return $given{offline} ? judge_offline($pid, $address) : 0;
       }
       $has_bound{$_} = 1 for $address, readlink "/proc/$pid/fd/$values[0]";
@@ -66,13 +67,17 @@ sub judge {
   0;
 }
 
-sub note_if_missing {
+sub note_lookup {
   my ($pid, $memory, $dir, $address) = @_;
   my $bytes = '';
   sysseek $memory, $address, 0 and sysread $memory, $bytes, 1024;
-  my $path = unpack 'Z*', $bytes;
+  note_if_missing($pid, unpack('l', pack 'q', $dir), unpack 'Z*', $bytes);
+}
+
+sub note_if_missing {
+  my ($pid, $dir, $path) = @_;
   return 0 if $path eq '';
-  $path = readlink(start_of($pid, unpack 'l', pack 'q', $dir)) . "/$path" unless $path =~ m{^/};
+  $path = readlink(start_of($pid, $dir)) . "/$path" unless $path =~ m{^/};
   syswrite $log, "?$path\0" unless $was_sought{$path}++ || -e $path;
   0;
 }

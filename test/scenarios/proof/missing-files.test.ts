@@ -1,5 +1,6 @@
 // Old code may fail, or pass, only because the copy lacks a file that the user has.
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -24,7 +25,7 @@ const orElse = (rate, fallback) => `(() => { try { return ${rate}; } catch { ret
 const hidden = (path) => orElse(read(path), 0);
 
 function proved({ old, now = FIX, files = {}, check = CHECK, tests = LOADS, isConfined = true, ...more }) {
-  const { sharePaths = [], runners = [] } = more;
+  const { sharePaths = [], runners = [], links = {}, socket } = more;
   const base = { ...sumWith(old), 'test/sum.test.js': tests, '.gitignore': 'storage' };
   const box = branch({ ...now, 'test/sum.test.js': HEADER + ADDS }, base);
   const config = { allowUnconfined: true, sharePaths: sharePaths.map((it) => box.path(it)) };
@@ -35,6 +36,9 @@ function proved({ old, now = FIX, files = {}, check = CHECK, tests = LOADS, isCo
   box.git('checkout', '-q', 'work');
   box.git('rebase', '-q', 'main');
   for (const [path, text] of Object.entries(files)) box.write({ [path.replace('~', box.home)]: text });
+  for (const [path, target] of Object.entries(links)) symlinkSync(target, box.path(path));
+  const server = socket && createServer().listen(box.path(socket));
+  onTestFinished(() => void server?.close());
   const args = ['prove', '--base', 'main', '--verify', check, '--mutate-seconds', '0', '--json'];
   return box.cli(args, { env: isConfined ? {} : withoutPerl(box) }).json;
 }
@@ -94,6 +98,16 @@ describe('where reads are watched', () => {
     expect(proved({ old: '(process.env.RATE || 0)', check, files }).proof_reason).toContain('which the copy lacks');
   });
 
+  test('nor if it goes through a link to a folder above, which the copy leaves out', () => {
+    expect(proved({ old: hidden("'storage/rates/one'"), files: RATE, links: { storage: '..' } })).toMatchObject(LACKED);
+  });
+
+  test('nor if it asks a server whose socket lies in the project', () => {
+    const asks = "require('net').connect('storage/one.sock', () => process.exit(0)).on('error', () => process.exit(1))";
+    const old = `(1 - require('node:child_process').spawnSync('node', ['-e', ${JSON.stringify(asks)}]).status)`;
+    expect(proved({ old, files: { 'storage/log': '' }, socket: 'storage/one.sock' })).toMatchObject(LACKED);
+  });
+
   test('nor if a bundler seeks it, as a module', () => {
     const bundle = `${CHECKOUT}/node_modules/.bin/esbuild sum.js --bundle --platform=node --outfile=storage/sum.js`;
     const check = `${bundle} && node -e 'process.exit(require("./storage/sum.js").sum(2, 3) - 5)'`;
@@ -124,6 +138,11 @@ describe('where reads are watched', () => {
   test('a package that is installed in a folder above is in the copy', () => {
     const files = { '../node_modules/one/index.js': 'module.exports = 1;' };
     expect(proved({ old: orElse("require('one')", 0), files }).proof).toBe('not-shown');
+  });
+
+  test('so is ignored data in a folder that git has only since the change', () => {
+    const [now, files] = [{ ...FIX, 'data/README': 'Rates' }, { 'data/storage/one': '1' }];
+    expect(proved({ old: hidden("'data/storage/one'"), now, files }).proof).toBe('not-shown');
   });
 
   test('old code that passes only for lack of it does not make the change a refactor', () => {
