@@ -11,7 +11,7 @@ const RUN = [CLI, 'run', '--light', '--prd', 'prd.json', '--verify', 'npm test']
 /** Each host tells the model which folder it works in. */
 const fixInCopy = ({ context }: Request) => ({
   ...fix,
-  write: join(/\/[\w./-]+\/jobs\/job-\w+\/tree\/project/.exec(context)?.[0] ?? 'no-copy', fix.write),
+  write: join(/\/[\w./-]+\/jobs\/job-\w+\/tree\/[\w./-]+\/project/.exec(context)?.[0] ?? 'no-copy', fix.write),
 });
 const agent = [fixInCopy, passStory('A'), claimDone];
 
