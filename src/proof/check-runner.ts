@@ -16,7 +16,7 @@ import type { TestResult } from '../loop/test-result.ts';
 import type { Change } from '../loop/tree.ts';
 import { ScratchCheckout } from '../scratch/checkout.ts';
 import type { ScratchFolder } from '../scratch/folder.ts';
-import { mayBeOfTool } from '../scratch/missing-files.ts';
+import { soughtByTools } from '../scratch/missing-files.ts';
 import { canConfine, isInSandbox } from '../support/confinement/confine.ts';
 import { namesIn } from '../support/files.ts';
 import { portableRelative } from '../support/paths.ts';
@@ -143,7 +143,7 @@ export class CheckRunner {
     if (!watched && !record.contract.allowUnconfined && of !== 'control')
       return { isUnwatched: result.refusals.isUnwatched ?? 'reads' };
     const missed = watched ?? checkout.missingFilesByText(failureText(result), folder);
-    const missingFiles = of === 'tools-alone' ? missed.filter((it) => mayBeOfTool(it, textOfChecks(record))) : missed;
+    const missingFiles = of === 'tools-alone' ? soughtByTools(missed, textOfChecks(record)) : missed;
     return missingFiles.length > 0 ? { missingFiles } : {};
   }
 

@@ -51,9 +51,11 @@ export function missingFilesAmong({ sought, listings }: Looks, layout: Layout): 
 }
 
 /** Settings that a check loads before any code runs are still the code's input. `checks` is their text. */
-export function mayBeOfTool(path: string, checks: string): boolean {
-  const { base, name } = parse(path);
-  return base === '*' || !(isDotenv(base) || checks.includes(base) || checks.includes(`/${name}`));
+export function soughtByTools(missed: string[], checks: string): string[] {
+  return missed.filter((path) => {
+    const { base, name } = parse(path);
+    return base === '*' || !(isDotenv(base) || checks.includes(base) || checks.includes(`/${name}`));
+  });
 }
 
 /** The user's path for a place that the copy may lack: one outside the stand-ins, or among the data that was left out. */
@@ -75,7 +77,8 @@ function withoutResolvers(listings: Listing[], root: string): Listing[] {
   const [above, seen] = [new Set(ancestorsOf(dirname(root))), new Set<string>()];
   return listings.filter(({ folder, program, pid }) => {
     if (!above.has(folder)) return true;
-    const isFirst = seen.size < seen.add(`${pid} ${folder}`).size;
+    const isFirst = !seen.has(`${pid} ${folder}`);
+    seen.add(`${pid} ${folder}`);
     return program !== 'esbuild' && !(isFirst && /^bun(?:\.exe)?$/.test(program));
   });
 }

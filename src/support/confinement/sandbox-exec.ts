@@ -1,5 +1,4 @@
 // macOS. `sandbox-exec` refuses, and the system's log says what. Run only against stand-ins for the two programs.
-
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
