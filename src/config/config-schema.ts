@@ -31,7 +31,7 @@ export const ConfigFile = z.strictObject({
     z.array(fullPath),
     'Files and folders outside the project that runs of old code may read and change.',
   ),
-  allowUnconfined: option(z.boolean(), 'Run and believe old code on a system that cannot confine or watch it.', false),
+  allowUnconfined: option(z.boolean(), 'Run old code even on a system that cannot confine it to its copy.', false),
   deslop: option(z.boolean(), 'Require a cleanup pass.', true),
   light: option(z.boolean(), 'Require only checks and integrity.', false),
   allowKnownFailures: option(z.boolean(), 'Let tests that already failed at the start keep failing.', false),

@@ -46,9 +46,9 @@ export function patternsTracked(paths: string[]): string[] {
   return UNLESS_TRACKED.filter((pattern) => paths.length > 0 && matcherOf(pattern).filter(paths).length < paths.length);
 }
 
-/** A scratch checkout gets no cache, since it describes the real tree's code. Tools make it again. */
+/** A scratch checkout gets no tool's cache, since it describes the real tree's code. Tools make it again. */
 const NEVER_COPIED =
-  /^(?:__pycache__|\.(?:git|jj|hg|sl|svn|idea|vs|history|ralph-hooks|\w+_cache|hypothesis|[tn]ox|gradle|cache|vite(?:-temp|st)?|tmp|turbo|nx|eslintcache))$|\.(?:pyc|tsbuildinfo)$/;
+  /^(?:__pycache__|\.(?:git|jj|hg|sl|svn|idea|vs|history|ralph-hooks|\w+_cache|hypothesis|[tn]ox|gradle|vite(?:-temp|st)?|turbo|nx|eslintcache))$|\.(?:pyc|tsbuildinfo)$/;
 
 export const isCache = (path: string): boolean => NEVER_COPIED.test(posix.basename(path));
 

@@ -13,12 +13,14 @@ import type { Diagnosis } from './doctor.ts';
 const STEP_MS = 120_000;
 /** Windows starts no program without these. */
 const KEPT_VARIABLES = ['PATH', 'TMPDIR', 'TEMP', 'SystemRoot', 'ComSpec', 'PATHEXT'];
+const IMPORTS =
+  "const test = require('node:test');\nconst assert = require('node:assert');\nconst sum = require('./sum.js');\n";
 const testOf = (name: string, a: number, b: number): string =>
-  `require('node:test')('${name}', () => require('node:assert').equal(require('./sum.js')(${a}, ${b}), ${a + b}));\n`;
+  `test('${name}', () => assert.equal(sum(${a}, ${b}), ${a + b}));\n`;
 const BEFORE = {
   '.ralph-hooksrc.json': '{"allowUnconfined": true}',
   'sum.js': 'module.exports = (a, b) => a - b;\n',
-  'sum.test.js': testOf('keeps', 4, 0),
+  'sum.test.js': IMPORTS + testOf('keeps', 4, 0),
 };
 const AFTER = {
   'sum.js': 'module.exports = (a, b) => a + b;\n',
@@ -60,6 +62,10 @@ function runSampleLoop(folder: string): string | undefined {
   const write = (files: Record<string, string>): void => {
     for (const [name, text] of Object.entries(files)) replaceFile(join(cwd, name), text);
   };
+  const verify = (files: Record<string, string>): string => {
+    write(files);
+    return run(process.execPath, [join(__dirname, 'cli.cjs'), 'verify']);
+  };
   write(BEFORE);
   const steps: [name: string, run: () => string, expected: RegExp][] = [
     ['git init', () => run('git', ['init']), /\.git/],
@@ -68,8 +74,9 @@ function runSampleLoop(folder: string): string | undefined {
     [
       'verify',
       () => {
-        write(AFTER);
-        return run(process.execPath, [join(__dirname, 'cli.cjs'), 'verify']);
+        // Where old code cannot be watched, only a failure in the worktree is proof.
+        verify({ 'sum.test.js': AFTER['sum.test.js'] });
+        return verify(AFTER);
       },
       /^Fixed .*"adds"/m,
     ],

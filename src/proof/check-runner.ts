@@ -101,7 +101,7 @@ export class CheckRunner {
         of ? crossCommand(it.command, folder, folderOfCheck(this.log.record, it)) : it.command,
       );
       const result = await this.execute({ ...it, command }, checkout.root, checkout.env, limit, setting);
-      if (of && of !== 'mutant') Object.assign(result.refusals, this.missedIn(checkout, result, of, folder));
+      if (of && of !== 'mutant') Object.assign(result.refusals, this.missedIn(checkout, result, of));
       ran.set(it.command, result.refusals);
       return result;
     };
@@ -136,14 +136,11 @@ export class CheckRunner {
     return [...added.filter(({ kind }) => kind === 'added'), ...this.rewritten()].map(({ path }) => path);
   }
 
-  private missedIn(checkout: ScratchCheckout, result: CheckResult, of: RunKind, folder: string): Refusals {
-    const { record } = this.log;
-    const watched = checkout.missingFiles(result.looks);
+  private missedIn(checkout: ScratchCheckout, { looks, refusals }: CheckResult, of: RunKind): Refusals {
+    const missed = checkout.missingFiles(looks);
     // Mutants need only the control, which is the user's own tree.
-    if (!watched && !record.contract.allowUnconfined && of !== 'control')
-      return { isUnwatched: result.refusals.isUnwatched ?? 'reads' };
-    const missed = watched ?? checkout.missingFilesByText(failureText(result), folder);
-    const missingFiles = of === 'tools-alone' ? soughtByTools(missed, textOfChecks(record)) : missed;
+    if (!missed) return of === 'control' ? {} : { isUnwatched: refusals.isUnwatched ?? 'reads' };
+    const missingFiles = of === 'tools-alone' ? soughtByTools(missed, textOfChecks(this.log.record)) : missed;
     return missingFiles.length > 0 ? { missingFiles } : {};
   }
 
@@ -214,11 +211,6 @@ function filesBehindChecks(record: ProofRecord): string[] {
 function textOfChecks(record: ProofRecord): string {
   const commands = record.contract.checks.map(({ command }) => command);
   return [...commands, ...filesBehindChecks(record).map(readProjectFile)].join('\n');
-}
-
-function failureText({ exitCode, excerpt, tests }: CheckResult): string {
-  const messages = 'results' in tests ? tests.results.flatMap(({ message }) => message ?? []) : [];
-  return exitCode === 0 ? '' : [excerpt, ...messages].join('\n');
 }
 
 function markOtherWorktrees(results: TestResult[], { place }: ProofRecord): TestResult[] {

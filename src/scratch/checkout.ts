@@ -22,7 +22,6 @@ import { homeVariables, toolsAt, usesHome } from './home.ts';
 import { ignoredBeside } from './ignored-files.ts';
 import { Mirror } from './mirror.ts';
 import { type Layout, missingFilesAmong } from './missing-files.ts';
-import { namedPaths } from './named-paths.ts';
 import { outsideDataIn, outsideDataReadBy, outsidePathsOf } from './outside-data.ts';
 import { Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
@@ -70,7 +69,7 @@ export class ScratchCheckout {
   /** `real` is the worktree, which tells what is ignored. */
   constructor(
     readonly tree: StoredTree,
-    private readonly real: Snapshot,
+    real: Snapshot,
     home: string,
     private readonly options: CheckoutOptions = {},
   ) {
@@ -122,14 +121,14 @@ export class ScratchCheckout {
     );
     // A command may name a server too.
     for (const command of options.commands ?? []) this.adapted(command);
-    const ownHome = this.linkOutside();
+    const homeEnv = this.linkOutside();
     this.layout = { root: this.root, mirror: this.mirror, moves: this.relocation.moves, leftOut: copier.leftOut };
     const wantsDecoys = Boolean(options.confinedWith) && needsDecoys();
     const decoys = wantsDecoys ? placeDecoys(this.layout, join(home, 'blanks')) : undefined;
     this.layout.decoys = decoys?.links;
     this.isWatched = !wantsDecoys || Boolean(decoys);
     this.bounds.addTo(this.env, real.root, home, this.shared, decoys?.folders);
-    if (ownHome) Object.assign(this.env, homeVariables(ownHome, this.env));
+    Object.assign(this.env, homeEnv);
     this.writtenBy = nextTick(home);
     fs.writeFileSync(timesFile, JSON.stringify({ began, ended: this.writtenBy }));
   }
@@ -146,13 +145,6 @@ export class ScratchCheckout {
   /** The user's files that a check has missed. Undefined if its reads were not seen. */
   missingFiles(looks: Looks | undefined): string[] | undefined {
     return looks && this.isWatched ? missingFilesAmong(looks, this.layout) : undefined;
-  }
-
-  /** Those of them that its `errors` or the change name. It ran in `folder`. */
-  missingFilesByText(errors: string, folder: string): string[] {
-    const starts = [folder, ...this.relocation.moves.map(([, to]) => to), this.env.HOME ?? folder];
-    const sought = namedPaths(errors, [this.tree, this.real], this.root, starts);
-    return missingFilesAmong({ sought, listings: [] }, this.layout);
   }
 
   /** The tree's files that checks have changed there. */
@@ -188,15 +180,16 @@ export class ScratchCheckout {
     this.standInFor([...outsideDataIn(source, worktree), ...outsideDataReadBy(source, worktree, env)]);
   }
 
-  /** Links in what is shared. Returns the stand-in for the home folder, if the code needs one. */
-  private linkOutside(): string | undefined {
-    const { HOME: home = homedir() } = this.options.env ?? process.env;
+  /** Links in what is shared. Returns the variables that lead to a stand-in for the home folder, if the code needs one. */
+  private linkOutside(): NodeJS.ProcessEnv {
+    const { env = process.env } = this.options;
+    const { HOME: home = homedir() } = env;
     const needsHome = this.needsOwnHome && !this.shared.some((it) => isInside(it, home));
     const shared = this.shared.flatMap((it) => (fs.existsSync(it) ? [resolve(it), fs.realpathSync.native(it)] : []));
-    if (needsHome) fs.mkdirSync(this.mirror.placeOf(home), { recursive: true });
+    if (needsHome) fs.mkdirSync(join(this.mirror.placeOf(home), '.cache'), { recursive: true });
     const copied = this.relocation.moves.map(([from]) => from);
     this.mirror.link(shared, needsHome ? toolsAt(home) : [], copied);
-    return needsHome ? this.mirror.placeOf(home) : undefined;
+    return needsHome ? homeVariables(this.mirror, { ...env, HOME: home }, this.env.JAVA_TOOL_OPTIONS) : {};
   }
 
   /** A tracked file too may lead to the worktree, or name a database. */

@@ -29,6 +29,10 @@ export interface CopyTimes {
  */
 type Level = 'data' | 'top' | 'package';
 
+/** Among data, `.cache` and `.tmp` may be the application's own. */
+const isCacheAt = (level: Level, name: string): boolean =>
+  level !== 'package' && (isCache(name) || (level === 'top' && ['.cache', '.tmp'].includes(name)));
+
 /** Makes a file or folder of the copy what its source is now, and writes only what differs. Paths are absolute and raw. */
 export class Copier {
   /** Data that did not fit, sockets, and links that would lead back: each place in the copy, and its source. */
@@ -123,7 +127,7 @@ export class Copier {
     }
     const isFull = level === 'data' && this.filesLeft <= 0;
     if (isFull) this.leftOut.set(fromRaw(to), fromRaw(from));
-    const names = isFull ? [] : namesAt('', from).filter((name) => level === 'package' || !isCache(name));
+    const names = isFull ? [] : namesAt('', from).filter((name) => !isCacheAt(level, name));
     const wanted = new Set(names);
     for (const name of namesAt('', to)) if (!wanted.has(name)) removePath(`${to}/${name}`);
     // Files come first, so that a database is not crowded out by the uploads beside it.

@@ -7,7 +7,7 @@ import { entriesIn, isFolder } from '../support/files.ts';
 import type { Layout } from './missing-files.ts';
 
 /** Unrelated programs share these, so each entry gets a decoy of its own. */
-const SHARED_FOLDER = /\/(?:\.config|\.local(?:\/share|\/state)?)$/;
+const SHARED_FOLDER = /\/(?:\.cache|\.config|\.local(?:\/share|\/state)?)$/;
 /** It makes these beside a database's stand-in, and refuses a link there. */
 const MADE_BY_SQLITE = /-(?:shm|journal)$/;
 /** Each folder is a rule in the sandbox's profile, which has a limit. */

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { namesIn } from '../support/files.ts';
+import type { Mirror } from './mirror.ts';
 
 /** How programs find the home folder, or their own folder in it. */
 const HOME_LOOKUP =
@@ -12,6 +13,7 @@ const OF_TOOLS = [
   '.pyenv .conda .virtualenvs .local/share/virtualenvs .local/share/uv Library/Python',
   '.rbenv .rvm .gem .bundle .local/share/gem .cargo .rustup go .config/go .m2 .gradle .nuget .dotnet',
 ].flatMap((line) => line.split(' '));
+const XDG_FOLDERS = ['XDG_CACHE_HOME', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', 'XDG_STATE_HOME'];
 const CACHES = ['.cache', 'Library/Caches'];
 const CACHED_BY_TOOLS =
   /^(?:go-build|golangci-lint|node|node-gyp|pnpm|yarn|deno|ms-playwright|cypress|puppeteer|prisma|mongodb-binaries|pip|uv|pypoetry|composer|mise)$/i;
@@ -26,16 +28,15 @@ export function toolsAt(home: string): string[] {
   return [...OF_TOOLS, ...caches].map((it) => join(home, it));
 }
 
-/** The variables that make `folder` the home folder. */
-export function homeVariables(folder: string, { JAVA_TOOL_OPTIONS = '' }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+/** The variables that lead to the user's folders, as they must read in the mirror. */
+export function homeVariables(mirror: Mirror, env: NodeJS.ProcessEnv, javaOptions = ''): NodeJS.ProcessEnv {
+  const placeOf = (name: string): string | undefined => env[name] && mirror.placeOf(env[name]);
+  const folder = placeOf('HOME') ?? '';
   return {
     HOME: folder,
     // Java asks the system, and not the variable.
-    JAVA_TOOL_OPTIONS: `${JAVA_TOOL_OPTIONS} "-Duser.home=${folder}"`.trim(),
-    XDG_CACHE_HOME: undefined,
-    XDG_CONFIG_HOME: undefined,
-    XDG_DATA_HOME: undefined,
-    XDG_STATE_HOME: undefined,
+    JAVA_TOOL_OPTIONS: `${javaOptions} "-Duser.home=${folder}"`.trim(),
+    ...Object.fromEntries(XDG_FOLDERS.map((name) => [name, placeOf(name)])),
     ...(process.platform === 'win32' && { USERPROFILE: folder, APPDATA: join(folder, 'AppData', 'Roaming') }),
   };
 }

@@ -8,7 +8,7 @@ const IMPORTS = /\b(?:from|import|require)[ (]*["']$/;
 const HANDLES_PATHS = /join|resolve|path|dir|folder|glob|\b(?:load|read|list)\w*\(|\bFile\b|\s\/\s/i;
 
 /** Makes one string of `join('data', 'cases.json')`, and of `'data' / 'cases.json'`. */
-export function withJoinedPaths(source: string): string {
+function withJoinedPaths(source: string): string {
   const joined = source.replace(JOINING_CALL, (call) => call.replace(/["'`],\s*["'`]/g, '/'));
   return joined.replace(/["'] \/ ["']/g, '/');
 }

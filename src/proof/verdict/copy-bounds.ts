@@ -25,7 +25,7 @@ export function refusalIn(run: TestRun | undefined, other?: TestRun): string | u
   if (run?.askedForServer) return `asks for your database or server, which ${WITHHELD}`;
   if (!run?.isUnwatched) return pathRefusalIn(run, other);
   if (run.isUnwatched === 'reads')
-    return 'cannot be watched here, so it may have missed a file of yours. `allowUnconfined` in the config accepts that';
+    return 'cannot be watched here, so it may have missed a file of yours. A test that `verify` sees fail before the fix is still proof';
   return run.withheld
     ? `cannot be watched here (see \`ralph-hooks doctor\`), so it may have asked for your database or server, which ${WITHHELD}`
     : "may have been refused a write, and the system's log did not say. On macOS, only an administrator can read it";

@@ -109,9 +109,10 @@ describe('on a system that cannot confine', () => {
     expect(code).toBe(1);
   });
 
-  test('`allowUnconfined` runs it', () => {
+  test('`allowUnconfined` runs it, and that is no proof', () => {
     const box = withNotes(UNCONFINED);
-    expect(prove(box, withoutPerl(box)).all).toContain('Proof shown');
+    expect(prove(box, withoutPerl(box)).all).toContain('proof unknown: old code cannot be watched here');
+    expect(box.exists(`${box.cache}/done`)).toBe(true);
   });
 
   test('`allowUnconfined` lifts nothing on a system that can', () => {
@@ -128,7 +129,7 @@ describe('on a system that cannot confine', () => {
       const { all } = box.run('unshare', ['-rm', 'sh', '-c', script, 'sh', box.cliPath, ...PROVE], {
         env: withoutPerl(box),
       });
-      expect(all).toMatch(/proof unknown: old code cannot be watched here.*`allowUnconfined`/s);
+      expect(all).toMatch(/proof unknown: old code cannot be watched here.*before the fix/s);
       expect(box.exists(`${box.cache}/done`)).toBe(true);
     },
   );
@@ -335,7 +336,11 @@ describe('a server whose host is written nowhere', () => {
       ['redis.sock', 'cannot keep old code', (path) => ({ 'db.js': `new Redis('${path}');` })],
       ['.s.PGSQL.5432', 'cannot keep old code', (path) => ({ 'db.js': `new Pool({ host: '${dirname(path)}' });` })],
       ['mysql.sock', 'cannot be watched', () => ({ ...PHP, '.env': 'DATABASE_URL=mysql://localhost/shop' })],
-      ['mysql.sock', 'Proof shown', () => ({ 'package-lock.json': '{"peerDependencies": {"mysql2": "*"}}' })],
+      [
+        'mysql.sock',
+        'may have missed a file',
+        () => ({ 'package-lock.json': '{"peerDependencies": {"mysql2": "*"}}' }),
+      ],
     ])('that this system cannot block, %s gives "%s"', (name, words, filesFor) => {
       const box = withOldScript('true', [], UNCONFINED);
       const socket = `${box.env.TMPDIR}/${name}`;
@@ -367,8 +372,8 @@ describe('data outside the project', () => {
 
   test.each([
     ['the home folder', "require('node:os').homedir() + '/.notes'", '.notes', 'reads ~/.notes, which the copy lacks'],
-    ['its cache', "require('node:os').homedir() + '/.cache/notes'", '.cache/notes', 'Proof shown'],
-    ['an XDG folder', "(process.env.XDG_DATA_HOME ?? process.env.HOME) + '/notes'", 'data/notes', 'Proof shown'],
+    ['its cache', "require('node:os').homedir() + '/.cache/notes'", '.cache/notes', 'reads ~/.cache/notes'],
+    ['an XDG folder', "(process.env.XDG_DATA_HOME ?? process.env.HOME) + '/notes'", 'data/notes', 'reads ~/data/notes'],
   ])('survives when the code finds it through %s, where the tools stay', (_, path, folder, verdict) => {
     const box = withOldScript(SCRIPT, [], { 'wipe.js': wipe(path), '.env': '' });
     wipes(box, `${box.home}/${folder}`, verdict);
@@ -394,7 +399,7 @@ describe('data outside the project', () => {
       [file]: `${read}\n`,
     });
     box.write({ '../srv/uploads/notes': 'mine' });
-    expect(prove(box, { ...withoutPerl(box), DATA: `${box.path('../srv')}/` }).all).toContain('Proof shown');
+    expect(prove(box, { ...withoutPerl(box), DATA: `${box.path('../srv')}/` }).all).toContain('may have missed a file');
     expect([box.exists('../srv/uploads/notes'), box.exists(`${box.cache}/done`)]).toEqual([true, true]);
   });
 

@@ -43,10 +43,7 @@ function proved({ old, now = FIX, files = {}, check = CHECK, tests = LOADS, isCo
   return box.cli(args, { env: isConfined ? {} : withoutPerl(box) }).json;
 }
 
-describe.each([
-  ['its reads are watched', true],
-  ['`allowUnconfined` leaves only text to tell', false],
-])('old code fails for a file that the change stops reading, where %s', (_, isConfined) => {
+describe('old code fails for a file that the change stops reading', () => {
   test.each([
     ['beside the project', hidden("'../rates/one'"), RATE],
     ['there, and the error shows', read("['..', 'ra' + 'tes', 'one'].join('/')"), RATE],
@@ -54,13 +51,19 @@ describe.each([
     ['there, as a module', orElse("require('../rates/one.json')", 0), { '../rates/one.json': '1' }],
     ['beside a stand-in', hidden("process.env.TEST_CACHE + '/../rates/one'"), RATE],
     ['in the home folder', hidden("require('node:os').homedir() + '/.rates/one'"), { '~/.rates/one': '1' }],
+    ['in its cache there', hidden("require('node:os').homedir() + '/.cache/app/one'"), { '~/.cache/app/one': '1' }],
     ['among more data than a copy takes', hidden("'storage/rates/one'"), { ...UPLOADS, 'storage/rates/one': '1' }],
   ])('which is no proof if the user has it %s', (_, old, files) => {
-    expect(proved({ old, files, isConfined })).toMatchObject(LACKED);
+    expect(proved({ old, files })).toMatchObject(LACKED);
   });
 
   test('which is proof if the user lacks it too', () => {
-    expect(proved({ old: hidden("'../rates/one'"), isConfined }).proof).toBe('shown');
+    expect(proved({ old: hidden("'../rates/one'") }).proof).toBe('shown');
+  });
+
+  test('which is no proof where reads are not watched, even with `allowUnconfined`', () => {
+    const found = proved({ old: hidden("['..', 'ra' + 'tes', 'one'].join('/')"), files: RATE, isConfined: false });
+    expect(found).toMatchObject({ proof: 'unknown', proof_reason: expect.stringContaining('cannot be watched') });
   });
 });
 
@@ -143,6 +146,12 @@ describe('where reads are watched', () => {
   test('so is ignored data in a folder that git has only since the change', () => {
     const [now, files] = [{ ...FIX, 'data/README': 'Rates' }, { 'data/storage/one': '1' }];
     expect(proved({ old: hidden("'data/storage/one'"), now, files }).proof).toBe('not-shown');
+  });
+
+  test("and the application's own cache", () => {
+    expect(proved({ old: hidden("'storage/.cache/one'"), files: { 'storage/.cache/one': '1' } }).proof).toBe(
+      'not-shown',
+    );
   });
 
   test('old code that passes only for lack of it does not make the change a refactor', () => {

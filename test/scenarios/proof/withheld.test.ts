@@ -144,9 +144,9 @@ describe('on a system that does not report a try for the database', () => {
     expect(agent.status().proof).toBe('shown');
   });
 
-  test('a fix is shown where no server is withheld', () => {
+  test('mutants are caught where no server is withheld', () => {
     const base = { 'db.js': '', ...price('return 4;'), ...testsOf(LOADS) };
-    expect(unwatched(change, base, {}).proof).toBe('shown');
+    expect(unwatched(change, base, {})).toMatchObject({ proof: 'unknown', mutants: { tried: 2, caught: 2 } });
   });
 
   test('a rewritten test that returns early without it is questioned', () => {
