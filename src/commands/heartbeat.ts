@@ -35,6 +35,6 @@ export function activityListeners(onActivity: (doing: string) => void): RunOptio
   const named = (command: string): string => `\`${oneLine(command, 80)}\``;
   return {
     onRun: (command) => onActivity(named(command)),
-    onScratchRun: (command, of, isOffline) => onActivity(`${named(command)} on ${scratchTree(of, isOffline)}`),
+    onScratchRun: (command, of, setting) => onActivity(`${named(command)} on ${scratchTree(of, setting)}`),
   };
 }

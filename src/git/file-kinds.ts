@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { HOST_SCRATCH } from '../hosts/table.ts';
+import { PARTIAL } from '../support/files.ts';
 import { STATE_FOLDER } from '../support/paths.ts';
 import { literalPattern, matcherOf } from './patterns.ts';
 import type { SnapshotRules } from './snapshot.ts';
@@ -21,7 +22,7 @@ const VERSION_CONTROL = '.jj/ .hg/ .sl/ .svn/ .bzr/ .pijul/ _darcs/ .fslckout _F
 const SYSTEM = 'nohup.out desktop.ini ._* .nfs0* .fuse_hidden*';
 /** A project may keep these on purpose, as fixtures or shared settings. Then they count: see `SnapshotRules.tracked`. */
 const UNLESS_TRACKED = [INSTALLED, EDITORS, VERSION_CONTROL, SYSTEM].flatMap(patternsIn);
-const LEFT_OUT = [`${STATE_FOLDER}/`, ...HOST_SCRATCH, ...CACHES, ...UNLESS_TRACKED];
+const LEFT_OUT = [`${STATE_FOLDER}/`, `*${PARTIAL}`, ...HOST_SCRATCH, ...CACHES, ...UNLESS_TRACKED];
 
 /** Every path that those patterns match holds one of these. */
 export const LEFT_OUT_HINTS = LEFT_OUT.map((pattern) => pattern.replace(/^\*\*\/|\*$/g, '').replace(/.*\*/, ''));
@@ -48,7 +49,7 @@ export function patternsTracked(paths: string[]): string[] {
 
 /** A scratch checkout gets no tool's cache, since it describes the real tree's code. Tools make it again. */
 const NEVER_COPIED =
-  /^(?:__pycache__|\.(?:git|jj|hg|sl|svn|idea|vs|history|ralph-hooks|\w+_cache|hypothesis|[tn]ox|gradle|vite(?:-temp|st)?|turbo|nx|eslintcache))$|\.(?:pyc|tsbuildinfo)$/;
+  /^(?:__pycache__|\.(?:git|jj|hg|sl|svn|ralph-hooks|(?:pytest|mypy|ruff)_cache|hypothesis|[tn]ox|gradle|vite(?:-temp|st)?|turbo|nx|eslintcache))$|\.(?:pyc|tsbuildinfo)$/;
 
 export const isCache = (path: string): boolean => NEVER_COPIED.test(posix.basename(path));
 

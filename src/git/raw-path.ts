@@ -45,5 +45,11 @@ export function foldersOf(paths: Iterable<RawPath>): Set<RawPath> {
   return folders;
 }
 
+/** Whether a path is one of these, lies in one, or holds one. */
+export function overlapping(paths: RawPath[]): (path: RawPath) => boolean {
+  const [all, folders] = [new Set(paths), foldersOf(paths)];
+  return (path) => folders.has(path) || [path, ...foldersAbove(path)].some((it) => all.has(it));
+}
+
 export const parentOf = (path: RawPath): RawPath => path.slice(0, Math.max(0, path.lastIndexOf('/'))) || '.';
 export const childOf = (folder: RawPath, name: string): RawPath => (folder === '.' ? name : `${folder}/${name}`);

@@ -47,6 +47,8 @@ export interface Refusals {
   deniedFolders?: string[];
   /** The user's files that it failed to find, as the copy lacks them. Each listing is one `FOLDER/*`. */
   missingFiles?: string[];
+  /** A part of the user's ignored build that the copy lacked. With it, the run had another result. */
+  neededBuild?: string;
   /** It tried to reach a withheld server. */
   askedForServer?: true;
   /** It may have met a refusal that this system did not report. With `reads`, only a missing file could go unseen. */

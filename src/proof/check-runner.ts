@@ -6,7 +6,7 @@ import { type CheckResult, runCheck } from '../checks/run-check.ts';
 import { languageOf } from '../checks/toolchains/table.ts';
 import { isAmong } from '../git/patterns.ts';
 import { worktreesOf } from '../git/place.ts';
-import { statAt, toRaw } from '../git/raw-path.ts';
+import { type RawPath, statAt, toRaw } from '../git/raw-path.ts';
 import { changesBetween, takeSnapshot } from '../git/snapshot.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import type { Check } from '../loop/contract.ts';
@@ -17,6 +17,7 @@ import type { Change } from '../loop/tree.ts';
 import { ScratchCheckout } from '../scratch/checkout.ts';
 import type { ScratchFolder } from '../scratch/folder.ts';
 import { soughtByTools } from '../scratch/missing-files.ts';
+import type { Unbuilt } from '../scratch/unbuilt.ts';
 import { canConfine, isInSandbox } from '../support/confinement/confine.ts';
 import { namesIn } from '../support/files.ts';
 import { portableRelative } from '../support/paths.ts';
@@ -43,11 +44,11 @@ export interface RunOptions {
   /** Called before a check runs on the present tree. */
   onRun?: (command: string) => void;
   /** Called before a check runs on another tree. */
-  onScratchRun?: (command: string, of: RunKind, isOffline?: boolean) => void;
+  onScratchRun?: (command: string, of: RunKind, setting: Setting) => void;
 }
 
 /** `kept` is the part that the log gets. */
-export type Executed = CheckResult & { kept: RunResult; hasBuildFailed?: boolean };
+export type Executed = CheckResult & { kept: RunResult; hasBuildFailed?: boolean; unbuilt?: Unbuilt };
 
 /** How a scratch checkout is made ready for a run. */
 export interface Setting {
@@ -55,6 +56,8 @@ export interface Setting {
   /** Undefined for the run that the user asked for. That is of their own tree, so it has their database servers and is not confined. */
   of?: RunKind;
   isOffline?: boolean;
+  /** Parts of the worktree's ignored builds to copy in, before any build of this tree. */
+  supplied?: RawPath[];
   /** End the run at the first test that fails. */
   stopsEarly?: boolean;
   /** Some test files are left out. */
@@ -65,7 +68,11 @@ export interface Setting {
 
 /** Runs one check, in the worktree or in a scratch checkout. */
 export class CheckRunner {
-  private current?: { key: string; checkout: ScratchCheckout; ran: Map<string, Refusals> };
+  private current?: {
+    key: string;
+    checkout: ScratchCheckout;
+    ran: Map<string, Pick<CheckResult, 'refusals' | 'looks'>>;
+  };
   readonly builds: Builds;
 
   constructor(
@@ -85,24 +92,24 @@ export class CheckRunner {
 
   /** Checks that follow each other on one tree share a checkout, so each finds what those before it have built. */
   async inScratch(check: Check, tree: StoredTree, setting: Setting, limitMs?: number): Promise<Executed> {
-    const { of, isOffline = false } = setting;
+    const { of, isOffline = false, supplied } = setting;
     // The control is the user's own tree.
     if (of && of !== 'control') this.requireConfinement();
-    const key = `${tree.tree} ${setting.build} ${!of} ${isOffline}`;
+    const key = `${tree.tree} ${setting.build} ${!of} ${isOffline} ${supplied}`;
     const hasRun = of && this.current?.ran.has(check.command);
     if (this.current?.key !== key || hasRun) this.current = undefined;
     this.current ??= { key, checkout: this.checkOut(tree, setting), ran: new Map() };
     const { checkout, ran } = this.current;
     const execute = async (it: Check, limit?: number): Promise<Executed> => {
-      ran.set(it.command, {});
-      if (of) this.options.onScratchRun?.(it.command, of, isOffline);
+      ran.set(it.command, { refusals: {} });
+      if (of) this.options.onScratchRun?.(it.command, of, setting);
       const folder = folderOfCheck(this.log.record, it, checkout.root);
       const command = checkout.adapted(
         of ? crossCommand(it.command, folder, folderOfCheck(this.log.record, it)) : it.command,
       );
       const result = await this.execute({ ...it, command }, checkout.root, checkout.env, limit, setting);
       if (of && of !== 'mutant') Object.assign(result.refusals, this.missedIn(checkout, result, of));
-      ran.set(it.command, result.refusals);
+      ran.set(it.command, result);
       return result;
     };
     const builds = this.builds.before(check, setting.build);
@@ -116,9 +123,15 @@ export class CheckRunner {
     const result = await execute(check, limitMs);
     if (checkout.hasWithheld) result.kept.withheld = true;
     const ofBuilds = builds.flatMap(({ command }) => ran.get(command) ?? []);
-    Object.assign(result.kept, withRefusalsOf(ofBuilds, result.refusals));
+    Object.assign(
+      result.kept,
+      withRefusalsOf(
+        ofBuilds.map(({ refusals }) => refusals),
+        result.refusals,
+      ),
+    );
     if (failedBuilds.length > 0) result.kept.failedBuilds = failedBuilds;
-    return result;
+    return { ...result, unbuilt: of && checkout.unbuilt([...ofBuilds, result].map(({ looks }) => looks)) };
   }
 
   /** The tree's files that the last check has changed in the checkout. The next run then starts afresh. */
@@ -151,7 +164,7 @@ export class CheckRunner {
     );
   }
 
-  private checkOut(tree: StoredTree, { build, of, isOffline }: Setting): ScratchCheckout {
+  private checkOut(tree: StoredTree, { build, of, isOffline, supplied }: Setting): ScratchCheckout {
     const { record } = this.log;
     const { place, contract } = record;
     try {
@@ -161,6 +174,7 @@ export class CheckRunner {
         isTest: isTestPath,
         env: this.options.env,
         withOutput: build === 'copied',
+        supplied,
         withServers: !of || contract.shareServices,
         isOffline,
         // A tool may cache the user's address there, where a later run must not find it.

@@ -76,8 +76,9 @@ function suitesOf(
     const others = isNarrowed ? untouched.filter((file) => !own.includes(file)) : [];
     if (!check || isLinter) return [];
     const left = builds.slice(builds.indexOf(build));
-    const isWithheld = Boolean(newTests?.withheld);
-    return [{ check, final: subject.final, durationMs, builds: left, others, toolsAlone, isWithheld }];
+    const runsPerSurvivor =
+      1 + Number(Boolean(newTests?.withheld)) + Number(build === 'none' && builds.includes('copied'));
+    return [{ check, final: subject.final, durationMs, builds: left, others, toolsAlone, runsPerSurvivor }];
   });
   // Beside a test runner, a check with no results is a linter or a build.
   return suites.some((it) => it.final.tests) ? suites.filter((it) => it.final.tests) : suites;

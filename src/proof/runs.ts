@@ -1,4 +1,4 @@
-import { fromRaw } from '../git/raw-path.ts';
+import { fromRaw, type RawPath } from '../git/raw-path.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import { lastRunOf, passed, statusOf } from '../loop/check-status.ts';
 import type { Check } from '../loop/contract.ts';
@@ -7,10 +7,11 @@ import { clip } from '../loop/text.ts';
 import type { ScratchFolder } from '../scratch/folder.ts';
 import { digest } from '../support/digest.ts';
 import { Refusal } from '../support/refusal.ts';
-import { CheckRunner, type RunOptions } from './check-runner.ts';
+import { CheckRunner, type Executed, type RunOptions } from './check-runner.ts';
 import type { EarlierRuns, Experiment } from './experiments.ts';
 import type { RunLog } from './run-log.ts';
 import { withOnlyCases, withoutTestFiles } from './selection.ts';
+import { UserBuilds } from './user-builds.ts';
 import type { PastRun } from './verdict/test-history.ts';
 import { idOf, type TestRun } from './verdict/test-run.ts';
 
@@ -21,15 +22,18 @@ export class Runs implements EarlierRuns {
   readonly runner: CheckRunner;
   /** The check whose experiment was ended by the signal. */
   interrupted?: Check;
+  private readonly userBuilds: UserBuilds;
 
   /** `openBase` throws a Refusal when the baseline's content is not stored. */
   constructor(
     readonly log: RunLog,
     readonly openBase: () => StoredTree,
+    openFinal: () => StoredTree,
     readonly scratch: ScratchFolder,
     readonly options: RunOptions,
   ) {
     this.runner = new CheckRunner(log, scratch, options);
+    this.userBuilds = new UserBuilds(this, openFinal);
   }
 
   read(run: RunResult & { durationMs?: number }, scratch = false): TestRun {
@@ -50,6 +54,7 @@ export class Runs implements EarlierRuns {
       withheld,
       deniedFolders: run.deniedFolders,
       missingFiles: run.missingFiles,
+      neededBuild: run.neededBuild,
       askedForServer: run.askedForServer,
       isUnwatched: run.isUnwatched,
       isBuildRefused: run.isBuildRefused,
@@ -92,26 +97,27 @@ export class Runs implements EarlierRuns {
     if (!check) throw new Refusal(`\`${command}\` was dropped`);
     // A test of a fixed hang hangs on the old code.
     const limitMs = Math.max(LEAST_SCRATCH_MS, 10 * (usualMs ?? lastRunOf(record, command)?.durationMs ?? 0));
-    const { ending, kept, durationMs } = await this.runner.inScratch(
-      check,
-      only ? withOnlyCases(withoutTestFiles(tree, omit), only) : withoutTestFiles(tree, omit),
-      { build, of, isOffline, lacksTests: omit.length > 0 },
-      Math.min(limitMs, mostMs),
-    );
-    // It was only cut short, and a later proof must not take it for a hang.
-    if (ending === 'timed-out' && mostMs < limitMs) return;
-    if (ending === 'killed') {
+    const narrowed = only ? withOnlyCases(withoutTestFiles(tree, omit), only) : withoutTestFiles(tree, omit);
+    const execute = async (supplied?: RawPath[]): Promise<Executed> => {
+      const setting = { build, of, isOffline, supplied, lacksTests: omit.length > 0 };
+      const result = await this.runner.inScratch(check, narrowed, setting, Math.min(limitMs, mostMs));
+      if (result.ending !== 'killed') return result;
       this.interrupted ??= check;
       throw new Refusal('it was interrupted');
-    }
+    };
+    const first = await execute();
+    // It was only cut short, and a later proof must not take it for a hang.
+    if (first.ending === 'timed-out' && mostMs < limitMs) return;
     const [path] = [...tree.files].find(([, file]) => file.placeholder) ?? [];
-    const excerpt = passed(kept) ? '' : clip(kept.excerpt, 600);
     const placeholder = path && fromRaw(path);
-    const setting = { of, isOffline, key: tree.tree, build, omitted: omittedKey(experiment), placeholder };
-    this.log.add({
-      type: 'scratch-ran',
-      run: { ...kept, command, excerpt, durationMs: Math.round(durationMs), ...setting },
-    });
+    const setting = { isOffline, key: tree.tree, build, omitted: omittedKey(experiment), placeholder };
+    const second = await this.userBuilds.recheck(experiment, first, execute);
+    const run = { ...first.kept, ...second, command, durationMs: Math.round(first.durationMs), ...setting };
+    run.excerpt = passed(run) ? '' : clip(run.excerpt, 600);
+    this.log.add({ type: 'scratch-ran', run: { ...run, of } });
+    // It has failed twice, which saves its repeat.
+    if (second && !second.neededBuild && !passed(run) && kindOf(experiment) === 'first')
+      this.log.add({ type: 'scratch-ran', run: { ...run, of: 'repeat' } });
   }
 
   /** A run whose results are lost is made again. */

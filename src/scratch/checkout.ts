@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { blobHash } from '../git/git.ts';
-import { foldersOf, fromRaw, locate, type RawPath, statAt, toRaw } from '../git/raw-path.ts';
+import { foldersOf, fromRaw, locate, overlapping, type RawPath, statAt, toRaw } from '../git/raw-path.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { MODE, withLf } from '../git/trees/files.ts';
 import { type StoredTree, writeFiles } from '../git/trees/stored-tree.ts';
@@ -19,13 +19,14 @@ import { placeDecoys } from './decoys.ts';
 import { scratchEnv } from './env.ts';
 import { nextTick } from './folder.ts';
 import { homeVariables, toolsAt, usesHome } from './home.ts';
-import { ignoredBeside } from './ignored-files.ts';
+import { type IgnoredFile, ignoredBeside } from './ignored-files.ts';
 import { Mirror } from './mirror.ts';
 import { type Layout, missingFilesAmong } from './missing-files.ts';
 import { outsideDataIn, outsideDataReadBy, outsidePathsOf } from './outside-data.ts';
 import { Relocation } from './relocate.ts';
 import { addRepository } from './repository.ts';
 import { withoutLiteralServers } from './source-addresses.ts';
+import { type Unbuilt, unbuiltIn } from './unbuilt.ts';
 import { isLeftInTemp } from './writable.ts';
 
 /** File times come from a coarser clock than ours. */
@@ -42,6 +43,8 @@ export interface CheckoutOptions extends BoundsOptions {
   isTest?: (path: string) => boolean;
   /** Copy the worktree's ignored builds too. */
   withOutput?: boolean;
+  /** Copy these parts of them. */
+  supplied?: RawPath[];
   /** Outside paths that get no stand-in, and that a confined check may write to. */
   sharedPaths?: string[];
   /** The environment to start from, in place of our own. */
@@ -64,12 +67,13 @@ export class ScratchCheckout {
   private readonly layout: Layout;
   private readonly writtenBy: number;
   private readonly isWatched: boolean;
+  private readonly builds: RawPath[];
   private needsOwnHome = false;
 
   /** `real` is the worktree, which tells what is ignored. */
   constructor(
     readonly tree: StoredTree,
-    real: Snapshot,
+    private readonly real: Snapshot,
     home: string,
     private readonly options: CheckoutOptions = {},
   ) {
@@ -79,15 +83,16 @@ export class ScratchCheckout {
     const last = JSON.parse(readIfPresent(timesFile) ?? 'null') ?? undefined;
     fs.rmSync(timesFile, { force: true });
     const paths = [...tree.files].flatMap(([path, { absent }]) => (absent ? [] : path));
-    const ignored = ignoredBeside(paths, real).filter(({ kind }) => kind !== 'output' || options.withOutput);
-    const folders = foldersOf([...paths, ...ignored.map(({ path }) => path)]);
+    const beside = ignoredBeside(paths, real);
+    const thatAre = (...kinds: IgnoredFile['kind'][]): RawPath[] =>
+      beside.flatMap(({ path, kind }) => (kinds.includes(kind) ? path : []));
+    const ignored = options.withOutput ? thatAre('dependencies', 'data', 'output') : thatAre('dependencies', 'data');
+    const folders = foldersOf([...paths, ...ignored]);
+    this.builds = options.withOutput ? thatAre('tool-state') : thatAre('tool-state', 'output');
     this.bounds = new Bounds(options);
     this.shared = (options.sharedPaths ?? []).map(expandHome);
     this.relocation = new Relocation([[real.root, this.root]]);
-    const settings = [
-      ...ignored.map(({ path }) => path).filter(mayNameDatabase),
-      ...[...tree.files.keys()].filter(isSettings),
-    ];
+    const settings = [...ignored.filter(mayNameDatabase), ...[...tree.files.keys()].filter(isSettings)];
     this.standInFor(outsidePathsOf(real.root, settings.map(fromRaw), options));
     const copier = new Copier(
       toRaw(this.root),
@@ -97,7 +102,7 @@ export class ScratchCheckout {
     );
 
     // Cargo knows by each source's time what to build again, so its own folder can stay.
-    const kept = new Set([...ignored.map(({ path }) => path), ...(tree.files.has('Cargo.toml') ? ['target'] : [])]);
+    const kept = new Set([...ignored, ...(tree.files.has('Cargo.toml') ? ['target'] : [])]);
     prune(toRaw(this.mirror.top), (path) => {
       if (!isInside(toRaw(this.root), path)) return isInside(path, toRaw(this.root)) ? 'enter' : 'keep';
       const inTree = path.slice(toRaw(this.root).length + 1) || '.';
@@ -109,8 +114,11 @@ export class ScratchCheckout {
       if (!options.forEditing) this.adapt(path, real.root, copier);
       else if (!isProse(path)) this.bounds.noteClients(readProjectFile(join(this.root, fromRaw(path))));
     }
-    for (const { path } of ignored) copier.copy(`${toRaw(real.root)}/${path}`, `${toRaw(this.root)}/${path}`);
+    const copyIn = (path: RawPath): void => copier.copy(`${toRaw(real.root)}/${path}`, `${toRaw(this.root)}/${path}`);
+    ignored.forEach(copyIn);
     this.mirror.copyStandIns(this.relocation.moves, copier);
+    // Last, so that a large build crowds out no data. This tree may track what the worktree ignores.
+    options.supplied?.filter(overlapping(this.builds)).forEach(copyIn);
     copier.finish();
     if (real.index) addRepository(this.root, real.place, real.index);
     this.env = scratchEnv(
@@ -122,7 +130,14 @@ export class ScratchCheckout {
     // A command may name a server too.
     for (const command of options.commands ?? []) this.adapted(command);
     const homeEnv = this.linkOutside();
-    this.layout = { root: this.root, mirror: this.mirror, moves: this.relocation.moves, leftOut: copier.leftOut };
+    const foreign = thatAre('foreign').map((path) => join(this.root, fromRaw(path)));
+    this.layout = {
+      root: this.root,
+      mirror: this.mirror,
+      moves: this.relocation.moves,
+      leftOut: copier.leftOut,
+      foreign,
+    };
     const wantsDecoys = Boolean(options.confinedWith) && needsDecoys();
     const decoys = wantsDecoys ? placeDecoys(this.layout, join(home, 'blanks')) : undefined;
     this.layout.decoys = decoys?.links;
@@ -145,6 +160,17 @@ export class ScratchCheckout {
   /** The user's files that a check has missed. Undefined if its reads were not seen. */
   missingFiles(looks: Looks | undefined): string[] | undefined {
     return looks && this.isWatched ? missingFilesAmong(looks, this.layout) : undefined;
+  }
+
+  /** `looks` are those of a check and of the builds before it. */
+  unbuilt(looks: (Looks | undefined)[]): Unbuilt {
+    // A decoy would be in the way of a build, so where looks need one they are not seen.
+    return unbuiltIn(
+      this.root,
+      this.real.root,
+      this.builds,
+      needsDecoys() || !looks.every((it) => it !== undefined) ? undefined : looks,
+    );
   }
 
   /** The tree's files that checks have changed there. */

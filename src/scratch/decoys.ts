@@ -1,6 +1,6 @@
 // macOS reports a look at a link, but none for a path that is not there. So each of the user's files that the copy
 // lacks gets a decoy in its place: a link that leads to nothing.
-import { lstatSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { type Dirent, lstatSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isCache } from '../git/file-kinds.ts';
 import { entriesIn, isFolder } from '../support/files.ts';
@@ -24,6 +24,7 @@ export function placeDecoys(layout: Layout, blanks: string): Decoys | undefined 
   const lacking = [
     ...lackingIn(layout.mirror.top, layout),
     ...Array.from(layout.leftOut, ([place, source]) => ({ place, isFile: !isFolder(source) })),
+    ...layout.foreign.flatMap((it) => foreignPlaces(it, layout)).map((place) => ({ place, isFile: false })),
   ];
   const folders = [...new Set(lacking.map(({ place }) => dirname(place)))];
   if (lacking.length > MOST.decoys || folders.length > MOST.folders) return undefined;
@@ -33,9 +34,19 @@ export function placeDecoys(layout: Layout, blanks: string): Decoys | undefined 
     const blank = join(blanks, `${index}`);
     if (!isFile) mkdirSync(blank);
     rmSync(place, { recursive: true, force: true });
+    mkdirSync(dirname(place), { recursive: true });
     symlinkSync(blank, place);
   }
   return { links: new Set(lacking.map(({ place }) => place)), folders };
+}
+
+/** Cargo builds the copy's tests in `target/debug`, so there only the other profiles get a decoy. */
+function foreignPlaces(place: string, { root, mirror }: Layout): string[] {
+  if (place !== join(root, 'target')) return [place];
+  const isProfile = (entry: Dirent): boolean => entry.isDirectory() && !['debug', 'tmp'].includes(entry.name);
+  return entriesIn(mirror.sourceOf(place) ?? '')
+    .filter(isProfile)
+    .map(({ name }) => join(place, name));
 }
 
 function lackingIn(folder: string, layout: Layout): { place: string; isFile: boolean }[] {

@@ -1,21 +1,27 @@
 import { posix } from 'node:path';
 import { isCache, isReport } from '../git/file-kinds.ts';
-import { isAmong } from '../git/patterns.ts';
-import { childOf, foldersOf, fromRaw, namesAt, type RawPath, statAt } from '../git/raw-path.ts';
+import { worktreesOf } from '../git/place.ts';
+import { childOf, foldersOf, namesAt, type RawPath, statAt, toRaw } from '../git/raw-path.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { filesIn } from '../git/trees/files.ts';
+import { isInside, portableRelative } from '../support/paths.ts';
 
 /** What the worktree has and no tree holds, which a check may need all the same. */
 export interface IgnoredFile {
   path: RawPath;
-  /** `output` is code that was built or generated, so it belongs to the worktree's tree and to no other. */
-  kind: 'dependencies' | 'output' | 'data';
+  /**
+   * `output` is code that was built or generated, so it belongs to the worktree's tree and to no other. `tool-state` is
+   * a tool's cache, or a build that is tied to the worktree's path. `foreign` is never copied: another worktree, or
+   * Cargo's target folder, of which a copy has its own.
+   */
+  kind: 'dependencies' | 'output' | 'tool-state' | 'foreign' | 'data';
 }
 
 const DEPENDENCIES = /^(?:node_modules|vendor|bower_components|deps|Pods|__pypackages__|\.(?:bundle|yarn|pnp\..*))$/;
 const PYTHON_ENVIRONMENT = ['pyvenv.cfg', 'conda-meta'];
-/** A folder that holds one of these is a tool's cache, or a build that is tied to the real tree's path. */
-const NEVER_COPIED = ['CACHEDIR.TAG', 'CMakeCache.txt', 'meson-private', 'project.assets.json'];
+/** They hold scripts that nothing has built: an editor's history, and git's hooks. */
+const NO_BUILD = /(?:^|\/)\.(?:idea|vs|history|husky\/_)$/;
+const TOOL_STATE_MARKS = ['CACHEDIR.TAG', 'CMakeCache.txt', 'meson-private', 'project.assets.json'];
 const COMPILED = /\.(?:so|dylib|dll|exe|node|pyd|bundle|o|a|class|jar|wasm|mo|qm)$/;
 const SCRIPT = /\.(?:[cm]?[jt]sx?|py|rb|css)$/;
 /** A file's extension, and those of the source that it is built from when one lies beside it. */
@@ -30,18 +36,22 @@ export function isDependencyFolder(root: string, path: RawPath): boolean {
 }
 
 /** The ignored files and folders whose parent is in the tree. What is inside an ignored folder is not listed. */
-export function ignoredFilesOf({ root, listing, leftOut }: Snapshot): IgnoredFile[] {
+export function ignoredFilesOf({ root, listing, place }: Snapshot): IgnoredFile[] {
   const files = new Set(filesIn(listing).keys());
-  const folders = foldersOf(files);
-  const otherWorktrees = leftOut.filter((path) => path.endsWith('/'));
-  const paths = [...folders].flatMap((folder) => namesAt(root, folder).map((name) => childOf(folder, name)));
-  return paths.flatMap((path): IgnoredFile[] => {
-    if (files.has(path) || folders.has(path) || isCache(path) || isAmong(fromRaw(path), otherWorktrees)) return [];
-    if (isDependencyFolder(root, path)) return [{ path, kind: 'dependencies' }];
-    if (NEVER_COPIED.some((name) => statAt(root, `${path}/${name}`))) return [];
+  const worktrees = worktreesOf(place).flatMap((it) => (isInside(root, it) ? toRaw(portableRelative(root, it)) : []));
+  const folders = foldersOf([...files, ...worktrees]);
+  const kindOf = (path: RawPath): IgnoredFile['kind'] => {
+    const holds = (name: string): boolean => Boolean(statAt(root, `${path}/${name}`));
+    if (worktrees.includes(path) || holds('.rustc_info.json')) return 'foreign';
+    if (isDependencyFolder(root, path)) return 'dependencies';
+    if (TOOL_STATE_MARKS.some(holds)) return 'tool-state';
     const isBesideSource = SOURCES.some(([built, sources]) => sources.some((it) => files.has(path.replace(built, it))));
-    return [{ path, kind: isBesideSource || (!isReport(path) && holdsCode(root, path)) ? 'output' : 'data' }];
-  });
+    return isBesideSource || (!isReport(path) && !NO_BUILD.test(path) && holdsCode(root, path)) ? 'output' : 'data';
+  };
+  return [...folders]
+    .flatMap((folder) => namesAt(root, folder).map((name) => childOf(folder, name)))
+    .filter((path) => !files.has(path) && !folders.has(path) && !isCache(path))
+    .map((path) => ({ path, kind: kindOf(path) }));
 }
 
 /** Those that a checkout of another tree's `paths` would leave in place. */

@@ -23,6 +23,8 @@ export interface Layout {
   moves: Move[];
   /** What was not copied: the place in the copy, and its source. */
   leftOut: Map<string, string>;
+  /** The places of other worktrees and of Cargo's target folder. Any runner's crawl would list them, so only a look counts. */
+  foreign: string[];
   /** The links that stand where the copy lacks a file. */
   decoys?: Set<string>;
 }
@@ -35,7 +37,7 @@ export function missingFilesAmong({ sought, listings }: Looks, layout: Layout): 
   const searches = upwardSearches(sought, layout.root);
   const files = sought
     .filter((place) => !searches.has(place) && !isLinked(place, layout))
-    .flatMap((place) => sourceOf(place, layout) ?? [])
+    .flatMap((place) => sourceOf(place, layout) ?? foreignSourceOf(place, layout) ?? [])
     .flatMap((path) => MODULE_ENDINGS.map((ending) => path + ending).find(existsSync) ?? []);
   const partial = new Map(Array.from(layout.leftOut, ([place, source]) => [dirname(place), dirname(source)]));
   const listed = withoutResolvers(listings, layout.root).flatMap(({ folder }) => {
@@ -65,6 +67,13 @@ function sourceOf(place: string, { root, mirror, moves, leftOut }: Layout): stri
   if (rest.split(sep).some(isCache)) return undefined;
   if (folder) return resolve(leftOut.get(folder) ?? '', rest);
   return moves.some(([, to]) => isInside(to, place)) ? undefined : mirror.sourceOf(place);
+}
+
+/** Below the second level of a folder that the copy has made anew, as in `target/debug/deps`, a look is the tool's own. */
+function foreignSourceOf(place: string, { foreign, mirror, decoys }: Layout): string | undefined {
+  const folder = foreign.find((it) => isInside(it, place));
+  const top = folder && join(folder, ...relative(folder, place).split(sep).slice(0, 2));
+  return top && (decoys?.has(top) || !existsSync(top)) ? mirror.sourceOf(place) : undefined;
 }
 
 /** Where decoys are watched, so are the links to the user's tools beside them. */

@@ -5,21 +5,25 @@ import {
   constants,
   type Dirent,
   existsSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   realpathSync,
   renameSync,
   rmSync,
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { inflateSync } from 'node:zlib';
 import { isSystemError } from './refusal.ts';
 
 /** The mode of a file that may hold a secret, such as a check's command or output. */
 export const PRIVATE = 0o600;
+/** Ends the name of a file that is being written, until it takes the old one's place. */
+export const PARTIAL = '.ralph-partial';
 
 /** For files of our own making. A person's file goes through `readText`. */
 export function readIfPresent(path: string, encoding: BufferEncoding = 'utf8'): string | undefined {
@@ -39,6 +43,25 @@ export function entriesIn(folder: string): Dirent[] {
   return isFolder(folder) && isReadable(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
 }
 
+/** Where a path would lead if its file were there. `known` holds earlier answers, and ends a circle of links. */
+export function throughLinks(path: string, known = new Map<string, string>()): string {
+  if (!known.has(path) && dirname(path) !== path) {
+    const folder = throughLinks(dirname(path), known);
+    const place = join(folder, basename(path));
+    known.set(path, place);
+    if (isLink(place)) known.set(path, throughLinks(resolve(folder, readlinkSync(place)), known));
+  }
+  return known.get(path) ?? path;
+}
+
+function isLink(path: string): boolean {
+  try {
+    return Boolean(lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
+  } catch {
+    return false;
+  }
+}
+
 /**
  * All or nothing, through a link and keeping the file's mode. `durable` waits for the disk, for a file that we could
  * not make again. write-file-atomic is no use here: on a disk that fills up, it replaces the file with a cut one.
@@ -50,7 +73,7 @@ export function replaceFile(
 ): void {
   const old = statSync(path, { throwIfNoEntry: false });
   const target = old ? realpathSync(path) : path;
-  const partial = `${target}.${process.pid}.partial`;
+  const partial = `${target}.${process.pid}${PARTIAL}`;
   const mode = options.mode ?? old?.mode;
   mkdirSync(dirname(target), { recursive: true });
   try {
@@ -61,6 +84,23 @@ export function replaceFile(
   } catch (error) {
     rmSync(partial, { force: true });
     throw error;
+  }
+  if (options.durable) removeAbandoned(dirname(target));
+}
+
+/** A process that was killed as it wrote has left its partial file among the user's own. */
+function removeAbandoned(folder: string): void {
+  for (const { name } of entriesIn(folder)) {
+    const pid = name.endsWith(PARTIAL) && Number(name.split('.').at(-2));
+    if (pid && isDead(pid)) ifWritable(() => rmSync(join(folder, name), { force: true }));
+  }
+}
+
+export function isDead(pid: number): boolean {
+  try {
+    return !process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH';
   }
 }
 

@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, realpathS
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { digest } from './digest.ts';
-import { isWritable } from './files.ts';
+import { isDead, isWritable } from './files.ts';
 import { dataFolder, isInside } from './paths.ts';
 
 const ABANDONED_AFTER_MS = 12 * 60 * 60_000;
@@ -58,14 +58,6 @@ function sweep(parent: string, ownSpace: string): void {
       const isAbandoned = Date.now() - mtimeMs > ABANDONED_AFTER_MS || (space === ownSpace && isDead(Number(pid)));
       if (isAbandoned && uid === (process.getuid?.() ?? uid)) rmSync(path, { recursive: true, force: true });
     });
-  }
-}
-
-function isDead(pid: number): boolean {
-  try {
-    return !process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ESRCH';
   }
 }
 

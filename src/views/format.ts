@@ -60,6 +60,9 @@ const SCRATCH_TREES: Record<RunKind, string> = {
   mutant: 'a mutant of the changed code',
 };
 
-export function scratchTree(of: RunKind, isOffline?: boolean): string {
-  return `${SCRATCH_TREES[of]}${isOffline ? ', offline' : ''}`;
+export function scratchTree(
+  of: RunKind,
+  { isOffline, supplied }: { isOffline?: boolean; supplied?: string[] },
+): string {
+  return `${SCRATCH_TREES[of]}${isOffline ? ', offline' : ''}${supplied ? ', with your build' : ''}`;
 }

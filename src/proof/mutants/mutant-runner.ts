@@ -1,4 +1,4 @@
-import { toRaw } from '../../git/raw-path.ts';
+import { type RawPath, toRaw } from '../../git/raw-path.ts';
 import { MODE } from '../../git/trees/files.ts';
 import { type StoredTree, storedTree } from '../../git/trees/stored-tree.ts';
 import { passed, statusOf } from '../../loop/check-status.ts';
@@ -10,7 +10,7 @@ import type { Runs } from '../runs.ts';
 import { withoutTestFiles } from '../selection.ts';
 import { hasUnloaded, lacksServer } from '../verdict/control-run.ts';
 import { copyHint, refusalIn } from '../verdict/copy-bounds.ts';
-import { statusIn, type TestRun, testsOf } from '../verdict/test-run.ts';
+import { haveSameResult, statusIn, type TestRun, testsOf } from '../verdict/test-run.ts';
 import { type Fate, fateOf } from './fate.ts';
 import { mutatedText, type PlannedMutant } from './plan.ts';
 
@@ -34,9 +34,11 @@ export interface Suite {
   /** The test files that are not the change's own. */
   others: string[];
   toolsAlone?: TestRun;
-  /** A server is withheld, so a survivor takes a second run. */
-  isWithheld: boolean;
+  /** A survivor takes one more where a server is withheld, and one where the copy lacks the user's build. */
+  runsPerSurvivor: number;
 }
+
+type MutantRun = TestRun & { unbuilt: RawPath[] };
 
 /** Runs mutants of the final tree in the scratch checkout. A Refusal says why one is neither caught nor missed. */
 export class MutantRunner {
@@ -83,9 +85,12 @@ export class MutantRunner {
       lost.length > (run.withheld || setting.isOffline ? 0 : MOST_TESTS_LOST * passing.length) || lost.some(isOwn);
     if (fate.fate === 'missed' && mayBeBlind) throw new Refusal('some tests do not work in a copy');
     requireNoRefusal(run, suite.toolsAlone ?? run);
-    // A test may have given up at the stand-in for the user's address.
-    const needsOffline = fate.fate === 'missed' && run.withheld && !setting.isOffline;
-    return needsOffline ? this.fateInAll(suite, { ...setting, isOffline: true }, mutants) : fate;
+    if (fate.fate !== 'missed') return fate;
+    // A test may have given up at the stand-in for the user's address, or for lack of their build.
+    if (run.withheld && !setting.isOffline) return this.fateInAll(suite, { ...setting, isOffline: true }, mutants);
+    if (run.unbuilt.length === 0 || haveSameResult(run, await this.run(suite, setting, mutants, run.unbuilt)))
+      return fate;
+    throw new Refusal('the tests have another result with your ignored build. Make it in a check');
   }
 
   private async fateIn(run: TestRun, suite: Suite, setting: Experiment, mutants: PlannedMutant[]): Promise<Fate> {
@@ -131,7 +136,12 @@ export class MutantRunner {
     return undefined;
   }
 
-  private async run(suite: Suite, setting: Experiment, mutants: PlannedMutant[]): Promise<TestRun> {
+  private async run(
+    suite: Suite,
+    setting: Experiment,
+    mutants: PlannedMutant[],
+    supplied?: RawPath[],
+  ): Promise<MutantRun> {
     const control = this.runs.inScratch({ ...setting, isOffline: undefined }, { exactly: true });
     requireNoRefusal(control, suite.toolsAlone ?? control);
     const usualMs = control?.durationMs ?? suite.durationMs;
@@ -148,6 +158,7 @@ export class MutantRunner {
         build: setting.build,
         of: 'mutant',
         isOffline: setting.isOffline,
+        supplied,
         stopsEarly,
         lacksTests: setting.omit.length > 0,
         failedBuilds: control?.failedBuilds,
@@ -161,7 +172,8 @@ export class MutantRunner {
     if (result.hasBuildFailed) throw new Refusal(UNBUILT);
     if (statusOf(result.kept) === 'timed-out' && limitMs < hangMs) throw new Refusal(OUT_OF_TIME);
     this.hasStoppedEarly ||= stopsEarly;
-    return { ...result.kept, tests: 'results' in result.tests ? result.tests.results : undefined, scratch: true };
+    const tests = 'results' in result.tests ? result.tests.results : undefined;
+    return { ...result.kept, tests, scratch: true, unbuilt: result.unbuilt?.paths ?? [] };
   }
 
   private treeWith(mutants: PlannedMutant[]): StoredTree {

@@ -21,7 +21,7 @@ export class Trial {
     private readonly suites: Suite[],
   ) {
     this.wholeMs =
-      SLACK * suites.reduce((sum, { durationMs, isWithheld }) => sum + durationMs * (isWithheld ? 2 : 1), 0);
+      SLACK * suites.reduce((sum, { durationMs, runsPerSurvivor }) => sum + durationMs * runsPerSurvivor, 0);
   }
 
   /** It lies in code that can be switched off whole, and so needs no trial of its own. */

@@ -32,6 +32,8 @@ export function refusalIn(run: TestRun | undefined, other?: TestRun): string | u
 }
 
 export function pathRefusalIn(run: TestRun | undefined, other: TestRun | undefined): string | undefined {
+  if (run?.neededBuild)
+    return `has another result with your ignored ${run.neededBuild} than without it. If that is a build, make it in a check`;
   const folder = run?.deniedFolders?.find((it) => !other?.deniedFolders?.includes(it));
   const timesMissed = (it: TestRun | undefined, path: string): number =>
     it?.missingFiles?.filter((missed) => missed === path).length ?? 0;

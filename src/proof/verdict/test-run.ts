@@ -58,6 +58,19 @@ export function statusIn(run: TestRun | undefined, test: TestResult): TestResult
   return resultIn(run, test)?.status;
 }
 
+/** The second run may pass more tests, such as compiled copies of the same ones. */
+export function haveSameResult(first: TestRun, second: TestRun): boolean {
+  const isIn =
+    (run: TestRun) =>
+    (test: TestResult): boolean =>
+      statusIn(run, test) === test.status;
+  return (
+    first.exitCode === second.exitCode &&
+    testsOf(first).every(isIn(second)) &&
+    testsOf(second, 'failed').every(isIn(first))
+  );
+}
+
 /** A file that exits early counts as one passing test, so whole files are left out. */
 export function countRan(run: TestRun | undefined): number {
   return testsOf(run).filter(({ status, wholeFile }) => status !== 'skipped' && !wholeFile).length;

@@ -24,9 +24,7 @@ export function jobObstacles(loop: Loop, { repositories }: Snapshot): string[] {
 /** What the checks will miss in a job's copy. */
 export function jobWarnings({ contract }: Loop, snapshot: Snapshot): string[] {
   const ignored = ignoredFilesOf(snapshot);
-  const builds = ignored.flatMap(({ path, kind }) =>
-    kind === 'output' && !path.startsWith('.husky/') ? fromRaw(path) : [],
-  );
+  const builds = ignored.flatMap(({ path, kind }) => (kind === 'output' ? fromRaw(path) : []));
   const settings = [
     ...ignored.flatMap(({ path }) => (isDotenv(path) ? snapshot.reader.read(fromRaw(path)) : [])),
     ...Object.entries(process.env).map(([name, value]) => `${name}=${value}`),

@@ -1,7 +1,7 @@
 // Linux. The guard needs no privilege, and works in a container. Node cannot make a system call, but Perl can, and git
 // brings it.
-import { join, normalize } from 'node:path';
-import { readIfPresent } from '../files.ts';
+import { join } from 'node:path';
+import { readIfPresent, throughLinks } from '../files.ts';
 import calls from './calls.pl?raw';
 import type { Confinement, Confiner, Looks, Report } from './confinement.ts';
 import judge from './guard.pl?raw';
@@ -21,10 +21,11 @@ export const guard: Confiner = {
 function reportIn(log: string | undefined, { watchesReads }: Confinement): Report | undefined {
   if (log === undefined) return undefined;
   const [refused, looks]: [string[], Looks] = [[], { sought: [], listings: [] }];
+  const known = new Map<string, string>();
   for (const entry of log.split('\0')) {
     const [, pid, program = '', folder = ''] = LISTING.exec(entry) ?? [];
     if (pid) looks.listings.push({ pid, program, folder });
-    else if (entry.startsWith('?')) looks.sought.push(normalize(entry.slice(1)));
+    else if (entry.startsWith('?')) looks.sought.push(throughLinks(entry.slice(1), known));
     else refused.push(entry);
   }
   return { refused, looks: watchesReads ? looks : undefined };

@@ -93,7 +93,7 @@ const LINES: { [Type in Entry['type']]: Describe<EntryOf<Type>> | null } = {
     `\`${command}\` does not count: ${someOf(files)} changed while it ran`,
     'warn',
   ],
-  'scratch-ran': ({ run }) => [`\`${run.command}\` ${resultOf(run)} on ${scratchTree(run.of, run.isOffline)}`, 'quiet'],
+  'scratch-ran': ({ run }) => [`\`${run.command}\` ${resultOf(run)} on ${scratchTree(run.of, run)}`, 'quiet'],
   'tests-compared': null,
   'round-checked': (round) => [
     `the verifier exited ${round.exitCode}${scored(round.score)} (reported)${saying(round.note)}`,

@@ -197,3 +197,23 @@ describe('a task list of another kind', () => {
     expect(box.cli(['start', '--prd', name]).stderr).toMatch(cause);
   });
 });
+
+test('a kill in the middle of its write leaves a file that changes no tree, and that the next write removes', () => {
+  const { box, agent } = withPrd();
+  box.write(FIX);
+  succeeded(agent.run('verify'));
+  const killer = `${box.home}/kill.cjs`;
+  box.write({
+    [killer]: `const fs = require('node:fs'), { renameSync } = fs;
+fs.renameSync = (from, to) => (to.endsWith('prd.json') ? process.kill(process.pid, 'SIGKILL') : renameSync(from, to));`,
+  });
+  const partials = () => readdirSync(box.project).filter((name) => name.startsWith('prd.json.'));
+  box.cli(['story', 'pass', 'A', '--evidence', 'seen'], { env: { NODE_OPTIONS: `--require ${killer}` } });
+  expect([partials().length, box.read('prd.json')]).toEqual([1, THREE]);
+
+  const ofLiveWriter = `prd.json.${process.pid}.ralph-partial`;
+  box.write({ [ofLiveWriter]: '' });
+  succeeded(pass(agent, 'B'));
+  expect(partials()).toEqual([ofLiveWriter]);
+  expect(JSON.parse(box.read('prd.json')).userStories.map(({ passes }) => passes)).toEqual([true, true, false]);
+});

@@ -19,7 +19,7 @@ function withDecoys(files, shared = []) {
     [box.project],
   );
   const leftOut = new Map([[`${root}/storage`, box.path('storage')]]);
-  const layout = { root, mirror, moves: [[box.project, root]], leftOut };
+  const layout = { root, mirror, moves: [[box.project, root]], leftOut, foreign: [`${root}/target`, `${root}/other`] };
   const decoys = placeDecoys(layout, `${box.env.TMPDIR}/blanks`);
   const missed = (sought, listed = []) => {
     const placeOf = (path) => mirror.placeOf(box.path(path));
@@ -47,4 +47,10 @@ test('a look at one, or a listing of its folder, is a missed file', () => {
 test('a shared folder beside them is the real one, and a look at it misses nothing', () => {
   const { root, missed } = withDecoys({ '../rates/one': '1' }, ['../rates']);
   expect([readFileSync(`${root}/../rates/one`, 'utf8'), missed(['../rates'])]).toEqual(['1', []]);
+});
+
+test('another worktree has one, and so has a profile that Cargo would not build the tests in', () => {
+  const { root, decoys, missed } = withDecoys({ 'other/a': '', 'target/release/app': '', 'target/debug/app': '' });
+  expect(decoys.links).not.toContain(`${root}/target/debug`);
+  expect(missed(['other', 'target/release'])).toEqual(['other', 'target/release']);
 });
