@@ -61,10 +61,18 @@ function copyCost(box, files) {
   return { value: Number(first), text: `${first} s, and ${second} s the next time; ${megabytes} MB` };
 }
 
+/** The runner lists the top folder, where the copy lacks `dist`. So each cross run is made twice. */
+function withBuild(box) {
+  const files = Array.from({ length: 500 }, (_, n) => [`dist/${n}.js`, `// ${n}\n`.padEnd(2048, 'x')]);
+  return box.write({ '.gitignore': 'dist\n', ...Object.fromEntries(files) });
+}
+
 export const COPY_CASES = [
   ['The last `verify` against the bare check, slow suite', '1.5x', (box) => lastVerify(box)],
   ['The same with mutants, slow suite', 'none', (box) => lastVerify(box, [])],
+  ['The same with an ignored build and no mutants, slow suite', '1.5x', (box) => lastVerify(withBuild(box))],
   ['`prove` against the bare check, slow suite', '2x', prove],
+  ['The same with an ignored build, slow suite', '2x', (box) => prove(withBuild(box))],
   ['`verify` with a copy of 5,000 files of dependencies', 'none', (box) => copyCost(box, 5000)],
   ['`verify` with a copy of 50,000 files of dependencies', 'none', (box) => copyCost(box, 50_000)],
 ];
