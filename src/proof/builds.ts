@@ -28,10 +28,9 @@ export class Builds {
     this.hasOutput ??= ignoredFilesOf(real).some(({ kind }) => kind === 'output');
     const earlier = this.earlierBuilds(check);
     const mayRebuild = earlier.length > 0 || (this.hasOutput && this.buildsFor(check).length > 0);
-    const runs = this.log.record.scratchRuns.filter(({ command }) => command === check.command);
-    const isNeeded = earlier.some((it) => this.isBuild(it)) || (mayRebuild && runs.some((run) => run.neededBuild));
     // A build that needs the user's database leaves all in doubt, so we first see whether the tests can do without it.
-    const isDue = isNeeded && !runs.some((run) => run.isBuildRefused);
+    const isRefused = this.log.record.scratchRuns.some((run) => run.command === check.command && run.isBuildRefused);
+    const isDue = earlier.some((it) => this.isBuild(it)) && !isRefused;
     const own: Build[] = isDue ? ['rebuilt'] : mayRebuild ? ['none', 'rebuilt'] : ['none'];
     return this.hasOutput ? [...own, 'copied'] : own;
   }

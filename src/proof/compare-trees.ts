@@ -77,9 +77,8 @@ export async function compareTrees(
       const { command, of } = next;
       made.push(next);
       await runs.make(next, trees[of]).catch((error) => failed.set(command, causeOf(error)));
-      const run = runs.inScratch(next);
       // That changes the builds to try.
-      if (run?.isBuildRefused || run?.neededBuild) subjects = subjectsOf(runs, final, sides);
+      if (runs.inScratch(next)?.isBuildRefused) subjects = subjectsOf(runs, final, sides);
     }
   };
   const needsMutants = sources.length > 0 && mutateSecondsOf(runs.log.record.contract) > 0;

@@ -25,7 +25,7 @@ import { folderOfCheck } from './check-folder.ts';
 import type { Executed, RunOptions } from './check-runner.ts';
 import { compareTrees, type Effort } from './compare-trees.ts';
 import { activeEnvironment, installedDependencies } from './dependencies.ts';
-import type { Build, Experiment } from './experiments.ts';
+import type { Experiment } from './experiments.ts';
 import type { RunLog } from './run-log.ts';
 import { Runs } from './runs.ts';
 import { judgeFailure } from './verdict/failed-run.ts';
@@ -186,8 +186,7 @@ export class Proof {
     const { tree } = this.log.record.baseline;
     let base = runs.inWorktree(check.command, tree);
     // With the worktree's own build, a failure that the change brought would look like an old one.
-    const toTry = (): Build[] => runs.runner.builds.toTry(check, this.snapshot).filter((it) => it !== 'copied');
-    const builds = base ? [] : toTry();
+    const builds = base ? [] : runs.runner.builds.toTry(check, this.snapshot).filter((it) => it !== 'copied');
     try {
       for (const build of builds) {
         const experiment: Experiment = { of: 'baseline', command: check.command, tree, build, omit: [] };
@@ -203,8 +202,8 @@ export class Proof {
     } catch (error) {
       if (!isExpected(error)) throw error;
     }
-    // Those runs may have changed the build to try first.
-    return builds.length > 0 && builds[0] !== toTry()[0] ? this.onBaseline(check, now, usualMs) : base;
+    // That has changed the builds to try.
+    return base?.isBuildRefused && builds[0] === 'rebuilt' ? this.onBaseline(check, now, usualMs) : base;
   }
 
   /** The later checks, if this one is a build. */

@@ -110,11 +110,11 @@ export class Runs implements EarlierRuns {
     if (first.ending === 'timed-out' && mostMs < limitMs) return;
     const [path] = [...tree.files].find(([, file]) => file.placeholder) ?? [];
     const placeholder = path && fromRaw(path);
-    const setting = { isOffline, key: tree.tree, build, omitted: omittedKey(experiment), placeholder };
+    const setting = { of, isOffline, key: tree.tree, build, omitted: omittedKey(experiment), placeholder };
     const second = await this.userBuilds.recheck(experiment, first, execute);
     const run = { ...first.kept, ...second, command, durationMs: Math.round(first.durationMs), ...setting };
     run.excerpt = passed(run) ? '' : clip(run.excerpt, 600);
-    this.log.add({ type: 'scratch-ran', run: { ...run, of } });
+    this.log.add({ type: 'scratch-ran', run });
     // It has failed twice, which saves its repeat.
     if (second && !second.neededBuild && !passed(run) && kindOf(experiment) === 'first')
       this.log.add({ type: 'scratch-ran', run: { ...run, of: 'repeat' } });

@@ -30,7 +30,7 @@ function proved({ base, change = FIX, ignored = BUILT, checks = [CHECK], prepare
   return box.cli(['prove', '--base', 'main', ...verify, '--mutate-seconds', `${mutateSeconds}`, '--json']).json;
 }
 
-describe('old code that hides a missing build, which no known command makes', () => {
+describe('old code that hides a missing build, which no check makes', () => {
   test.each([
     ['loads it', hidden('./dist/rate.js'), BUILT],
     ['only lists the folder above it', "require('node:fs').readdirSync('.').includes('dist')", BUILT],
@@ -73,6 +73,15 @@ describe('old code that hides a missing build, which no known command makes', ()
     expect(proof_reason).toContain('your ignored app/build');
   });
 
+  test("starts no build for it, and takes nothing from another test's proof", () => {
+    const built = `test('built', (t) => require('node:fs').existsSync('dist') || t.skip());\n`;
+    const found = proved({
+      base: { ...building('sleep 600'), 'test/sum.test.js': HEADER + built },
+      change: { ...FIX, 'test/sum.test.js': HEADER + built + ADDS },
+    });
+    expect(found).toMatchObject({ proof: 'shown', findings: [] });
+  });
+
   test('is no refactor if it passes only without it', () => {
     const found = proved({ base: sumWith(hidden('./dist/rate.js', 1)), ignored: { 'dist/rate.js': rate(2) } });
     expect(found).toMatchObject(NEEDED);
@@ -91,7 +100,7 @@ describe('old code that hides a missing build, which no known command makes', ()
   });
 });
 
-describe("where the project has a build, old code gets its own tree's", () => {
+describe("where a check builds, old code gets its own tree's", () => {
   const BUILD = 'mkdir -p dist && cp rate.src dist/rate.js';
 
   test.each([
@@ -99,7 +108,9 @@ describe("where the project has a build, old code gets its own tree's", () => {
     [2, 'shown'],
   ])('with the old rate %s', (value, proof) => {
     const base = { ...sumWith(hidden('./dist/rate.js')), ...building(BUILD), 'rate.src': rate(value) };
-    expect(proved({ base, change: { ...FIX, 'rate.src': rate() } }).proof).toBe(proof);
+    expect(proved({ base, change: { ...FIX, 'rate.src': rate() }, checks: ['npm run build', CHECK] }).proof).toBe(
+      proof,
+    );
   });
 
   test('but not a part that another command makes', () => {
