@@ -4,7 +4,7 @@ import type { TestResult } from '../../loop/test-result.ts';
 import { someOf } from '../../loop/text.ts';
 import type { Change, FindingItem } from '../../loop/tree.ts';
 import { digest } from '../../support/digest.ts';
-import { copyHint, mayLackSomething, NEEDS_ADDRESS, refusalIn } from './copy-bounds.ts';
+import { copyHint, mayLackSomething, NEEDS_ADDRESS, pathRefusalIn, refusalIn } from './copy-bounds.ts';
 import {
   type CheckRuns,
   changedTests,
@@ -121,6 +121,7 @@ function whyUnknown(
     return `the old code could be run only with the new version of ${runs.dependencies.bumped}`;
   if (repeat && (untried ? statusIn(repeat, untried) === 'passed' : passed(repeat)))
     return `${subject} passed on the old code when it ran again, so it is flaky or rests on an ignored file`;
+  if (newTests?.neededBuild) return `old code ${pathRefusalIn(newTests, undefined)}`;
   if (untried && statusIn(runs.control, untried) === 'failed')
     return `${subject} could not be tried on the old code: even the new code fails it in the copy${copyHint(runs)}`;
   const isCopyFine = untried && statusIn(runs.control, untried) === 'passed' && !refusalIn(newTests);

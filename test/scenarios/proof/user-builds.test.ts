@@ -148,6 +148,13 @@ describe('a test that gives up without the build', () => {
     expect(findings).toMatchObject([{ kind: 'tests-changed' }]);
   });
 
+  test('is named with the cause, if it skips itself', () => {
+    const skips = {
+      'test/sum.test.js': HEADER + ADDS.replace('() =>', "{ skip: !require('node:fs').existsSync('dist') }, () =>"),
+    };
+    expect(proved({ base: skips, change: { ...FIX, ...skips } })).toMatchObject(NEEDED);
+  });
+
   test('leaves no mutant as a survivor', () => {
     const change = { ...sumWith(1), ...expecting(5) };
     const { mutants } = proved({ base: { ...FIX, ...expecting(5) }, change, mutateSeconds: 30 });
