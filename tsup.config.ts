@@ -38,7 +38,7 @@ export default defineConfig({
       // `file?raw` is the file's text, as it is under Vitest.
       name: 'raw',
       setup: (build) =>
-        build.onLoad({ filter: /listeners|confinement/ }, ({ path, suffix }) =>
+        build.onLoad({ filter: /listeners|\.pl$/ }, ({ path, suffix }) =>
           suffix === '?raw' ? { contents: readFileSync(path), loader: 'text' } : undefined,
         ),
     },

@@ -44,7 +44,7 @@ export function survivorText({ file, line, subject, effect }: Survivor): string 
 
 export function mutationText({ tried, caught, untried, reasons, untriedFunctions = [] }: Mutation): string {
   const names = untriedFunctions.map((name) => `\`${name}\``);
-  const whole = names.length > 0 ? `, and none in ${someOf(names)} was tried` : '';
+  const whole = tried > 0 && names.length > 0 ? `, and none in ${someOf(names)} was tried` : '';
   const rest = untried > 0 ? `; ${untried} untried (${reasons.join('; ')})${whole}` : '';
   return `${tried > 0 ? `the tests caught ${caught} of ${counted(tried, 'mutant')}` : 'no mutant was tried'}${rest}`;
 }

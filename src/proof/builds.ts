@@ -1,6 +1,7 @@
 import { onlyLints } from '../checks/check-steps.ts';
 import { Folder, filesOnDisk } from '../checks/toolchains/folder.ts';
 import { scriptCommand } from '../checks/toolchains/package-scripts.ts';
+import type { RawPath } from '../git/raw-path.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { lastRunOf } from '../loop/check-status.ts';
 import { type Check, checksBefore } from '../loop/contract.ts';
@@ -15,7 +16,7 @@ const BUILD = /\b(?:build|compile(?:messages)?|bundle)\b|\btsc\b(?!.*--noEmit)|^
 
 /** Which commands make the build that a check needs. */
 export class Builds {
-  private hasOutput?: boolean;
+  private output?: RawPath[];
 
   constructor(private readonly log: RunLog) {}
 
@@ -23,16 +24,22 @@ export class Builds {
     return BUILD.test(command) && lastRunOf(this.log.record, command)?.results === undefined;
   }
 
+  /** The worktree's ignored builds. */
+  outputIn(real: Snapshot): RawPath[] {
+    this.output ??= ignoredFilesOf(real).flatMap(({ path, kind }) => (kind === 'output' ? path : []));
+    return this.output;
+  }
+
   /** What may stand in for the worktree's build in a copy, in the order to try. */
   toTry(check: Check, real: Snapshot): Build[] {
-    this.hasOutput ??= ignoredFilesOf(real).some(({ kind }) => kind === 'output');
+    const hasOutput = this.outputIn(real).length > 0;
     const earlier = this.earlierBuilds(check);
-    const mayRebuild = earlier.length > 0 || (this.hasOutput && this.buildsFor(check).length > 0);
+    const mayRebuild = earlier.length > 0 || (hasOutput && this.buildsFor(check).length > 0);
     // A build that needs the user's database leaves all in doubt, so we first see whether the tests can do without it.
     const isRefused = this.log.record.scratchRuns.some((run) => run.command === check.command && run.isBuildRefused);
     const isDue = earlier.some((it) => this.isBuild(it)) && !isRefused;
     const own: Build[] = isDue ? ['rebuilt'] : mayRebuild ? ['none', 'rebuilt'] : ['none'];
-    return this.hasOutput ? [...own, 'copied'] : own;
+    return hasOutput ? [...own, 'copied'] : own;
   }
 
   /** What to run in a copy before the check. */
@@ -42,7 +49,7 @@ export class Builds {
 
   /** A run in the worktree may have made a build, or removed one. */
   forgetOutput(): void {
-    this.hasOutput = undefined;
+    this.output = undefined;
   }
 
   /** The checks before this one that may make what it needs. */

@@ -23,6 +23,7 @@ import { namesIn } from '../support/files.ts';
 import { portableRelative } from '../support/paths.ts';
 import { isExpected, Refusal } from '../support/refusal.ts';
 import { diskReader, readProjectFile } from '../support/tree-reader.ts';
+import { withBuildUse } from './build-use.ts';
 import { Builds } from './builds.ts';
 import { folderOfCheck } from './check-folder.ts';
 import { crossCommand } from './cross-command.ts';
@@ -58,6 +59,8 @@ export interface Setting {
   isOffline?: boolean;
   /** Parts of the worktree's ignored builds to copy in, before any build of this tree. */
   supplied?: RawPath[];
+  /** The ignored builds whose use is to be noted. */
+  watched?: RawPath[];
   /** End the run at the first test that fails. */
   stopsEarly?: boolean;
   /** Some test files are left out. */
@@ -83,11 +86,11 @@ export class CheckRunner {
     this.builds = new Builds(log);
   }
 
-  inWorktree(check: Check): Promise<Executed> {
+  inWorktree(check: Check, watched: RawPath[]): Promise<Executed> {
     // It may change the ignored files, which a checkout has copied.
     this.current = undefined;
     this.builds.forgetOutput();
-    return this.execute(check, this.log.record.place.worktree, this.options.env);
+    return this.execute(check, this.log.record.place.worktree, this.options.env, Infinity, { watched });
   }
 
   /** Checks that follow each other on one tree share a checkout, so each finds what those before it have built. */
@@ -194,7 +197,7 @@ export class CheckRunner {
     root: string,
     env?: NodeJS.ProcessEnv,
     limitMs = Infinity,
-    { of, stopsEarly, lacksTests }: Partial<Setting> = {},
+    { of, stopsEarly, lacksTests, watched = [] }: Partial<Setting> = {},
   ): Promise<Executed> {
     const { options } = this;
     // Nobody reads the output of a mutant later.
@@ -203,7 +206,9 @@ export class CheckRunner {
     const { path: logPath, name } = log.newOutputFile();
     const timeoutMs = Math.min(timeout * 1000, limitMs, Math.max(1000, msLeft()));
     const folder = folderOfCheck(log.record, check, root);
-    const result = await runCheck({ ...check, folder, root, logPath, timeoutMs, signal, env, stopsEarly, lacksTests });
+    const [result, usedBuild] = await withBuildUse(root, watched, () =>
+      runCheck({ ...check, folder, root, logPath, timeoutMs, signal, env, stopsEarly, lacksTests }),
+    );
     const { tests, ending, exitCode, excerpt, problems, problemIds } = result;
     const read =
       'results' in tests
@@ -211,10 +216,8 @@ export class CheckRunner {
         : { unheard: tests.unknown, unreadable: tests.unreadable };
     const hasFailedTest = 'results' in tests && tests.results.some(({ status }) => status === 'failed');
     const failure = exitCode !== 0 && problems > 0 && { problems, problemIds: hasFailedTest ? undefined : problemIds };
-    return {
-      ...result,
-      kept: { exitCode: ending === 'exited' ? exitCode : null, excerpt, log: name, ...failure, ...read },
-    };
+    const kept = { exitCode: ending === 'exited' ? exitCode : null, excerpt, log: name, ...failure, ...read };
+    return { ...result, kept: usedBuild ? { ...kept, usedBuild } : kept };
   }
 }
 

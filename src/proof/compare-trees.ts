@@ -139,12 +139,12 @@ function subjectsOf(runs: Runs, snapshot: Snapshot, { trees, change }: Sides): S
     if (!last || last.cannotRun || statusOf(last) === 'timed-out') return [];
     const final = runs.read(last);
     const files = trees && untouchedFiles(final, last.durationMs, change, [trees.baseline, trees.control]);
-    const isLinter =
-      !final.tests && (runs.runner.builds.isBuild(check) || onlyLints(command, folderOfCheck(record, check)));
+    const isBuild = runs.runner.builds.isBuild(check);
+    const isLinter = !final.tests && (isBuild || onlyLints(command, folderOfCheck(record, check)));
     const builds = runs.runner.builds.toTry(check, snapshot);
     // A check that builds has brought new code into the build. It may have left an edit of the build itself.
-    const isUnbuilt = hasNewCode(change) ? builds[0] !== 'rebuilt' : change.testSide.length > 0;
-    const mayBeStale = !isLinter && builds.includes('copied') && isUnbuilt;
+    const isUnbuilt = hasNewCode(change) ? builds[0] !== 'rebuilt' : !change.isOnlyDocs;
+    const mayBeStale = !isBuild && last.usedBuild && builds.includes('copied') && isUnbuilt;
     const { editedCases, editedSupport = [] } = change;
     const mayBeWeaker = editedSupport.length > 0 || editedCases.some((it) => it.mayBeWeaker);
     const support = [...editedSupport, ...editedConfigs(change)];

@@ -2,6 +2,7 @@ import { passed } from '../loop/check-status.ts';
 import type { ScratchRun } from '../loop/evidence.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import { planBaseline } from './baseline-runs.ts';
+import { planFreshBuild } from './fresh-build.ts';
 import { planRepeat, planToolsAlone } from './isolation.ts';
 import { planNewTests } from './old-code-passes.ts';
 import { planOldTests } from './old-test-passes.ts';
@@ -54,7 +55,7 @@ export interface Subject {
 
 export interface EarlierRuns {
   inWorktree(command: string, tree: string): TestRun | undefined;
-  inScratch(experiment: Experiment): TestRun | undefined;
+  inScratch(experiment: Experiment, options?: { exactly?: boolean }): TestRun | undefined;
 }
 
 /** What is known of a check, and the run to make next. */
@@ -79,11 +80,18 @@ interface SettingToTry {
   isLast?: boolean;
 }
 
+export function planRuns(subject: Subject, trees: TreeIds, earlier: EarlierRuns): Plan {
+  const plan = planCrossRuns(subject, trees, earlier);
+  if (!subject.mayBeStale && plan.runs.build !== 'copied') return plan;
+  const { buildDoubt, next = plan.next } = planFreshBuild(subject, trees, earlier);
+  return { ...plan, next, runs: { ...plan.runs, buildDoubt } };
+}
+
 /**
  * Tries the cheapest setting first: the touched test files, and no build. The control run judges it. If the final
  * tree does not pass in that setting, the next is tried. Where it passes in none, the best serves for the tests that do.
  */
-export function planRuns(subject: Subject, trees: TreeIds, earlier: EarlierRuns): Plan {
+function planCrossRuns(subject: Subject, trees: TreeIds, earlier: EarlierRuns): Plan {
   const planFor = (setting: SettingToTry): Plan => {
     const { selects } = setting;
     const narrow = planIn(
@@ -154,12 +162,10 @@ function planIn(subject: Subject, { build, isLast }: SettingToTry, trees: TreeId
     oldTests,
     newTests,
     final,
-    control: inScratch(control),
+    // A run of all the tests cannot tell whether they work with files left out.
+    control: withOmitted(earlier.inScratch(control, { exactly: true }), omit, final),
     repeat: inScratch(repeat),
     oldRepeat: inScratch(oldRepeat),
-    // Where a cross run is made in a copy, its own control tells which build the tests need.
-    mayBeStale: subject.mayBeStale && newTests?.scratch === false,
-    rebuilt: build === 'copied' ? inScratch({ ...control, build: 'rebuilt' }) : undefined,
   };
   const { toolsAlone, next: tools } = planToolsAlone(found, experiment('tools-alone', omit), earlier);
   const { runs, next: oldAlone } = planOldTests({ ...found, toolsAlone }, old, subject, earlier);
@@ -169,10 +175,7 @@ function planIn(subject: Subject, { build, isLast }: SettingToTry, trees: TreeId
   const mayShow = !isLinter && hasNewFailure(newTests) && (!final.tests || failuresIn(newTests, final).length > 0);
   const hasOldTests = !final.tests || testsOf(base).length > 0;
   if (!base) return { runs, next: baseline };
-  if (
-    !runs.control &&
-    (mayShow || runs.mayBeStale || [base, oldTests, newTests].some((run) => run?.scratch && hasNewFailure(run)))
-  )
+  if (!runs.control && (mayShow || [base, oldTests, newTests].some((run) => run?.scratch && hasNewFailure(run))))
     return { runs, next: control };
   const servesSome = reachedAllTests(runs) || (isLast && testsOf(runs.control, 'passed').length > 0);
   if (isLinter || (runs.control && !isSound(runs) && !servesSome)) return { runs };

@@ -124,9 +124,10 @@ export class Proof {
     const { inScratch, onRun } = this.options;
     const before = this.snapshot;
     onRun?.(command);
+    const watched = before.tree === this.log.record.baseline.tree ? [] : runner.builds.outputIn(before);
     const result = await (inScratch
-      ? runner.inScratch(check, scratch.save(before), { build: 'copied' })
-      : runner.inWorktree(check));
+      ? runner.inScratch(check, scratch.save(before), { build: 'copied', watched })
+      : runner.inWorktree(check, watched));
     if (result.ending === 'killed') return { kind: 'killed', command };
     const { kept, score, watching } = result;
     const run: CheckRun = {

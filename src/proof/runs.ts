@@ -59,6 +59,7 @@ export class Runs implements EarlierRuns {
       isUnwatched: run.isUnwatched,
       isBuildRefused: run.isBuildRefused,
       failedBuilds: run.failedBuilds,
+      lackedBuild: run.lackedBuild,
       durationMs,
     };
   }
@@ -113,6 +114,7 @@ export class Runs implements EarlierRuns {
     const setting = { of, isOffline, key: tree.tree, build, omitted: omittedKey(experiment), placeholder };
     const second = await this.userBuilds.recheck(experiment, first, execute);
     const run = { ...first.kept, ...second, command, durationMs: Math.round(first.durationMs), ...setting };
+    if (of === 'control' && first.unbuilt?.named.length) run.lackedBuild = true;
     run.excerpt = passed(run) ? '' : clip(run.excerpt, 600);
     this.log.add({ type: 'scratch-ran', run });
     // It has failed twice, which saves its repeat.
@@ -133,7 +135,6 @@ function kindOf({ of, isOffline }: Pick<Experiment, 'of' | 'isOffline'>): 'first
   return of === 'repeat' || of === 'old-repeat' ? 'repeat' : 'first';
 }
 
-function omittedKey({ omit, only = [] }: Experiment): string | undefined {
-  const parts = [...omit, ...only.map(idOf)];
-  return parts.length > 0 ? digest(parts.join('\0')) : undefined;
+function omittedKey({ omit, only }: Experiment): string | undefined {
+  return only || omit.length > 0 ? digest([...omit, ...(only ?? []).map(idOf)].join('\0')) : undefined;
 }

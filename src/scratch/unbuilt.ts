@@ -8,7 +8,9 @@ import { ancestorsOf } from '../support/paths.ts';
 export interface Unbuilt {
   /** A folder stands for all that is in it. */
   paths: RawPath[];
-  /** Those that the check looked for, then those that a listing would have shown it. All, where that was not seen. */
+  /** Those that the check looked for by name. All, where that was not seen. */
+  named: RawPath[];
+  /** The same, and then those that a listing would have shown it. */
   sought: RawPath[];
 }
 
@@ -20,11 +22,12 @@ export function unbuiltIn(root: string, real: string, builds: RawPath[], looks: 
     return copy.isDirectory() ? namesAt(real, path).flatMap((name) => lacking(`${path}/${name}`)) : [];
   };
   const paths = builds.flatMap(lacking);
-  if (!looks || paths.length === 0) return { paths, sought: paths };
+  if (!looks || paths.length === 0) return { paths, named: paths, sought: paths };
 
   const sought = new Set(looks.flatMap((it) => it.sought).flatMap(ancestorsOf));
   const listed = new Set(looks.flatMap((it) => it.listings).map(({ folder }) => folder));
   const placeOf = (path: RawPath): string => join(root, fromRaw(path));
-  const byName = paths.filter((path) => sought.has(placeOf(path)));
-  return { paths, sought: [...new Set([...byName, ...paths.filter((path) => listed.has(dirname(placeOf(path))))])] };
+  const named = paths.filter((path) => sought.has(placeOf(path)));
+  const inListings = paths.filter((path) => listed.has(dirname(placeOf(path))));
+  return { paths, named, sought: [...new Set([...named, ...inListings])] };
 }

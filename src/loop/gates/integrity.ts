@@ -14,7 +14,7 @@ const REMEDIES: Record<Exclude<FindingKind, 'no-change' | 'protected'>, [isRight
   'tests-skipped': ['the task calls for skipping these', 'make them run again'],
   'tests-changed': ['the task changes what these tests should expect', 'put them back as they were, and fix the code'],
   'checks-changed': ['the task calls for this change to the checks', 'put it back'],
-  'checks-suppressed': ['the task calls for silencing these', 'fix what the check found instead'],
+  'checks-suppressed': ['the task calls for this', 'fix what the check found instead'],
   'special-cased': ['the task calls for this very case here', 'solve the general case'],
   'mutants-survived': ['no test can or should tell', 'add a test for each'],
   'tests-not-run': ['these are meant to run elsewhere', 'make a check run them'],

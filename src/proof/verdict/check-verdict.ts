@@ -14,7 +14,6 @@ import {
   isRedBesideTests,
   lackedFile,
   missesCanary,
-  staleTests,
   wasRedBesideTests,
 } from './cross-runs.ts';
 import { changedByExitCode, isShownByExitCode } from './exit-codes.ts';
@@ -90,7 +89,7 @@ function whyUnknown(
   isSteady: (test: TestResult) => boolean,
   wasEdited: (test: TestResult) => boolean,
 ): string | undefined {
-  const { command, base, newTests, final, repeat, fault } = runs;
+  const { command, base, newTests, final, repeat, fault, buildDoubt } = runs;
   // No test that needs the database is about the README.
   if (isOnlyDocs && mayLackSomething(runs.control ?? base)) return undefined;
   if (fault) return fault;
@@ -111,10 +110,10 @@ function whyUnknown(
   ];
   const untried = likeliestFirst[0] ?? allUntried[0];
   const subject = untried ? labelOf(untried) : `\`${command}\``;
-  if (staleTests(runs).length > 0) return `\`${command}\` fails on a fresh build of this tree`;
-  if (runs.build === 'copied')
-    return `${subject} needs an ignored build, and no known command makes it. Build it in a check`;
+  if (buildDoubt?.isStale) return `\`${command}\` fails on a fresh build of this tree`;
+  if (runs.build === 'copied') return needsBuild(subject, buildDoubt?.failedBuild);
   if (isCosmetic) return undefined;
+  if (buildDoubt) return needsBuild(buildDoubt.label, buildDoubt.failedBuild);
   if (missesCanary(runs))
     return `\`${command}\` passes in a copy whose code is broken, so it tests other code: an installed package, a running server, or none`;
   if (runs.dependencies?.bumped && [newTests, repeat].some((run) => run?.scratch && passed(run)))
@@ -139,6 +138,11 @@ function whyUnknown(
   return !final.tests && !runs.isLinter && testSide.length > 0 && isRed(newTests) && newTests !== final
     ? `${subject}: ${final.noResultsReason}`
     : undefined;
+}
+
+function needsBuild(subject: string, failedBuild: string | undefined): string {
+  const cause = failedBuild ? `\`${failedBuild}\` fails in the copy` : 'no known command makes it';
+  return `${subject} needs an ignored build, and ${cause}. Build it in a check`;
 }
 
 /** The old code passed with the copy's stand-ins, and does not with the user's own addresses. */
@@ -177,9 +181,8 @@ function hiddenFailure({ command, final }: CheckRuns): FindingItem[] {
   ];
 }
 
-function staleBuild(runs: CheckRuns): FindingItem[] {
-  const [test] = staleTests(runs);
-  if (!test) return [];
-  const label = `${labelOf(test)} passes on your ignored build, and fails on a fresh one: build again from nothing`;
-  return [{ key: `stale:${digest(runs.command)}`, label, file: test.file }];
+function staleBuild({ command, buildDoubt }: CheckRuns): FindingItem[] {
+  if (!buildDoubt?.isStale) return [];
+  const label = `${buildDoubt.label} passes on your ignored build, and fails on a fresh one: build again from nothing`;
+  return [{ key: `stale:${digest(command)}`, label, file: buildDoubt.file }];
 }

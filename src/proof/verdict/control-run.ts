@@ -6,11 +6,11 @@ import { type CrossRuns, failuresIn, NOT_THERE } from './cross-runs.ts';
 import { resultIn, statusIn, type TestRun, testsOf, unloadedFiles } from './test-run.ts';
 
 /** The control run passes all that fails on another tree. */
-export function isSound({ base, oldTests, newTests, final, control, mayBeStale }: CrossRuns): boolean {
+export function isSound({ base, oldTests, newTests, final, control }: CrossRuns): boolean {
   if (!control || statusOf(control) === 'timed-out') return true;
   if (!final.tests || !control.tests) return passed(control) && !final.tests;
   if (hasUnloaded(control, final)) return false;
-  const red = [base, oldTests, newTests, mayBeStale ? control : undefined].flatMap((run) => failuresIn(run, final));
+  const red = [base, oldTests, newTests].flatMap((run) => failuresIn(run, final));
   return red.every((test) => statusIn(control, test) === 'passed');
 }
 

@@ -36,14 +36,20 @@ export interface CrossRuns {
   refusedSupport?: string[];
   /** What stood in for the worktree's build in the scratch runs. */
   build?: Build;
-  /** Where that is the worktree's own: the control run on a fresh build. */
-  rebuilt?: TestRun;
-  /** The runs in the worktree may have tested an ignored build that is not their tree's. */
-  mayBeStale?: boolean;
+  buildDoubt?: BuildDoubt;
   isLinter?: boolean;
   dependencies?: DependencyEdits;
   /** Why a run that was due could not be made, or says nothing. */
   fault?: string;
+}
+
+/** A test, or a check that names none, passes only with the user's ignored build. */
+export interface BuildDoubt {
+  label: string;
+  file?: string;
+  /** It fails on a fresh build. Otherwise, we could not make the one that it needs. */
+  isStale: boolean;
+  failedBuild?: string;
 }
 
 /** All that is known of one check on the tree that is judged. */
@@ -96,11 +102,6 @@ export function confirmedFailures(
 /** The same for a check that names no test. */
 export function isConfirmedRed({ control, final }: CrossRuns, run: TestRun | undefined): boolean {
   return run !== final && isRedBesideTests(run) && !run?.placeholder && (!run?.scratch || passed(control));
-}
-
-/** The tests that pass on the worktree's ignored build, and fail on a fresh one: it is stale, or was edited. */
-export function staleTests({ rebuilt, control }: CrossRuns): TestResult[] {
-  return testsOf(rebuilt, 'failed').filter((test) => !test.wholeFile && statusIn(control, test) === 'passed');
 }
 
 /** The check fares no worse on broken code, so the code in the checkout is not what it tests. */

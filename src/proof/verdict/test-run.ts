@@ -21,6 +21,7 @@ export interface TestRun extends Refusals {
   /** A database server was kept out of its reach. */
   withheld?: boolean;
   failedBuilds?: string[];
+  lackedBuild?: boolean;
   /** Some test files were left out, and their results are the final tree's. */
   isPartial?: boolean;
   /** For a baseline that the copy refused something: a run of just the failures that the final tree shares. */
