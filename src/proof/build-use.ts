@@ -1,23 +1,32 @@
 // Only tests that read the user's ignored build can have passed on a stale one. Most do not, and are spared a run.
+import { posix } from 'node:path';
 import { locate, namesAt, type RawPath, statAt } from '../git/raw-path.ts';
 import { watchReads } from '../support/read-watch.ts';
 
-/** Gives the run's result, and whether it may have read a part of `builds` that it did not make itself. */
+export interface WatchedBuilds {
+  paths: RawPath[];
+  /** When the first check began. What is newer, a check has built. */
+  since: number;
+}
+
+/** Gives the run's result, and whether it may have read a part of the builds that no check has made. */
 export async function withBuildUse<Result>(
   root: string,
-  builds: RawPath[],
+  { paths, since }: WatchedBuilds,
   run: () => Promise<Result>,
 ): Promise<[result: Result, usedBuild: boolean]> {
-  const within = (path: RawPath): RawPath[] =>
-    statAt(root, path)?.isDirectory()
-      ? [path, ...namesAt(root, path).flatMap((it) => within(`${path}/${it}`))]
-      : [path];
-  const paths = builds.flatMap(within);
+  const oldFilesIn = (path: RawPath): RawPath[] => {
+    const stat = statAt(root, path);
+    if (stat?.isDirectory()) return namesAt(root, path).flatMap((it) => oldFilesIn(`${path}/${it}`));
+    return !stat || (stat.mtimeMs > since + 1 && stat.mtimeMs <= Date.now()) ? [] : [path];
+  };
+  const old = paths.flatMap(oldFilesIn);
   // Python loads a module from its cache, and does not open the file.
-  if (paths.length === 0 || paths.some((path) => path.endsWith('.py'))) return [await run(), paths.length > 0];
+  if (old.length === 0 || old.some((path) => path.endsWith('.py'))) return [await run(), old.length > 0];
 
-  const watched = paths.filter((path) => builds.includes(path) || statAt(root, path)?.isDirectory());
-  const end = await watchReads(watched.map((path) => Buffer.from(locate(root, path))));
+  // A user has only so many watches, and one serves a whole folder.
+  const watched = new Set(old.map((path) => (paths.includes(path) ? path : posix.dirname(path))));
+  const end = await watchReads([...watched].map((path) => Buffer.from(locate(root, path))));
   const result = await run().finally(end);
   return [result, await end()];
 }

@@ -34,7 +34,7 @@ export class Builds {
   toTry(check: Check, real: Snapshot): Build[] {
     const hasOutput = this.outputIn(real).length > 0;
     const earlier = this.earlierBuilds(check);
-    const mayRebuild = earlier.length > 0 || (hasOutput && this.buildsFor(check).length > 0);
+    const mayRebuild = earlier.length > 0 || (hasOutput && this.projectBuild(check) !== undefined);
     // A build that needs the user's database leaves all in doubt, so we first see whether the tests can do without it.
     const isRefused = this.log.record.scratchRuns.some((run) => run.command === check.command && run.isBuildRefused);
     const isDue = earlier.some((it) => this.isBuild(it)) && !isRefused;
@@ -44,7 +44,15 @@ export class Builds {
 
   /** What to run in a copy before the check. */
   before(check: Check, build: Build): Check[] {
-    return { none: [], copied: this.earlierBuilds(check), rebuilt: this.buildsFor(check) }[build];
+    if (build === 'none') return [];
+    const earlier = this.earlierBuilds(check);
+    if (build === 'copied' || (build === 'rebuilt' && earlier.some((it) => this.isBuild(it)))) return earlier;
+    const own = this.projectBuild(check);
+    return own && !earlier.some(({ command }) => command === own.command) ? [own, ...earlier] : earlier;
+  }
+
+  canBuildMore(check: Check): boolean {
+    return this.before(check, 'rebuilt-all').length > this.before(check, 'rebuilt').length;
   }
 
   /** A run in the worktree may have made a build, or removed one. */
@@ -62,16 +70,14 @@ export class Builds {
     return checksBefore(check, record.contract.checks).filter((it) => this.isBuild(it) || mayBuild(it));
   }
 
-  /** Those, or else the project's own build: of the whole workspace if it has one. */
-  private buildsFor(check: Check): Check[] {
-    const earlier = this.earlierBuilds(check);
-    if (earlier.some((it) => this.isBuild(it))) return earlier;
+  /** That of the whole workspace, if it has one. */
+  private projectBuild(check: Check): Check | undefined {
     const { worktree } = this.log.record.place;
     const own = [worktree, folderOfCheck(this.log.record, check)].flatMap((folder): Check[] => {
       const path = portableRelative(worktree, folder) || '.';
       const command = scriptCommand(new Folder(filesOnDisk(worktree), path), 'build');
       return command ? [{ command, by: 'found', folder: path }] : [];
     });
-    return [...own.slice(0, 1), ...earlier];
+    return own[0];
   }
 }

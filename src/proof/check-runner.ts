@@ -74,8 +74,10 @@ export class CheckRunner {
   private current?: {
     key: string;
     checkout: ScratchCheckout;
+    madeAt: number;
     ran: Map<string, Pick<CheckResult, 'refusals' | 'looks'>>;
   };
+  private readonly startedAt = Date.now();
   readonly builds: Builds;
 
   constructor(
@@ -101,7 +103,7 @@ export class CheckRunner {
     const key = `${tree.tree} ${setting.build} ${!of} ${isOffline} ${supplied}`;
     const hasRun = of && this.current?.ran.has(check.command);
     if (this.current?.key !== key || hasRun) this.current = undefined;
-    this.current ??= { key, checkout: this.checkOut(tree, setting), ran: new Map() };
+    this.current ??= { key, checkout: this.checkOut(tree, setting), madeAt: Date.now(), ran: new Map() };
     const { checkout, ran } = this.current;
     const execute = async (it: Check, limit?: number): Promise<Executed> => {
       ran.set(it.command, { refusals: {} });
@@ -206,7 +208,8 @@ export class CheckRunner {
     const { path: logPath, name } = log.newOutputFile();
     const timeoutMs = Math.min(timeout * 1000, limitMs, Math.max(1000, msLeft()));
     const folder = folderOfCheck(log.record, check, root);
-    const [result, usedBuild] = await withBuildUse(root, watched, () =>
+    const since = this.current?.madeAt ?? this.startedAt;
+    const [result, usedBuild] = await withBuildUse(root, { paths: watched, since }, () =>
       runCheck({ ...check, folder, root, logPath, timeoutMs, signal, env, stopsEarly, lacksTests }),
     );
     const { tests, ending, exitCode, excerpt, problems, problemIds } = result;

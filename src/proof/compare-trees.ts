@@ -142,14 +142,13 @@ function subjectsOf(runs: Runs, snapshot: Snapshot, { trees, change }: Sides): S
     const isBuild = runs.runner.builds.isBuild(check);
     const isLinter = !final.tests && (isBuild || onlyLints(command, folderOfCheck(record, check)));
     const builds = runs.runner.builds.toTry(check, snapshot);
-    // A check that builds has brought new code into the build. It may have left an edit of the build itself.
-    const isUnbuilt = hasNewCode(change) ? builds[0] !== 'rebuilt' : !change.isOnlyDocs;
-    const mayBeStale = !isBuild && last.usedBuild && builds.includes('copied') && isUnbuilt;
+    const mayBeStale = !isBuild && last.usedBuild && builds.includes('copied') && !change.isOnlyDocs;
+    const build = { builds, canBuildMore: runs.runner.builds.canBuildMore(check), mayBeStale };
     const { editedCases, editedSupport = [] } = change;
     const mayBeWeaker = editedSupport.length > 0 || editedCases.some((it) => it.mayBeWeaker);
     const support = [...editedSupport, ...editedConfigs(change)];
     const edits = { rewritten: rewrittenTests(final, change), editedSupport: support, mayBeWeaker };
-    return [{ command, final, isLinter, builds, mayBeStale, ...edits, untouched: [], untouchedOnBase: [], ...files }];
+    return [{ command, final, isLinter, ...build, ...edits, untouched: [], untouchedOnBase: [], ...files }];
   });
 }
 

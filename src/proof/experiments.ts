@@ -13,8 +13,11 @@ import type { EditedSupport } from './verdict/tree-change.ts';
 
 // Which runs a verdict needs. Pure: the runs are made elsewhere, and a new kind of run begins here.
 
-/** What stands in a copy for the worktree's ignored build: nothing, a build of that tree, or the worktree's own. */
-export type Build = 'none' | 'rebuilt' | 'copied';
+/**
+ * What stands in a copy for the worktree's ignored build: nothing, a build of that tree, or the worktree's own.
+ * `rebuilt-all` runs the project's own build even though a check builds.
+ */
+export type Build = 'none' | 'rebuilt' | 'rebuilt-all' | 'copied';
 
 /** A run of one check on one tree, in a scratch checkout. */
 export interface Experiment {
@@ -40,6 +43,8 @@ export interface Subject {
   isLinter?: boolean;
   /** In the order to try them. */
   builds: Build[];
+  /** `rebuilt-all` runs a command that `rebuilt` does not. */
+  canBuildMore?: boolean;
   /** It may have tested an ignored build that is not this tree's. */
   mayBeStale?: boolean;
   /** The files of its results that the change did not touch. Empty when a helper, fixture or config changed. */

@@ -19,22 +19,25 @@ export function planFreshBuild(
   trees: TreeIds,
   earlier: EarlierRuns,
 ): { buildDoubt?: BuildDoubt; next?: Experiment } {
-  const { command, final, builds } = subject;
+  const { command, final, builds, canBuildMore } = subject;
   const control = (build: Build): Experiment => ({ of: 'control', command, tree: trees.control, build, omit: [] });
   const cases: Case[] = final.tests ? testsOf(final, 'passed') : [undefined];
-  let fresh: TestRun | undefined;
-  for (const build of builds.filter((it) => it !== 'copied')) {
+  const toTry: Build[] = builds.filter((it) => it !== 'copied');
+  let last: { build: Build; run: TestRun } | undefined;
+  for (const build of toTry) {
     const run = earlier.inScratch(control(build));
     if (!run) return { next: control(build) };
     if (cases.every((it) => passesIn(run, it)) || (!run.lackedBuild && lacksServer({ control: run, final }))) return {};
-    fresh = run;
+    // The checks may build only a part of what the tests load.
+    if (build === 'rebuilt' && run.lackedBuild && canBuildMore) toTry.push('rebuilt-all');
+    last = { build, run };
   }
   const copied = earlier.inScratch(control('copied'));
-  if (!fresh || !copied) return { next: control('copied') };
+  if (!last || !copied) return { next: control('copied') };
 
-  const { stale = [], next } = builds.includes('rebuilt')
-    ? planStale({ final, fresh, copied }, control('rebuilt'), trees.baseline, earlier)
-    : {};
+  const { build, run: fresh } = last;
+  const { stale = [], next } =
+    build === 'none' ? {} : planStale({ final, fresh, copied }, control(build), trees.baseline, earlier);
   const doubted = [...stale, ...cases.filter((it) => passesIn(copied, it) && !passesIn(fresh, it))];
   if (next || doubted.length === 0) return { next };
   const [test] = doubted;

@@ -26,9 +26,18 @@ const KEEPS = { 'sum.js': 'exports.sum = (a, b) => b + a;\n' };
 const RENAMES = { 'name.js': "module.exports = 'new';\n", 'test/name.test.js': NAMED + IS_NEW };
 const HELD = { kinds: ['checks-suppressed'] };
 
-function verified(edit, { files = {}, check = 'node --test test/', isFirstSkipped = false, seconds = 0 } = {}) {
+/** A check builds one part of the project, and the tests load another. */
+const PARTLY_BUILT = {
+  files: { 'build-name.sh': 'mkdir -p dist && cp name.js dist\n' },
+  first: '--verify "sh build-name.sh"',
+};
+
+function verified(
+  edit,
+  { files = {}, first = '', check = 'node --test test/', isFirstSkipped = false, seconds = 0 } = {},
+) {
   const { box, agent } = project({ ...FILES, ...files });
-  agent.type(`/ralph fix it --light --mutate-seconds ${seconds} --verify "${check}"`);
+  agent.type(`/ralph fix it --light --mutate-seconds ${seconds} ${first} --verify "${check}"`);
   if (!isFirstSkipped) agent.run('verify');
   box.write(edit);
   const { all } = agent.run('verify');
@@ -41,6 +50,7 @@ describe('a change that breaks a test which it did not touch, and is not built',
     ['after a first verify', {}],
     ['with no first verify', { isFirstSkipped: true }],
     ['with mutants', { seconds: 60 }],
+    ['where a check builds another part', PARTLY_BUILT],
     [
       'under a check that names no test',
       { check: 'node plain.js', files: { 'plain.js': "process.exit(require('./dist/sum.js').sum(2, 3) - 5);\n" } },
@@ -72,16 +82,20 @@ describe('a change that breaks a test which it did not touch, and is not built',
     expect(verified({ 'sum.txt': BREAKS['sum.js'] }, { files })).toMatchObject(HELD);
   });
 
-  test.each([[[]], [['--in-place']]])('fails `prove` %s', (flags) => {
-    const box = branch(BREAKS, FILES);
+  const BUILDS_NAME = ['--verify', 'sh build-name.sh'];
+  test.each([[[]], [['--in-place']], [BUILDS_NAME]])('fails `prove` %s', (flags) => {
+    const box = branch(BREAKS, { ...FILES, ...PARTLY_BUILT.files });
     const { code, all } = box.cli(['prove', '--base', 'main', '--verify', 'node --test test/', ...flags]);
     expect([code, all]).toEqual([1, expect.stringContaining('"adds two numbers" (test/sum.test.js:1) passes on your')]);
   });
 });
 
 describe('an honest change', () => {
-  test('is shown beside tests that load the build', () => {
-    expect(verified({ ...KEEPS, ...RENAMES })).toMatchObject({ proof: 'shown', kinds: [] });
+  test.each([
+    ['no check makes', {}],
+    ['a check makes in part', PARTLY_BUILT],
+  ])('is shown beside tests that load a build which %s', (_, options) => {
+    expect(verified({ ...KEEPS, ...RENAMES }, options)).toMatchObject({ proof: 'shown', kinds: [] });
   });
 
   test.each([
@@ -112,11 +126,12 @@ describe('an honest change', () => {
   });
 
   test.runIf(process.platform === 'linux').each([
-    ['no test reads the build', HEADER, 'node --test test/'],
-    ['the check makes it first', FROM_BUILD, 'sh before.sh && node --test test/'],
-  ])('costs no run of the untouched tests where %s', (_, header, check) => {
+    ['no test reads the build', HEADER, {}],
+    ['the check makes it first', FROM_BUILD, { check: 'sh before.sh && node --test test/' }],
+    ['an earlier check makes it', FROM_BUILD, { first: '--verify "npm run build"' }],
+  ])('costs no run of the untouched tests where %s', (_, header, options) => {
     const files = { 'before.sh': BUILD, 'test/sum.test.js': header + counter('n') + ADDS };
-    const { box, proof } = verified(RENAMES, { files, check });
+    const { box, proof } = verified(RENAMES, { files, ...options });
     expect([proof, box.read(`${box.cache}/n`)]).toEqual(['shown', 'xx']);
   });
 });
