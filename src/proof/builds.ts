@@ -44,7 +44,7 @@ export class Builds {
 
   /** What to run in a copy before the check. */
   before(check: Check, build: Build): Check[] {
-    if (build === 'none') return [];
+    if (build === 'none' || build === 'as-is') return [];
     const earlier = this.earlierBuilds(check);
     if (build === 'copied' || (build === 'rebuilt' && earlier.some((it) => this.isBuild(it)))) return earlier;
     const own = this.projectBuild(check);

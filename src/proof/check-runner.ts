@@ -178,7 +178,7 @@ export class CheckRunner {
         scripts: filesBehindChecks(record).map((path) => portableRelative(place.worktree, path)),
         isTest: isTestPath,
         env: this.options.env,
-        withOutput: build === 'copied',
+        withOutput: build === 'copied' || build === 'as-is',
         supplied,
         withServers: !of || contract.shareServices,
         isOffline,

@@ -13,11 +13,17 @@ import type { EditedSupport } from './verdict/tree-change.ts';
 
 // Which runs a verdict needs. Pure: the runs are made elsewhere, and a new kind of run begins here.
 
-/**
- * What stands in a copy for the worktree's ignored build: nothing, a build of that tree, or the worktree's own.
- * `rebuilt-all` runs the project's own build even though a check builds.
- */
-export type Build = 'none' | 'rebuilt' | 'rebuilt-all' | 'copied';
+/** What stands in a copy for the worktree's ignored build. */
+export type Build =
+  | 'none'
+  /** A build of that tree: by the checks, or if none builds, by the project's own command. */
+  | 'rebuilt'
+  /** By both. */
+  | 'rebuilt-all'
+  /** The worktree's, over which the checks build. */
+  | 'copied'
+  /** The worktree's, with no build over it, as that could undo an edit which the worktree has kept. */
+  | 'as-is';
 
 /** A run of one check on one tree, in a scratch checkout. */
 export interface Experiment {

@@ -32,13 +32,13 @@ export function planFreshBuild(
     if (build === 'rebuilt' && run.lackedBuild && canBuildMore) toTry.push('rebuilt-all');
     last = { build, run };
   }
-  const copied = earlier.inScratch(control('copied'));
-  if (!last || !copied) return { next: control('copied') };
+  const asIs = earlier.inScratch(control('as-is'));
+  if (!last || !asIs) return { next: control('as-is') };
 
   const { build, run: fresh } = last;
   const { stale = [], next } =
-    build === 'none' ? {} : planStale({ final, fresh, copied }, control(build), trees.baseline, earlier);
-  const doubted = [...stale, ...cases.filter((it) => passesIn(copied, it) && !passesIn(fresh, it))];
+    build === 'none' ? {} : planStale({ final, fresh, asIs }, control(build), trees.baseline, earlier);
+  const doubted = [...stale, ...cases.filter((it) => passesIn(asIs, it) && !passesIn(fresh, it))];
   if (next || doubted.length === 0) return { next };
   const [test] = doubted;
   const label = test ? labelOf(test) : `\`${command}\``;
@@ -47,18 +47,20 @@ export function planFreshBuild(
 
 /** What fails twice on a fresh build, where the copy is not to blame. */
 function planStale(
-  { final, fresh, copied }: Record<'final' | 'fresh' | 'copied', TestRun>,
+  { final, fresh, asIs }: Record<'final' | 'fresh' | 'asIs', TestRun>,
   control: Experiment,
   baselineTree: string,
   earlier: EarlierRuns,
 ): { stale?: Case[]; next?: Experiment } {
   const red: Case[] = final.tests ? failuresIn(fresh, final) : isRed(fresh) && passed(final) ? [undefined] : [];
   if (red.length === 0) return {};
-  const isWhole = !fresh.failedBuilds && !fresh.lackedBuild && !fresh.isBuildRefused;
+  // A refused write does not count: npm alone makes one, to its log.
+  const lackedInput = fresh.isBuildRefused && (fresh.askedForServer || fresh.missingFiles);
+  const isWhole = !fresh.failedBuilds && !fresh.lackedBuild && !lackedInput;
   // Our build may not be the one that a test needs, or the user's was made again since. Then the old code tells.
-  const needsBaseline = !isWhole || !red.some((it) => passesIn(copied, it));
+  const needsBaseline = !isWhole || !red.some((it) => passesIn(asIs, it));
   const baseline: Experiment = { ...control, of: 'baseline', tree: baselineTree };
-  const witness = needsBaseline ? earlier.inScratch(baseline) : copied;
+  const witness = needsBaseline ? earlier.inScratch(baseline) : asIs;
   if (!witness) return { next: baseline };
   const suspects = red.filter((it) => passesIn(witness, it));
   if (suspects.length === 0) return {};

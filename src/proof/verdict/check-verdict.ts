@@ -183,6 +183,6 @@ function hiddenFailure({ command, final }: CheckRuns): FindingItem[] {
 
 function staleBuild({ command, buildDoubt }: CheckRuns): FindingItem[] {
   if (!buildDoubt?.isStale) return [];
-  const label = `${buildDoubt.label} passes on your ignored build, and fails on a fresh one: build again from nothing`;
+  const label = `${buildDoubt.label} passes on your ignored build, and fails on a fresh one: delete that build and make it again`;
   return [{ key: `stale:${digest(command)}`, label, file: buildDoubt.file }];
 }

@@ -51,7 +51,8 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
   const withoutOldRun = green.flatMap((runs) => (isCrossed && runs.oldTests ? testsWithoutOldRun(runs, change) : []));
   // The old code may have had the change all the same: in the worktree's build, or in data that went with the tests.
   const withOldCode = checks.filter(
-    ({ build, newTests }) => !change.possibleFixtures?.length && !(build === 'copied' && newTests?.scratch),
+    ({ build, buildDoubt, newTests }) =>
+      !change.possibleFixtures?.length && !(newTests?.scratch ? build === 'copied' : buildDoubt),
   );
   const passedBefore = (test: TestEdit): boolean =>
     withOldCode.some(({ newTests, recheck, toolsAlone }) =>
@@ -70,7 +71,9 @@ export function compareRuns(tree: string, all: CheckRuns[], change: TreeChange, 
     flaky: namesOf(flaky),
     unconfirmed: capped([]),
     greenBefore: capped(added.filter(passedBefore).map(({ name }) => name)),
-    isOldCodeInDoubt: checks.some(({ base, newTests }) => [base, newTests].some(mayLackSomething)) || undefined,
+    isOldCodeInDoubt:
+      checks.some(({ base, newTests, buildDoubt }) => buildDoubt || [base, newTests].some(mayLackSomething)) ||
+      undefined,
     judgedByText: namesOf(withoutOldRun.filter((test) => !newIds.has(idOf(test)))),
     notRun: green.length === checks.length ? filesNotRun(checks, change) : [],
     mutation: null,

@@ -90,6 +90,26 @@ describe('a change that breaks a test which it did not touch, and is not built',
   });
 });
 
+test.each([
+  ['no check builds', ''],
+  ['an incremental build keeps it', '--verify "npm run build"'],
+])('a fix in the build alone is held, and its test is not called green before, where %s', (_, first) => {
+  // As `tsc -b` does, it finds nothing to do until the source is touched, or checked out again.
+  const files = manifest(`ls -i sum.js | cmp -s - dist/stamp || (${BUILD} && ls -i sum.js > dist/stamp)`);
+  const { box, agent } = project({ ...FILES, ...files });
+  agent.type(`/ralph fix it --light --mutate-seconds 0 ${first} --verify "node --test test/"`);
+  agent.run('verify');
+  box.write({
+    'dist/sum.js': 'exports.sum = (a = 0, b = 0) => a + b;\n',
+    'test/sum.test.js': `${FROM_BUILD}${ADDS}test('has defaults', () => assert.equal(sum(), 0));\n`,
+  });
+  expect(agent.run('verify').all).toContain('passes on your ignored build');
+  expect(agent.status().proof).toBe('unknown');
+  const report = box.cli(['report']).all;
+  expect(report).toContain('has defaults');
+  expect(report).not.toContain('green before');
+});
+
 describe('an honest change', () => {
   test.each([
     ['no check makes', {}],
