@@ -7,6 +7,15 @@ export const CHECK = 'grep -q fixed code.txt';
 export const LIGHT = ['--light', '--verify', CHECK];
 export const FIX = 'echo fixed > code.txt';
 
+/** The trash is not entered, as it is being emptied in the background. */
+function jobFilesIn(folder) {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.name.startsWith('job-')) return path;
+    return entry.isDirectory() && entry.name !== 'trash' ? jobFilesIn(path) : [];
+  });
+}
+
 /** An architect that reads the tree id from its prompt. */
 export const verdict = (word) =>
   `echo "VERDICT: ${word} $(grep -o 'tree [0-9a-f]\\{12\\}' "$PROMPT" | head -1 | cut -c6-)"`;
@@ -78,7 +87,7 @@ export function storyProject(agent, stories, { files = {}, architect } = {}) {
     litter: () => [
       ...box.git('worktree', 'list').split('\n').slice(1),
       ...box.git('status', '--porcelain', ':!.ralph-hooks').split('\n').filter(Boolean),
-      ...readdirSync(box.home, { recursive: true }).filter((path) => path.includes('/job-')),
+      ...jobFilesIn(box.home),
     ],
   });
 }
