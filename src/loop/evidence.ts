@@ -39,7 +39,7 @@ export interface RunResult extends Refusals {
   withheld?: true;
   /** The builds that were run in the copy before it, and failed. */
   failedBuilds?: string[];
-  /** It may have read an ignored build that it did not make itself. */
+  /** It may have read an ignored build that no check had just made. */
   usedBuild?: true;
   /** A control run looked for a part of the user's ignored build that the copy lacked. */
   lackedBuild?: true;

@@ -1,9 +1,8 @@
 // Only tests that read the user's ignored build can have passed on a stale one. Most do not, and are spared a run.
-import { posix } from 'node:path';
-import { locate, namesAt, type RawPath, statAt } from '../git/raw-path.ts';
+import { childOf, locate, namesAt, parentOf, type RawPath, statAt } from '../git/raw-path.ts';
 import { watchReads } from '../support/read-watch.ts';
 
-export interface WatchedBuilds {
+interface WatchedBuilds {
   paths: RawPath[];
   /** When the first check began. What is newer, a check has built. */
   since: number;
@@ -17,7 +16,7 @@ export async function withBuildUse<Result>(
 ): Promise<[result: Result, usedBuild: boolean]> {
   const oldFilesIn = (path: RawPath): RawPath[] => {
     const stat = statAt(root, path);
-    if (stat?.isDirectory()) return namesAt(root, path).flatMap((it) => oldFilesIn(`${path}/${it}`));
+    if (stat?.isDirectory()) return namesAt(root, path).flatMap((it) => oldFilesIn(childOf(path, it)));
     return !stat || (stat.mtimeMs > since + 1 && stat.mtimeMs <= Date.now()) ? [] : [path];
   };
   const old = paths.flatMap(oldFilesIn);
@@ -25,7 +24,7 @@ export async function withBuildUse<Result>(
   if (old.length === 0 || old.some((path) => path.endsWith('.py'))) return [await run(), old.length > 0];
 
   // A user has only so many watches, and one serves a whole folder.
-  const watched = new Set(old.map((path) => (paths.includes(path) ? path : posix.dirname(path))));
+  const watched = new Set(old.map((path) => (paths.includes(path) ? path : parentOf(path))));
   const end = await watchReads([...watched].map((path) => Buffer.from(locate(root, path))));
   const result = await run().finally(end);
   return [result, await end()];

@@ -1,36 +1,30 @@
 import { mkdtempSync } from 'node:fs';
-import { join } from 'node:path';
 import { filesBehind } from '../checks/check-steps.ts';
 import { withRefusalsOf } from '../checks/refusals.ts';
 import { type CheckResult, runCheck } from '../checks/run-check.ts';
-import { languageOf } from '../checks/toolchains/table.ts';
-import { isAmong } from '../git/patterns.ts';
-import { worktreesOf } from '../git/place.ts';
-import { type RawPath, statAt, toRaw } from '../git/raw-path.ts';
+import type { RawPath } from '../git/raw-path.ts';
 import { changesBetween, takeSnapshot } from '../git/snapshot.ts';
 import type { StoredTree } from '../git/trees/stored-tree.ts';
 import type { Check } from '../loop/contract.ts';
 import type { Refusals, RunKind, RunResult } from '../loop/evidence.ts';
 import type { ProofRecord } from '../loop/proof-record.ts';
-import type { TestResult } from '../loop/test-result.ts';
 import type { Change } from '../loop/tree.ts';
 import { ScratchCheckout } from '../scratch/checkout.ts';
 import type { ScratchFolder } from '../scratch/folder.ts';
 import { soughtByTools } from '../scratch/missing-files.ts';
 import type { Unbuilt } from '../scratch/unbuilt.ts';
 import { canConfine, isInSandbox } from '../support/confinement/confine.ts';
-import { namesIn } from '../support/files.ts';
 import { portableRelative } from '../support/paths.ts';
 import { isExpected, Refusal } from '../support/refusal.ts';
-import { diskReader, readProjectFile } from '../support/tree-reader.ts';
+import { readProjectFile } from '../support/tree-reader.ts';
 import { withBuildUse } from './build-use.ts';
 import { Builds } from './builds.ts';
 import { folderOfCheck } from './check-folder.ts';
 import { crossCommand } from './cross-command.ts';
 import type { Build } from './experiments.ts';
+import { keepResult } from './kept-result.ts';
 import { isTestPath } from './roles.ts';
 import { memoryLog, type RunLog } from './run-log.ts';
-import { holdsCases } from './scan/baseline.ts';
 
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
 
@@ -212,14 +206,7 @@ export class CheckRunner {
     const [result, usedBuild] = await withBuildUse(root, { paths: watched, since }, () =>
       runCheck({ ...check, folder, root, logPath, timeoutMs, signal, env, stopsEarly, lacksTests }),
     );
-    const { tests, ending, exitCode, excerpt, problems, problemIds } = result;
-    const read =
-      'results' in tests
-        ? { results: log.writeResults(markOtherWorktrees(checkedAgainstSource(tests, root), log.record)) }
-        : { unheard: tests.unknown, unreadable: tests.unreadable };
-    const hasFailedTest = 'results' in tests && tests.results.some(({ status }) => status === 'failed');
-    const failure = exitCode !== 0 && problems > 0 && { problems, problemIds: hasFailedTest ? undefined : problemIds };
-    const kept = { exitCode: ending === 'exited' ? exitCode : null, excerpt, log: name, ...failure, ...read };
+    const kept = { ...keepResult(result, root, log), log: name };
     return { ...result, kept: usedBuild ? { ...kept, usedBuild } : kept };
   }
 }
@@ -231,27 +218,4 @@ function filesBehindChecks(record: ProofRecord): string[] {
 function textOfChecks(record: ProofRecord): string {
   const commands = record.contract.checks.map(({ command }) => command);
   return [...commands, ...filesBehindChecks(record).map(readProjectFile)].join('\n');
-}
-
-function markOtherWorktrees(results: TestResult[], { place }: ProofRecord): TestResult[] {
-  const folders = worktreesOf(place).map((folder) => `${portableRelative(place.worktree, folder)}/`);
-  return results.map((test) => (test.file && isAmong(test.file, folders) ? { ...test, inOtherWorktree: true } : test));
-}
-
-/** A result for a whole file means something else when the file does not hold what the runner took it for. */
-function checkedAgainstSource(
-  { results, partial }: { results: TestResult[]; partial?: string },
-  root: string,
-): TestResult[] {
-  const hasCases = (file: string): boolean => holdsCases(diskReader(root), file);
-  return results.flatMap((test): TestResult[] => {
-    const { file, wholeFile } = test;
-    if (!wholeFile || !file) return [test];
-    // Node counts a file that exits before its tests have run as one passing test.
-    if (test.status !== 'failed') return test.status === 'passed' && hasCases(file) ? [] : [test];
-    // A conftest.py, a Cargo.toml or a Go package with no tests stopped the runner, and has no test to lose.
-    const isPackage = statAt(root, toRaw(file))?.isDirectory();
-    const holdsTests = isPackage ? namesIn(join(root, file)).some(languageOf) : !partial || hasCases(file);
-    return [holdsTests ? test : { ...test, file: undefined }];
-  });
 }

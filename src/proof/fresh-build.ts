@@ -22,14 +22,14 @@ export function planFreshBuild(
   const { command, final, builds, canBuildMore } = subject;
   const control = (build: Build): Experiment => ({ of: 'control', command, tree: trees.control, build, omit: [] });
   const cases: Case[] = final.tests ? testsOf(final, 'passed') : [undefined];
-  const toTry: Build[] = builds.filter((it) => it !== 'copied');
+  const own = builds.filter((it) => it !== 'copied');
   let last: { build: Build; run: TestRun } | undefined;
-  for (const build of toTry) {
+  for (const build of [...own, 'rebuilt-all'] as const) {
+    // The checks may build only a part of what the tests load.
+    if (build === 'rebuilt-all' && !(canBuildMore && last?.run.lackedBuild)) break;
     const run = earlier.inScratch(control(build));
     if (!run) return { next: control(build) };
     if (cases.every((it) => passesIn(run, it)) || (!run.lackedBuild && lacksServer({ control: run, final }))) return {};
-    // The checks may build only a part of what the tests load.
-    if (build === 'rebuilt' && run.lackedBuild && canBuildMore) toTry.push('rebuilt-all');
     last = { build, run };
   }
   const asIs = earlier.inScratch(control('as-is'));
