@@ -4,7 +4,7 @@ import { passed } from '../loop/check-status.ts';
 import type { TestResult } from '../loop/test-result.ts';
 import type { Build, EarlierRuns, Experiment, Subject, TreeIds } from './experiments.ts';
 import { withOnly } from './isolation.ts';
-import { lacksServer } from './verdict/control-run.ts';
+import { lacksServer, namesNoHost } from './verdict/control-run.ts';
 import { refusalIn } from './verdict/copy-bounds.ts';
 import { type BuildDoubt, failuresIn, isRed } from './verdict/cross-runs.ts';
 import { labelOf, statusIn, type TestRun, testsOf } from './verdict/test-run.ts';
@@ -22,6 +22,7 @@ export function planFreshBuild(
   const { command, final, builds, canBuildMore } = subject;
   const control = (build: Build): Experiment => ({ of: 'control', command, tree: trees.control, build, omit: [] });
   const cases: Case[] = final.tests ? testsOf(final, 'passed') : [undefined];
+  const blamesServer = (run: TestRun): boolean => !run.lackedBuild && lacksServer({ control: run, final });
   const own = builds.filter((it) => it !== 'copied');
   let last: { build: Build; run: TestRun } | undefined;
   for (const build of [...own, 'rebuilt-all'] as const) {
@@ -29,7 +30,8 @@ export function planFreshBuild(
     if (build === 'rebuilt-all' && !(canBuildMore && last?.run.lackedBuild)) break;
     const run = earlier.inScratch(control(build));
     if (!run) return { next: control(build) };
-    if (cases.every((it) => passesIn(run, it)) || (!run.lackedBuild && lacksServer({ control: run, final }))) return {};
+    if (cases.every((it) => passesIn(run, it) || (it && namesNoHost(run, it)))) return {};
+    if (build === 'none' && blamesServer(run)) return {};
     last = { build, run };
   }
   const asIs = earlier.inScratch(control('as-is'));
@@ -38,7 +40,8 @@ export function planFreshBuild(
   const { build, run: fresh } = last;
   const { stale = [], next } =
     build === 'none' ? {} : planStale({ final, fresh, asIs }, control(build), trees.baseline, earlier);
-  const doubted = [...stale, ...cases.filter((it) => passesIn(asIs, it) && !passesIn(fresh, it))];
+  const unexplained = blamesServer(fresh) ? [] : cases.filter((it) => passesIn(asIs, it) && !passesIn(fresh, it));
+  const doubted = [...stale, ...unexplained];
   if (next || doubted.length === 0) return { next };
   const [test] = doubted;
   const label = test ? labelOf(test) : `\`${command}\``;
@@ -69,5 +72,7 @@ function planStale(
   const alone = withOnly(control, tests, final);
   const repeat = earlier.inScratch(alone);
   if (!repeat) return { next: alone };
-  return needsBaseline && refusalIn(repeat, witness) ? {} : { stale: suspects.filter((it) => !passesIn(repeat, it)) };
+  const needsServer = repeat.askedForServer || lacksServer({ control: repeat, final });
+  if (needsServer || (needsBaseline && refusalIn(repeat, witness))) return {};
+  return { stale: suspects.filter((it) => !passesIn(repeat, it)) };
 }

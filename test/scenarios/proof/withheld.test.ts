@@ -758,3 +758,29 @@ class TestDb(Contract):\n    def setup_method(self):\n        self.price = price
     expect(box.cli(args, { env }).json).toMatchObject({ tests: { failed: 0 }, findings: [{ kind: 'tests-changed' }] });
   });
 });
+
+describe('beside a test that needs the database, whose driver hides the address', () => {
+  const HIDES = "test('asks', async () => assert.equal(await ask().catch(() => 0), 5));";
+  const built = (after) => {
+    const code = price('return 5;');
+    const box = branch(price(after), {
+      ...code,
+      '.gitignore': 'dist\n',
+      'package.json': JSON.stringify({ scripts: { build: 'mkdir -p dist && cp price.js db.js dist' } }),
+      'db.js': DB,
+      'price.test.js': testsOf(HIDES, COSTS)['price.test.js'].replace('./price.js', './dist/price.js'),
+    }).write({ 'dist/price.js': code['price.js'], 'dist/db.js': DB });
+    const args = ['prove', '--base', 'main', '--verify', 'node price.test.js', '--mutate-seconds', '0'];
+    return box.cli(args, { env: settings() }).all;
+  };
+
+  test('a test that passes only on a stale build is named', () => {
+    expect(built('return 6;')).toMatch(/"costs five".* passes on your ignored build/);
+  });
+
+  test('a change that begins to ask it is not accused', () => {
+    const all = built('return ask().catch(() => 0);');
+    expect(all).toContain('proof unknown');
+    expect(all).not.toContain('checks-suppressed');
+  });
+});
