@@ -212,7 +212,10 @@ function planIn(subject: Subject, { build, isLast }: SettingToTry, trees: TreeId
   return { ...believed, ...planCanary(believed.runs, canaries, inScratch) };
 }
 
-/** The touched tests alone may have no need of the project's code, so all of them must miss the canary too. */
+/**
+ * The touched tests alone may have no need of the project's code, so all of them must miss the canary too. A short run
+ * in which no test fails may be red only for the files that it lacks.
+ */
 function planCanary(
   runs: CrossRuns,
   shortThenWhole: Experiment[],
@@ -222,7 +225,7 @@ function planCanary(
   for (const it of shortThenWhole) {
     canary = find(it);
     if (!canary) return { runs, beforeNotShown: it };
-    if (!missesCanary({ ...runs, canary })) break;
+    if (!missesCanary({ ...runs, canary }) && testsOf(canary, 'failed').length > 0) break;
   }
   return { runs: { ...runs, canary } };
 }

@@ -303,3 +303,13 @@ describe('an install', () => {
     expectPass(verified({ check, edit: FIX }).agent);
   });
 });
+
+test('a short canary that fails for lack of its test file does not vouch for the tests', () => {
+  const installed = { 'node_modules/sum/index.js': FIX['sum.js'], '.gitignore': 'node_modules\n' };
+  const files = { ...FIX, ...installed, 'test/sum.test.js': HEADER.replace('../sum.js', 'sum') + ADDS };
+  const box = branch({ 'sum.js': 'exports.sum = (a, b) => a * b;\n' }, files);
+  expect(prove(box, 'node --test test/sum.test.js', '--json').json).toMatchObject({
+    proof: 'unknown',
+    proof_reason: expect.stringContaining('passes in a copy whose code is broken'),
+  });
+});
