@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
 import { isCache, isReport } from '../git/file-kinds.ts';
 import { worktreesOf } from '../git/place.ts';
-import { childOf, foldersOf, namesAt, type RawPath, statAt, toRaw } from '../git/raw-path.ts';
+import { childOf, foldersAbove, foldersOf, fromRaw, namesAt, type RawPath, statAt, toRaw } from '../git/raw-path.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { filesIn } from '../git/trees/files.ts';
 import { isInside, portableRelative } from '../support/paths.ts';
+import { parseManifest, type TreeReader } from '../support/tree-reader.ts';
 
 /** What the worktree has and no tree holds, which a check may need all the same. */
 export interface IgnoredFile {
@@ -36,7 +37,7 @@ export function isDependencyFolder(root: string, path: RawPath): boolean {
 }
 
 /** The ignored files and folders whose parent is in the tree. What is inside an ignored folder is not listed. */
-export function ignoredFilesOf({ root, listing, place }: Snapshot): IgnoredFile[] {
+export function ignoredFilesOf({ root, listing, place, reader }: Snapshot): IgnoredFile[] {
   const files = new Set(filesIn(listing).keys());
   const worktrees = worktreesOf(place).flatMap((it) => (isInside(root, it) ? toRaw(portableRelative(root, it)) : []));
   const folders = foldersOf([...files, ...worktrees]);
@@ -46,7 +47,8 @@ export function ignoredFilesOf({ root, listing, place }: Snapshot): IgnoredFile[
     if (isDependencyFolder(root, path)) return 'dependencies';
     if (TOOL_STATE_MARKS.some(holds)) return 'tool-state';
     const isBesideSource = SOURCES.some(([built, sources]) => sources.some((it) => files.has(path.replace(built, it))));
-    return isBesideSource || (!isReport(path) && !NO_BUILD.test(path) && holdsCode(root, path)) ? 'output' : 'data';
+    if (isBesideSource || (SCRIPT.test(path) && isBuiltByManifest(path, reader))) return 'output';
+    return !isReport(path) && !NO_BUILD.test(path) && holdsCode(root, path) ? 'output' : 'data';
   };
   return [...folders]
     .flatMap((folder) => namesAt(root, folder).map((name) => childOf(folder, name)))
@@ -62,7 +64,16 @@ export function ignoredBeside(paths: RawPath[], real: Snapshot): IgnoredFile[] {
   );
 }
 
-/** A script that stands alone, such as `local_settings.py` or `_version.py`, is no build. */
+/** A package.json above it names it as what the package gives, or in its build script. */
+function isBuiltByManifest(path: RawPath, reader: TreeReader): boolean {
+  return ['.', ...foldersAbove(path)].map(fromRaw).some((folder) => {
+    const { fields, scripts } = parseManifest(reader.read(posix.join(folder, 'package.json')));
+    const named = JSON.stringify([fields.main, fields.module, fields.exports, fields.bin, scripts.build]);
+    return named.split(/[\s"'=\\]+/).some((word) => posix.join(folder, word) === fromRaw(path));
+  });
+}
+
+/** Any other script that stands alone, such as `local_settings.py` or `_version.py`, is no build. */
 function holdsCode(root: string, top: RawPath): boolean {
   const paths = [top];
   for (const path of paths) {

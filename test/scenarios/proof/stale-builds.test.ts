@@ -32,6 +32,16 @@ const PARTLY_BUILT = {
   first: '--verify "sh build-name.sh"',
 };
 
+const inOneScript = (fields) => ({
+  files: {
+    'package.json': JSON.stringify(fields),
+    'make.sh': 'cp sum.js all.js\n',
+    '.gitignore': 'dist\nall.js\n',
+    'all.js': FIX['sum.js'],
+    'test/sum.test.js': HEADER.replace('../sum', '../all') + ADDS,
+  },
+});
+
 function verified(
   edit,
   { files = {}, first = '', check = 'node --test test/', isFirstSkipped = false, seconds = 0 } = {},
@@ -51,6 +61,8 @@ describe('a change that breaks a test which it did not touch, and is not built',
     ['with no first verify', { isFirstSkipped: true }],
     ['with mutants', { seconds: 60 }],
     ['where a check builds another part', PARTLY_BUILT],
+    ['where the build is one script, which its command names', inOneScript({ scripts: { build: 'cp sum.js all.js' } })],
+    ['where it is the package itself', inOneScript({ main: './all.js', scripts: { build: 'sh make.sh' } })],
     [
       'under a check that names no test',
       { check: 'node plain.js', files: { 'plain.js': "process.exit(require('./dist/sum.js').sum(2, 3) - 5);\n" } },
